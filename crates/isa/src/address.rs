@@ -1,0 +1,83 @@
+//! The three kinds of address, kept apart by type.
+
+use std::fmt;
+
+/// A place in flash, in bytes: what ELF files, listings and reports use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ByteAddress(pub u32);
+
+/// A place in flash, in 16-bit words: what the program counter holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct WordAddress(pub u32);
+
+/// A place in the data space: registers, I/O and RAM.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct DataAddress(pub u16);
+
+impl ByteAddress {
+    /// The word that holds this byte.
+    pub const fn word(self) -> WordAddress {
+        WordAddress(self.0 / 2)
+    }
+
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl WordAddress {
+    /// The address of this word's low byte.
+    pub const fn byte(self) -> ByteAddress {
+        ByteAddress(self.0.wrapping_mul(2))
+    }
+
+    /// The address `words` further on. The caller wraps it to the size of flash.
+    pub const fn offset(self, words: i32) -> Self {
+        Self(self.0.wrapping_add_signed(words))
+    }
+
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl DataAddress {
+    pub const RAMPZ: Self = Self(0x5b);
+    pub const EIND: Self = Self(0x5c);
+    pub const SPL: Self = Self(0x5d);
+    pub const SPH: Self = Self(0x5e);
+    pub const SREG: Self = Self(0x5f);
+
+    const FIRST_PORT: u16 = 0x20;
+
+    /// The address that `IN`, `OUT` and the bit instructions reach as `port`.
+    pub const fn of_port(port: u8) -> Self {
+        Self(Self::FIRST_PORT + port as u16)
+    }
+
+    /// The number by which `IN` and `OUT` reach this address, if they can.
+    pub const fn port(self) -> Option<u8> {
+        match self.0.wrapping_sub(Self::FIRST_PORT) {
+            port @ 0..64 => Some(port as u8),
+            _ => None,
+        }
+    }
+
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl fmt::Display for ByteAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#06x}", self.0)
+    }
+}
+
+impl fmt::Display for DataAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#06x}", self.0)
+    }
+}
