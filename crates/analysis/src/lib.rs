@@ -1,0 +1,5 @@
+//! From a machine's counters to the report model; direct calls and their checks.
+//!
+//! Internal to avrprof: this crate's interface may change in any release.
+
+pub mod report;

@@ -1,0 +1,105 @@
+//! What only `call` reports: its runs, its buffers and its checks.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The runs of a direct call. A report's figures are those of the first failing run, or else of
+/// the first of the slowest.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Call {
+    /// The function that was called.
+    #[serde(default)]
+    pub function: String,
+    /// Its arguments, as on the command line.
+    #[serde(default)]
+    pub arguments: Vec<String>,
+    /// How many runs.
+    pub runs: u64,
+    /// The fastest run.
+    pub min_cycles: u64,
+    /// The slowest run.
+    pub max_cycles: u64,
+    /// The buffers after the reported run, in argument order, as hex.
+    pub buffers: Vec<String>,
+    /// r18 to r25 after the reported run, as hex.
+    pub returned: String,
+    /// The loads and stores of the reported run, by buffer.
+    #[serde(default)]
+    pub accesses: Vec<BufferAccesses>,
+}
+
+/// The loads and stores of one buffer, of the stack or of other memory.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct BufferAccesses {
+    /// What a reader knows it by: the argument as typed (`out:40`), or `stack`.
+    pub name: String,
+    /// The argument that points to it, from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub argument: Option<u32>,
+    /// Its size.
+    pub bytes: u32,
+    /// The bytes loaded from it.
+    pub loads: u64,
+    /// The bytes stored to it.
+    pub stores: u64,
+    /// When and where those were.
+    #[serde(default)]
+    pub timeline: Timeline,
+}
+
+/// Accesses on a grid of time against offset in a buffer.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Timeline {
+    /// The cycles that one column spans.
+    pub cycles_per_bin: u64,
+    /// The bytes that one row spans.
+    pub bytes_per_bin: u32,
+    /// `[column, row, count]` for each cell with a load.
+    pub loads: Vec<[u32; 3]>,
+    /// `[column, row, count]` for each cell with a store.
+    pub stores: Vec<[u32; 3]>,
+}
+
+impl Timeline {
+    /// The most columns that a timeline has.
+    pub const COLUMNS: u32 = 400;
+    /// The most rows that a timeline has.
+    pub const ROWS: u32 = 128;
+}
+
+/// The outcome of one check, over all runs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Check {
+    /// `result`, `abi`, `memory` or `constant-time`.
+    pub name: String,
+    /// Whether it found no error.
+    pub passed: bool,
+    /// What it found.
+    pub findings: Vec<Finding>,
+}
+
+/// One thing that a check found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// Whether it fails the check.
+    pub severity: Severity,
+    /// The instruction at fault, if one is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<u32>,
+    /// What happened.
+    pub message: String,
+}
+
+/// How much a finding matters.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Fails the check.
+    Error,
+    /// Likely a fault, but fails nothing.
+    Warning,
+    /// Harmless on an AVR.
+    Note,
+}

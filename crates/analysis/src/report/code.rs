@@ -1,0 +1,106 @@
+//! Figures by function, by instruction and by loop, and the source lines behind them.
+
+use std::collections::BTreeMap;
+
+use avrprof_isa::{Instruction, decode_with};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Mix;
+
+/// One function's share of a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Function {
+    /// Demangled, and unique within the report.
+    pub name: String,
+    /// Its first instruction.
+    #[serde(default)]
+    pub address: u32,
+    /// Whether it ran as an interrupt handler.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interrupt: bool,
+    /// How often it was entered.
+    pub calls: u64,
+    /// The cycles of its own instructions.
+    pub self_cycles: u64,
+    /// The same with its callees. Recursion counts once.
+    pub total_cycles: u64,
+    /// The fastest call, callees included.
+    pub min_cycles: u64,
+    /// The slowest call, callees included.
+    pub max_cycles: u64,
+    /// The most stack that it and its callees used, without its own return address.
+    pub stack_bytes: u32,
+    /// The symbol's size, or for size 0 the distance to the next function.
+    pub code_bytes: u32,
+    /// Its own instructions executed, by class.
+    pub mix: Mix,
+}
+
+/// One instruction that ran.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Address {
+    /// Where it is.
+    pub address: u32,
+    /// How often it ran.
+    pub count: u64,
+    /// The cycles of all those times.
+    pub cycles: u64,
+    /// For a branch or a skip, how often it was taken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub taken: Option<u64>,
+    /// Its machine code: one word or two.
+    #[serde(default)]
+    pub words: Vec<u16>,
+    /// The function whose `self_cycles` include it.
+    #[serde(default)]
+    pub function: String,
+    /// The line that it was compiled from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<SourceLine>,
+}
+
+impl Address {
+    /// What `words` decode to.
+    pub fn instruction(&self) -> Option<Instruction> {
+        let next = self.words.get(1).copied().unwrap_or(0);
+        decode_with(*self.words.first()?, next, |_| true)
+    }
+}
+
+/// A stretch of code that a backward branch or jump repeated.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Loop {
+    /// The function that holds it.
+    pub function: String,
+    /// The target of the backward branch.
+    pub start: u32,
+    /// The last instruction that branches back to `start`.
+    pub end: u32,
+    /// How often the instruction at `start` ran.
+    pub iterations: u64,
+    /// The cycles of the instructions from `start` through `end`, without callees.
+    pub cycles: u64,
+}
+
+/// A line of source code.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SourceLine {
+    /// An index into the report's `sources`.
+    pub file: u32,
+    /// The line's number, from 1.
+    pub line: u32,
+    /// The inlined functions that the line is in, outermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inlined: Vec<String>,
+}
+
+/// A source file, with those of its lines that ran.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SourceFile {
+    /// Relative to the folder of the compilation.
+    pub path: String,
+    /// The text by line number. Empty if the file could not be read.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lines: BTreeMap<u32, String>,
+}

@@ -1,0 +1,67 @@
+//! How a run ended, and what went wrong on the way.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Why a run ended.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "reason", rename_all = "lowercase")]
+pub enum Stop {
+    /// The called function returned.
+    #[default]
+    Returned,
+    /// The firmware exited.
+    Exit {
+        /// The status that it gave.
+        code: i32,
+    },
+    /// The firmware went to sleep, and nothing can wake it.
+    Sleep,
+    /// The firmware entered a loop that nothing can end.
+    Halt,
+    /// The user's condition for stopping was met.
+    Requested,
+    /// The user pressed Ctrl-C.
+    Interrupted,
+    /// The cycle limit was reached.
+    Limit,
+    /// The firmware did something that no correct program does.
+    Fault {
+        /// What happened.
+        message: String,
+        /// The instruction at fault.
+        address: u32,
+    },
+}
+
+/// An instruction, by address and by function.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Place {
+    /// The instruction's address.
+    pub address: u32,
+    /// The function that holds it.
+    pub function: String,
+    /// Bytes from the start of that function.
+    pub offset: u32,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.offset {
+            0 => f.write_str(&self.function),
+            offset => write!(f, "{}+{offset:#x}", self.function),
+        }
+    }
+}
+
+/// Something that the reader of a report should know, and that changes no exit status.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Warning {
+    /// What happened.
+    pub message: String,
+    /// Where it first happened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+}
