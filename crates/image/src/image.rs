@@ -1,0 +1,214 @@
+//! A firmware file, loaded.
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use avrprof_isa::{ByteAddress, DataAddress};
+
+use crate::elf::{self, Description};
+use crate::memories::{Chunk, Memories, RAM};
+use crate::{Binding, Cause, Functions, LoadError, LookupError, Symbol, hex, limits, lookup};
+
+/// What a firmware file puts in each memory, and the names of what is there. Clones are cheap.
+#[derive(Clone, Debug)]
+pub struct Image {
+    contents: Arc<Contents>,
+    functions: Arc<Functions>,
+    /// Where functions are known to start, beyond what the file shows.
+    entries: Vec<ByteAddress>,
+}
+
+#[derive(Debug)]
+struct Contents {
+    name: String,
+    memories: Memories,
+    description: Description,
+    /// The ELF file, kept for its other sections. Empty if there is none.
+    elf: Vec<u8>,
+    symbols_differ: bool,
+}
+
+impl Image {
+    /// Loads an ELF or Intel HEX file, whatever its extension.
+    pub fn load(path: &Path) -> Result<Self, LoadError> {
+        Self::parse(path, read(path)?)
+    }
+
+    /// Loads `file` as though it had been read from `path`.
+    pub fn parse(path: &Path, file: Vec<u8>) -> Result<Self, LoadError> {
+        Contents::parse(path, file).map(Self::new).map_err(blame(path))
+    }
+
+    /// Loads the memories from `path`, and all that describes them from the ELF file `symbols`.
+    pub fn load_with_symbols(path: &Path, symbols: &Path) -> Result<Self, LoadError> {
+        let program = Contents::parse(path, read(path)?).map_err(blame(path))?;
+        let names = Contents::parse(symbols, read(symbols)?).map_err(blame(symbols))?;
+        if names.elf.is_empty() {
+            return Err(blame(symbols)(Cause::NotElf));
+        }
+        let (flash, described) = (&program.memories.flash.bytes, &names.memories.flash.bytes);
+        let symbols_differ = names.description.code.iter().any(|range| {
+            let range = range.start as usize..range.end as usize;
+            flash.get(range.clone()) != described.get(range)
+        });
+        Ok(Self::new(Contents {
+            name: program.name,
+            memories: program.memories,
+            symbols_differ,
+            ..names
+        }))
+    }
+
+    /// An image of machine code that starts at address 0 and has no static data.
+    pub fn from_code(name: &str, code: &[u8], symbols: Vec<Symbol>) -> Result<Self, LoadError> {
+        let memories = Memories::load(vec![Chunk { address: 0, bytes: code }]);
+        let mut contents = Contents::bare(name.to_owned(), memories.map_err(blame(name.as_ref()))?);
+        contents.description.symbols = symbols;
+        Ok(Self::new(contents))
+    }
+
+    fn new(contents: Contents) -> Self {
+        let functions = Arc::new(contents.functions(&[]));
+        Self { contents: Arc::new(contents), functions, entries: Vec::new() }
+    }
+
+    /// The same image, knowing that a function starts at each of `entries`: those that a run
+    /// reached only through pointers, or a label that the user asked to call.
+    #[must_use]
+    pub fn with_entries(&self, entries: impl IntoIterator<Item = ByteAddress>) -> Self {
+        let mut image = self.clone();
+        let is_new = |&entry: &ByteAddress| self.functions.starting_at(entry).is_none();
+        image.entries.extend(entries.into_iter().filter(is_new));
+        if image.entries.len() > self.entries.len() {
+            image.functions = Arc::new(self.contents.functions(&image.entries));
+        }
+        image
+    }
+
+    /// The file's name, without its folder.
+    pub fn name(&self) -> &str {
+        &self.contents.name
+    }
+
+    /// Flash from address 0 to the last word loaded, with 0xff in any holes.
+    pub fn flash(&self) -> &[u8] {
+        &self.contents.memories.flash.bytes
+    }
+
+    /// How many bytes the file puts in flash, holes not counted.
+    pub fn flash_bytes(&self) -> u32 {
+        self.contents.memories.flash.loaded.iter().map(|range| range.end - range.start).sum()
+    }
+
+    /// EEPROM from address 0 to the last byte loaded.
+    pub fn eeprom(&self) -> &[u8] {
+        &self.contents.memories.eeprom.bytes
+    }
+
+    pub fn fuses(&self) -> &[u8] {
+        &self.contents.memories.fuses.bytes
+    }
+
+    /// The part that avr-libc's start-up code names, such as `atmega128`.
+    pub fn part_name(&self) -> Option<&str> {
+        elf::part_name(self.section(".note.gnu.avr.deviceinfo")?)
+    }
+
+    /// The family of cores in an ELF file's `e_flags`: 51 for `avr51`.
+    pub fn family(&self) -> Option<u8> {
+        self.contents.description.flags.map(|flags| flags as u8 & 0x7f)
+    }
+
+    /// The contents of an ELF section, such as `.mmcu` or `.debug_line`.
+    pub fn section(&self, name: &str) -> Option<&[u8]> {
+        elf::section(&self.contents.elf, name)
+    }
+
+    /// Every run of RAM that static data takes, from the lowest: `.data`, `.bss` and `.noinit`
+    /// together, and then any section that the firmware placed elsewhere.
+    pub fn static_data(&self) -> impl Iterator<Item = Range<DataAddress>> {
+        let address = |at: u32| DataAddress(u16::try_from(at - RAM.start).unwrap_or(u16::MAX));
+        let runs = self.contents.description.static_data.iter();
+        runs.map(move |run| address(run.start)..address(run.end))
+    }
+
+    /// The first address past `.data`, `.bss` and `.noinit`, if the firmware has any of them.
+    pub fn static_data_end(&self) -> Option<DataAddress> {
+        self.static_data().next().map(|run| run.end)
+    }
+
+    pub fn symbols(&self) -> &[Symbol] {
+        &self.contents.description.symbols
+    }
+
+    /// The symbol spelt exactly `name`, a global one for preference.
+    pub fn symbol(&self, name: &str) -> Option<&Symbol> {
+        let named = || self.symbols().iter().filter(|symbol| symbol.name == name);
+        named().find(|symbol| symbol.binding != Binding::Local).or_else(|| named().next())
+    }
+
+    /// Whether the file given for symbols has other code than the one that was loaded.
+    pub fn symbols_differ(&self) -> bool {
+        self.contents.symbols_differ
+    }
+
+    pub fn functions(&self) -> &Functions {
+        &self.functions
+    }
+
+    /// Where the function or label that a user calls `name` starts. It takes the name in a
+    /// report, any alias, a mangled name, or a demangled one without its path or parameters.
+    pub fn find(&self, name: &str) -> Result<ByteAddress, LookupError> {
+        lookup::find(self, name)
+    }
+}
+
+impl Contents {
+    fn parse(path: &Path, file: Vec<u8>) -> Result<Self, Cause> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if file.is_empty() {
+            Err(Cause::Empty)
+        } else if elf::is_elf(&file) {
+            let (memories, description) = elf::read(&file)?;
+            Ok(Self { name, memories, description, elf: file, symbols_differ: false })
+        } else if hex::is_hex(&file) {
+            Ok(Self::bare(name, hex::read(&file)?))
+        } else {
+            Err(Cause::UnknownFormat)
+        }
+    }
+
+    fn bare(name: String, memories: Memories) -> Self {
+        let description = Description { code: memories.flash.loaded.clone(), ..Default::default() };
+        Self { name, memories, description, elf: Vec::new(), symbols_differ: false }
+    }
+
+    fn functions(&self, entries: &[ByteAddress]) -> Functions {
+        Functions::discover(&self.memories.flash.bytes, &self.description, entries)
+    }
+}
+
+fn blame(path: &Path) -> impl Fn(Cause) -> LoadError {
+    |cause| LoadError { path: path.to_owned(), cause }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, LoadError> {
+    let read = || {
+        let limit = limits::FILE_BYTES as u64;
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        if size > limit {
+            return Err(Cause::TooLarge);
+        }
+        // A pipe or a device has no size to go by.
+        let mut bytes = Vec::with_capacity(size as usize);
+        if file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+            return Err(Cause::TooLarge);
+        }
+        Ok(bytes)
+    };
+    read().map_err(blame(path))
+}

@@ -1,0 +1,19 @@
+//! Firmware files to an [`Image`]: what goes into each memory, and which function is where.
+//!
+//! Internal to avrprof: this crate's interface may change in any release.
+
+mod elf;
+mod error;
+mod functions;
+mod hex;
+mod image;
+pub mod limits;
+mod lookup;
+mod memories;
+mod symbol;
+
+pub use error::{Cause, LoadError};
+pub use functions::{Content, Function, Functions};
+pub use image::Image;
+pub use lookup::{LookupError, near_names};
+pub use symbol::{Binding, Symbol, SymbolKind, demangle};

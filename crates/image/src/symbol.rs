@@ -1,0 +1,99 @@
+//! Symbols, and their names as people read them.
+
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+use std::sync::Arc;
+
+use avrprof_isa::{ByteAddress, DataAddress};
+
+use crate::limits;
+use crate::memories::{FLASH, RAM};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    /// As the file spells it, mangled or not.
+    pub name: String,
+    /// The toolchain's address, in which RAM starts at 0x800000, or the value of a constant.
+    pub value: u32,
+    /// Zero when the file does not say.
+    pub size: u32,
+    pub kind: SymbolKind,
+    pub binding: Binding,
+    /// The source file of a local symbol, without its folder.
+    pub file: Option<Arc<str>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolKind {
+    Function,
+    Object,
+    /// An address with no type: assembly's functions, labels and tables all look like this.
+    Label,
+    /// A number that belongs to no section, such as `__stack`.
+    Constant,
+}
+
+/// Ordered from the most visible to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Binding {
+    Global,
+    Weak,
+    Local,
+}
+
+impl Symbol {
+    /// A global function of `size` bytes.
+    pub fn function(name: impl Into<String>, start: ByteAddress, size: u32) -> Self {
+        let (kind, binding) = (SymbolKind::Function, Binding::Global);
+        Self { name: name.into(), value: start.0, size, kind, binding, file: None }
+    }
+
+    /// A local label, which names a function only if something calls it.
+    pub fn label(name: impl Into<String>, address: ByteAddress) -> Self {
+        Self {
+            kind: SymbolKind::Label,
+            binding: Binding::Local,
+            ..Self::function(name, address, 0)
+        }
+    }
+
+    pub fn flash_address(&self) -> Option<ByteAddress> {
+        let in_flash = self.kind != SymbolKind::Constant && FLASH.contains(&self.value);
+        in_flash.then_some(ByteAddress(self.value))
+    }
+
+    pub fn data_address(&self) -> Option<DataAddress> {
+        RAM.contains(&self.value).then(|| DataAddress((self.value - RAM.start) as u16))
+    }
+}
+
+/// A Rust or C++ name as its source spells it. Any other name comes back as it is.
+pub fn demangle(name: &str) -> Cow<'_, str> {
+    let mut text = Capped(String::new());
+    // Rust's older scheme is C++'s with a hash at the end, so Rust goes first.
+    if (name.starts_with("_R") || name.contains("17h"))
+        && let Ok(rust) = rustc_demangle::try_demangle(name)
+    {
+        _ = write!(text, "{rust:#}");
+    } else if name.starts_with("_Z")
+        && let Ok(cpp) = cpp_demangle::Symbol::new(name)
+    {
+        let options = cpp_demangle::DemangleOptions::new().no_return_type();
+        if cpp.structured_demangle(&mut text, &options).is_err() {
+            text.0.clear();
+        }
+    }
+    if text.0.is_empty() { name.into() } else { text.0.into() }
+}
+
+/// Stops a demangler at the limit: back references let a short name stand for gigabytes.
+struct Capped(String);
+
+impl Write for Capped {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        if self.0.len() + text.len() > limits::NAME_BYTES {
+            return Err(fmt::Error);
+        }
+        self.0.write_str(text)
+    }
+}
