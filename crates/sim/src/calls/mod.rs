@@ -1,0 +1,303 @@
+//! The shadow call stack, which turns transfers of control into inclusive cycles.
+//!
+//! Frames are unwound by the depth of the real stack, never by pairing calls with returns, so
+//! `longjmp` and returns through pushed addresses need nothing special. Whenever control comes
+//! into another function without a call, that is a tail call: it gets a frame that ends with its
+//! caller's. The top frame is therefore always the function that holds the program counter.
+
+mod switch;
+mod tree;
+
+use avrprof_isa::WordAddress;
+
+pub use tree::{CallNode, CallProfile};
+use tree::{NodeId, Tree};
+
+use crate::functions::Functions;
+
+/// More than the deepest real stack holds. Only switching stacks without end can reach it.
+const MAX_FRAMES: usize = 1 << 17;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TransferKind {
+    Call,
+    Return,
+    /// An indirect jump, or any other step from one function into another.
+    Jump,
+    /// Entry into a handler, whose cycles are not charged to what it interrupts.
+    Interrupt,
+    /// SP was loaded, and had been `left`.
+    StackSwitch {
+        left: u16,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Transfer {
+    pub kind: TransferKind,
+    pub from: WordAddress,
+    pub to: WordAddress,
+    /// SP after the transfer, and its lowest value since the one before.
+    pub sp: u16,
+    pub lowest_sp: u16,
+    /// The cycle from which `to` is charged, on a clock that stands still in sleep.
+    pub time: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Entered {
+    /// From reset or on a new stack, with nowhere to return to.
+    AtRoot,
+    ByCall,
+    ByJump,
+    ByInterrupt,
+}
+
+/// Depths count bytes on a thread's stack, and run on across a switch to a borrowed stack.
+#[derive(Clone, Copy, Debug)]
+struct Frame {
+    /// On the thread's clock.
+    started: u64,
+    node: NodeId,
+    entry_depth: i32,
+    /// The frame is over once the stack is shallower than this.
+    return_depth: i32,
+    deepest: i32,
+    /// The thread's `base` while this frame runs.
+    base: i32,
+    from: WordAddress,
+    /// The routine's mark before this frame set it. If it is the frame's own, this is recursion.
+    outer_mark: u32,
+    entered: Entered,
+}
+
+/// The calls on one stack.
+#[derive(Clone, Debug, Default)]
+struct Thread {
+    frames: Vec<Frame>,
+    /// Depth is `base - SP`.
+    base: i32,
+    /// Cycles that went to handlers and other threads, and so not on this thread's clock.
+    excluded: u64,
+    /// Marks the routines that are open. A handler has its own, as it recurses into nothing.
+    mark: u32,
+    borrowed: Option<switch::Borrowed>,
+}
+
+#[derive(Clone)]
+pub struct CallStack {
+    tree: Tree,
+    thread: Thread,
+    suspended: Vec<switch::Suspended>,
+    threads_started: u32,
+    /// The deepest that any stack has been, and the call that was running.
+    deepest: (i32, NodeId),
+    /// The last transfer out of the program, as (from, to).
+    stray: Option<(WordAddress, WordAddress)>,
+}
+
+impl CallStack {
+    pub(crate) fn from_reset(functions: Functions, sp: u16) -> Self {
+        let mut calls = Self {
+            tree: Tree::new(functions),
+            thread: Thread::default(),
+            suspended: Vec::new(),
+            threads_started: 0,
+            deepest: (0, Tree::ROOT),
+            stray: None,
+        };
+        calls.start_thread(Entered::AtRoot, WordAddress(0), sp, 0);
+        calls
+    }
+
+    pub(crate) fn restart_in_call(&mut self, entry: WordAddress, sp: u16, time: u64) {
+        self.suspended.clear();
+        self.start_thread(Entered::ByCall, entry, sp, time);
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.tree.clear();
+        self.thread.frames.clear();
+        self.suspended.clear();
+        self.deepest = (0, Tree::ROOT);
+    }
+
+    fn start_thread(&mut self, entered: Entered, entry: WordAddress, sp: u16, time: u64) {
+        // The low bits of a mark count nested handlers.
+        self.threads_started = self.threads_started % 0xffff + 1;
+        let mut frames = std::mem::take(&mut self.thread.frames);
+        for frame in frames.drain(..).rev() {
+            self.tree.set_mark(frame.node, frame.outer_mark);
+        }
+        let mark = self.threads_started << 16;
+        self.thread = Thread { frames, base: sp.into(), mark, ..Thread::default() };
+        let transfer =
+            Transfer { kind: TransferKind::Jump, from: entry, to: entry, sp, lowest_sp: sp, time };
+        self.push(entered, if entered == Entered::AtRoot { i32::MIN } else { 0 }, &transfer);
+    }
+
+    #[inline(always)]
+    pub fn record(&mut self, transfer: Transfer) {
+        self.note_lowest_sp(transfer.lowest_sp);
+        let depth = self.thread.base - i32::from(transfer.sp);
+        match transfer.kind {
+            TransferKind::Call => {
+                // A frame whose return address this call has overwritten is over.
+                self.unwind(depth - 1, transfer.time);
+                self.push(Entered::ByCall, depth, &transfer);
+            }
+            TransferKind::Return | TransferKind::Jump => {
+                if self.thread.borrowed.is_some() && self.leaves_for_new_thread(&transfer) {
+                    return;
+                }
+                self.unwind(depth, transfer.time);
+                let top = self.thread.frames.last();
+                if !top.is_some_and(|top| self.tree.holds(top.node, transfer.to)) {
+                    self.enter(&transfer);
+                }
+            }
+            TransferKind::Interrupt => self.interrupt(depth, &transfer),
+            TransferKind::StackSwitch { left } => self.switch_stacks(left, &transfer),
+        }
+    }
+
+    /// Counts a write to `address`, below SP, as use of the stack by the running function.
+    pub fn note_write_below_sp(&mut self, address: u16) {
+        self.note_lowest_sp(address.saturating_sub(1));
+    }
+
+    #[inline(always)]
+    fn note_lowest_sp(&mut self, sp: u16) {
+        let depth = self.thread.base - i32::from(sp);
+        if let Some(top) = self.thread.frames.last_mut() {
+            top.deepest = top.deepest.max(depth);
+            if depth > self.deepest.0 {
+                self.deepest = (depth, top.node);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, entered: Entered, return_depth: i32, transfer: &Transfer) {
+        let caller = match self.thread.frames.last() {
+            Some(top) if entered != Entered::ByInterrupt => top.node,
+            _ => Tree::ROOT,
+        };
+        let is_call = entered == Entered::ByCall;
+        let Some(node) = self.tree.callee(caller, transfer.to, is_call) else {
+            self.stray = Some((transfer.from, transfer.to));
+            return;
+        };
+        let depth = self.thread.base - i32::from(transfer.sp);
+        self.thread.frames.push(Frame {
+            started: transfer.time - self.thread.excluded,
+            node,
+            entry_depth: depth,
+            return_depth,
+            deepest: depth,
+            base: self.thread.base,
+            from: transfer.from,
+            outer_mark: self.tree.set_mark(node, self.thread.mark),
+            entered,
+        });
+    }
+
+    #[inline(always)]
+    fn unwind(&mut self, depth: i32, time: u64) {
+        while self.thread.frames.last().is_some_and(|top| top.return_depth > depth) {
+            self.pop(time, true);
+        }
+    }
+
+    /// Ends the top frame. One that the end of the run cuts short is not `finished`.
+    #[inline(always)]
+    fn pop(&mut self, time: u64, finished: bool) {
+        let thread = &mut self.thread;
+        let Some(frame) = thread.frames.pop() else { return };
+        let cycles = time - thread.excluded - frame.started;
+        let recursive = frame.outer_mark == thread.mark;
+        self.tree.set_mark(frame.node, frame.outer_mark);
+        self.tree.count(frame.node, cycles, frame.deepest - frame.entry_depth, recursive, finished);
+        if frame.entered == Entered::ByInterrupt {
+            thread.excluded += cycles;
+            thread.mark = thread.mark.wrapping_sub(1);
+        } else if let Some(caller) = thread.frames.last_mut() {
+            caller.deepest = caller.deepest.max(frame.deepest);
+        }
+    }
+
+    fn pop_to(&mut self, frames: usize, time: u64, finished: bool) {
+        while self.thread.frames.len() > frames {
+            self.pop(time, finished);
+        }
+    }
+
+    fn interrupt(&mut self, depth: i32, transfer: &Transfer) {
+        let frames = self.thread.frames.len();
+        self.thread.mark = self.thread.mark.wrapping_add(1);
+        self.push(Entered::ByInterrupt, depth, transfer);
+        if self.thread.frames.len() == frames {
+            self.thread.mark = self.thread.mark.wrapping_sub(1);
+        }
+    }
+
+    /// Control has come into another function than the top frame's, without a call.
+    fn enter(&mut self, transfer: &Transfer) {
+        let frames = &self.thread.frames;
+        // With no frame left, a direct call has returned.
+        let Some(&top) = frames.last() else { return };
+        if top.entered == Entered::AtRoot {
+            // Start-up code is a row of pieces, none of which calls the next.
+            if self.tree.is_in_program(transfer.to) {
+                self.pop(transfer.time, true);
+            }
+            return self.push(Entered::AtRoot, top.return_depth, transfer);
+        }
+        // Shared prologues and jump tables come back to the function that jumped to them.
+        if self.tree.may_be_open(transfer.to, self.thread.mark) {
+            let called = frames.iter().rposition(|frame| frame.entered != Entered::ByJump);
+            let mut chain = called.unwrap_or(0)..frames.len();
+            if let Some(index) = chain.rfind(|&i| self.tree.holds(frames[i].node, transfer.to)) {
+                let again = frames[index];
+                self.pop_to(index + 1, transfer.time, true);
+                if self.tree.entry(again.node) == transfer.to
+                    && again.entered != Entered::ByInterrupt
+                {
+                    self.pop(transfer.time, true);
+                    self.push(
+                        again.entered,
+                        again.return_depth,
+                        &Transfer { from: again.from, ..*transfer },
+                    );
+                }
+                return;
+            }
+        }
+        self.push(Entered::ByJump, top.return_depth, transfer);
+    }
+
+    /// The instruction that sent control to `target`, outside the program.
+    pub(crate) fn source_of_jump_to(&self, target: WordAddress) -> Option<WordAddress> {
+        self.stray.filter(|&(_, to)| to == target).map(|(from, _)| from)
+    }
+
+    /// The instructions from which the open frames were entered, innermost first.
+    pub fn backtrace(&self) -> impl Iterator<Item = WordAddress> {
+        self.thread.frames.iter().skip(1).rev().map(|frame| frame.from)
+    }
+
+    /// The entry addresses of the open frames, innermost first.
+    pub fn open_functions(&self) -> impl Iterator<Item = WordAddress> {
+        self.thread.frames.iter().rev().map(|frame| self.tree.entry(frame.node))
+    }
+
+    pub(crate) fn profile(&self, lowest_sp: u16, time: u64) -> CallProfile {
+        let mut calls = self.clone();
+        calls.note_lowest_sp(lowest_sp);
+        calls.pop_to(0, time, false);
+        while let Some(suspended) = calls.suspended.pop() {
+            calls.end_suspended(suspended);
+        }
+        calls.tree.into_profile(calls.deepest)
+    }
+}

@@ -1,0 +1,250 @@
+//! The call tree, which holds the figures of finished calls.
+
+use std::ops::Range;
+
+use avrprof_isa::WordAddress;
+use rustc_hash::FxHashMap;
+
+use crate::functions::Functions;
+
+/// Past this many nodes, calls are told apart by their caller alone, not by their whole path.
+const MAX_NODES: usize = 1 << 15;
+const CACHE_SIZE: usize = 1 << 10;
+
+pub(super) type NodeId = u32;
+
+/// The calls of one function along one path.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CallNode {
+    /// An earlier node. `None` for start-up code, threads, handlers and a direct call, and for
+    /// the stand-in, with no calls, of a function whose paths the tree had no room for.
+    pub parent: Option<usize>,
+    /// The start of the function, or an address that was called in a function of unknown size.
+    pub entry: WordAddress,
+    /// The earlier node of the same function that has this one's children and self cycles:
+    /// an ancestor, if these calls are recursive, or else a stand-in.
+    pub folded_into: Option<usize>,
+    pub calls: u64,
+    /// Callees included, without calls made while the function was already open. So the sum over
+    /// a function's nodes counts recursion once.
+    pub total_cycles: u64,
+    pub self_cycles: u64,
+    /// The fastest and the slowest call that finished.
+    pub finished: Option<(u64, u64)>,
+    /// The longest call that the end of the run cut short.
+    pub unfinished: Option<u64>,
+    pub stack_bytes: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CallProfile {
+    pub nodes: Vec<CallNode>,
+    /// The deepest that any stack was, handlers included, and the node that was running then.
+    pub stack_bytes: u32,
+    pub deepest: Option<usize>,
+    /// Whether the tree ran out of room, and has stand-ins.
+    pub truncated: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Node {
+    calls: u64,
+    /// Of all calls, and of the recursive ones among them.
+    cycles: u64,
+    recursive_cycles: u64,
+    min_cycles: u64,
+    max_cycles: u64,
+    unfinished: Option<u64>,
+    stack_bytes: i32,
+    words: Range<WordAddress>,
+    entry: WordAddress,
+    routine: u32,
+    parent: NodeId,
+    /// The node under which this one's callees go: itself, unless it is folded.
+    context: NodeId,
+}
+
+#[derive(Clone)]
+pub(super) struct Tree {
+    functions: Functions,
+    nodes: Vec<Node>,
+    /// By parent and entry.
+    children: FxHashMap<(NodeId, WordAddress), NodeId>,
+    stand_ins: FxHashMap<WordAddress, NodeId>,
+    /// Recent answers of [`Tree::callee`].
+    cache: Box<[(u64, NodeId); CACHE_SIZE]>,
+    /// A small number for each entry address, by which `marks` goes.
+    routines: FxHashMap<WordAddress, u32>,
+    marks: Vec<u32>,
+}
+
+impl Tree {
+    pub const ROOT: NodeId = 0;
+
+    pub fn new(functions: Functions) -> Self {
+        Self {
+            functions,
+            nodes: vec![Node::default()],
+            children: FxHashMap::default(),
+            stand_ins: FxHashMap::default(),
+            cache: Box::new([(u64::MAX, Self::ROOT); CACHE_SIZE]),
+            routines: FxHashMap::default(),
+            marks: Vec::new(),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self::new(self.functions.clone());
+    }
+
+    #[inline(always)]
+    fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id as usize]
+    }
+
+    pub fn entry(&self, node: NodeId) -> WordAddress {
+        self.node(node).entry
+    }
+
+    #[inline(always)]
+    pub fn holds(&self, node: NodeId, address: WordAddress) -> bool {
+        self.node(node).words.contains(&address)
+    }
+
+    pub fn is_in_program(&self, address: WordAddress) -> bool {
+        self.functions.containing(address).is_some()
+    }
+
+    /// Whether the function around `address` might have a frame with `mark`.
+    pub fn may_be_open(&self, address: WordAddress, mark: u32) -> bool {
+        self.functions.containing(address).is_some_and(|function| {
+            let routine = self.routines.get(&function.words.start);
+            !function.sized || routine.is_some_and(|&routine| self.marks[routine as usize] == mark)
+        })
+    }
+
+    /// Marks the routine of `node`, and returns the mark that it had.
+    #[inline(always)]
+    pub fn set_mark(&mut self, node: NodeId, mark: u32) -> u32 {
+        let routine = self.node(node).routine;
+        std::mem::replace(&mut self.marks[routine as usize], mark)
+    }
+
+    /// The node for going from `caller` to `target`. `None` if that is outside the program.
+    #[inline(always)]
+    pub fn callee(&mut self, caller: NodeId, target: WordAddress, is_call: bool) -> Option<NodeId> {
+        let key = u64::from(caller) << 32 | u64::from(target.0) << 1 | u64::from(is_call);
+        let line = (caller.wrapping_mul(61) ^ target.0) as usize % CACHE_SIZE;
+        if self.cache[line].0 != key {
+            self.cache[line] = (key, self.find_callee(caller, target, is_call)?);
+        }
+        Some(self.cache[line].1)
+    }
+
+    #[cold]
+    fn find_callee(
+        &mut self,
+        caller: NodeId,
+        target: WordAddress,
+        is_call: bool,
+    ) -> Option<NodeId> {
+        let function = self.functions.containing(target)?;
+        let entry = if is_call && !function.sized { target } else { function.words.start };
+        let parent = self.node(caller).context;
+        if let Some(&node) = self.children.get(&(parent, entry)) {
+            return Some(node);
+        }
+        let ancestors = std::iter::successors(Some(parent), |&id| Some(self.node(id).parent));
+        let recursion =
+            ancestors.take_while(|&id| id != Self::ROOT).find(|&id| self.entry(id) == entry);
+        let context = match recursion {
+            None if self.nodes.len() >= MAX_NODES => Some(self.stand_in(entry, &function.words)),
+            _ => recursion,
+        };
+        let node = self.add(parent, entry, &function.words, context);
+        self.children.insert((parent, entry), node);
+        Some(node)
+    }
+
+    fn stand_in(&mut self, entry: WordAddress, words: &Range<WordAddress>) -> NodeId {
+        if !self.stand_ins.contains_key(&entry) {
+            let node = self.add(Self::ROOT, entry, words, None);
+            self.stand_ins.insert(entry, node);
+        }
+        self.stand_ins[&entry]
+    }
+
+    fn add(
+        &mut self,
+        parent: NodeId,
+        entry: WordAddress,
+        words: &Range<WordAddress>,
+        context: Option<NodeId>,
+    ) -> NodeId {
+        let id = self.nodes.len() as NodeId;
+        let routine = *self.routines.entry(entry).or_insert(self.marks.len() as u32);
+        self.marks.resize(self.routines.len(), 0);
+        self.nodes.push(Node {
+            min_cycles: u64::MAX,
+            words: words.clone(),
+            entry,
+            routine,
+            parent,
+            context: context.unwrap_or(id),
+            ..Node::default()
+        });
+        id
+    }
+
+    #[inline(always)]
+    pub fn count(
+        &mut self,
+        node: NodeId,
+        cycles: u64,
+        stack: i32,
+        recursive: bool,
+        finished: bool,
+    ) {
+        let node = &mut self.nodes[node as usize];
+        node.calls += 1;
+        node.cycles = node.cycles.wrapping_add(cycles);
+        node.stack_bytes = node.stack_bytes.max(stack);
+        if recursive {
+            node.recursive_cycles = node.recursive_cycles.wrapping_add(cycles);
+        }
+        if finished {
+            node.min_cycles = node.min_cycles.min(cycles);
+            node.max_cycles = node.max_cycles.max(cycles);
+        } else {
+            node.unfinished = node.unfinished.max(Some(cycles));
+        }
+    }
+
+    pub fn into_profile(self, (stack_bytes, deepest): (i32, NodeId)) -> CallProfile {
+        // The root is no call, so it is left out.
+        let index = |id: NodeId| (id as usize).checked_sub(1);
+        let mut self_cycles = vec![0u64; self.nodes.len()];
+        for node in &self.nodes {
+            let (own, callers) = (node.context as usize, node.parent as usize);
+            self_cycles[own] = self_cycles[own].wrapping_add(node.cycles);
+            self_cycles[callers] = self_cycles[callers].wrapping_sub(node.cycles);
+        }
+        let nodes = (0..).zip(&self.nodes).skip(1).map(|(id, node)| CallNode {
+            parent: index(node.parent),
+            entry: node.entry,
+            folded_into: index(node.context).filter(|_| node.context != id),
+            calls: node.calls,
+            total_cycles: node.cycles.wrapping_sub(node.recursive_cycles),
+            self_cycles: self_cycles[id as usize],
+            finished: (node.min_cycles != u64::MAX).then_some((node.min_cycles, node.max_cycles)),
+            unfinished: node.unfinished,
+            stack_bytes: node.stack_bytes as u32,
+        });
+        CallProfile {
+            nodes: nodes.collect(),
+            stack_bytes: stack_bytes as u32,
+            deepest: index(deepest),
+            truncated: !self.stand_ins.is_empty(),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What a machine is built from, apart from its flash contents.
+
+use std::ops::RangeInclusive;
+
+use avrprof_isa::{Availability, DataAddress};
+
+use crate::{FunctionStart, Part};
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub part: &'static Part,
+    pub flash_bytes: u32,
+    pub ram_bytes: u32,
+    /// Whether the core has the what-if instructions `umac` and `shacr`.
+    pub mac_extension: bool,
+    /// The first address after static data, below which the stack must not grow.
+    /// `None` turns that check off.
+    pub static_end: Option<DataAddress>,
+    /// Where functions start, in ascending order. Each runs to the start of the next.
+    pub functions: Vec<FunctionStart>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ConfigError {
+    #[error("the program takes {program} bytes, and the flash holds {flash}")]
+    ProgramTooLarge { program: usize, flash: u32 },
+    #[error("flash must be 2 to {most} bytes, not {0}", most = Config::MAX_FLASH_BYTES)]
+    FlashSize(u32),
+    #[error("RAM must be 1 to {most} bytes on this part, not {asked}")]
+    RamSize { asked: u32, most: u32 },
+}
+
+impl Config {
+    /// As far as `JMP` and `CALL` reach.
+    pub const MAX_FLASH_BYTES: u32 = 8 << 20;
+
+    /// The part as it is sold, running a program with no static data and no known functions.
+    pub fn new(part: &'static Part) -> Self {
+        Self {
+            part,
+            flash_bytes: part.flash_bytes,
+            ram_bytes: part.ram_bytes,
+            mac_extension: false,
+            static_end: Some(part.ram_start),
+            functions: Vec::new(),
+        }
+    }
+
+    pub(crate) fn validate(&self, program: usize) -> Result<(), ConfigError> {
+        let most = 0x10000 - u32::from(self.part.ram_start.0);
+        if !(1..=most).contains(&self.ram_bytes) {
+            Err(ConfigError::RamSize { asked: self.ram_bytes, most })
+        } else if !(2..=Self::MAX_FLASH_BYTES).contains(&self.flash_bytes) {
+            Err(ConfigError::FlashSize(self.flash_bytes))
+        } else if program > self.flash_bytes as usize {
+            Err(ConfigError::ProgramTooLarge { program, flash: self.flash_bytes })
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn ram(&self) -> RangeInclusive<DataAddress> {
+        let start = self.part.ram_start;
+        start..=DataAddress(start.0 + (self.ram_bytes - 1) as u16)
+    }
+
+    /// The bits of a byte address that the flash decodes.
+    pub fn flash_mask(&self) -> u32 {
+        self.flash_bytes.next_power_of_two() - 1
+    }
+
+    pub fn rampz_mask(&self) -> u8 {
+        (self.flash_mask() >> 16) as u8
+    }
+
+    pub fn eind_mask(&self) -> u8 {
+        if self.part.return_address_bytes == 3 { (self.flash_mask() >> 17) as u8 } else { 0 }
+    }
+
+    pub fn has(&self, instructions: Availability) -> bool {
+        match instructions {
+            Availability::Always => true,
+            Availability::Rampz => self.rampz_mask() != 0,
+            Availability::Eind => self.part.return_address_bytes == 3,
+            Availability::Xmega => false,
+            Availability::Mac => self.mac_extension,
+        }
+    }
+}

@@ -1,0 +1,294 @@
+//! The semantics on plain values.
+
+use std::hint::cold_path;
+
+use avrprof_isa::{DataAddress, Flag, WordAddress};
+
+use crate::calls::TransferKind;
+use crate::program::{Marks, Slot};
+use crate::semantics::{self, Cell, Control, Core, Signal};
+use crate::{Access, Config, Fault, FaultKind, Machine, Stop};
+
+/// The machine during one instruction. `pc` and `cycles` stay in host registers, and reach the
+/// machine only when something beyond plain RAM needs them.
+struct Interpreter<'a> {
+    machine: &'a mut Machine,
+    pc: WordAddress,
+    next: WordAddress,
+    /// The cycle at which the instruction ends.
+    cycles: u64,
+}
+
+impl Machine {
+    /// Runs at least one instruction, and goes on until the cycle `pause`, a stop, or an
+    /// instruction at which the accelerator or a breakpoint is waiting.
+    pub(crate) fn interpret(&mut self) {
+        self.step();
+        while self.cycles < self.pause {
+            self.interpret_unmarked();
+            let waiting = self.program.is_marked(self.pc, Marks::MAY_STOP.with(Marks::ACCELERATED));
+            if waiting || self.cycles >= self.pause {
+                break;
+            }
+            self.step();
+        }
+    }
+
+    #[inline(never)]
+    fn interpret_unmarked(&mut self) {
+        let mut core = Interpreter::new(self);
+        while core.cycles < core.machine.pause {
+            match core.machine.program.slots.get_mut(core.pc.index()) {
+                Some(slot) if slot.marks == Marks::NONE => {
+                    slot.count += 1;
+                    let slot = *slot;
+                    core.execute(&slot);
+                }
+                _ => break,
+            }
+        }
+        core.machine();
+    }
+
+    /// Runs one instruction, whatever its marks.
+    #[inline(never)]
+    pub(crate) fn step(&mut self) {
+        let from = self.pc;
+        let slot = match self.program.fetch(&self.config, from) {
+            Ok(slot) => slot,
+            Err(kind @ FaultKind::EmptyFlash { .. }) => {
+                let address = self.calls.source_of_jump_to(from).unwrap_or(from);
+                return self.stop(Stop::Fault(Fault { address, kind }));
+            }
+            Err(kind) => return self.fault(kind),
+        };
+        self.program.slots[from.index()].count += 1;
+        let mut core = Interpreter::new(self);
+        let jumped = core.execute(&slot);
+        core.machine();
+        self.pc = self.program.wrap(self.pc);
+        if slot.marks.any_of(if jumped { Marks::TARGET_LEAVES } else { Marks::NEXT_LEAVES }) {
+            self.transfer(TransferKind::Jump, from, self.pc);
+        }
+        if jumped && slot.marks.any_of(Marks::JUMPS_TO_ITSELF) && !self.state.flag(Flag::I) {
+            self.stop(Stop::Halt);
+        }
+    }
+
+    /// Pushes `address` as a call does.
+    pub(crate) fn push_return_address(&mut self, address: WordAddress) {
+        semantics::push_return_address(&mut Interpreter {
+            next: address,
+            ..Interpreter::new(self)
+        });
+    }
+
+    #[cold]
+    fn load_slowly(&mut self, address: DataAddress) -> u32 {
+        semantics::load_direct(&mut Interpreter::new(self), address)
+    }
+
+    #[cold]
+    fn store_slowly(&mut self, address: DataAddress, value: u32) {
+        semantics::store_direct(&mut Interpreter::new(self), address, value);
+    }
+}
+
+impl<'a> Interpreter<'a> {
+    #[inline(always)]
+    fn new(machine: &'a mut Machine) -> Self {
+        Self { pc: machine.pc, next: machine.pc, cycles: machine.cycles, machine }
+    }
+
+    /// The machine, brought up to date.
+    #[inline(always)]
+    fn machine(&mut self) -> &mut Machine {
+        (self.machine.pc, self.machine.cycles) = (self.pc, self.cycles);
+        self.machine
+    }
+
+    /// Returns whether control went anywhere but to the next instruction.
+    #[inline(always)]
+    fn execute(&mut self, slot: &Slot) -> bool {
+        self.cycles += u64::from(slot.cycles);
+        self.next = self.pc.offset(1);
+        // As a branch, this keeps the load of `words` off the path to the next instruction.
+        if slot.words == 2 {
+            cold_path();
+            self.next = self.pc.offset(2);
+        }
+        let (kind, target) = match semantics::execute(self, &slot.instruction) {
+            Control::Conditional { condition, when } if condition == u32::from(when) => {
+                self.machine.program.slots[self.pc.index()].taken += 1;
+                self.cycles += u64::from(slot.taken_cycles);
+                self.pc = slot.target;
+                return true;
+            }
+            Control::Next | Control::Conditional { .. } => {
+                self.pc = self.next;
+                return false;
+            }
+            Control::Jump => {
+                self.pc = slot.target;
+                return true;
+            }
+            Control::JumpTo(target) => (TransferKind::Jump, WordAddress(target)),
+            Control::Call => (TransferKind::Call, slot.target),
+            Control::CallTo(target) => (TransferKind::Call, WordAddress(target)),
+            Control::ReturnTo(target) => (TransferKind::Return, WordAddress(target)),
+        };
+        let (from, to) = (self.pc, self.machine.program.wrap(target));
+        self.machine().transfer(kind, from, to);
+        self.pc = to;
+        true
+    }
+}
+
+impl Core for Interpreter<'_> {
+    type Value = u32;
+
+    #[inline(always)]
+    fn config(&self) -> &Config {
+        &self.machine.config
+    }
+
+    #[inline(always)]
+    fn return_address(&self) -> u32 {
+        self.machine.program.wrap(self.next).0
+    }
+
+    #[inline(always)]
+    fn constant(&mut self, value: u32) -> u32 {
+        value
+    }
+
+    #[inline(always)]
+    fn and(&mut self, a: u32, b: u32) -> u32 {
+        a & b
+    }
+
+    #[inline(always)]
+    fn or(&mut self, a: u32, b: u32) -> u32 {
+        a | b
+    }
+
+    #[inline(always)]
+    fn xor(&mut self, a: u32, b: u32) -> u32 {
+        a ^ b
+    }
+
+    #[inline(always)]
+    fn add(&mut self, a: u32, b: u32, carry: u32) -> [u32; 2] {
+        let sum = a + b + carry;
+        [sum & 0xff, sum >> 8]
+    }
+
+    #[inline(always)]
+    fn subtract(&mut self, a: u32, b: u32, borrow: u32) -> [u32; 2] {
+        let difference = a.wrapping_sub(b + borrow);
+        [difference & 0xff, difference >> 31]
+    }
+
+    #[inline(always)]
+    fn multiply(&mut self, a: u32, b: u32) -> u32 {
+        a * b
+    }
+
+    #[inline(always)]
+    fn offset(&mut self, word: u32, delta: i32) -> u32 {
+        word.wrapping_add_signed(delta) & 0xffff
+    }
+
+    #[inline(always)]
+    fn field(&mut self, value: u32, shift: u32, width: u32) -> u32 {
+        value >> shift & ((1 << width) - 1)
+    }
+
+    #[inline(always)]
+    fn join(&mut self, low: u32, width: u32, high: u32) -> u32 {
+        low | high << width
+    }
+
+    #[inline(always)]
+    fn is_zero(&mut self, value: u32) -> u32 {
+        (value == 0).into()
+    }
+
+    #[inline(always)]
+    fn get(&mut self, cell: Cell) -> u32 {
+        self.machine.state.get(cell)
+    }
+
+    #[inline(always)]
+    fn set(&mut self, cell: Cell, value: u32) {
+        self.machine.state.set(cell, value);
+    }
+
+    #[inline(always)]
+    fn load(&mut self, address: u32) -> u32 {
+        let address = DataAddress(address as u16);
+        if self.machine.state.is_plain(address, Access::Read) {
+            self.machine.state.data[address.index()].into()
+        } else {
+            self.machine().load_slowly(address)
+        }
+    }
+
+    #[inline(always)]
+    fn store(&mut self, address: u32, value: u32) {
+        let address = DataAddress(address as u16);
+        if self.machine.state.is_plain(address, Access::Write) {
+            self.machine.state.data[address.index()] = value as u8;
+        } else {
+            self.machine().store_slowly(address, value);
+        }
+    }
+
+    #[inline(always)]
+    fn load_address(&mut self, address: DataAddress) -> u32 {
+        if self.machine.state.is_plain(address, Access::Read) {
+            self.machine.state.data[address.index()].into()
+        } else {
+            self.machine().read_bus(address).into()
+        }
+    }
+
+    #[inline(always)]
+    fn store_address(&mut self, address: DataAddress, value: u32) {
+        if self.machine.state.is_plain(address, Access::Write) {
+            self.machine.state.data[address.index()] = value as u8;
+        } else {
+            self.machine().write_bus(address, value as u8);
+        }
+    }
+
+    #[inline(always)]
+    fn load_flash(&mut self, address: u32) -> u32 {
+        self.machine.program.byte(address).into()
+    }
+
+    #[inline(always)]
+    fn store_port_bit(&mut self, port: DataAddress, bit: u8, set: bool) {
+        self.machine().write_port_bit(port, bit, set);
+    }
+
+    #[inline(always)]
+    fn grow_stack(&mut self, sp: u32) {
+        let state = &mut self.machine.state;
+        state.lowest_sp = state.lowest_sp.min(sp as u16);
+        if (sp as u16) < state.stack_floor {
+            cold_path();
+            self.machine().overflow_stack();
+        }
+    }
+
+    #[inline(always)]
+    fn write_stack_pointer(&mut self, sp: u32) {
+        self.machine().write_stack_pointer(sp as u16);
+    }
+
+    #[inline(always)]
+    fn signal(&mut self, signal: Signal) {
+        self.machine().signal(signal);
+    }
+}

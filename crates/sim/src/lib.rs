@@ -1,0 +1,26 @@
+//! The simulated machine: state, instruction semantics, interpreter, parts and peripherals.
+//!
+//! Internal to avrprof: this crate's interface may change in any release.
+
+mod bus;
+pub mod calls;
+mod config;
+mod functions;
+mod interpreter;
+mod machine;
+pub mod part;
+mod peripherals;
+mod profile;
+pub mod program;
+pub mod semantics;
+pub mod stack_write;
+mod state;
+mod stop;
+
+pub use config::{Config, ConfigError};
+pub use functions::FunctionStart;
+pub use machine::{Accelerator, Machine};
+pub use part::Part;
+pub use profile::{Executed, Profile};
+pub use state::{Access, State};
+pub use stop::{Fault, FaultKind, Stop};

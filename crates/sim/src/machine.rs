@@ -1,0 +1,234 @@
+//! The machine, and the loop that shares its work between interpreter and accelerator.
+
+use std::ops::RangeInclusive;
+
+use avrprof_isa::{DataAddress, Instruction, WordAddress};
+use rustc_hash::FxHashMap;
+
+use crate::calls::{CallStack, Transfer, TransferKind};
+use crate::peripherals::Peripherals;
+use crate::program::{Marks, Program};
+use crate::stack_write::StackWrite;
+use crate::{Access, Config, ConfigError, Fault, FaultKind, State, Stop};
+
+/// Something faster than the interpreter that leaves the machine just as the interpreter would.
+pub trait Accelerator: Send {
+    /// Runs as much as it can from `machine.pc`, ending before the cycle `deadline`. Returns the
+    /// cycle by which it wants to be asked again, if no [`Marks::ACCELERATED`] comes first.
+    fn run(&mut self, machine: &mut Machine, deadline: u64) -> u64;
+
+    /// Adds the executions that it has counted to the program's counters.
+    fn flush_counts(&mut self, program: &mut Program);
+
+    /// Forgets all that it has compiled, as a breakpoint may lie inside it.
+    fn forget(&mut self, program: &mut Program);
+}
+
+pub struct Machine {
+    pub state: Box<State>,
+    pub pc: WordAddress,
+    pub cycles: u64,
+    /// Those of `cycles` that passed asleep.
+    pub sleep_cycles: u64,
+    pub program: Program,
+    pub calls: CallStack,
+    pub(crate) config: Config,
+    pub(crate) peripherals: Peripherals,
+    pub(crate) accelerator: Option<Box<dyn Accelerator>>,
+    /// Cycles that an instruction took beyond those of the table.
+    pub(crate) stalls: FxHashMap<WordAddress, u64>,
+    /// The interpreter hands back to the run loop at this cycle.
+    pub(crate) pause: u64,
+    /// What SP was, while only one half of a new value has been written.
+    pub(crate) settled_sp: Option<u16>,
+    pub(crate) stack_writes: FxHashMap<WordAddress, StackWrite>,
+    stopping: Option<Stop>,
+    /// The cycle at which a breakpoint was last reported, so that a run can go on from it.
+    last_breakpoint: Option<u64>,
+    /// SP at the entry of a direct call.
+    called_with_sp: Option<u16>,
+}
+
+impl Machine {
+    /// A machine just out of reset, with `flash` at address 0 and its RAM cleared.
+    pub fn new(config: Config, flash: &[u8]) -> Result<Self, ConfigError> {
+        config.validate(flash.len())?;
+        let program = Program::new(&config, flash);
+        let mut machine = Self {
+            state: State::new(),
+            pc: WordAddress(0),
+            cycles: 0,
+            sleep_cycles: 0,
+            calls: CallStack::from_reset(program.functions.clone(), config.part.reset_sp),
+            program,
+            peripherals: Peripherals::default(),
+            accelerator: None,
+            stalls: FxHashMap::default(),
+            pause: 0,
+            settled_sp: None,
+            stack_writes: FxHashMap::default(),
+            stopping: None,
+            last_breakpoint: None,
+            called_with_sp: None,
+            config,
+        };
+        for access in [Access::Read, Access::Write] {
+            machine.state.set_plain(machine.config.ram(), access, true);
+        }
+        machine.set_stack(machine.config.part.reset_sp);
+        Ok(machine)
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub fn accelerate(&mut self, accelerator: Box<dyn Accelerator>) {
+        self.accelerator = Some(accelerator);
+    }
+
+    /// Makes [`Machine::run`] stop before the instruction at `address`, or no longer.
+    pub fn set_breakpoint(&mut self, address: WordAddress, on: bool) {
+        self.mark_stop(address, Marks::BREAKPOINT, on);
+    }
+
+    fn mark_stop(&mut self, address: WordAddress, mark: Marks, on: bool) {
+        let is_new = on && self.program.slot(address).is_some_and(|slot| !slot.marks.any_of(mark));
+        if let Some(accelerator) = self.accelerator.as_mut().filter(|_| is_new) {
+            accelerator.forget(&mut self.program);
+        }
+        self.program.mark(address, mark, on);
+    }
+
+    /// Makes [`Machine::run`] stop after each `access` to these bytes of RAM, or no longer.
+    /// Other accesses lose no speed.
+    pub fn watch(&mut self, addresses: RangeInclusive<DataAddress>, access: Access, on: bool) {
+        let ram = self.config.ram();
+        let in_ram = *addresses.start().max(ram.start())..=*addresses.end().min(ram.end());
+        if !in_ram.is_empty() {
+            self.state.set_plain(in_ram, access, !on);
+        }
+    }
+
+    /// Makes [`Machine::run`] stop after each byte that the firmware prints, or no longer.
+    pub fn stop_at_output(&mut self, on: bool) {
+        self.peripherals.stop_at_output = on;
+    }
+
+    /// What the firmware has printed since this was last called.
+    pub fn take_output(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.peripherals.output)
+    }
+
+    /// Prepares a direct call of `entry`, with the return address pushed at `sp`, and starts the
+    /// call stack anew. [`Machine::run`] then ends with [`Stop::Returned`]. The clock runs on.
+    pub fn call(&mut self, entry: WordAddress, sp: DataAddress) {
+        let return_point = self.return_point();
+        self.mark_stop(return_point, Marks::RETURN_POINT, true);
+        (self.stopping, self.settled_sp) = (None, None);
+        self.pc = entry;
+        self.set_stack(sp.0);
+        self.push_return_address(return_point);
+        self.state.lowest_sp = self.state.sp;
+        self.called_with_sp = Some(self.state.sp);
+        self.calls.restart_in_call(entry, self.state.sp, self.awake_cycles());
+    }
+
+    fn set_stack(&mut self, sp: u16) {
+        (self.state.sp, self.state.lowest_sp) = (sp, sp);
+        self.place_stack_floor();
+    }
+
+    /// The last address that every part can return to, which is seldom in the program.
+    fn return_point(&self) -> WordAddress {
+        self.program.wrap(WordAddress(0xffff))
+    }
+
+    fn has_returned(&self) -> bool {
+        self.called_with_sp.is_some_and(|entry_sp| {
+            self.pc == self.return_point()
+                && (self.state.sp > entry_sp || self.program.slot(self.pc).is_none())
+        })
+    }
+
+    /// Runs until something stops the machine, or `cycles` reaches `limit`.
+    pub fn run(&mut self, limit: u64) -> Stop {
+        let mut accelerator = self.accelerator.take();
+        let stop = loop {
+            if let Some(stop) = self.reason_to_stop(limit) {
+                break stop;
+            }
+            self.pause = limit.min(self.next_event());
+            if let Some(accelerator) = accelerator.as_mut().filter(|_| self.settled_sp.is_none()) {
+                let ask_again = accelerator.run(self, self.pause);
+                self.pause = self.pause.min(ask_again);
+                if let Some(stop) = self.reason_to_stop(limit) {
+                    break stop;
+                }
+            }
+            self.interpret();
+        };
+        self.accelerator = accelerator;
+        stop
+    }
+
+    /// Like [`Machine::run`] on the interpreter alone, and shows `observe` each instruction just
+    /// before it is executed.
+    pub fn run_observed(
+        &mut self,
+        limit: u64,
+        mut observe: impl FnMut(&mut Machine, &Instruction),
+    ) -> Stop {
+        loop {
+            if let Some(stop) = self.reason_to_stop(limit) {
+                return stop;
+            }
+            if let Ok(slot) = self.program.fetch(&self.config, self.pc) {
+                observe(self, &slot.instruction);
+            }
+            self.step();
+        }
+    }
+
+    #[inline]
+    fn reason_to_stop(&mut self, limit: u64) -> Option<Stop> {
+        if self.stopping.is_some() {
+            self.stopping.take()
+        } else if self.has_returned() {
+            Some(Stop::Returned)
+        } else if self.program.is_marked(self.pc, Marks::BREAKPOINT)
+            && self.last_breakpoint.replace(self.cycles) != Some(self.cycles)
+        {
+            Some(Stop::Breakpoint)
+        } else {
+            (self.cycles >= limit).then_some(Stop::Limit)
+        }
+    }
+
+    /// Ends the run after the instruction in progress. The first fault outranks all else.
+    pub(crate) fn stop(&mut self, stop: Stop) {
+        self.pause = 0;
+        match (self.stopping, stop) {
+            (Some(Stop::Fault(_)), _) => {}
+            (None, _) | (_, Stop::Fault(_)) => self.stopping = Some(stop),
+            _ => {}
+        }
+    }
+
+    pub(crate) fn fault(&mut self, kind: FaultKind) {
+        self.stop(Stop::Fault(Fault { address: self.pc, kind }));
+    }
+
+    /// The clock of the call stack.
+    pub fn awake_cycles(&self) -> u64 {
+        self.cycles - self.sleep_cycles
+    }
+
+    /// Tells the call stack of a transfer that ends at the present cycle.
+    #[inline(never)]
+    pub(crate) fn transfer(&mut self, kind: TransferKind, from: WordAddress, to: WordAddress) {
+        let sp = self.state.sp;
+        let lowest_sp = std::mem::replace(&mut self.state.lowest_sp, sp);
+        self.calls.record(Transfer { kind, from, to, sp, lowest_sp, time: self.awake_cycles() });
+    }
+}

@@ -1,0 +1,59 @@
+//! What a run has counted.
+
+use avrprof_isa::{Instruction, WordAddress};
+
+use crate::Machine;
+use crate::calls::CallProfile;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Profile {
+    /// By ascending address. Their cycles add up to those that the machine was awake.
+    pub executed: Vec<Executed>,
+    pub calls: CallProfile,
+}
+
+/// An instruction that ran. One that faulted on an access did; an illegal one did not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Executed {
+    pub address: WordAddress,
+    pub instruction: Instruction,
+    pub count: u64,
+    /// How often the branch or skip was taken.
+    pub taken: u64,
+    /// Over all executions, stalls included.
+    pub cycles: u64,
+}
+
+impl Machine {
+    /// The profile so far, as if every open call ended now.
+    pub fn profile(&mut self) -> Profile {
+        self.flush_counts();
+        let executed = self.program.decoded().iter().filter_map(|&address| {
+            let slot = self.program.slot(address).filter(|slot| slot.count > 0)?;
+            let cycles = slot.count * u64::from(slot.cycles)
+                + slot.taken * u64::from(slot.taken_cycles)
+                + self.stalls.get(&address).unwrap_or(&0);
+            let (instruction, count, taken) = (slot.instruction, slot.count, slot.taken);
+            Some(Executed { address, instruction, count, taken, cycles })
+        });
+        let mut executed: Vec<_> = executed.collect();
+        executed.sort_unstable_by_key(|executed| executed.address);
+        Profile { executed, calls: self.calls.profile(self.state.lowest_sp, self.awake_cycles()) }
+    }
+
+    /// Drops all counts, as of start-up code. Follow it with [`Machine::call`].
+    pub fn clear_profile(&mut self) {
+        self.flush_counts();
+        for slot in &mut self.program.slots {
+            (slot.count, slot.taken) = (0, 0);
+        }
+        self.stalls.clear();
+        self.calls.clear();
+    }
+
+    fn flush_counts(&mut self) {
+        if let Some(accelerator) = &mut self.accelerator {
+            accelerator.flush_counts(&mut self.program);
+        }
+    }
+}

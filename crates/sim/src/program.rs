@@ -1,0 +1,193 @@
+//! Flash, decoded as it is first executed, with a counter on each instruction.
+
+use avrprof_isa::{Flow, Instruction, Op, WordAddress, decode_with};
+
+use crate::functions::Functions;
+use crate::{Config, FaultKind};
+
+const ERASED: u16 = 0xffff;
+
+/// Reasons for the interpreter to leave its fast path at an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Marks(u8);
+
+impl Marks {
+    pub const NONE: Self = Self(0);
+    pub const UNDECODED: Self = Self(1);
+    /// The next instruction belongs to another function.
+    pub const NEXT_LEAVES: Self = Self(1 << 1);
+    /// The target of this branch, skip or jump belongs to another function.
+    pub const TARGET_LEAVES: Self = Self(1 << 2);
+    pub const JUMPS_TO_ITSELF: Self = Self(1 << 3);
+    /// The accelerator wants to run from here.
+    pub const ACCELERATED: Self = Self(1 << 4);
+    pub const BREAKPOINT: Self = Self(1 << 5);
+    /// Where a direct call returns to.
+    pub const RETURN_POINT: Self = Self(1 << 6);
+    /// The machine may have to stop before this instruction.
+    pub const MAY_STOP: Self = Self::BREAKPOINT.with(Self::RETURN_POINT);
+
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub const fn any_of(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn set(&mut self, marks: Self, on: bool) {
+        self.0 = if on { self.0 | marks.0 } else { self.0 & !marks.0 };
+    }
+}
+
+/// A word of flash, as the start of an instruction.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub instruction: Instruction,
+    pub count: u64,
+    /// How often the branch or skip was taken.
+    pub taken: u64,
+    /// Where a skip, or a direct branch, jump or call, goes.
+    pub target: WordAddress,
+    pub cycles: u8,
+    /// What taking the branch or skip adds.
+    pub taken_cycles: u8,
+    pub words: u8,
+    pub marks: Marks,
+}
+
+impl Slot {
+    const UNDECODED: Self = Self {
+        instruction: Instruction::new(Op::Nop),
+        count: 0,
+        taken: 0,
+        target: WordAddress(0),
+        cycles: 0,
+        taken_cycles: 0,
+        words: 0,
+        marks: Marks::UNDECODED,
+    };
+}
+
+pub struct Program {
+    flash: Box<[u8]>,
+    flash_mask: u32,
+    pub(crate) slots: Vec<Slot>,
+    pub(crate) functions: Functions,
+    decoded: Vec<WordAddress>,
+}
+
+impl Program {
+    pub(crate) fn new(config: &Config, flash: &[u8]) -> Self {
+        let words = flash.len().div_ceil(2);
+        Self {
+            flash: flash.into(),
+            flash_mask: config.flash_mask(),
+            slots: vec![Slot::UNDECODED; words],
+            functions: Functions::new(&config.functions, WordAddress(words as u32)),
+            decoded: Vec::new(),
+        }
+    }
+
+    /// The flash that the program fills. The rest is erased.
+    pub fn flash(&self) -> &[u8] {
+        &self.flash
+    }
+
+    #[inline]
+    pub fn byte(&self, address: u32) -> u8 {
+        self.flash.get((address & self.flash_mask) as usize).copied().unwrap_or(ERASED as u8)
+    }
+
+    pub fn word(&self, address: WordAddress) -> u16 {
+        let low = address.byte().0;
+        u16::from_le_bytes([self.byte(low), self.byte(low + 1)])
+    }
+
+    /// The program counter wraps at the end of flash.
+    #[inline(always)]
+    pub fn wrap(&self, address: WordAddress) -> WordAddress {
+        WordAddress(address.0 & self.flash_mask >> 1)
+    }
+
+    /// What is at `address`, on whichever AVR has it.
+    pub fn instruction(&self, address: WordAddress) -> Option<Instruction> {
+        decode_with(self.word(address), self.word(address.offset(1)), |_| true)
+    }
+
+    /// The instructions decoded so far, in that order.
+    pub fn decoded(&self) -> &[WordAddress] {
+        &self.decoded
+    }
+
+    /// `None` past the end of the program.
+    pub fn slot(&self, address: WordAddress) -> Option<&Slot> {
+        self.slots.get(address.index())
+    }
+
+    pub fn slot_mut(&mut self, address: WordAddress) -> Option<&mut Slot> {
+        self.slots.get_mut(address.index())
+    }
+
+    pub fn is_marked(&self, address: WordAddress, marks: Marks) -> bool {
+        self.slot(address).is_some_and(|slot| slot.marks.any_of(marks))
+    }
+
+    pub fn mark(&mut self, address: WordAddress, marks: Marks, on: bool) {
+        if let Some(slot) = self.slot_mut(address) {
+            slot.marks.set(marks, on);
+        }
+    }
+
+    /// The instruction at `address`, or the fault that executing it would be.
+    #[inline]
+    pub fn fetch(&mut self, config: &Config, address: WordAddress) -> Result<Slot, FaultKind> {
+        match self.slot(address) {
+            Some(slot) if !slot.marks.any_of(Marks::UNDECODED) => Ok(*slot),
+            _ => self.decode(config, address),
+        }
+    }
+
+    #[cold]
+    fn decode(&mut self, config: &Config, address: WordAddress) -> Result<Slot, FaultKind> {
+        let word = self.word(address);
+        let function = self.functions.containing(address).filter(|_| word != ERASED);
+        let function = function.ok_or(FaultKind::EmptyFlash { target: address })?;
+        let instruction = self.instruction(address).ok_or(FaultKind::IllegalOpcode(word))?;
+        if !config.has(instruction.op.spec().availability) {
+            return Err(FaultKind::MissingInstruction(instruction));
+        }
+        let next = self.wrap(address.offset(instruction.words() as i32));
+        let return_address_bytes = config.part.return_address_bytes;
+        let flow = if instruction.reserves_stack() { Flow::Next } else { instruction.flow() };
+        if flow == Flow::Call && next.0 >> (8 * return_address_bytes) != 0 {
+            return Err(FaultKind::CallOutOfReach);
+        }
+
+        let taken_cycles = match flow {
+            Flow::Skip => self.instruction(next).map_or(1, |skipped| skipped.words()),
+            _ => 1,
+        };
+        let target = match flow {
+            Flow::Skip => Some(next.offset(taken_cycles as i32)),
+            _ => instruction.target(address),
+        };
+        let target = target.map(|target| self.wrap(target));
+        let jumps_to = target.filter(|_| matches!(flow, Flow::Branch | Flow::Skip | Flow::Jump));
+        let falls_through = matches!(flow, Flow::Next | Flow::Branch | Flow::Skip);
+
+        let slot = &mut self.slots[address.index()];
+        let leaves = |to: WordAddress| !function.words.contains(&to);
+        slot.marks.set(Marks::UNDECODED, false);
+        slot.marks.set(Marks::NEXT_LEAVES, falls_through && leaves(next));
+        slot.marks.set(Marks::TARGET_LEAVES, jumps_to.is_some_and(leaves));
+        slot.marks.set(Marks::JUMPS_TO_ITSELF, jumps_to == Some(address));
+        slot.instruction = instruction;
+        slot.target = target.unwrap_or_default();
+        slot.cycles = instruction.cycles(return_address_bytes);
+        slot.taken_cycles = taken_cycles as u8;
+        slot.words = instruction.words() as u8;
+        self.decoded.push(address);
+        Ok(*slot)
+    }
+}

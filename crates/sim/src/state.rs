@@ -1,0 +1,158 @@
+//! Everything that an instruction can read or write, laid out so that compiled code can too.
+
+use std::fmt;
+use std::mem::offset_of;
+use std::ops::RangeInclusive;
+
+use avrprof_isa::{DataAddress, Flag, Reg};
+
+use crate::semantics::Cell;
+
+const DATA_SPACE: usize = 0x10000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+impl fmt::Display for Access {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Read { "read" } else { "write" })
+    }
+}
+
+#[derive(Clone)]
+#[repr(C)]
+pub struct State {
+    pub registers: [u8; 32],
+    /// One byte a flag, of which only the bit [`State::home_bit`] means anything.
+    flags: [u8; 8],
+    pub sp: u16,
+    /// The lowest SP since the last [`crate::calls::Transfer`].
+    pub lowest_sp: u16,
+    /// SP must not go below this. It is 0 while the stack in use lies in static data.
+    pub stack_floor: u16,
+    pub rampz: u8,
+    pub eind: u8,
+    pub accumulator: u32,
+    /// Whether an interrupt would be taken if I were set.
+    pub interrupt_waiting: bool,
+    /// By data address: RAM, and the I/O registers that only hold what was written to them.
+    pub data: [u8; DATA_SPACE],
+    /// For each [`Access`] and address, how many bytes from there on are plain RAM that nobody
+    /// watches, up to 255. One comparison then clears a whole range of accesses.
+    extents: [[u8; DATA_SPACE + 2 * State::EXTENT_MARGIN]; 2],
+}
+
+impl State {
+    /// How far outside the data space an extent may be looked up. There it is 0.
+    pub const EXTENT_MARGIN: usize = 256;
+
+    pub(crate) fn new() -> Box<Self> {
+        Box::new(Self {
+            registers: [0; _],
+            flags: [0; _],
+            sp: 0,
+            lowest_sp: 0,
+            stack_floor: 0,
+            rampz: 0,
+            eind: 0,
+            accumulator: 0,
+            interrupt_waiting: false,
+            data: [0; _],
+            extents: [[0; _]; _],
+        })
+    }
+
+    /// The bit of its byte in which a flag is kept: where arithmetic leaves it anyway.
+    pub const fn home_bit(flag: Flag) -> u32 {
+        const HOME_BITS: [u8; 8] = [0, 0, 7, 7, 7, 4, 0, 0];
+        HOME_BITS[flag as usize] as u32
+    }
+
+    /// Where `cell` lies in this structure.
+    pub const fn offset_of(cell: Cell) -> usize {
+        match cell {
+            Cell::Register(register) => offset_of!(Self, registers) + register.index(),
+            Cell::Flag(flag) => offset_of!(Self, flags) + flag as usize,
+            Cell::StackPointer => offset_of!(Self, sp),
+            Cell::Rampz => offset_of!(Self, rampz),
+            Cell::Eind => offset_of!(Self, eind),
+            Cell::Accumulator => offset_of!(Self, accumulator),
+        }
+    }
+
+    /// Where the extent of address 0 lies in this structure.
+    pub const fn offset_of_extents(access: Access) -> usize {
+        let table = DATA_SPACE + 2 * Self::EXTENT_MARGIN;
+        offset_of!(Self, extents) + access as usize * table + Self::EXTENT_MARGIN
+    }
+
+    #[inline(always)]
+    pub fn get(&self, cell: Cell) -> u32 {
+        match cell {
+            Cell::Register(register) => self.registers[register.index()].into(),
+            Cell::Flag(flag) => u32::from(self.flags[flag as usize]) >> Self::home_bit(flag) & 1,
+            Cell::StackPointer => self.sp.into(),
+            Cell::Rampz => self.rampz.into(),
+            Cell::Eind => self.eind.into(),
+            Cell::Accumulator => self.accumulator,
+        }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, cell: Cell, value: u32) {
+        match cell {
+            Cell::Register(register) => self.registers[register.index()] = value as u8,
+            Cell::Flag(flag) => self.flags[flag as usize] = (value << Self::home_bit(flag)) as u8,
+            Cell::StackPointer => self.sp = value as u16,
+            Cell::Rampz => self.rampz = value as u8,
+            Cell::Eind => self.eind = value as u8,
+            Cell::Accumulator => self.accumulator = value,
+        }
+    }
+
+    pub fn flag(&self, flag: Flag) -> bool {
+        self.get(Cell::Flag(flag)) != 0
+    }
+
+    pub fn sreg(&self) -> u8 {
+        Flag::ALL.iter().map(|&flag| u8::from(self.flag(flag)) << flag as u8).sum()
+    }
+
+    pub fn set_sreg(&mut self, sreg: u8) {
+        for flag in Flag::ALL {
+            self.set(Cell::Flag(flag), (sreg >> flag as u8 & 1).into());
+        }
+    }
+
+    pub fn pair(&self, low: Reg) -> u16 {
+        u16::from_le_bytes([self.registers[low.index()], self.registers[low.high().index()]])
+    }
+
+    pub fn set_pair(&mut self, low: Reg, value: u16) {
+        [self.registers[low.index()], self.registers[low.high().index()]] = value.to_le_bytes();
+    }
+
+    /// Whether `access` to `address` needs nothing but `data`.
+    #[inline(always)]
+    pub fn is_plain(&self, address: DataAddress, access: Access) -> bool {
+        self.extents[access as usize][Self::EXTENT_MARGIN + address.index()] != 0
+    }
+
+    pub(crate) fn set_plain(
+        &mut self,
+        addresses: RangeInclusive<DataAddress>,
+        access: Access,
+        plain: bool,
+    ) {
+        let extents = &mut self.extents[access as usize][Self::EXTENT_MARGIN..];
+        let (first, last) = (addresses.start().index(), addresses.end().index());
+        // The extents of the 255 addresses before the range may reach into it.
+        for address in (first.saturating_sub(255)..=last).rev() {
+            let is_plain = if address < first { extents[address] != 0 } else { plain };
+            extents[address] = if is_plain { extents[address + 1].saturating_add(1) } else { 0 };
+        }
+    }
+}
