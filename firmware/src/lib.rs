@@ -7,3 +7,4 @@
 
 pub mod builder;
 pub mod catalogue;
+pub mod quadratic;

@@ -17,7 +17,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[],
         mac: false,
-        generator: None,
+        generator: Some(crate::quadratic::operand_scanning),
     },
     Method {
         name: "product-scanning",
@@ -26,7 +26,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[],
         mac: false,
-        generator: None,
+        generator: Some(crate::quadratic::product_scanning),
     },
     Method {
         name: "hybrid",
@@ -35,7 +35,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[Setting { knob: Knob::Width, least: 2, most: 5, default: 4 }],
         mac: false,
-        generator: None,
+        generator: Some(crate::quadratic::hybrid),
     },
     Method {
         name: "operand-caching",
@@ -44,7 +44,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[Setting { knob: Knob::Rows, least: 1, most: 10, default: 10 }],
         mac: false,
-        generator: None,
+        generator: Some(crate::quadratic::operand_caching),
     },
     Method {
         name: "operand-caching-looped",
@@ -53,7 +53,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[Setting { knob: Knob::Rows, least: 1, most: 9, default: 9 }],
         mac: false,
-        generator: None,
+        generator: Some(crate::quadratic::looped_caching),
     },
     Method {
         name: "karatsuba",

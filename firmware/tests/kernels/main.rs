@@ -1,0 +1,4 @@
+//! Runs the generated kernels on the simulator, and compares their results with num-bigint's.
+
+pub mod harness;
+mod quadratic;
