@@ -154,8 +154,14 @@ impl Asm {
     /// Adds the code and the subroutines of `fragment`, but not its frame.
     pub fn append(&mut self, fragment: Asm) {
         self.items.extend(fragment.items);
-        for (name, body) in fragment.subroutines {
-            self.subroutine(&name, || body);
+        self.adopt(fragment.subroutines);
+    }
+
+    fn adopt(&mut self, subroutines: Vec<(String, Asm)>) {
+        for (name, body) in subroutines {
+            if self.find_subroutine(&name).is_none() {
+                self.subroutines.push((name, body));
+            }
         }
     }
 
@@ -166,9 +172,7 @@ impl Asm {
             let mut body = build();
             let nested = std::mem::take(&mut body.subroutines);
             self.subroutines.push((name.to_owned(), body));
-            for (name, body) in nested {
-                self.subroutine(&name, || body);
-            }
+            self.adopt(nested);
         }
     }
 
