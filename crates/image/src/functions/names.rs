@@ -29,9 +29,11 @@ pub(super) fn assign(layout: &Layout<'_>, starts: &Starts) -> Vec<Function> {
 
     let symbol = |function: &Function| function.symbol.map(|index| &layout.symbols[index]);
     let is_local = |symbol: &Symbol| symbol.binding == Binding::Local;
-    qualify(&mut functions, |function| Some(symbol(function)?.file.as_ref()?.to_string()));
+    let file = |function: &Function| Some(symbol(function)?.file.as_ref()?.to_string());
+    // A global function keeps its plain name.
     qualify(&mut functions, |function| {
-        symbol(function).is_none_or(is_local).then(|| function.start.to_string())
+        let is_local = symbol(function).is_none_or(is_local);
+        is_local.then(|| file(function).unwrap_or_else(|| function.start.to_string()))
     });
     while qualify(&mut functions, |function| Some(function.start.to_string())) {}
     functions

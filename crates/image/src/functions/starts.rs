@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use avrprof_isa::ByteAddress;
+use rustc_hash::FxHashSet;
 
 use super::Content;
 use super::layout::Layout;
@@ -19,6 +20,7 @@ pub(super) fn find(layout: &Layout<'_>, entries: &[ByteAddress]) -> Starts {
     let called = found.calls.iter().filter(|call| enters_a_function(layout, call));
     let reached = called.map(|call| call.to).chain(layout.vectors.iter().copied());
     starts.extend(reached.filter(|&to| layout.is_code(to)).map(|to| (to, Content::Code)));
+    join_cut_functions(layout, &found, &mut starts);
     starts.extend(entries.iter().map(|&entry| (entry, Content::Code)));
     let tail_called = tail_called(layout, &found, &starts);
     starts.extend(tail_called.into_iter().map(|start| (start, Content::Code)));
@@ -56,6 +58,21 @@ fn declared(layout: &Layout<'_>) -> Starts {
 /// A function that states its size keeps the subroutines that only it calls.
 fn enters_a_function(layout: &Layout<'_>, call: &Edge) -> bool {
     !layout.sized_around(call.to).is_some_and(|function| function.contains(&call.from))
+}
+
+/// Some of avr-libc's sizes end in the middle of the code of a second entry. The rest of that
+/// code is no function of its own.
+fn join_cut_functions(layout: &Layout<'_>, found: &Findings, starts: &mut Starts) {
+    let called: FxHashSet<_> = found.calls.iter().map(|call| call.to).collect();
+    for function in &layout.sized {
+        let has_second_entry = starts.range(function.clone()).nth(1).is_some();
+        let runs_on =
+            layout.is_code(function.end) && found.breaks.binary_search(&function.end).is_err();
+        let is_entry = called.contains(&function.end) || layout.symbol_at(function.end).is_some();
+        if has_second_entry && runs_on && !is_entry {
+            starts.remove(&function.end);
+        }
+    }
 }
 
 /// Code that nothing calls but another function jumps to, where the range around it has no name.
