@@ -2,4 +2,6 @@
 //!
 //! Internal to avrprof: this crate's interface may change in any release.
 
+pub mod profile;
 pub mod report;
+pub mod units;

@@ -46,7 +46,7 @@ impl Config {
         }
     }
 
-    pub(crate) fn validate(&self, program: usize) -> Result<(), ConfigError> {
+    pub fn validate(&self, program: usize) -> Result<(), ConfigError> {
         let most = 0x10000 - u32::from(self.part.ram_start.0);
         if !(1..=most).contains(&self.ram_bytes) {
             Err(ConfigError::RamSize { asked: self.ram_bytes, most })

@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The calls from one instruction to one function. A tail call is a call.
+/// The calls from one function to another. A tail call is a call.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Edge {
     /// The function that called.
     pub caller: String,
     /// The function that it called.
     pub callee: String,
-    /// The calling instruction.
+    /// The calling instruction; of several, the one that ran most often.
     pub address: u32,
     /// How many calls.
     pub calls: u64,

@@ -1,0 +1,57 @@
+//! The figures that follow from each instruction's count.
+
+use avrprof_image::Functions;
+use avrprof_isa::{Flow, Instruction};
+use avrprof_sim::Executed;
+use avrprof_sim::program::Program;
+use rustc_hash::FxHashMap;
+
+use crate::report::{Address, Report, Tally, addressing_mode};
+
+/// `report.functions` has an entry for each range of `table`.
+pub(super) fn count(
+    report: &mut Report,
+    table: &Functions,
+    program: &Program,
+    executed: &[Executed],
+) {
+    // Names are spelt once for each kind of instruction, not for each address.
+    let mut kinds = FxHashMap::<_, (Instruction, Tally)>::default();
+    report.addresses.reserve(executed.len());
+    for &Executed { address, instruction, count, taken, cycles } in executed {
+        let Some(index) = table.index_at(address.byte()) else { continue };
+        let function = &mut report.functions[index];
+        function.self_cycles += cycles;
+        *function.mix.class_mut(instruction.class()) += count;
+        *report.mix.class_mut(instruction.class()) += count;
+        let kind = kinds.entry((instruction.op, instruction.bit));
+        kind.or_insert((instruction, Tally::default())).1 += Tally { count, cycles };
+
+        let words = (0..instruction.words()).map(|word| program.word(address.offset(word as i32)));
+        report.addresses.push(Address {
+            address: address.byte().0,
+            count,
+            cycles,
+            taken: matches!(instruction.flow(), Flow::Branch | Flow::Skip).then_some(taken),
+            words: words.collect(),
+            function: function.name.clone(),
+            source: None,
+        });
+    }
+    for (instruction, tally) in kinds.into_values() {
+        *report.mnemonics.entry(instruction.mnemonic().to_owned()).or_default() += tally;
+        if let Some(mode) = addressing_mode(&instruction) {
+            *report.addressing.entry(mode).or_default() += tally;
+        }
+    }
+    report.instructions = report.mix.total();
+}
+
+/// How often `executed` went to its direct target, or skipped.
+pub(super) fn times_taken(executed: &Executed) -> u64 {
+    match executed.instruction.flow() {
+        Flow::Branch | Flow::Skip => executed.taken,
+        Flow::Jump | Flow::Call | Flow::Return => executed.count,
+        Flow::Next => 0,
+    }
+}

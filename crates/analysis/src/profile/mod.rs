@@ -1,0 +1,16 @@
+//! Runs an image on a machine, and turns the machine's counters into a report.
+//!
+//! A [`Target`] does each step: [`Target::machine`], [`Target::run`], [`Target::report`].
+
+mod calls;
+mod code;
+mod exit;
+mod loops;
+mod part;
+mod run;
+mod summary;
+mod target;
+
+pub use run::{Limits, Observer, Unobserved};
+pub use summary::place;
+pub use target::{Engine, Options, SetupError, Target};

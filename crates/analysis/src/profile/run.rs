@@ -1,0 +1,162 @@
+//! Runs a machine to its end, in slices, so that output flows and Ctrl-C is heard.
+
+use std::ops::ControlFlow;
+
+use avrprof_isa::ByteAddress;
+use avrprof_sim::{self as sim, Machine};
+
+use super::Target;
+use crate::report::Stop;
+
+/// A few milliseconds of the interpreter's time.
+const SLICE_CYCLES: u64 = 1 << 22;
+
+/// When to stop firmware that has not stopped by itself. Cycles count from the start of the run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Limits {
+    /// Ends the run with [`Stop::Limit`]. The rest end it with [`Stop::Requested`].
+    pub max_cycles: Option<u64>,
+    pub stop_after: Option<u64>,
+    pub stop_at: Option<ByteAddress>,
+    /// Bytes of the firmware's output.
+    pub stop_on: Option<Vec<u8>>,
+}
+
+/// Watches a run, and may end it for the reason that it gives.
+pub trait Observer {
+    /// The firmware has printed `bytes`.
+    fn output(&mut self, _bytes: &[u8]) -> ControlFlow<Stop> {
+        ControlFlow::Continue(())
+    }
+
+    /// The run has lasted `cycles` so far. A short run never says so.
+    fn progress(&mut self, _cycles: u64) -> ControlFlow<Stop> {
+        ControlFlow::Continue(())
+    }
+}
+
+/// Drops the output, and never ends a run.
+pub struct Unobserved;
+
+impl Observer for Unobserved {}
+
+impl Target {
+    /// Runs `machine` from where it stands: from reset, or into a direct call.
+    pub fn run(&self, machine: &mut Machine, limits: &Limits, observer: &mut dyn Observer) -> Stop {
+        self.run_with(machine, limits, observer, |machine, limit| {
+            ControlFlow::Continue(machine.run(limit))
+        })
+    }
+
+    /// Like [`Target::run`], with `advance` in place of [`Machine::run`], for a caller that
+    /// observes instructions or watches memory. It may end the run for a reason of its own.
+    pub fn run_with(
+        &self,
+        machine: &mut Machine,
+        limits: &Limits,
+        observer: &mut dyn Observer,
+        advance: impl FnMut(&mut Machine, u64) -> ControlFlow<Stop, sim::Stop>,
+    ) -> Stop {
+        let stop_at = limits.stop_at.map(ByteAddress::word);
+        if let Some(address) = stop_at {
+            machine.set_breakpoint(address, true);
+        }
+        machine.stop_at_output(limits.stop_on.is_some());
+        let started = machine.cycles;
+        let mut run = Run { target: self, limits, started, exit_code: None, recent: Vec::new() };
+        let ControlFlow::Break(stop) = run.finish(machine, observer, advance);
+        if let Some(address) = stop_at.filter(|_| stop_at != self.exit && stop_at != self.abort) {
+            machine.set_breakpoint(address, false);
+        }
+        stop
+    }
+}
+
+struct Run<'a> {
+    target: &'a Target,
+    limits: &'a Limits,
+    started: u64,
+    /// What `exit` was given. Destructors run after it, and may change the registers.
+    exit_code: Option<i32>,
+    /// The end of the output, as much as `stop_on` is long.
+    recent: Vec<u8>,
+}
+
+impl Run<'_> {
+    fn finish(
+        &mut self,
+        machine: &mut Machine,
+        observer: &mut dyn Observer,
+        mut advance: impl FnMut(&mut Machine, u64) -> ControlFlow<Stop, sim::Stop>,
+    ) -> ControlFlow<Stop, std::convert::Infallible> {
+        let limit = [self.limits.max_cycles, self.limits.stop_after].into_iter().flatten().min();
+        let end = self.started.saturating_add(limit.unwrap_or(u64::MAX));
+        let mut slice_end = self.started.saturating_add(SLICE_CYCLES);
+        loop {
+            let stop = advance(machine, slice_end.min(end));
+            let output = machine.take_output();
+            let heard = if output.is_empty() {
+                ControlFlow::Continue(())
+            } else {
+                observer.output(&output)
+            };
+            self.judge(machine, stop?)?;
+            heard?;
+            self.listen(&output)?;
+            if machine.cycles >= slice_end {
+                observer.progress(machine.cycles - self.started)?;
+                slice_end = machine.cycles.saturating_add(SLICE_CYCLES);
+            }
+        }
+    }
+
+    /// Decides whether the machine's stop is the end of the run.
+    fn judge(&mut self, machine: &Machine, stop: sim::Stop) -> ControlFlow<Stop> {
+        let reached =
+            |limit: Option<u64>| limit.is_some_and(|n| machine.cycles - self.started >= n);
+        let exit = self.exit_code.map(|code| Stop::Exit { code });
+        ControlFlow::Break(match stop {
+            sim::Stop::Limit if reached(self.limits.stop_after) => Stop::Requested,
+            sim::Stop::Limit if reached(self.limits.max_cycles) => Stop::Limit,
+            sim::Stop::Breakpoint => return self.at_breakpoint(machine),
+            sim::Stop::Limit | sim::Stop::Output | sim::Stop::Watched { .. } => {
+                return ControlFlow::Continue(());
+            }
+            sim::Stop::Returned => Stop::Returned,
+            sim::Stop::Sleep => exit.unwrap_or(Stop::Sleep),
+            sim::Stop::Halt => exit.unwrap_or(Stop::Halt),
+            sim::Stop::Fault(fault) => {
+                Stop::Fault { message: fault.kind.to_string(), address: fault.address.byte().0 }
+            }
+        })
+    }
+
+    fn at_breakpoint(&mut self, machine: &Machine) -> ControlFlow<Stop> {
+        let here = Some(machine.pc);
+        if here == self.limits.stop_at.map(ByteAddress::word) {
+            return ControlFlow::Break(Stop::Requested);
+        }
+        if here == self.target.abort {
+            let caller = machine.calls.backtrace().next().unwrap_or(machine.pc);
+            let message = "abort() was called".into();
+            return ControlFlow::Break(Stop::Fault { message, address: caller.byte().0 });
+        }
+        if here == self.target.exit {
+            let argument = [machine.state.data[24], machine.state.data[25]];
+            self.exit_code = Some(i16::from_le_bytes(argument).into());
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn listen(&mut self, output: &[u8]) -> ControlFlow<Stop> {
+        let Some(awaited) = &self.limits.stop_on else { return ControlFlow::Continue(()) };
+        for &byte in output {
+            self.recent.push(byte);
+            self.recent.drain(..self.recent.len().saturating_sub(awaited.len()));
+            if self.recent == *awaited {
+                return ControlFlow::Break(Stop::Requested);
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}

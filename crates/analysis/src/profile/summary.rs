@@ -1,0 +1,78 @@
+//! Puts the report together.
+
+use std::cmp::Reverse;
+
+use avrprof_image::{Functions, Image};
+use avrprof_isa::ByteAddress;
+use avrprof_sim::Machine;
+
+use super::{Target, calls, code, loops};
+use crate::report::{Function, Place, Report, Stop, Warning};
+
+/// The innermost calls that a backtrace keeps.
+const BACKTRACE_LENGTH: usize = 32;
+
+impl Target {
+    /// All that `machine` has counted since reset, or since [`Machine::clear_profile`]. After the
+    /// latter the caller sets `cycles` and `sleep_cycles`, as the machine's clock runs on.
+    pub fn report(&self, machine: &mut Machine, stop: Stop) -> Report {
+        let profile = machine.profile();
+        let image = self.image().with_entries(calls::entries(self.image(), &profile.calls));
+        let table = image.functions();
+        let mut report = Report {
+            program: image.name().to_owned(),
+            frequency: self.frequency(),
+            notes: self.notes(),
+            warnings: warnings(&image),
+            backtrace: backtrace(table, machine, &stop),
+            stop,
+            cycles: machine.cycles,
+            sleep_cycles: machine.sleep_cycles,
+            stack_bytes: profile.calls.stack_bytes,
+            code_bytes: image.flash_bytes(),
+            loops: loops::find(table, &machine.program, &profile.executed),
+            ..Report::new(self.config().part.name)
+        };
+
+        // By index in the table until all is counted.
+        let unused = |range: &avrprof_image::Function| Function {
+            name: range.name.clone(),
+            address: range.start.0,
+            code_bytes: range.code_bytes,
+            ..Function::default()
+        };
+        report.functions = table.iter().map(unused).collect();
+        code::count(&mut report, table, &machine.program, &profile.executed);
+        calls::count(&mut report, table, &machine.program, &profile);
+        report.functions.retain(|function| function.calls > 0 || function.self_cycles > 0);
+        report.functions.sort_by_key(|function| (Reverse(function.self_cycles), function.address));
+        report
+    }
+}
+
+/// `address` as a function and an offset. Past the end of the image it stands for itself.
+pub fn place(table: &Functions, address: ByteAddress) -> Place {
+    let (function, offset) = match table.at(address) {
+        Some(function) => (function.name.clone(), address.0 - function.start.0),
+        None => (address.to_string(), 0),
+    };
+    Place { address: address.0, function, offset }
+}
+
+fn warnings(image: &Image) -> Vec<Warning> {
+    let message = "the symbols are those of other code, so the names of functions may be wrong";
+    Vec::from_iter(image.symbols_differ().then(|| Warning { message: message.into(), place: None }))
+}
+
+fn backtrace(table: &Functions, machine: &Machine, stop: &Stop) -> Vec<Place> {
+    let innermost = match *stop {
+        Stop::Fault { address, .. } => ByteAddress(address),
+        Stop::Limit | Stop::Interrupted => machine.pc.byte(),
+        _ => return Vec::new(),
+    };
+    let mut callers = machine.calls.backtrace().map(|from| from.byte()).peekable();
+    // A call that faults has opened its frame already.
+    callers.next_if_eq(&innermost);
+    let addresses = [innermost].into_iter().chain(callers).take(BACKTRACE_LENGTH);
+    addresses.map(|address| place(table, address)).collect()
+}
