@@ -1,0 +1,94 @@
+//! A document's tables as LaTeX, in the style of booktabs.
+
+use super::{Block, Cell, Document, Fact, Line, Span, Table, Tone};
+use crate::escape;
+
+/// `\@nodocument` becomes `\relax` at `\begin{document}`, which tells the two uses apart.
+const OPENING: &str = r"% Compile this file alone, or \input it into a paper that has \usepackage{booktabs}.
+\expandafter\ifx\csname @nodocument\endcsname\relax \def\avrprofend{}\else
+  \documentclass{article}\usepackage{booktabs}\usepackage[margin=2cm]{geometry}
+  \def\avrprofend{\clearpage\end{document}}\begin{document}
+\fi
+";
+/// A float cannot break across pages, so a longer table continues in another.
+const ROWS_IN_A_FLOAT: usize = 45;
+
+pub(super) fn document(document: &Document) -> String {
+    let mut out = OPENING.to_owned();
+    let mut floats = 0;
+    for section in &document.sections {
+        let title = if section.title.is_empty() { &document.title } else { &section.title };
+        let mut caption = escape::latex(title);
+        if section.title.is_empty() && document.subtitle.width() > 0 {
+            caption += &format!(" ({})", line(&document.subtitle));
+        }
+        let mut tables = Vec::new();
+        let mut notes = String::new();
+        for block in &section.blocks {
+            match block {
+                Block::Table(table) => tables.push(table.clone()),
+                Block::Facts(facts) => tables.push(facts_table(facts)),
+                Block::Notice(label, text) => notes += &format!("{} {} ", span(label), line(text)),
+                Block::Paragraph(text) => notes += &format!("{} ", line(text)),
+                Block::Code(_) | Block::Plot(_) | Block::Flame(_) => {}
+            }
+        }
+        for table in &tables {
+            for rows in table.rows.chunks(ROWS_IN_A_FLOAT) {
+                out += &float(&caption, table, rows, notes.trim_end());
+                floats += 1;
+                // LaTeX holds only so many floats that wait for a page.
+                if floats % 16 == 0 {
+                    out += "\\clearpage\n";
+                }
+            }
+        }
+    }
+    out + "\n\\avrprofend\n"
+}
+
+fn facts_table(facts: &[Fact]) -> Table {
+    let mut table = Table::new(facts.iter().map(|fact| &fact.label.text));
+    table.row(facts.iter().map(|fact| fact.value.clone().into()));
+    if facts.iter().any(|fact| fact.detail.width() > 0) {
+        table.row(facts.iter().map(|fact| fact.detail.clone().into()));
+    }
+    table
+}
+
+fn float(caption: &str, table: &Table, rows: &[Vec<Cell>], notes: &str) -> String {
+    let columns = table.written_columns();
+    let row = |cells: Vec<String>| format!("    {} \\\\\n", cells.join(" & "));
+    let alignment: String = columns.iter().map(|c| if c.numeric { 'r' } else { 'l' }).collect();
+    let mut out = format!("\n\\begin{{table}}[htbp]\n  \\centering\\small\n  \\caption{{{caption}}}\n");
+    out += &format!("  \\begin{{tabular}}{{{alignment}}}\n    \\toprule\n");
+    out += &row(columns.iter().map(|column| span(&table.titles[column.index])).collect());
+    out += "    \\midrule\n";
+    for cells in rows {
+        out += &row(columns.iter().map(|column| cell(&cells[column.index])).collect());
+    }
+    out += "    \\bottomrule\n  \\end{tabular}\n";
+    if !notes.is_empty() {
+        out += &format!("  \\par\\smallskip{{\\footnotesize {notes}\\par}}\n");
+    }
+    out + "\\end{table}\n"
+}
+
+fn cell(cell: &Cell) -> String {
+    // `\midrule` would take a `(` that follows it for its own.
+    let guard = if cell.span.text.starts_with('(') { "{}" } else { "" };
+    format!("{guard}{}{}", "~".repeat(escape::width(&cell.branch)), span(&cell.span))
+}
+
+fn line(line: &Line) -> String {
+    line.0.iter().map(span).collect()
+}
+
+fn span(span: &Span) -> String {
+    let text = escape::latex(&span.text);
+    match span.tone {
+        _ if span.code => format!("\\texttt{{{text}}}"),
+        Tone::Strong if !text.is_empty() => format!("\\textbf{{{text}}}"),
+        _ => text,
+    }
+}

@@ -1,0 +1,86 @@
+//! The formats that reports come in.
+
+use std::fmt;
+use std::path::Path;
+
+/// A way to write a report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// For a terminal of 100 columns.
+    #[default]
+    Text,
+    /// The whole model, which every other format can be made from.
+    Json,
+    /// One page that needs no network.
+    Html,
+    /// For a pull request or a wiki.
+    Markdown,
+    /// The main table, for a spreadsheet.
+    Csv,
+    /// Tables for a paper, in the style of booktabs.
+    Latex,
+    /// The figures and plots, as one picture.
+    Svg,
+    /// For KCachegrind and `callgrind_annotate`.
+    Callgrind,
+    /// One line for each chain of calls, for flame-graph tools.
+    Folded,
+}
+
+impl Format {
+    /// Every format.
+    pub const ALL: [Self; 9] = [
+        Self::Text,
+        Self::Json,
+        Self::Html,
+        Self::Markdown,
+        Self::Csv,
+        Self::Latex,
+        Self::Svg,
+        Self::Callgrind,
+        Self::Folded,
+    ];
+
+    /// What `--format` calls it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Text => "text",
+            Self::Json => "json",
+            Self::Html => "html",
+            Self::Markdown => "markdown",
+            Self::Csv => "csv",
+            Self::Latex => "latex",
+            Self::Svg => "svg",
+            Self::Callgrind => "callgrind",
+            Self::Folded => "folded",
+        }
+    }
+
+    /// The format that a file's name asks for.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
+        // KCachegrind lists the files that are named like this.
+        if name.starts_with("callgrind.out") {
+            return Some(Self::Callgrind);
+        }
+        match name.rsplit_once('.')?.1 {
+            "txt" => Some(Self::Text),
+            "htm" => Some(Self::Html),
+            "md" => Some(Self::Markdown),
+            "tex" => Some(Self::Latex),
+            extension => Self::ALL.into_iter().find(|format| format.name() == extension),
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// A format that makes no sense for some kind of report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("this kind of report has no {0} format")]
+pub struct Unsupported(pub Format);

@@ -1,0 +1,18 @@
+//! Reports in every format, as pure functions of their models.
+//!
+//! A model becomes a format-neutral [`doc::Document`], which renders as text, Markdown, CSV, LaTeX,
+//! HTML or SVG. Text is styled with ANSI codes, which the command line strips off a terminal.
+//!
+//! Internal to avrprof: this crate's interface may change in any release.
+
+pub mod doc;
+pub mod escape;
+mod format;
+mod html;
+mod json;
+pub mod number;
+pub mod plot;
+pub mod profile;
+
+pub use format::{Format, Unsupported};
+pub use json::json;

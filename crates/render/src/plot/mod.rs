@@ -1,0 +1,160 @@
+//! Plots of points on two axes, for a terminal and as SVG; and flame graphs.
+
+mod canvas;
+mod flame;
+mod scale;
+mod svg;
+mod terminal;
+
+pub(crate) use canvas::{Anchor, Canvas, FULL_WIDTH, Pen};
+pub(crate) use flame::{Flame, Frame};
+use scale::Scale;
+
+use crate::doc::Tone;
+use crate::escape;
+
+/// Series of points on two axes.
+#[derive(Clone, Debug)]
+pub struct Plot {
+    pub(crate) title: String,
+    x: Axis,
+    y: Axis,
+    series: Vec<Series>,
+    low: bool,
+}
+
+impl Plot {
+    /// A plot with no series yet. Its title may be empty.
+    pub fn new(title: &str, x: Axis, y: Axis) -> Self {
+        Self { title: escape::visible(title).into_owned(), x, y, series: Vec::new(), low: false }
+    }
+
+    /// At half the usual height.
+    pub fn low(self) -> Self {
+        Self { low: true, ..self }
+    }
+
+    /// Adds a series, without the points that the axes cannot show. It takes the next colour,
+    /// unless it has one.
+    pub fn series(&mut self, mut series: Series) -> &mut Self {
+        series.points.retain(|&(x, y)| self.x.holds(x) && self.y.holds(y));
+        if series.tone == Tone::Plain {
+            series.tone = Tone::Hue(self.series.len());
+        }
+        if !series.points.is_empty() {
+            self.series.push(series);
+        }
+        self
+    }
+
+    /// Adds an entry to the legend alone.
+    pub fn key(&mut self, name: &str, tone: Tone) -> &mut Self {
+        self.series.push(Series::new(name, Mark::Bars(0.0), []).tone(tone));
+        self
+    }
+
+    /// Whether it has no points.
+    pub fn is_empty(&self) -> bool {
+        self.series.iter().all(|series| series.points.is_empty())
+    }
+
+    fn scales(&self, x_ticks: usize, y_ticks: usize) -> (Scale, Scale) {
+        let corners: Vec<(f64, f64)> = self.series.iter().flat_map(Series::corners).collect();
+        (
+            Scale::new(&self.x, corners.iter().map(|corner| corner.0), x_ticks),
+            Scale::new(&self.y, corners.iter().map(|corner| corner.1), y_ticks),
+        )
+    }
+
+    /// The series that have a name, each name once.
+    fn legend(&self) -> Vec<&Series> {
+        let mut seen = std::collections::BTreeSet::from([""]);
+        self.series.iter().filter(|series| seen.insert(&series.name)).collect()
+    }
+}
+
+/// What one direction of a plot measures.
+#[derive(Clone, Debug)]
+pub struct Axis {
+    label: String,
+    logarithmic: bool,
+    range: Option<(f64, f64)>,
+    ticks: Vec<f64>,
+}
+
+impl Axis {
+    /// An axis with even steps, around the points.
+    pub fn linear(label: &str) -> Self {
+        let label = escape::visible(label).into_owned();
+        Self { label, logarithmic: false, range: None, ticks: Vec::new() }
+    }
+
+    /// An axis with even ratios, around the points.
+    pub fn log(label: &str) -> Self {
+        Self { logarithmic: true, ..Self::linear(label) }
+    }
+
+    /// From `low` to `high`, whatever the points.
+    pub fn range(self, low: f64, high: f64) -> Self {
+        Self { range: Some((low, high)), ..self }
+    }
+
+    /// Labelled at these values (operand sizes, say), as far as there is room.
+    pub fn ticks(self, ticks: impl IntoIterator<Item = f64>) -> Self {
+        Self { ticks: ticks.into_iter().collect(), ..self }
+    }
+
+    fn holds(&self, value: f64) -> bool {
+        value.is_finite() && (value > 0.0 || !self.logarithmic)
+    }
+}
+
+/// Points that belong together. One with an empty name stays out of the legend.
+#[derive(Clone, Debug)]
+pub struct Series {
+    name: String,
+    mark: Mark,
+    tone: Tone,
+    points: Vec<(f64, f64)>,
+}
+
+/// How a series is drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mark {
+    /// Dots joined in order: what was measured.
+    Line,
+    /// Dots alone.
+    Dots,
+    /// Hollow dots: what was published.
+    Rings,
+    /// Bars of this width, centred on each x and rising from 0: a histogram.
+    Bars(f64),
+    /// Rectangles of this width and height, from each point up and to the right.
+    Cells(f64, f64),
+}
+
+impl Series {
+    /// `points`, as x and y, under `name`.
+    pub fn new(name: &str, mark: Mark, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let name = escape::visible(name).into_owned();
+        Self { name, mark, tone: Tone::Plain, points: points.into_iter().collect() }
+    }
+
+    /// In a colour of the caller's choice.
+    pub fn tone(self, tone: Tone) -> Self {
+        Self { tone, ..self }
+    }
+
+    /// The lower left and the upper right corner of the mark at a point.
+    fn extent(&self, (x, y): (f64, f64)) -> [(f64, f64); 2] {
+        match self.mark {
+            Mark::Bars(width) => [(x - width / 2.0, 0.0), (x + width / 2.0, y)],
+            Mark::Cells(width, height) => [(x, y), (x + width, y + height)],
+            Mark::Line | Mark::Dots | Mark::Rings => [(x, y); 2],
+        }
+    }
+
+    fn corners(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.points.iter().flat_map(|&point| self.extent(point))
+    }
+}

@@ -1,0 +1,66 @@
+//! A direct call's loads and stores, by buffer and over time.
+
+use avrprof_analysis::report::BufferAccesses;
+
+use super::View;
+use super::histograms::{LOAD, STORE};
+use crate::doc::{Cell, Document, Table};
+use crate::plot::{Axis, Mark, Plot, Series};
+use crate::{Format, escape, number};
+
+fn buffers<'a>(view: &View<'a>) -> impl Iterator<Item = &'a BufferAccesses> + Clone + use<'a> {
+    view.report.call.iter().flat_map(|call| &call.accesses)
+}
+
+fn label(buffer: &BufferAccesses) -> String {
+    let name = escape::shortened(&buffer.name, 14);
+    buffer.argument.map_or_else(|| name.to_string(), |index| format!("{index}: {name}"))
+}
+
+pub(super) fn by_buffer(document: &mut Document, view: &View) {
+    let largest = buffers(view).map(|buffer| buffer.loads.max(buffer.stores)).max().unwrap_or(0);
+    let mut table = Table::new(["buffer", "loads", "", "stores", ""]);
+    for buffer in buffers(view) {
+        table.row([
+            Cell::code(label(buffer)),
+            buffer.loads.into(),
+            Cell::bar(buffer.loads, largest).tone(LOAD),
+            buffer.stores.into(),
+            Cell::bar(buffer.stores, largest).tone(STORE),
+        ]);
+    }
+    document.section("Loads and stores by buffer").half().table(table);
+}
+
+pub(super) fn over_time(document: &mut Document, view: &View) {
+    if !(view.draws_pictures() || view.options.annotate && view.format == Format::Text) {
+        return;
+    }
+    let section = document.section("Memory accesses over time");
+    let drawn = buffers(view)
+        .filter(|buffer| !(buffer.timeline.loads.is_empty() && buffer.timeline.stores.is_empty()));
+    let count = drawn.clone().count();
+    for (index, buffer) in drawn.enumerate() {
+        let timeline = &buffer.timeline;
+        let (width, height) = (timeline.cycles_per_bin as f64, f64::from(timeline.bytes_per_bin));
+        let series = |name: &str, cells: &[[u32; 3]]| {
+            let corner = |cell: &[u32; 3]| (f64::from(cell[0]) * width, f64::from(cell[1]) * height);
+            Series::new(name, Mark::Cells(width, height), cells.iter().map(corner))
+        };
+        let title = format!(
+            "{} · {} · {}",
+            label(buffer),
+            number::counted(buffer.loads, "load"),
+            number::counted(buffer.stores, "store")
+        );
+        // The plots share their time axis and their colours, so only the last explains them.
+        let last = |text| if index + 1 == count { text } else { "" };
+        let time = Axis::linear(last("cycle")).range(0.0, view.report.cycles as f64);
+        let offset = Axis::linear("").range(0.0, buffer.bytes.into());
+        let mut plot = Plot::new(&title, time, offset).low();
+        plot.series(series("", &timeline.loads).tone(LOAD));
+        plot.series(series("", &timeline.stores).tone(STORE));
+        plot.key(last("load of the byte at this offset"), LOAD).key(last("store"), STORE);
+        section.plot(plot);
+    }
+}

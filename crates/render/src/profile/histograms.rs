@@ -1,0 +1,157 @@
+//! What kinds of instruction ran: the papers' row, and the histograms.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use avrprof_analysis::report::{Mix, Report, Tally, addressing_mode};
+use avrprof_isa::{Class, Op};
+
+use super::{View, accesses, functions, sum};
+use crate::doc::{Cell, Document, Table, Tone};
+use crate::{Format, number};
+
+pub(super) const LOAD: Tone = Tone::Hue(0);
+pub(super) const STORE: Tone = Tone::Hue(1);
+const MULTIPLY: Tone = Tone::Hue(2);
+/// The functions that get a row in the tables of the mix and of multiplies.
+const FUNCTION_ROWS: usize = 4;
+
+type Tallies = BTreeMap<String, Tally>;
+
+pub(super) fn add(document: &mut Document, view: &View) {
+    let (mnemonics, addressing) = tallies(view.report);
+    mix(document, view);
+    cycles_by_instruction(document, view, &mnemonics);
+    loads_and_stores(document, view, &addressing);
+    if view.format != Format::Svg {
+        multiplies(document, view, &mnemonics);
+        accesses::by_buffer(document, view);
+    }
+}
+
+/// By mnemonic and by addressing mode: of the whole run, or of the functions in focus.
+fn tallies(report: &Report) -> (Tallies, Tallies) {
+    if report.focus.is_empty() {
+        return (report.mnemonics.clone(), report.addressing.clone());
+    }
+    let (mut mnemonics, mut addressing) = (Tallies::new(), Tallies::new());
+    for address in &report.addresses {
+        let Some(instruction) = address.instruction() else { continue };
+        let tally = Tally { count: address.count, cycles: address.cycles };
+        *mnemonics.entry(instruction.mnemonic().to_owned()).or_default() += tally;
+        if let Some(mode) = addressing_mode(&instruction) {
+            *addressing.entry(mode).or_default() += tally;
+        }
+    }
+    (mnemonics, addressing)
+}
+
+fn title(view: &View, subject: &str) -> String {
+    match view.report.focus.as_slice() {
+        [] => subject.to_owned(),
+        focus => format!("{subject}, in {}", focus.join(", ")),
+    }
+}
+
+/// The class of a mnemonic, or of an addressing mode, which starts with one.
+fn class(name: &str) -> Class {
+    let mnemonic = name.split(' ').next().unwrap_or(name);
+    let found = Op::ALL.iter().map(|op| op.spec()).find(|spec| spec.mnemonic == mnemonic);
+    found.map_or(Class::Other, |spec| spec.class)
+}
+
+fn tone(name: &str) -> Tone {
+    match class(name) {
+        Class::Load => LOAD,
+        Class::Store => STORE,
+        Class::Mul => MULTIPLY,
+        Class::Add => Tone::Hue(3),
+        Class::Movw => Tone::Hue(4),
+        Class::Stack => Tone::Hue(5),
+        Class::Other => Tone::Hue(6),
+    }
+}
+
+fn mix(document: &mut Document, view: &View) {
+    let report = view.report;
+    let mut table = Table::new(["", "LD", "ST", "MUL", "ADD", "MOVW", "PUSH/POP", "other", "cycles"]);
+    let mut row = |name: Cell, mix: &Mix, cycles: u64| {
+        let counts = mix.entries().map(|(_, count)| Cell::from(count));
+        table.row([name].into_iter().chain(counts).chain([cycles.into()]));
+    };
+    let whole = if report.call.is_some() { "whole call" } else { "whole run" };
+    row(whole.into(), &report.mix, view.awake_cycles());
+    if let Some(body) = &report.body {
+        row("body".into(), &body.mix, body.cycles);
+    }
+    if report.functions.len() > 1 || !report.focus.is_empty() {
+        for function in functions::hottest(report).into_iter().take(FUNCTION_ROWS) {
+            row(view.function_cell(&function.name), &function.mix, function.self_cycles);
+        }
+    }
+    document.section("Instruction mix").table(table);
+}
+
+/// The tallies with the most cycles first. Those past `rows` are added up in a last row.
+fn ranked<'a>(tallies: impl Iterator<Item = (&'a String, &'a Tally)>, rows: usize) -> Vec<(String, Tally)> {
+    let mut ranked: Vec<_> = tallies.map(|(name, tally)| (name.clone(), *tally)).collect();
+    ranked.sort_by_key(|(_, tally)| Reverse(tally.cycles));
+    if ranked.len() > rows.saturating_add(1) {
+        let mut rest = (format!("{} more", ranked.len() - rows), Tally::default());
+        ranked.drain(rows..).for_each(|(_, tally)| rest.1 += tally);
+        ranked.push(rest);
+    }
+    ranked
+}
+
+/// A row for each tally: its name, `figure` of it, that figure's share and a bar.
+fn histogram(titles: [&str; 2], rows: &[(String, Tally)], figure: fn(&Tally) -> u64) -> Table {
+    let figures = || rows.iter().map(|(_, tally)| figure(tally));
+    let (whole, largest) = (sum(figures()), figures().max().unwrap_or(0));
+    let mut table = Table::new([titles[0], titles[1], "%", ""]);
+    for ((name, _), figure) in rows.iter().zip(figures()) {
+        let bar = Cell::bar(figure, largest).tone(tone(name));
+        table.row([Cell::code(name), figure.into(), Cell::percent(figure, whole), bar]);
+    }
+    table
+}
+
+fn cycles_by_instruction(document: &mut Document, view: &View, mnemonics: &Tallies) {
+    let rows = ranked(mnemonics.iter(), view.options.top);
+    let table = histogram(["instruction", "cycles"], &rows, |tally| tally.cycles);
+    document.section(&title(view, "Cycles by instruction")).half().table(table);
+}
+
+fn loads_and_stores(document: &mut Document, view: &View, addressing: &Tallies) {
+    let rows = ranked(addressing.iter(), view.options.top);
+    let table = histogram(["addressing", "count"], &rows, |tally| tally.count);
+    document.section(&title(view, "Loads and stores")).half().table(table);
+}
+
+fn multiplies(document: &mut Document, view: &View, mnemonics: &Tallies) {
+    let rows = ranked(mnemonics.iter().filter(|(name, _)| class(name) == Class::Mul), usize::MAX);
+    let count = sum(rows.iter().map(|(_, tally)| tally.count));
+    if count == 0 {
+        return;
+    }
+    let section = document.section(&title(view, "Multiplies")).half();
+    section.table(histogram(["instruction", "count"], &rows, |tally| tally.count));
+    let cycles = sum(mnemonics.values().map(|tally| tally.cycles));
+    let share = number::percent(sum(rows.iter().map(|(_, tally)| tally.cycles)), cycles);
+    section.remark(format!("{share} of the cycles; one every {:.2}", cycles as f64 / count as f64));
+
+    let mut functions: Vec<_> = view.report.functions.iter().filter(|f| f.mix.mul > 0).collect();
+    functions.sort_by_key(|function| Reverse(function.mix.mul));
+    if let [most, _, ..] = functions[..] {
+        let mut table = Table::new(["function", "count", "%", ""]);
+        for function in functions.iter().take(FUNCTION_ROWS) {
+            table.row([
+                view.function_cell(&function.name),
+                function.mix.mul.into(),
+                Cell::percent(function.mix.mul, count),
+                Cell::bar(function.mix.mul, most.mix.mul).tone(MULTIPLY),
+            ]);
+        }
+        document.section("Multiplies by function").half().table(table);
+    }
+}

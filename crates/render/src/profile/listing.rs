@@ -1,0 +1,166 @@
+//! The annotated disassembly of a function, as rows that text and pages both show.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+
+use avrprof_analysis::report::{Address, Edge, Loop, Report, SourceLine};
+use avrprof_isa::{ByteAddress, Flow, Operand};
+
+use crate::{escape, number};
+
+/// The most loops that are drawn around one another, and in one function.
+const LANES: usize = 5;
+const MOST_LOOPS: usize = 500;
+const LONGEST_NAME: usize = 60;
+
+pub(super) struct Row<'a> {
+    /// The brackets of the loops that the row is in. All of a function's are of one width.
+    pub gutter: String,
+    pub kind: RowKind<'a>,
+    pub text: String,
+    pub note: String,
+}
+
+pub(super) enum RowKind<'a> {
+    /// `note` is its file and line.
+    Source,
+    /// Code that did not run.
+    Gap,
+    /// With the function that it called most.
+    Instruction(&'a Address, Option<&'a str>),
+}
+
+/// The instructions that ran, by function and in order of address.
+pub(super) fn code_by_function(report: &Report) -> BTreeMap<&str, Vec<&Address>> {
+    let mut code: BTreeMap<&str, Vec<&Address>> = BTreeMap::new();
+    report.addresses.iter().for_each(|at| code.entry(&at.function).or_default().push(at));
+    code.values_mut().for_each(|code| code.sort_by_key(|at| at.address));
+    code
+}
+
+/// Where a branch, a jump or a call leads.
+pub(super) fn target(address: &Address) -> Option<u32> {
+    Some(address.instruction()?.target(ByteAddress(address.address).word())?.byte().0)
+}
+
+pub(super) struct Listings<'a> {
+    report: &'a Report,
+    code: BTreeMap<&'a str, Vec<&'a Address>>,
+    loops: HashMap<&'a str, Vec<&'a Loop>>,
+    /// By calling instruction, most calls first.
+    edges: HashMap<u32, Vec<&'a Edge>>,
+}
+
+impl<'a> Listings<'a> {
+    pub fn new(report: &'a Report) -> Self {
+        let (mut loops, mut edges) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        report.loops.iter().for_each(|it| loops.entry(it.function.as_str()).or_default().push(it));
+        report.edges.iter().for_each(|it| edges.entry(it.address).or_default().push(it));
+        edges.values_mut().for_each(|edges| edges.sort_by_key(|edge| Reverse(edge.calls)));
+        Self { report, code: code_by_function(report), loops, edges }
+    }
+
+    /// The rows of `function`, which it gives out once.
+    pub fn take(&mut self, function: &str) -> Vec<Row<'a>> {
+        let mut rows = Vec::new();
+        let mut row = |kind, text, note| rows.push(Row { gutter: String::new(), kind, text, note });
+        let (mut next, mut source) = (None, None);
+        for address in self.code.remove(function).unwrap_or_default() {
+            if let Some(gap @ 1..) = next.and_then(|next| address.address.checked_sub(next)) {
+                row(RowKind::Gap, format!("{} not run", number::bytes(gap)), String::new());
+            }
+            next = address.address.checked_add(2 * address.words.len() as u32);
+            if address.source.as_ref() != source {
+                source = address.source.as_ref();
+                if let Some((text, place)) = source.and_then(|source| self.source(source)) {
+                    row(RowKind::Source, text, place);
+                }
+            }
+            let edges = self.edges.get(&address.address).map_or(&[][..], Vec::as_slice);
+            let callee = edges.first().map(|edge| edge.callee.as_str());
+            row(RowKind::Instruction(address, callee), disassembly(address), note(address, edges));
+        }
+        bracket(&mut rows, self.loops.get(function).map_or(&[], Vec::as_slice));
+        rows
+    }
+
+    /// A line's text, and its place.
+    fn source(&self, source: &SourceLine) -> Option<(String, String)> {
+        let file = self.report.sources.get(source.file as usize)?;
+        let mut place = format!("{}:{}", name(&file.path), source.line);
+        if let Some(inlined) = source.inlined.last() {
+            place += &format!(", inlined {}", name(inlined));
+        }
+        let text = escape::shortened(file.lines.get(&source.line).map_or("", String::as_str), 160);
+        Some((escape::visible(text.trim()).into_owned(), place))
+    }
+}
+
+fn name(text: &str) -> String {
+    escape::visible(&escape::shortened(text, LONGEST_NAME)).into_owned()
+}
+
+/// As avr-objdump spells it, but with the address that a relative jump leads to.
+fn disassembly(address: &Address) -> String {
+    let Some(instruction) = address.instruction() else {
+        return address.words.first().map_or(String::new(), |word| format!(".word {word:#06x}"));
+    };
+    let operands = instruction.operands().map(|(operand, text)| match target(address) {
+        Some(to) if operand == Operand::Relative && !instruction.reserves_stack() => {
+            format!("{to:#x}")
+        }
+        _ => text,
+    });
+    let text = format!("{:<6} {}", instruction.mnemonic(), operands.collect::<Vec<_>>().join(", "));
+    text.trim_end().to_owned()
+}
+
+fn note(address: &Address, edges: &[&Edge]) -> String {
+    if let Some(edge) = edges.first() {
+        let others = if edges.len() > 1 { format!(" and {} more", edges.len() - 1) } else { "".into() };
+        return format!("{}, {}{others}", name(&edge.callee), number::counted(edge.cycles, "cycle"));
+    }
+    let skip = address.instruction().is_some_and(|found| found.flow() == Flow::Skip);
+    let verb = if skip { "skipped" } else { "taken" };
+    match address.taken {
+        None => String::new(),
+        Some(0) => format!("never {verb}"),
+        Some(taken) if taken == address.count => format!("always {verb}"),
+        Some(taken) => {
+            format!("{verb} {} ({})", number::grouped(taken), number::percent(taken, address.count))
+        }
+    }
+}
+
+/// Draws each loop as a bracket, with the inner ones nearest the code.
+fn bracket(rows: &mut [Row], loops: &[&Loop]) {
+    let instructions = rows.iter().enumerate().filter_map(|(index, row)| match row.kind {
+        RowKind::Instruction(address, _) => Some((address.address, index)),
+        _ => None,
+    });
+    let indices: HashMap<u32, usize> = instructions.collect();
+    let span = |found: &&Loop| Some(*indices.get(&found.start)?..=*indices.get(&found.end)?);
+    let mut spans: Vec<_> = loops.iter().take(MOST_LOOPS).filter_map(span).collect();
+    spans.retain(|span| !span.is_empty());
+    spans.sort_by_key(|span| span.end() - span.start());
+
+    let mut lanes: Vec<Vec<char>> = Vec::new();
+    for span in spans {
+        let used = |lane: &Vec<char>| lane[span.clone()].iter().any(|&mark| mark != ' ');
+        let lane = lanes.iter().rposition(used).map_or(0, |inner| inner + 1);
+        if lane == lanes.len() && lane < LANES {
+            lanes.push(vec![' '; rows.len()]);
+        }
+        match lanes.get_mut(lane).map(|lane| &mut lane[span]) {
+            Some([only]) => *only = '[',
+            Some([first, between @ .., last]) => {
+                between.fill('│');
+                (*first, *last) = ('┌', '└');
+            }
+            _ => {}
+        }
+    }
+    for (index, row) in rows.iter_mut().enumerate() {
+        row.gutter = lanes.iter().rev().map(|lane| lane[index]).collect();
+    }
+}

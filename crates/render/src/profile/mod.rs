@@ -1,0 +1,130 @@
+//! The report of `profile` and `call`, in every format.
+
+mod accesses;
+mod callgrind;
+mod calls;
+mod checks;
+mod functions;
+mod histograms;
+mod listing;
+mod listing_data;
+mod listing_text;
+mod summary;
+mod tree;
+
+use std::collections::HashMap;
+
+use avrprof_analysis::report::Report;
+
+pub use summary::{backtrace, outcome};
+
+use crate::doc::{Cell, Document, Section};
+use crate::{Format, html, number};
+
+/// How much of a report the formats for people show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The most rows in a table. A page and CSV list every function regardless.
+    pub top: usize,
+    /// Whether text and Markdown end with the annotated disassembly, which a page always has.
+    pub annotate: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { top: 12, annotate: false }
+    }
+}
+
+/// `report` in `format`.
+pub fn render(report: &Report, format: Format, options: Options) -> String {
+    let view = || View::new(report, format, options);
+    match format {
+        Format::Json => crate::json(report),
+        Format::Callgrind => callgrind::render(report),
+        Format::Folded => tree::folded(report),
+        Format::Csv => functions::data(report).csv(),
+        Format::Html => {
+            let view = view();
+            html::page(&document(&view), Some(&listing_data::json(&view)))
+        }
+        Format::Text | Format::Markdown | Format::Latex | Format::Svg => {
+            document(&view()).render(format).expect("a document has these formats")
+        }
+    }
+}
+
+fn document(view: &View) -> Document {
+    let mut document = summary::document(view);
+    checks::add(&mut document, view);
+    functions::regions(&mut document, view);
+    calls::flame(&mut document, view);
+    functions::table(&mut document, view);
+    histograms::add(&mut document, view);
+    accesses::over_time(&mut document, view);
+    if view.format != Format::Svg {
+        functions::loops(&mut document, view);
+        functions::lines(&mut document, view);
+        calls::tree(&mut document, view);
+        calls::deepest_stack(&mut document, view);
+    }
+    if view.options.annotate && matches!(view.format, Format::Text | Format::Markdown) {
+        listing_text::add(&mut document, view);
+    }
+    document
+}
+
+/// A report, and how it is to be shown.
+struct View<'a> {
+    report: &'a Report,
+    format: Format,
+    options: Options,
+    /// Each function's place in the report's list.
+    indices: HashMap<&'a str, usize>,
+}
+
+impl<'a> View<'a> {
+    fn new(report: &'a Report, format: Format, options: Options) -> Self {
+        let names = report.functions.iter().map(|function| function.name.as_str());
+        Self { report, format, options, indices: names.zip(0..).collect() }
+    }
+
+    /// The cycles that percentages are of.
+    fn awake_cycles(&self) -> u64 {
+        self.report.cycles.saturating_sub(self.report.sleep_cycles)
+    }
+
+    fn draws_pictures(&self) -> bool {
+        matches!(self.format, Format::Html | Format::Svg)
+    }
+
+    /// The fragment of a page that opens `function`, at `address` if given.
+    fn link(&self, function: &str, address: Option<u32>) -> Option<String> {
+        let index = self.indices.get(function)?;
+        Some(address.map_or_else(|| format!("f{index}"), |address| format!("f{index}-{address:x}")))
+    }
+
+    /// A function's name, which opens its code.
+    fn function_cell(&self, function: &str) -> Cell {
+        Cell { link: self.link(function, None), ..Cell::code(function) }
+    }
+
+    /// `text`, which opens the code of `function` at `address`.
+    fn code_cell(&self, text: &str, function: &str, address: u32) -> Cell {
+        Cell { link: self.link(function, Some(address)), ..Cell::code(text) }
+    }
+
+    /// Says how many rows of a table were left out, if any were.
+    fn omitted(&self, section: &mut Section, count: usize, noun: &str) {
+        if count > 0 {
+            let hint = if self.format == Format::Text { "; --top 0 shows all" } else { "" };
+            let rows = number::counted(count as u64, &format!("more {noun}"));
+            section.remark(format!("and {rows}{hint}"));
+        }
+    }
+}
+
+/// The sum of figures that a damaged report could make overflow.
+fn sum(figures: impl IntoIterator<Item = u64>) -> u64 {
+    figures.into_iter().fold(0, u64::saturating_add)
+}

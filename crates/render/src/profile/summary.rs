@@ -1,0 +1,115 @@
+//! The head of a report: what ran, how it ended, and its headline figures.
+
+use avrprof_analysis::report::{Report, Stop};
+
+use super::View;
+use crate::doc::{Document, Fact, Line, Section, Span, Tone};
+use crate::{escape, number};
+
+/// How a run ended, in a few words.
+pub fn outcome(stop: &Stop) -> String {
+    match stop {
+        Stop::Returned => "returned".into(),
+        Stop::Exit { code } => format!("exited with status {code}"),
+        Stop::Sleep => "went to sleep for good".into(),
+        Stop::Halt => "halted".into(),
+        Stop::Requested => "stopped as asked".into(),
+        Stop::Interrupted => "interrupted".into(),
+        Stop::Limit => "reached the cycle limit".into(),
+        Stop::Fault { .. } => "faulted".into(),
+    }
+}
+
+/// The calls that were under way when a run ended, one on a line.
+pub fn backtrace(report: &Report) -> Vec<Line> {
+    let places = report.backtrace.iter().enumerate();
+    let lines = places.map(|(depth, place)| {
+        let lead = if depth == 0 { "  at  " } else { "  from" };
+        Line::from(Span::new(format!("{lead} {:#07x}  ", place.address)).tone(Tone::Dim))
+            .and(Span::code(escape::shortened(&escape::visible(&place.to_string()), 80)))
+    });
+    lines.collect()
+}
+
+pub(super) fn document(view: &View) -> Document {
+    let report = view.report;
+    let (title, program) = match &report.call {
+        Some(call) => (format!("{}({})", call.function, arguments(&call.arguments)), true),
+        None if report.program.is_empty() => ("Profile".to_owned(), false),
+        None => (report.program.clone(), false),
+    };
+    let mut setting = number::part(&report.mcu);
+    if report.frequency > 0 {
+        setting += &format!(" at {}", number::frequency(report.frequency));
+    }
+    if program && !report.program.is_empty() {
+        setting = format!("{} · {setting}", report.program);
+    }
+    let tone = match report.stop {
+        Stop::Fault { .. } | Stop::Limit | Stop::Exit { code: ..0 | 1.. } => Tone::Bad,
+        Stop::Interrupted => Tone::Warning,
+        _ => Tone::Dim,
+    };
+    let setting = Line::from(Span::new(setting + " · ").tone(Tone::Dim));
+
+    let mut document = Document::new(&title);
+    document.subtitle(setting.and(Span::new(outcome(&report.stop)).tone(tone)));
+    notices(document.section("").facts(facts(view)), report);
+    document
+}
+
+fn arguments(arguments: &[String]) -> String {
+    let short: Vec<_> = arguments.iter().map(|argument| escape::shortened(argument, 24)).collect();
+    short.join(", ")
+}
+
+fn facts(view: &View) -> Vec<Fact> {
+    let report = view.report;
+    let body = |figure: Option<String>| figure.map(|text| format!("body {text}")).unwrap_or_default();
+    let mut facts = vec![
+        Fact::new("cycles", number::grouped(report.cycles))
+            .detail(body(report.body.map(|body| number::grouped(body.cycles)))),
+    ];
+    if report.frequency > 0 {
+        facts.push(Fact::new("time", number::time(report.cycles, report.frequency)));
+    }
+    if report.sleep_cycles > 0 {
+        let asleep = Fact::new("asleep", number::percent(report.sleep_cycles, report.cycles));
+        facts.push(asleep.detail(number::counted(report.sleep_cycles, "cycle")));
+    }
+    facts.extend([
+        Fact::new("instructions", number::grouped(report.instructions))
+            .detail(body(report.body.map(|body| number::grouped(body.mix.total())))),
+        Fact::new("stack", number::bytes(report.stack_bytes))
+            .detail(body(report.body.map(|body| number::bytes(body.stack_bytes)))),
+        Fact::new("code", number::bytes(report.code_bytes))
+            .detail(body(report.body.map(|body| number::bytes(body.code_bytes)))),
+    ]);
+    facts
+}
+
+fn notices(section: &mut Section, report: &Report) {
+    let cycle = number::grouped(report.cycles);
+    match &report.stop {
+        Stop::Fault { message, .. } => {
+            section.notice(Tone::Bad, "fault", format!("{message} (cycle {cycle})"));
+        }
+        Stop::Limit => {
+            section.notice(Tone::Bad, "limit", format!("still running after {cycle} cycles"));
+        }
+        _ => {}
+    }
+    if !report.backtrace.is_empty() {
+        section.code(backtrace(report));
+    }
+    for warning in &report.warnings {
+        let mut line = Line::from(warning.message.as_str());
+        if let Some(place) = &warning.place {
+            line = line.and(" (at ").and(Span::code(place.to_string())).and(")");
+        }
+        section.notice(Tone::Warning, "warning", line);
+    }
+    for note in &report.notes {
+        section.notice(Tone::Hue(4), "note", note.as_str());
+    }
+}

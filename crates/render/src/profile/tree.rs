@@ -1,0 +1,72 @@
+//! Walks the call tree, without recursion, and writes it as folded stacks.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use avrprof_analysis::report::{CallNode, Report};
+
+use crate::escape;
+
+/// The name of the time asleep, in formats that know only functions.
+pub(super) const ASLEEP: &str = "(asleep)";
+/// The callees of a chain this long count in their caller, which bounds the output.
+const LONGEST_CHAIN_BYTES: usize = 8192;
+
+/// A node, as met on the way down.
+pub(super) struct Visit<'a> {
+    pub node: &'a CallNode,
+    pub depth: usize,
+    /// The cycles of all that is drawn to its left.
+    pub start: u64,
+    /// Whether it is its parent's last child.
+    pub last: bool,
+}
+
+/// The `limit` nodes with the most cycles, depth first, and the heavier sibling first.
+pub(super) fn walk(nodes: &[CallNode], limit: usize) -> Vec<Visit<'_>> {
+    let mut heaviest: Vec<usize> = (0..nodes.len()).collect();
+    heaviest.sort_by_key(|&index| Reverse(nodes[index].total_cycles));
+    let (mut roots, mut children) = (Vec::new(), vec![Vec::new(); nodes.len()]);
+    for &index in heaviest.iter().take(limit) {
+        match nodes[index].parent.map(|parent| parent as usize).filter(|&parent| parent < index) {
+            Some(parent) => children[parent].push(index),
+            None => roots.push(index),
+        }
+    }
+
+    let siblings = |indices: &[usize], depth: usize, mut start: u64| {
+        let mut visits = Vec::new();
+        for &index in indices {
+            let (node, last) = (&nodes[index], indices.last() == Some(&index));
+            visits.push((index, Visit { node, depth, start, last }));
+            start = start.saturating_add(node.total_cycles);
+        }
+        visits.into_iter().rev()
+    };
+    let (mut pending, mut visits) = (Vec::from_iter(siblings(&roots, 0, 0)), Vec::new());
+    while let Some((index, visit)) = pending.pop() {
+        pending.extend(siblings(&children[index], visit.depth + 1, visit.start));
+        visits.push(visit);
+    }
+    visits
+}
+
+/// `main;f;g 120` for each chain of calls, with its self cycles.
+pub(super) fn folded(report: &Report) -> String {
+    let mut chains = BTreeMap::from([(ASLEEP.to_owned(), report.sleep_cycles)]);
+    // The chain so far, and its length at each depth.
+    let (mut chain, mut lengths) = (String::new(), Vec::new());
+    for visit in walk(&report.call_tree.nodes, usize::MAX) {
+        lengths.truncate(visit.depth);
+        chain.truncate(lengths.last().copied().unwrap_or(0));
+        if chain.len() < LONGEST_CHAIN_BYTES {
+            chain += if visit.depth > 0 { ";" } else { "" };
+            chain += &escape::folded(&escape::shortened(&visit.node.function, 1024));
+        }
+        lengths.push(chain.len());
+        let cycles = chains.entry(chain.clone()).or_default();
+        *cycles = cycles.saturating_add(visit.node.self_cycles);
+    }
+    chains.retain(|_, cycles| *cycles > 0);
+    chains.iter().map(|(chain, cycles)| format!("{chain} {cycles}\n")).collect()
+}
