@@ -60,7 +60,8 @@ fn float(caption: &str, table: &Table, rows: &[Vec<Cell>], notes: &str) -> Strin
     let columns = table.written_columns();
     let row = |cells: Vec<String>| format!("    {} \\\\\n", cells.join(" & "));
     let alignment: String = columns.iter().map(|c| if c.numeric { 'r' } else { 'l' }).collect();
-    let mut out = format!("\n\\begin{{table}}[htbp]\n  \\centering\\small\n  \\caption{{{caption}}}\n");
+    let mut out =
+        format!("\n\\begin{{table}}[htbp]\n  \\centering\\small\n  \\caption{{{caption}}}\n");
     out += &format!("  \\begin{{tabular}}{{{alignment}}}\n    \\toprule\n");
     out += &row(columns.iter().map(|column| span(&table.titles[column.index])).collect());
     out += "    \\midrule\n";

@@ -53,7 +53,9 @@ fn inline(span: &Span) -> String {
 fn span(span: &Span) -> String {
     let text = inline(span);
     match span.tone {
-        Tone::Strong | Tone::Bad if !text.is_empty() && text.trim() == text => format!("**{text}**"),
+        Tone::Strong | Tone::Bad if !text.is_empty() && text.trim() == text => {
+            format!("**{text}**")
+        }
         _ => text,
     }
 }
@@ -75,7 +77,8 @@ fn facts(facts: &[Fact]) -> String {
 }
 
 fn table(table: &Table) -> String {
-    let rule = table.columns().into_iter().map(|column| if column.numeric { "---:" } else { "---" });
+    let rule =
+        table.columns().into_iter().map(|column| if column.numeric { "---:" } else { "---" });
     let head = [row(table.titles.iter().map(span)), row(rule.map(str::to_owned))];
     let body = table.rows.iter().map(|cells| row(cells.iter().map(cell)));
     head.into_iter().chain(body).collect::<Vec<_>>().join("\n")

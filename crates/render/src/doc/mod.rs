@@ -12,8 +12,8 @@ mod text;
 mod text_table;
 
 pub use line::{Line, Span, Tone};
-pub(crate) use table::{Kind, bar};
 pub use table::{Cell, Table};
+pub(crate) use table::{Kind, bar};
 pub use text::WIDTH;
 
 use crate::plot::{Flame, Plot};

@@ -104,7 +104,8 @@ fn table(canvas: &mut Canvas, table: &Table, width: f64) -> f64 {
     for column in &columns {
         let extra = if column.bars { spare / bars } else { 0.0 };
         let room = natural(column.width) * scale.min(1.0) + extra - CELL_GAP;
-        let (at, anchor) = if column.numeric { (x + room, Anchor::End) } else { (x, Anchor::Start) };
+        let (at, anchor) =
+            if column.numeric { (x + room, Anchor::End) } else { (x, Anchor::Start) };
         canvas.text(at, 12.0, &table.titles[column.index].text, Pen { anchor, ..Pen::dim() });
         for (index, row) in table.rows.iter().enumerate() {
             let (cell, y) = (&row[column.index], 12.0 + (index + 1) as f64 * ROW_HEIGHT);

@@ -23,7 +23,8 @@ const HALF_WIDTH: f64 = 480.0;
 pub(crate) fn page(document: &Document, code: Option<&str>) -> String {
     let title = xml(&document.title);
     let hues = Tone::PALETTE.iter().enumerate();
-    let hues: String = hues.map(|(hue, (colour, _))| format!(".h{hue}{{--hue:{colour}}}")).collect();
+    let hues: String =
+        hues.map(|(hue, (colour, _))| format!(".h{hue}{{--hue:{colour}}}")).collect();
     let (mut contents, mut sections) = (String::new(), String::new());
     let mut index = 0;
     for row in document.rows(|_| true) {
@@ -39,7 +40,10 @@ pub(crate) fn page(document: &Document, code: Option<&str>) -> String {
     let (code_style, code) = code.map_or(("", String::new()), |json| {
         let json = escape::script_json(json);
         let data = format!("<script type=\"application/json\" id=\"listings\">{json}</script>");
-        (CODE_STYLE, format!("{CODE_DIALOG}{data}\n<script type=\"module\">\n{CODE_SCRIPT}</script>\n"))
+        (
+            CODE_STYLE,
+            format!("{CODE_DIALOG}{data}\n<script type=\"module\">\n{CODE_SCRIPT}</script>\n"),
+        )
     });
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\

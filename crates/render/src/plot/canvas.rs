@@ -110,7 +110,8 @@ impl Canvas {
 
     fn rectangle(&mut self, (x, y): (f64, f64), size: (f64, f64), paint: &str, tip: &str) {
         let (width, height) = size;
-        let place = format!("x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\"");
+        let place =
+            format!("x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\"");
         self.shape("rect", &format!("{place} rx=\"2\" {paint}"), tip);
     }
 

@@ -86,7 +86,12 @@ impl Plot {
                     canvas.path(&format!("M{}", steps.join("L")), series.tone, 1.7);
                 }
                 for &point in &series.points {
-                    canvas.dot(area.at(point), series.tone, series.mark == Mark::Rings, &tip(point));
+                    canvas.dot(
+                        area.at(point),
+                        series.tone,
+                        series.mark == Mark::Rings,
+                        &tip(point),
+                    );
                 }
             }
         }

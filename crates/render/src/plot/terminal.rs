@@ -31,7 +31,7 @@ impl Grid {
     fn dot(&mut self, (x, y): (f64, f64), tone: Tone) {
         let (x, y) = (step(x, 2 * self.columns), step(y, 4 * self.rows.len()));
         let cell = &mut self.rows[y / 4][x / 2];
-        let lit = u32::from(cell.0).checked_sub(BRAILLE).unwrap_or(0) & 0xff;
+        let lit = u32::from(cell.0).saturating_sub(BRAILLE) & 0xff;
         *cell = (char::from_u32(BRAILLE | lit | DOTS[x % 2][y % 4]).unwrap_or(' '), tone);
     }
 

@@ -44,7 +44,8 @@ pub(super) fn over_time(document: &mut Document, view: &View) {
         let timeline = &buffer.timeline;
         let (width, height) = (timeline.cycles_per_bin as f64, f64::from(timeline.bytes_per_bin));
         let series = |name: &str, cells: &[[u32; 3]]| {
-            let corner = |cell: &[u32; 3]| (f64::from(cell[0]) * width, f64::from(cell[1]) * height);
+            let corner =
+                |cell: &[u32; 3]| (f64::from(cell[0]) * width, f64::from(cell[1]) * height);
             Series::new(name, Mark::Cells(width, height), cells.iter().map(corner))
         };
         let title = format!(

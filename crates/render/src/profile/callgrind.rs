@@ -55,7 +55,8 @@ impl Home {
 
 pub(super) fn render(report: &Report) -> String {
     let code = code_by_function(report);
-    let homes: HashMap<&str, Home> = code.iter().map(|(name, code)| (*name, Home::of(code))).collect();
+    let homes: HashMap<&str, Home> =
+        code.iter().map(|(name, code)| (*name, Home::of(code))).collect();
     let mut edges: HashMap<&str, Vec<&Edge>> = HashMap::new();
     report.edges.iter().for_each(|edge| edges.entry(&edge.caller).or_default().push(edge));
 

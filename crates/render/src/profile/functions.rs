@@ -120,7 +120,8 @@ pub(super) fn lines(document: &mut Document, view: &View) {
         }
     }
     let cycles = |code: &[&Address]| sum(code.iter().map(|address| address.cycles));
-    let mut lines: Vec<_> = by_line.into_iter().map(|(at, code)| (cycles(&code), at, code)).collect();
+    let mut lines: Vec<_> =
+        by_line.into_iter().map(|(at, code)| (cycles(&code), at, code)).collect();
     lines.sort_by_key(|line| Reverse(line.0));
     let largest = lines.first().map_or(0, |line| line.0);
 

@@ -74,7 +74,8 @@ fn tone(name: &str) -> Tone {
 
 fn mix(document: &mut Document, view: &View) {
     let report = view.report;
-    let mut table = Table::new(["", "LD", "ST", "MUL", "ADD", "MOVW", "PUSH/POP", "other", "cycles"]);
+    let mut table =
+        Table::new(["", "LD", "ST", "MUL", "ADD", "MOVW", "PUSH/POP", "other", "cycles"]);
     let mut row = |name: Cell, mix: &Mix, cycles: u64| {
         let counts = mix.entries().map(|(_, count)| Cell::from(count));
         table.row([name].into_iter().chain(counts).chain([cycles.into()]));
@@ -93,7 +94,10 @@ fn mix(document: &mut Document, view: &View) {
 }
 
 /// The tallies with the most cycles first. Those past `rows` are added up in a last row.
-fn ranked<'a>(tallies: impl Iterator<Item = (&'a String, &'a Tally)>, rows: usize) -> Vec<(String, Tally)> {
+fn ranked<'a>(
+    tallies: impl Iterator<Item = (&'a String, &'a Tally)>,
+    rows: usize,
+) -> Vec<(String, Tally)> {
     let mut ranked: Vec<_> = tallies.map(|(name, tally)| (name.clone(), *tally)).collect();
     ranked.sort_by_key(|(_, tally)| Reverse(tally.cycles));
     if ranked.len() > rows.saturating_add(1) {

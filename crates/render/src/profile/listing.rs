@@ -117,8 +117,13 @@ fn disassembly(address: &Address) -> String {
 
 fn note(address: &Address, edges: &[&Edge]) -> String {
     if let Some(edge) = edges.first() {
-        let others = if edges.len() > 1 { format!(" and {} more", edges.len() - 1) } else { "".into() };
-        return format!("{}, {}{others}", name(&edge.callee), number::counted(edge.cycles, "cycle"));
+        let others =
+            if edges.len() > 1 { format!(" and {} more", edges.len() - 1) } else { "".into() };
+        return format!(
+            "{}, {}{others}",
+            name(&edge.callee),
+            number::counted(edge.cycles, "cycle")
+        );
     }
     let skip = address.instruction().is_some_and(|found| found.flow() == Flow::Skip);
     let verb = if skip { "skipped" } else { "taken" };

@@ -46,7 +46,8 @@ pub(super) fn document(view: &View) -> Document {
         setting = format!("{} · {setting}", report.program);
     }
     let tone = match report.stop {
-        Stop::Fault { .. } | Stop::Limit | Stop::Exit { code: ..0 | 1.. } => Tone::Bad,
+        Stop::Exit { code: 0 } => Tone::Dim,
+        Stop::Fault { .. } | Stop::Limit | Stop::Exit { .. } => Tone::Bad,
         Stop::Interrupted => Tone::Warning,
         _ => Tone::Dim,
     };
@@ -65,7 +66,8 @@ fn arguments(arguments: &[String]) -> String {
 
 fn facts(view: &View) -> Vec<Fact> {
     let report = view.report;
-    let body = |figure: Option<String>| figure.map(|text| format!("body {text}")).unwrap_or_default();
+    let body =
+        |figure: Option<String>| figure.map(|text| format!("body {text}")).unwrap_or_default();
     let mut facts = vec![
         Fact::new("cycles", number::grouped(report.cycles))
             .detail(body(report.body.map(|body| number::grouped(body.cycles)))),
