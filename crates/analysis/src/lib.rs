@@ -4,4 +4,6 @@
 
 pub mod profile;
 pub mod report;
+pub mod saved;
+pub mod source;
 pub mod units;
