@@ -7,4 +7,6 @@
 
 pub mod builder;
 pub mod catalogue;
+pub mod modular;
 pub mod quadratic;
+pub mod rps;

@@ -89,7 +89,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
-        generator: None,
+        generator: Some(crate::rps::rps),
     },
     Method {
         name: "rps-square",
@@ -98,7 +98,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
-        generator: None,
+        generator: Some(crate::rps::rps_square),
     },
     Method {
         name: "krps",
@@ -107,7 +107,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
-        generator: None,
+        generator: Some(crate::rps::krps),
     },
     Method {
         name: "krps-square",
@@ -116,7 +116,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
-        generator: None,
+        generator: Some(crate::rps::krps_square),
     },
     Method {
         name: "mod-add",
@@ -125,7 +125,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
-        generator: None,
+        generator: Some(crate::modular::mod_add),
     },
     Method {
         name: "mod-sub",
@@ -134,7 +134,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
-        generator: None,
+        generator: Some(crate::modular::mod_sub),
     },
     Method {
         name: "montgomery",
@@ -143,16 +143,16 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[UNROLL],
         mac: true,
-        generator: None,
+        generator: Some(crate::modular::montgomery),
     },
     Method {
         name: "montgomery-reduce",
         summary: "Montgomery reduction of a double-length number",
         operation: MontgomeryReduce,
         bits: Bits::Parameterized,
-        settings: &[],
+        settings: &[UNROLL],
         mac: false,
-        generator: None,
+        generator: Some(crate::modular::montgomery_reduce),
     },
     Method {
         name: "modexp-binary",

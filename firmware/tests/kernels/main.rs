@@ -1,4 +1,6 @@
 //! Runs the generated kernels on the simulator, and compares their results with num-bigint's.
 
 pub mod harness;
+mod modular;
 mod quadratic;
+mod rps;
