@@ -7,6 +7,7 @@
 
 pub mod builder;
 pub mod catalogue;
+pub mod karatsuba;
 pub mod modular;
 pub mod quadratic;
 pub mod rps;

@@ -62,7 +62,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(KARATSUBA_SIZES),
         settings: &[],
         mac: false,
-        generator: None,
+        generator: Some(crate::karatsuba::branch_free),
     },
     Method {
         name: "karatsuba-branched",
@@ -71,7 +71,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(KARATSUBA_SIZES),
         settings: &[],
         mac: false,
-        generator: None,
+        generator: Some(crate::karatsuba::branched),
     },
     Method {
         name: "square",
@@ -80,7 +80,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(KARATSUBA_SIZES),
         settings: &[],
         mac: false,
-        generator: None,
+        generator: Some(crate::karatsuba::square),
     },
     Method {
         name: "rps",

@@ -1,0 +1,279 @@
+//! Unrolled levels of refined, subtractive Karatsuba.
+//!
+//! With W = 256^k for the k bytes of a low half, L = Al Bl and H = Ah Bh,
+//!
+//! ```text
+//! A B = (1 + W) T + W M,   where T = L + W H and M = (Al - Ah)(Bh - Bl).
+//! ```
+//!
+//! T costs no chain of its own, because the product H takes the top of L as an addend.
+
+use super::block;
+use super::chain::{Chain, Tally, merge};
+use super::plan::{Choice, Plan};
+use super::trace::{Alu, Byte, Input, Kind, Sign, Trace, Value};
+
+/// One operand for a square, or two for a product.
+pub type Operands<'a> = &'a [&'a [Byte]];
+
+/// A difference of halves.
+struct Difference {
+    /// Its magnitude, or its two's complement under [`Choice::Correct`].
+    bytes: Vec<Value>,
+    negative: Value,
+}
+
+/// The product of `operands` plus `addend`, which is no longer than they are. Comments call it `name`.
+pub fn product(
+    trace: &mut Trace,
+    plan: &Plan,
+    name: &str,
+    operands: Operands,
+    addend: &[Value],
+) -> Vec<Value> {
+    match &plan.parts {
+        Some(parts) => Level::new(trace, plan, name, operands).product(parts, addend),
+        None => leaf(trace, plan, name, operands, &[addend]),
+    }
+}
+
+fn leaf(
+    trace: &mut Trace,
+    plan: &Plan,
+    name: &str,
+    operands: Operands,
+    addends: &[&[Value]],
+) -> Vec<Value> {
+    trace.thrifty = plan.has(Choice::Thrifty);
+    let bytes = operands[0].len();
+    let plus = if addends[0].is_empty() { "" } else { ", added to what lies under it" };
+    let [a, b] = *operands else {
+        trace.comment(format!("{name}: a square of {bytes} bytes{plus}."));
+        return block::square(trace, operands[0], addends[0]);
+    };
+    trace.comment(format!("{name}: a block of {bytes} x {bytes} bytes{plus}."));
+    let (rows, columns) = if plan.has(Choice::Transpose) { (b, a) } else { (a, b) };
+    if plan.has(Choice::Preload) {
+        trace.get_all(rows);
+    }
+    block::multiply(trace, rows, columns, addends)
+}
+
+struct Level<'a> {
+    trace: &'a mut Trace,
+    plan: &'a Plan,
+    name: &'a str,
+    lows: Vec<&'a [Byte]>,
+    highs: Vec<&'a [Byte]>,
+    /// The lengths of the halves. The high one has the odd byte.
+    low: usize,
+    high: usize,
+}
+
+impl<'a> Level<'a> {
+    fn new(trace: &'a mut Trace, plan: &'a Plan, name: &'a str, operands: Operands<'a>) -> Self {
+        let (low, high) = (operands[0].len() / 2, operands[0].len().div_ceil(2));
+        let (lows, highs) = operands.iter().map(|operand| operand.split_at(low)).unzip();
+        Self { trace, plan, name, lows, highs, low, high }
+    }
+
+    fn product(mut self, [l_plan, h_plan, m_plan]: &[Plan; 3], addend: &[Value]) -> Vec<Value> {
+        let low = self.low;
+        let l = product(self.trace, l_plan, &self.part("L"), &self.lows, &[]);
+        self.forget(Choice::RELOAD_LOW, false);
+
+        // The sum starts as the bottom of T, and W T above it.
+        let mut sum = [&l[..low], &l[..low]].concat();
+        let addend = (!addend.is_empty()).then(|| self.start_addend(&mut sum, addend));
+
+        let mut differences = [None, None];
+        self.take_differences(&mut differences, true);
+        let h = product(self.trace, h_plan, &self.part("H"), &self.highs, &l[low..]);
+        self.forget(Choice::RELOAD_HIGH, true);
+        self.take_differences(&mut differences, false);
+        sum.extend(&h);
+
+        let differences: Vec<_> = differences.into_iter().flatten().collect();
+        if self.plan.has(Choice::Correct) {
+            self.finish_corrected(m_plan, &mut sum, &h, &differences, addend);
+        } else {
+            self.finish_absolute(m_plan, &mut sum, &h, &differences, addend);
+        }
+        sum
+    }
+
+    fn part(&self, letter: &str) -> String {
+        format!("{}{letter}", self.name)
+    }
+
+    fn comment(&mut self, text: &str) {
+        self.trace.thrifty = self.plan.has(Choice::Thrifty);
+        let name = if self.name.is_empty() { "Result" } else { self.name };
+        self.trace.comment(format!("{name}: {text}."));
+    }
+
+    fn forget(&mut self, choices: [Choice; 2], high: bool) {
+        for (half, choice) in if high { &self.highs } else { &self.lows }.iter().zip(choices) {
+            if self.plan.has(choice) {
+                self.trace.forget(half);
+            }
+        }
+    }
+
+    fn start_addend(&mut self, sum: &mut [Value], addend: &[Value]) -> Chain {
+        self.comment("start adding what lies under it");
+        let mut chain = Chain::new(Sign::Plus, 0, addend);
+        let end = if self.plan.has(Choice::AddendLate) { self.low } else { sum.len() };
+        chain.pause_at(self.trace, sum, end);
+        chain
+    }
+
+    fn is_early(&self, side: usize) -> bool {
+        self.plan.has(Choice::EARLY[side])
+    }
+
+    /// Whether a difference is high - low. A subtraction destroys its minuend, so one that comes
+    /// before H keeps to low - high, unless its bytes are to carry their sign.
+    fn is_reversed(&self, side: usize) -> bool {
+        let by_need = self.plan.has(Choice::Correct) && self.is_early(0);
+        match side {
+            0 => self.is_early(1) && !self.is_early(0),
+            _ => !self.is_early(1) || by_need,
+        }
+    }
+
+    fn take_differences(&mut self, differences: &mut [Option<Difference>; 2], early: bool) {
+        for side in if self.plan.has(Choice::BFirst) { [1, 0] } else { [0, 1] } {
+            if side < self.lows.len() && self.is_early(side) == early {
+                differences[side] = Some(self.difference(side));
+            }
+        }
+    }
+
+    fn difference(&mut self, side: usize) -> Difference {
+        self.comment(["the difference of a's halves", "the difference of b's halves"][side]);
+        let (low, high, reversed) = (self.lows[side], self.highs[side], self.is_reversed(side));
+        let trace = &mut *self.trace;
+        if matches!(low[0], Byte::Input(Input::X, _)) {
+            trace.get_all(low);
+        }
+        trace.approach(high);
+        let mut bytes = Vec::new();
+        for (place, &byte) in high.iter().enumerate() {
+            let low = low.get(place).map_or(trace.zero, |&byte| trace.get(byte));
+            let high = trace.get(byte);
+            let (x, y) = if reversed { (high, low) } else { (low, high) };
+            bytes.push(trace.sum(Sign::Minus, place > 0, x, y));
+        }
+        let negative = trace.mask();
+        if !self.plan.has(Choice::Correct) {
+            // |d| = (d ^ mask) - mask
+            for (place, byte) in bytes.iter_mut().enumerate() {
+                let flipped = trace.alu(Alu::Eor, *byte, negative);
+                *byte = trace.sum(Sign::Minus, place > 0, flipped, negative);
+            }
+        }
+        if self.plan.has(Choice::RELOAD_HIGH[side]) {
+            trace.forget(high);
+        }
+        Difference { bytes, negative }
+    }
+
+    /// The place in the sum where the top begins, which only a carry reaches.
+    fn end(&self) -> usize {
+        self.low + 2 * self.high
+    }
+
+    fn pauses(&self) -> Vec<usize> {
+        let places = [
+            (Choice::PauseLow, self.low + self.low / 2),
+            (Choice::PauseMiddle, 2 * self.low),
+            (Choice::PauseHigh, 2 * self.low + self.high / 2),
+        ];
+        places.into_iter().filter(|&(choice, _)| self.plan.has(choice)).map(|(_, at)| at).collect()
+    }
+
+    /// Multiplies the magnitudes of the differences, and gives the product its sign afterwards.
+    fn finish_absolute(
+        &mut self,
+        m_plan: &Plan,
+        sum: &mut [Value],
+        h: &[Value],
+        differences: &[Difference],
+        addend: Option<Chain>,
+    ) {
+        let negative = match differences {
+            [a, b] => Some(self.sign_of_product(a, b)),
+            _ => None,
+        };
+        let operands: Vec<_> = differences.iter().map(Difference::operand).collect();
+        let operands: Vec<_> = operands.iter().map(Vec::as_slice).collect();
+        let m = product(self.trace, m_plan, &self.part("M"), &operands, &[]);
+
+        self.comment("add up L, H and M");
+        let unsigned = Tally { count: self.trace.zero, extension: None };
+        let (m, tally) = match negative {
+            None => (Chain::new(Sign::Minus, self.low, &m), unsigned),
+            Some(mask) if self.plan.has(Choice::Branch) => {
+                (Chain::forked(mask, self.low, &m), unsigned)
+            }
+            Some(mask) => (Chain::negated_if(mask, self.low, &m), Tally::of_mask(mask)),
+        };
+        let h = Chain::new(Sign::Plus, self.low, h);
+        let mut chains: Vec<_> = [Some(m), addend, Some(h)].into_iter().flatten().collect();
+        if self.plan.has(Choice::MiddleLast) {
+            chains.reverse();
+        }
+        let (pauses, end) = (self.pauses(), self.end());
+        merge(self.trace, sum, chains, tally, &pauses, end);
+    }
+
+    fn sign_of_product(&mut self, a: &Difference, b: &Difference) -> Value {
+        let differ = self.trace.alu(Alu::Eor, a.negative, b.negative);
+        if self.is_reversed(0) == self.is_reversed(1) {
+            return self.trace.compute(Kind::Alu(Alu::Com), &[differ]);
+        }
+        differ
+    }
+
+    /// Multiplies the differences in two's complement. With V = 256^high and signs s and t,
+    /// (d - s V)(e - t V) = d e - V (s e + t d) + s t V^2. The corrections cost what the magnitudes
+    /// would, but nothing is negated, and the block takes the low halves of both other terms along.
+    fn finish_corrected(
+        &mut self,
+        m_plan: &Plan,
+        sum: &mut [Value],
+        h: &[Value],
+        differences: &[Difference],
+        mut addend: Option<Chain>,
+    ) {
+        let [a, b] = differences else { unreachable!("only products are corrected") };
+        let (middle, end) = (self.low + self.high, self.end());
+        let mut upper = Chain::new(Sign::Plus, middle, &sum[middle..end]);
+        let addends = [&sum[self.low..middle], &h[..self.high]];
+        let m = leaf(self.trace, m_plan, &self.part("M"), &[&a.operand(), &b.operand()], &addends);
+        sum[self.low..end].copy_from_slice(&m);
+
+        self.comment("correct M for the signs, and add the rest of L and H");
+        let trace = &mut *self.trace;
+        Chain::minus_if(a.negative, middle, &b.bytes).run(trace, sum, end);
+        let borrow = trace.mask();
+        Chain::minus_if(b.negative, middle, &a.bytes).run(trace, sum, end);
+        let both = trace.alu(Alu::And, a.negative, b.negative);
+        let negative = trace.sum(Sign::Minus, true, borrow, both);
+
+        // An addend that has only its carry left hands it to a chain that starts there.
+        if let Some(spent) = addend.take_if(|chain| chain.place == middle) {
+            upper.carry = spent.carry;
+        }
+        let h = Chain::new(Sign::Plus, middle, &h[self.high..]);
+        let chains = [addend, Some(upper), Some(h)].into_iter().flatten().collect();
+        merge(trace, sum, chains, Tally::of_mask(negative), &[], end);
+    }
+}
+
+impl Difference {
+    fn operand(&self) -> Vec<Byte> {
+        self.bytes.iter().copied().map(Byte::Value).collect()
+    }
+}

@@ -1,0 +1,97 @@
+//! Karatsuba multiplication and squaring for operands of one length, and the blocks under them.
+//!
+//! Up to 256 bits a kernel is unrolled: `level` and `block` write it over unlimited values,
+//! following a `plan` that the [`search`] found, and `registers` fits it to the machine. Longer
+//! kernels are `shared` levels that call shorter ones.
+
+mod block;
+mod chain;
+mod level;
+mod plan;
+mod registers;
+pub mod search;
+mod shared;
+mod small;
+mod trace;
+
+use plan::{Entry, Plan};
+use registers::{Fitted, Misfit};
+pub use small::{RegisterBlock, small_block, small_product_scanning};
+use trace::{Input, Trace};
+
+use crate::builder::{Asm, X, Y, Z, argument};
+use crate::catalogue::Config;
+
+/// The longest operands that are unrolled. Their product is all that a displacement from Z reaches.
+const MOST_UNROLLED_BYTES: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    BranchFree,
+    /// Branches on its operands, to sides that take the same time.
+    Branched,
+    Square,
+}
+
+impl Variant {
+    pub const ALL: [Self; 3] = [Self::BranchFree, Self::Branched, Self::Square];
+
+    /// The name of its method.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BranchFree => "karatsuba",
+            Self::Branched => "karatsuba-branched",
+            Self::Square => "square",
+        }
+    }
+}
+
+pub fn branch_free(config: &Config) -> Asm {
+    function(Variant::BranchFree, config.bytes())
+}
+
+pub fn branched(config: &Config) -> Asm {
+    function(Variant::Branched, config.bytes())
+}
+
+pub fn square(config: &Config) -> Asm {
+    function(Variant::Square, config.bytes())
+}
+
+fn function(variant: Variant, bytes: usize) -> Asm {
+    let mut asm = body(variant, bytes);
+    match variant {
+        Variant::Square => asm.frame(&[(Z, argument(0)), (Y, argument(1))]),
+        _ => asm.frame(&[(Z, argument(0)), (X, argument(1)), (Y, argument(2))]),
+    }
+    asm
+}
+
+/// Calls a kernel as a subroutine of `asm`'s file, and adds it to the file if it is new there.
+///
+/// The subroutine multiplies the operands at X and Y, or squares the one at Y, into the buffer at Z,
+/// which must not overlap them. It keeps Z and no other register, not even the zero in r1.
+/// `bytes` is any even number from 6 to 128, or any number from 16 up to that.
+pub fn call(asm: &mut Asm, variant: Variant, bytes: usize) {
+    let stem = if variant == Variant::Square { "square" } else { "multiply" };
+    let name = format!("{stem}_{}", 8 * bytes);
+    asm.subroutine(&name, || body(variant, bytes));
+    asm.call(&name);
+}
+
+fn body(variant: Variant, bytes: usize) -> Asm {
+    if bytes > MOST_UNROLLED_BYTES {
+        return shared::body(variant, bytes);
+    }
+    let entry = Entry::find(variant, bytes).unwrap_or_else(|| panic!("no plan for {bytes} bytes"));
+    unrolled(variant, bytes, &entry.plan).expect("the table's plans fit").allocate().asm
+}
+
+fn unrolled(variant: Variant, bytes: usize, plan: &Plan) -> Result<Fitted, Misfit> {
+    let mut trace = Trace::new();
+    let inputs: &[_] = if variant == Variant::Square { &[Input::Y] } else { &[Input::X, Input::Y] };
+    let operands: Vec<_> = inputs.iter().map(|&input| trace.input(input, bytes)).collect();
+    let operands: Vec<_> = operands.iter().map(Vec::as_slice).collect();
+    let product = level::product(&mut trace, plan, "", &operands, &[]);
+    registers::fit(trace.store(&product))
+}

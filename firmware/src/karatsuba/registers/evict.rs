@@ -1,0 +1,98 @@
+//! Which values leave the registers: those needed last (Belady's rule), with a bias towards those
+//! that memory already holds.
+
+use super::REGISTERS;
+use crate::builder::X;
+use crate::karatsuba::trace::{Code, Kind, Step, Value};
+
+/// A value is in memory alone between two steps that use it.
+#[derive(Clone, Copy, Debug)]
+pub struct Absence {
+    pub value: Value,
+    pub after: usize,
+    pub before: usize,
+}
+
+const NEVER: usize = usize::MAX;
+
+/// The steps at which a step's values are next read.
+#[derive(Clone, Copy)]
+struct NextReads {
+    reads: [usize; 2],
+    writes: [usize; 2],
+}
+
+struct Evictor<'a> {
+    code: &'a Code,
+    /// The values in registers, each with the absence that it would have.
+    present: Vec<Absence>,
+    stored: Vec<bool>,
+    absences: Vec<Absence>,
+}
+
+pub fn absences(code: &Code) -> Vec<Absence> {
+    let stored = vec![false; code.pins.len()];
+    let mut evictor = Evictor { code, present: Vec::new(), stored, absences: Vec::new() };
+    for (now, (step, next)) in code.steps.iter().zip(next_reads(code)).enumerate() {
+        evictor.step(now, step, next);
+    }
+    evictor.absences
+}
+
+fn next_reads(code: &Code) -> Vec<NextReads> {
+    let mut next = vec![NEVER; code.pins.len()];
+    let mut all = Vec::with_capacity(code.steps.len());
+    for (now, step) in code.steps.iter().enumerate().rev() {
+        let of = |value: Option<Value>| value.map_or(NEVER, |value| next[value.index()]);
+        all.push(NextReads { reads: step.reads.map(of), writes: step.writes.map(of) });
+        step.reads().for_each(|value| next[value.index()] = now);
+    }
+    all.reverse();
+    all
+}
+
+impl Evictor<'_> {
+    fn step(&mut self, now: usize, step: &Step, next: NextReads) {
+        // The step's own operands stand aside, so that none of them is evicted.
+        self.present.retain(|absence| absence.before != now);
+        let reads = if step.reads[0] == step.reads[1] { &step.reads[..1] } else { &step.reads };
+        let dies = next.reads.map(|next| next == NEVER);
+        let writes = match step.kind {
+            Kind::Alu(alu) if dies[0] || alu.commutes() && dies[1] => 0,
+            _ => step.writes().count(),
+        };
+        while self.present.len() + reads.iter().flatten().count() + writes > REGISTERS {
+            self.evict(now, step.thrifty);
+        }
+        let reads = reads.iter().zip(next.reads);
+        for (&value, before) in reads.chain(step.writes.iter().zip(next.writes)) {
+            if let Some(value) = value.filter(|_| before != NEVER) {
+                self.present.push(Absence { value, after: now, before });
+            }
+        }
+        if let (Kind::Store(_), Some(value)) = (step.kind, step.reads[0]) {
+            self.stored[value.index()] = true;
+        }
+    }
+
+    fn evict(&mut self, now: usize, thrifty: bool) {
+        let weight_if_stored = if thrifty { 16 } else { 2 };
+        let gain = |absence: &&Absence| {
+            let weight = if self.stored[absence.value.index()] { weight_if_stored } else { 1 };
+            (absence.before - now) * weight
+        };
+        let movable = |absence: &&Absence| self.code.steps[absence.before].kind != Kind::Yield;
+        let victim = self.present.iter().filter(movable).max_by_key(gain);
+        let victim = victim.expect("some value can wait in memory").value;
+
+        // X changes as it loads, so its two bytes are only good together.
+        let in_x =
+            |value: Value| self.code.pins[value.index()].map(|pin| pin.high()) == Some(X.high());
+        let leaves =
+            |absence: &mut Absence| absence.value == victim || in_x(victim) && in_x(absence.value);
+        for absence in self.present.extract_if(.., leaves) {
+            self.stored[absence.value.index()] = true;
+            self.absences.push(absence);
+        }
+    }
+}
