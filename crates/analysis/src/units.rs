@@ -1,4 +1,4 @@
-//! Numbers as people type them: `2_500`, `1e9`, `60k`, `16MHz`, `1.5 s`.
+//! Values as people type them: `2_500`, `1e9`, `60k`, `16MHz`, `1.5 s`.
 
 use std::str::FromStr;
 
@@ -36,6 +36,30 @@ pub fn frequency(text: &str) -> Result<u64, UnitError> {
     ];
     let hertz = quantity(text, units).filter(|hertz| (1..=u32::MAX.into()).contains(hertz));
     hertz.ok_or(UnitError("a frequency, such as 16000000, 16MHz or 7.3728MHz"))
+}
+
+/// The bytes of `text`, in which `\n`, `\r`, `\t`, `\\` and `\x04` each stand for one.
+pub fn bytes(text: &str) -> Vec<u8> {
+    let digit = |digit: &u8| char::from(*digit).to_digit(16).map(|value| value as u8);
+    let mut bytes = Vec::new();
+    let mut rest = text.as_bytes();
+    loop {
+        let (byte, length) = match rest {
+            [] => return bytes,
+            [b'\\', b'n', ..] => (b'\n', 2),
+            [b'\\', b'r', ..] => (b'\r', 2),
+            [b'\\', b't', ..] => (b'\t', 2),
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', b'x', high, low, ..]
+                if let (Some(high), Some(low)) = (digit(high), digit(low)) =>
+            {
+                (high << 4 | low, 4)
+            }
+            [byte, ..] => (*byte, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
 }
 
 /// A length of simulated time.
@@ -134,6 +158,11 @@ mod tests {
         }
         assert!(size("0").is_err() && size("4096M").is_err() && frequency("0Hz").is_err());
         assert!("5m".parse::<Span>().is_err());
+    }
+
+    #[test]
+    fn escapes_stand_for_bytes() {
+        assert_eq!(bytes(r"ok\r\n\x04\\n\q\xZ"), b"ok\r\n\x04\\n\\q\\xZ");
     }
 
     #[test]

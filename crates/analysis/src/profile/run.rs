@@ -142,7 +142,7 @@ impl Run<'_> {
             return ControlFlow::Break(Stop::Fault { message, address: caller.byte().0 });
         }
         if here == self.target.exit {
-            let argument = [machine.state.data[24], machine.state.data[25]];
+            let argument = [machine.state.registers[24], machine.state.registers[25]];
             self.exit_code = Some(i16::from_le_bytes(argument).into());
         }
         ControlFlow::Continue(())

@@ -112,6 +112,15 @@ impl Report {
         self.functions.iter().find(|function| function.name == name)
     }
 
+    /// The figures of the function that starts at `address`, or else ran the instruction there.
+    pub fn function_at(&self, address: u32) -> Option<&Function> {
+        let starting = self.functions.iter().find(|function| function.address == address);
+        starting.or_else(|| {
+            let index = self.addresses.binary_search_by_key(&address, |ran| ran.address).ok()?;
+            self.function(&self.addresses[index].function)
+        })
+    }
+
     /// Whether every check that ran passed.
     pub fn checks_passed(&self) -> bool {
         self.checks.iter().flatten().all(|check| check.passed)

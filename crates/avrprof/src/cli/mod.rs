@@ -1,0 +1,57 @@
+//! The command line. Each command is a module with its `Arguments` and its `execute`.
+
+mod profile;
+mod run;
+mod shared;
+
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{Parser, Subcommand};
+use shared::{Failure, Status};
+
+/// A cycle-exact AVR simulator and profiler
+#[derive(Parser)]
+#[command(name = "avrprof", version, arg_required_else_help = true, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Arguments),
+    Profile(profile::Arguments),
+}
+
+impl Command {
+    fn execute(self) -> Result<Status, Failure> {
+        match self {
+            Self::Run(arguments) => run::execute(arguments),
+            Self::Profile(arguments) => profile::execute(arguments),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let outcome = Cli::try_parse().map_err(misuse).and_then(|cli| cli.command.execute());
+    let status = outcome.unwrap_or_else(|failure| {
+        failure.print();
+        Status::Unusable
+    });
+    status.into()
+}
+
+/// Gives a mistake in the arguments the shape of every other error: one line, and one of help.
+fn misuse(error: clap::Error) -> Failure {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        error.exit();
+    }
+    let text = error.to_string();
+    let one_line = |paragraph: &str| paragraph.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+    let paragraphs: Vec<_> = text.split("\n\n").map(one_line).collect();
+    let labelled = |label| paragraphs.iter().find_map(|paragraph| paragraph.strip_prefix(label));
+    let usage = labelled("Usage: ").map(|usage| format!("the usage is `{usage}`"));
+    let help = labelled("tip: ").map(str::to_owned).or(usage);
+    Failure::new(labelled("error: ").unwrap_or(&text)).maybe_help(help)
+}

@@ -1,0 +1,67 @@
+//! `avrprof profile`
+
+use avrprof_analysis::report::Report;
+use avrprof_image::Image;
+use avrprof_isa::ByteAddress;
+use avrprof_render::{Format, profile};
+use clap::Args;
+
+use super::shared::{Console, Detail, Failure, Firmware, Output, Status, warn};
+
+/// Run firmware and report where the cycles went
+///
+/// The report goes to stdout, and what the firmware prints to stderr.
+#[derive(Args)]
+#[command(after_long_help = EXAMPLES)]
+pub struct Arguments {
+    /// Report on this function alone, with its disassembly; may be given more than once
+    #[arg(long, value_name = "NAME")]
+    function: Vec<String>,
+
+    #[command(flatten)]
+    firmware: Firmware,
+
+    #[command(flatten)]
+    output: Output,
+
+    #[command(flatten)]
+    detail: Detail,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  avrprof profile ecc.elf
+  avrprof profile ecc.elf --function mul160
+  avrprof profile sketch.elf --stop-after 2s -o profile.html";
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let Arguments { function: names, firmware, output, detail } = arguments;
+    let destination = output.open(&Format::ALL, firmware.input.paths())?;
+    let target = firmware.load()?;
+    let focus = names.iter().map(|name| target.image().find(name));
+    let focus = focus.collect::<Result<Vec<_>, _>>()?;
+
+    let mut report = firmware.run(&target, &mut Console::stderr())?;
+    if !focus.is_empty() {
+        narrow(&mut report, target.image(), &focus);
+    }
+    let mut options = detail.options();
+    options.annotate |= !focus.is_empty();
+    destination.write(&profile::render(&report, destination.format, options))?;
+    Ok(Status::of(&report))
+}
+
+fn narrow(report: &mut Report, image: &Image, addresses: &[ByteAddress]) {
+    let mut names = Vec::new();
+    for &address in addresses {
+        match report.function_at(address.0) {
+            Some(function) => names.push(function.name.clone()),
+            None => {
+                let name = image.functions().place(address);
+                warn(format!("`{name}` never ran"));
+                names.push(name);
+            }
+        }
+    }
+    report.narrow(&names);
+}

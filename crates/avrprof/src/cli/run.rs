@@ -1,0 +1,81 @@
+//! `avrprof run`
+
+use std::io::Write;
+
+use avrprof_analysis::report::{Report, Stop};
+use avrprof_render::doc::{Document, Tone};
+use avrprof_render::{Format, number, profile};
+use clap::Args;
+
+use super::shared::{Console, Failure, Firmware, Output, Status, output, warn};
+
+const FORMATS: &[Format] = &[Format::Text, Format::Json];
+
+/// Run firmware
+///
+/// What the firmware prints goes to stdout, and a summary to stderr or to the output file. The
+/// exit status is the firmware's own, if it gives one.
+#[derive(Args)]
+#[command(mut_arg("format", output::among(FORMATS)), after_long_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(flatten)]
+    firmware: Firmware,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+const EXAMPLES: &str = r"Examples:
+  avrprof run tests.elf
+  avrprof run tests.hex --mcu atmega2560 --max-cycles 1e9
+  avrprof run sketch.elf --stop-on 'done\n'";
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let Arguments { firmware, output } = arguments;
+    let destination = output.open(FORMATS, firmware.input.paths())?;
+    let mut console = Console::stdout();
+    let report = firmware.run(&firmware.load()?, &mut console)?;
+
+    let result = match destination.format {
+        Format::Json => avrprof_render::json(&report),
+        _ => summary(&report),
+    };
+    if destination.path.is_some() {
+        destination.write(&result)?;
+    } else if !console.was_closed() {
+        if destination.format == Format::Text {
+            warn_of(&report);
+        }
+        _ = anstream::stderr().write_all(result.as_bytes());
+    }
+    Ok(Status::of(&report))
+}
+
+fn warn_of(report: &Report) {
+    for warning in &report.warnings {
+        let place = warning.place.as_ref().map(|place| format!(" (at {place})"));
+        warn(format!("{}{}", warning.message, place.unwrap_or_default()));
+    }
+}
+
+fn summary(report: &Report) -> String {
+    let mut details = Document::new("");
+    let section = details.section("");
+    if let Stop::Fault { message, .. } = &report.stop {
+        let cycle = number::grouped(report.cycles);
+        section.notice(Tone::Bad, "fault", format!("{message} (cycle {cycle})"));
+    }
+    let headline = format!(
+        "{} after {} ({} at {}), with {} of stack\n",
+        profile::outcome(&report.stop),
+        number::counted(report.cycles, "cycle"),
+        number::time(report.cycles, report.frequency),
+        number::frequency(report.frequency),
+        number::bytes(report.stack_bytes),
+    );
+    if report.backtrace.is_empty() {
+        return headline;
+    }
+    section.code(profile::backtrace(report));
+    headline + &details.text()
+}

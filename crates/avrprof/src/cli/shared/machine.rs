@@ -1,0 +1,100 @@
+//! The options that say what to load, and what to run it on.
+
+use std::path::PathBuf;
+
+use avrprof_analysis::profile::{Engine, Options};
+use avrprof_analysis::units;
+use avrprof_image::Image;
+use clap::{Args, ValueEnum};
+
+use super::Failure;
+
+#[derive(Args)]
+pub struct Input {
+    /// The firmware, as an ELF or Intel HEX file
+    pub file: PathBuf,
+
+    /// Take names and the layout of RAM from this ELF file, for a HEX or stripped file
+    #[arg(long, value_name = "FILE")]
+    symbols: Option<PathBuf>,
+}
+
+impl Input {
+    pub fn load(&self) -> Result<Image, Failure> {
+        Ok(match &self.symbols {
+            Some(symbols) => Image::load_with_symbols(&self.file, symbols)?,
+            None => Image::load(&self.file)?,
+        })
+    }
+
+    /// The files that are read, which no output may replace.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.file].into_iter().chain(&self.symbols)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Machine")]
+pub struct MachineOptions {
+    /// atmega128, atmega328p, atmega1284p or atmega2560 [default: the file's part]
+    #[arg(short, long, value_name = "NAME")]
+    mcu: Option<String>,
+
+    /// The clock, for times: 16000000 or 16MHz [default: the file's, or else 16MHz]
+    #[arg(short, long, value_name = "HZ", value_parser = units::frequency)]
+    frequency: Option<u64>,
+
+    /// Give the part this much RAM, such as 60k
+    #[arg(long, value_name = "SIZE", value_parser = units::size)]
+    ram: Option<u32>,
+
+    /// Give the part this much flash, such as 4M
+    #[arg(long, value_name = "SIZE", value_parser = units::size)]
+    flash: Option<u32>,
+
+    /// Add instructions that no real part has
+    #[arg(long, value_name = "NAME", ignore_case = true)]
+    extension: Option<Extension>,
+
+    /// Let the stack grow into static data
+    #[arg(long)]
+    no_stack_check: bool,
+
+    /// What executes the code; reports are the same with each
+    #[arg(long, default_value = "auto", ignore_case = true)]
+    engine: EngineName,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Extension {
+    /// Multiply-accumulate: `umac` and `shacr`
+    Mac,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum EngineName {
+    /// Compile what is hot
+    Auto,
+    /// Compile nothing
+    Interpreter,
+    /// Compile all that can be
+    Jit,
+}
+
+impl MachineOptions {
+    pub fn options(&self) -> Options {
+        Options {
+            mcu: self.mcu.clone(),
+            frequency: self.frequency,
+            ram_bytes: self.ram,
+            flash_bytes: self.flash,
+            mac_extension: self.extension == Some(Extension::Mac),
+            no_stack_check: self.no_stack_check,
+            engine: match self.engine {
+                EngineName::Auto => Engine::Auto,
+                EngineName::Interpreter => Engine::Interpreter,
+                EngineName::Jit => Engine::Jit,
+            },
+        }
+    }
+}

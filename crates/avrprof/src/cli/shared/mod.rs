@@ -1,0 +1,16 @@
+//! What the commands have in common.
+
+mod detail;
+mod failure;
+pub mod files;
+mod firmware;
+mod machine;
+pub mod output;
+mod progress;
+
+pub use detail::Detail;
+pub use failure::{Failure, Status, warn};
+pub use firmware::{Console, Firmware};
+pub use machine::{Input, MachineOptions};
+pub use output::Output;
+pub use progress::{Progress, interrupted};

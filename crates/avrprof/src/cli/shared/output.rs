@@ -1,0 +1,83 @@
+//! `--format` and `-o`: which form a result takes, and where it goes.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anstream::adapter::strip_str;
+use anstream::{AutoStream, ColorChoice};
+use avrprof_render::Format;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Arg, Args};
+
+use super::{Failure, files};
+
+/// A command names its formats with `#[command(mut_arg("format", output::among(FORMATS)))]`.
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// The form of the result [default: by the extension of the output file, or else text]
+    #[arg(long, ignore_case = true, value_parser = parser(&Format::ALL))]
+    format: Option<Format>,
+
+    /// Write the result to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn among(formats: &'static [Format]) -> impl FnOnce(Arg) -> Arg {
+    move |argument| argument.value_parser(parser(formats))
+}
+
+fn parser(formats: &'static [Format]) -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(formats.iter().map(|format| format.name())).map(|name| {
+        let named = formats.iter().find(|format| format.name().eq_ignore_ascii_case(&name));
+        *named.expect("clap has checked the name")
+    })
+}
+
+impl Output {
+    /// Checks, before any work is done, that the result can be written and replaces no input.
+    pub fn open<P: AsRef<Path>>(
+        self,
+        formats: &[Format],
+        inputs: impl IntoIterator<Item = P>,
+    ) -> Result<Destination, Failure> {
+        let Some(path) = self.output.filter(|path| path != Path::new("-")) else {
+            return Ok(Destination { format: self.format.unwrap_or_default(), path: None });
+        };
+        if inputs.into_iter().any(|input| files::is_same_file(input.as_ref(), &path)) {
+            let message =
+                format!("{} is an input, and the output would replace it", path.display());
+            return Err(Failure::new(message).help("give `-o` another name"));
+        }
+        let by_name = Format::of_path(&path).or(path.extension().is_none().then_some(Format::Text));
+        let Some(format) = self.format.or(by_name.filter(|format| formats.contains(format))) else {
+            let names: Vec<_> = formats.iter().map(|format| format.name()).collect();
+            let message = format!("this command has no format for a file like {}", path.display());
+            return Err(Failure::new(message).help(format!("add `--format`: {}", names.join(", "))));
+        };
+        files::check_writable(&path)?;
+        Ok(Destination { format, path: Some(path) })
+    }
+}
+
+pub struct Destination {
+    pub format: Format,
+    /// `None` for stdout.
+    pub path: Option<PathBuf>,
+}
+
+impl Destination {
+    /// Writes the whole result. Text keeps its colours only on a terminal.
+    pub fn write(&self, result: &str) -> Result<(), Failure> {
+        let is_plain =
+            || self.path.is_some() || AutoStream::choice(&io::stdout()) == ColorChoice::Never;
+        let stripped =
+            (self.format == Format::Text && is_plain()).then(|| strip_str(result).to_string());
+        let result = stripped.as_deref().unwrap_or(result);
+        match &self.path {
+            Some(path) => files::write_atomically(path, result.as_bytes()),
+            None => files::print(result),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! A cycle-exact AVR simulator and profiler.
+
+pub use avrprof_analysis::report;

@@ -1,0 +1,153 @@
+//! How a run ends: the firmware's own ways, the user's conditions, and faults.
+
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, function};
+
+/// The report on a `main` of these lines of assembly, which must end with `status`.
+fn ending(lines: &str, options: &[&str], status: i32) -> Value {
+    let scratch = Scratch::new();
+    let elf = scratch.build_text("main.S", &format!(".global main\nmain:\n{lines}"), &[]);
+    let arguments = [&["profile", &elf, "--format", "json"], options].concat();
+    scratch.avrprof(&arguments).expect(status).json()
+}
+
+/// The backtrace as `function+offset`.
+fn places(report: &Value) -> Vec<String> {
+    let place =
+        |place: &Value| format!("{}+{}", place["function"].as_str().unwrap(), place["offset"]);
+    report["backtrace"].as_array().unwrap().iter().map(place).collect()
+}
+
+#[test]
+fn the_firmware_gives_the_status() {
+    let scratch = Scratch::new();
+    for (code, status) in [(0, 0), (3, 3), (256, 1), (-1, 255)] {
+        let elf = scratch.build("hello.c", &[&format!("-DSTATUS={code}")]);
+        assert_eq!(scratch.avrprof(&["run", &elf]).expect(status).says("cycles").stdout, "hello\n");
+        let profile = scratch.avrprof(&["profile", &elf, "--format", "json"]).expect(status);
+        assert_eq!(profile.json()["stop"], json!({"reason": "exit", "code": code}));
+        assert_eq!(profile.stderr, "hello\n");
+    }
+}
+
+#[test]
+fn the_status_outlives_destructors_and_stripping() {
+    let scratch = Scratch::new();
+    let source = "volatile int last;
+        __attribute__((destructor)) void finish(void) { last += 99; }
+        int main(void) { return 7; }";
+    let elf = scratch.build_text("finish.c", source, &[]);
+    scratch.tool("avr-objcopy", &["-O", "ihex", &elf, "finish.hex"]);
+    scratch.avrprof(&["run", &elf]).expect(7);
+    scratch.avrprof(&["run", "finish.hex"]).expect(7);
+}
+
+#[test]
+fn sleeping_or_spinning_with_interrupts_off_is_a_normal_end() {
+    assert_eq!(ending("ldi r24, 5\n cli\n sleep", &[], 0)["stop"], json!({"reason": "sleep"}));
+    assert_eq!(ending("ldi r24, 5\n cli\n 1: rjmp 1b", &[], 0)["stop"], json!({"reason": "halt"}));
+}
+
+#[test]
+fn the_user_can_end_an_endless_run() {
+    // JMP, six instructions of set-up and CALL take 13 cycles. Each turn of the loop takes 3.
+    let endless = "nop\n again: rjmp main";
+    for (options, status, reason, cycles) in [
+        (["--max-cycles", "1000"], 124, "limit", 1000),
+        (["--max-cycles", "1_002"], 124, "limit", 1003),
+        (["--stop-after", "1k"], 0, "requested", 1000),
+        (["--stop-after", "1ms"], 0, "requested", 16_000),
+        (["--stop-at", "again"], 0, "requested", 14),
+    ] {
+        let report = ending(endless, &options, status);
+        assert_eq!(
+            (&report["stop"]["reason"], &report["cycles"]),
+            (&json!(reason), &json!(cycles))
+        );
+    }
+    assert_eq!(ending(endless, &["--stop-after", "1ms", "-f", "1MHz"], 0)["cycles"], 1000);
+}
+
+#[test]
+fn stop_on_ends_at_the_awaited_text() {
+    let scratch = Scratch::new();
+    let elf = scratch.build("hello.c", &["-DFOREVER"]);
+    let outcome = scratch.avrprof(&["run", &elf, "--stop-on", r"lo\nhe"]).expect(0);
+    assert!(outcome.stdout.starts_with("hello\nhe") && outcome.stdout.len() < 11, "{outcome}");
+}
+
+#[test]
+fn a_fault_says_what_where_and_when() {
+    // `inner` starts at cycle 16, and each fault is its second instruction.
+    for (instruction, message, cycles) in [
+        (".word 0x0001", "illegal opcode 0x0001", 17),
+        (".word 0x9519 ; eicall", "no `eicall`", 17),
+        ("jmp 0x1000", "jump into empty flash at 0x1000", 20),
+        ("call 0x1000", "jump into empty flash at 0x1000", 21),
+        ("lds r0, 0x1100", "0x1100, which is outside memory", 19),
+        ("sts 0xffff, r0", "0xffff, which is outside memory", 19),
+        ("call abort", "abort()", 21),
+    ] {
+        let report = ending(&format!("rcall inner\n ret\n inner: nop\n {instruction}"), &[], 125);
+        assert_eq!(report["stop"]["reason"], "fault");
+        assert!(
+            report["stop"]["message"].as_str().unwrap().contains(message),
+            "{}",
+            report["stop"]
+        );
+        assert_eq!(
+            report["stop"]["address"],
+            function(&report, "inner")["address"].as_u64().unwrap() + 2
+        );
+        assert_eq!(places(&report)[..2], ["inner+2", "main+0"], "{instruction}");
+        assert_eq!(report["cycles"], cycles, "{instruction}");
+    }
+}
+
+#[test]
+fn run_prints_a_fault_with_its_backtrace() {
+    let scratch = Scratch::new();
+    let source = ".global main\nmain: nop\n rcall inner\n ret\ninner: nop\n lds r0, 0x2000";
+    let elf = scratch.build_text("fault.S", source, &[]);
+    for command in ["run", "profile"] {
+        let outcome = scratch.avrprof(&[command, &elf]).expect(125);
+        let text = outcome.stdout + &outcome.stderr;
+        for part in ["outside memory", "inner+0x2", "main+0x2", "cycle 20"] {
+            assert!(text.contains(part), "no `{part}` in {text}");
+        }
+    }
+}
+
+#[test]
+fn a_stack_that_grows_into_static_data_is_a_fault() {
+    let scratch = Scratch::new();
+    let source = "volatile char filler[3900];
+        __attribute__((noinline)) void deep(char depth) {
+            volatile char frame[FRAME];
+            frame[0] = depth;
+            if (depth) deep(depth - 1);
+            filler[0] = frame[0];
+        }
+        int main(void) { deep(DEPTH); return 0; }";
+    // By pushes and calls, and by one frame that jumps far past the edge.
+    for flags in [["-DFRAME=1", "-DDEPTH=50"], ["-DFRAME=1000", "-DDEPTH=0"]] {
+        let elf = scratch.build_text("deep.c", source, &flags);
+        scratch
+            .avrprof(&["run", &elf])
+            .expect(125)
+            .says("stack grown into static data")
+            .says("deep");
+        scratch.avrprof(&["run", &elf, "--no-stack-check"]).expect(0);
+    }
+}
+
+#[test]
+fn more_memory_is_noted_in_the_report() {
+    let report = ending("sts 0x8000, r1\n cli\n sleep", &["--ram", "60k", "--flash", "4M"], 0);
+    let notes = report["notes"].to_string();
+    assert!(
+        notes.contains("61440 bytes of RAM") && notes.contains("4194304 bytes of flash"),
+        "{notes}"
+    );
+}

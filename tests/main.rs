@@ -1,0 +1,6 @@
+//! End-to-end tests: each module runs the `avrprof` binary as a user would.
+
+mod attribution;
+mod command_line;
+mod endings;
+mod support;
