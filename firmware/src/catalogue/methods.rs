@@ -5,7 +5,7 @@ use super::{Bits, Knob, Method, Setting, Sizes};
 
 const ANY_BYTES: Sizes = Sizes { least: 8, most: 2048, step: 8 };
 const KARATSUBA_SIZES: Sizes = Sizes { least: 48, most: 1024, step: 16 };
-const MODEXP_SIZES: Sizes = Sizes { least: 64, most: 1024, step: 32 };
+const MODEXP_SIZES: Sizes = Sizes { least: 96, most: 2048, step: 32 };
 
 const UNROLL: Setting = Setting { knob: Knob::Unroll, least: 1, most: 16, default: 1 };
 
@@ -161,7 +161,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Either(MODEXP_SIZES),
         settings: &[UNROLL],
         mac: false,
-        generator: None,
+        generator: Some(crate::modular::modexp_binary),
     },
     Method {
         name: "modexp-window",
@@ -170,6 +170,6 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Either(MODEXP_SIZES),
         settings: &[UNROLL, Setting { knob: Knob::Window, least: 2, most: 5, default: 4 }],
         mac: false,
-        generator: None,
+        generator: Some(crate::modular::modexp_window),
     },
 ];

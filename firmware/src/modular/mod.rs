@@ -3,6 +3,8 @@
 mod add;
 mod mac;
 mod montgomery;
+mod power;
 
 pub use add::{mod_add, mod_sub};
 pub use montgomery::{montgomery, montgomery_reduce};
+pub use power::{modexp_binary, modexp_window};

@@ -2,6 +2,7 @@
 
 pub mod harness;
 mod karatsuba;
+mod modexp;
 mod modular;
 mod quadratic;
 mod rps;
