@@ -3,4 +3,7 @@
 mod attribution;
 mod command_line;
 mod endings;
+mod formats;
+mod page;
+mod source_lines;
 mod support;

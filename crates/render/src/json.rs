@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-/// The levels of nesting whose items each get a line.
+/// The levels of objects whose fields each get a line. Arrays spread one level further.
 const SPREAD_LEVELS: usize = 2;
 
 /// `value` as JSON, with a final newline.
@@ -19,34 +19,37 @@ pub fn json(value: &impl Serialize) -> String {
 
 #[derive(Default)]
 struct Records {
-    depth: usize,
+    /// For each open array or object, whether its items each get a line.
+    spread: Vec<bool>,
     has_items: bool,
 }
 
 impl Records {
     fn open(&mut self, out: &mut (impl Write + ?Sized), bracket: &[u8]) -> io::Result<()> {
-        self.depth += 1;
+        self.spread.push(self.spread.len() < SPREAD_LEVELS + usize::from(bracket == b"["));
         self.has_items = false;
         out.write_all(bracket)
     }
 
     fn item(&mut self, out: &mut (impl Write + ?Sized), first: bool) -> io::Result<()> {
         self.has_items = true;
-        match (self.depth <= SPREAD_LEVELS, first) {
-            (true, true) => write!(out, "\n{:1$}", "", 2 * self.depth),
-            (true, false) => write!(out, ",\n{:1$}", "", 2 * self.depth),
-            (false, true) => Ok(()),
-            (false, false) => out.write_all(b", "),
+        out.write_all(if first { b"" } else { b"," })?;
+        match self.spread.last() {
+            Some(true) => self.new_line(out),
+            _ => out.write_all(if first { b"" } else { b" " }),
         }
     }
 
     fn close(&mut self, out: &mut (impl Write + ?Sized), bracket: &[u8]) -> io::Result<()> {
-        self.depth -= 1;
-        if self.has_items && self.depth < SPREAD_LEVELS {
-            write!(out, "\n{:1$}", "", 2 * self.depth)?;
+        if self.spread.pop() == Some(true) && self.has_items {
+            self.new_line(out)?;
         }
         self.has_items = true;
         out.write_all(bracket)
+    }
+
+    fn new_line(&self, out: &mut (impl Write + ?Sized)) -> io::Result<()> {
+        write!(out, "\n{:1$}", "", 2 * self.spread.len())
     }
 }
 

@@ -78,13 +78,14 @@ pub struct Report {
     /// The loops that repeated, most cycles first.
     #[serde(default)]
     pub loops: Vec<Loop>,
-    /// Who called whom, in order of the calling instruction's address.
+    /// Who called whom.
     #[serde(default)]
     pub edges: Vec<Edge>,
     /// Cycles by chain of calls.
     #[serde(default)]
     pub call_tree: CallTree,
-    /// The chain of calls that reached `stack_bytes`, outermost first.
+    /// The chain of calls that reached `stack_bytes`, outermost first. A function's recursive
+    /// calls are one entry.
     #[serde(default)]
     pub deepest_stack: Vec<StackFrame>,
     /// The regions that the firmware marked.

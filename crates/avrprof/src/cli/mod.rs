@@ -1,6 +1,9 @@
 //! The command line. Each command is a module with its `Arguments` and its `execute`.
 
+mod completions;
+mod man;
 mod profile;
+mod report;
 mod run;
 mod shared;
 
@@ -22,6 +25,9 @@ struct Cli {
 enum Command {
     Run(run::Arguments),
     Profile(profile::Arguments),
+    Report(report::Arguments),
+    Completions(completions::Arguments),
+    Man(man::Arguments),
 }
 
 impl Command {
@@ -29,6 +35,9 @@ impl Command {
         match self {
             Self::Run(arguments) => run::execute(arguments),
             Self::Profile(arguments) => profile::execute(arguments),
+            Self::Report(arguments) => report::execute(arguments),
+            Self::Completions(arguments) => completions::execute(arguments),
+            Self::Man(arguments) => man::execute(arguments),
         }
     }
 }

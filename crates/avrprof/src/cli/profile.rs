@@ -3,7 +3,7 @@
 use avrprof_analysis::report::Report;
 use avrprof_image::Image;
 use avrprof_isa::ByteAddress;
-use avrprof_render::{Format, profile};
+use avrprof_render::Format;
 use clap::Args;
 
 use super::shared::{Console, Detail, Failure, Firmware, Output, Status, warn};
@@ -14,7 +14,7 @@ use super::shared::{Console, Detail, Failure, Firmware, Output, Status, warn};
 #[derive(Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Arguments {
-    /// Report on this function alone, with its disassembly; may be given more than once
+    /// Report on this function alone; may be given more than once
     #[arg(long, value_name = "NAME")]
     function: Vec<String>,
 
@@ -45,9 +45,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     if !focus.is_empty() {
         narrow(&mut report, target.image(), &focus);
     }
-    let mut options = detail.options();
-    options.annotate |= !focus.is_empty();
-    destination.write(&profile::render(&report, destination.format, options))?;
+    detail.write_run(&mut report, target.image(), &destination)?;
     Ok(Status::of(&report))
 }
 

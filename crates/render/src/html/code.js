@@ -39,8 +39,8 @@ function buildRow([gutter, text, note, address, count, cycles, callee], { digits
   return row(
     figures(digits, grouped(count), grouped(cycles), share),
     element("span", "dim", ` ${address.toString(16).padStart(5)}  `),
-    text.padEnd(20),
-    callee === undefined ? element("span", "dim", note) : link(callee, note),
+    callee === undefined ? text : link(callee, text),
+    element("span", "dim", " ".repeat(Math.max(2, 22 - text.length)), note),
   );
 }
 

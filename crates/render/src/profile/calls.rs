@@ -76,7 +76,7 @@ pub(super) fn deepest_stack(document: &mut Document, view: &View) {
     for run in runs.iter().take(shown) {
         let bytes = sum(run.iter().map(|frame| frame.bytes.into()));
         depth = depth.saturating_add(bytes);
-        let nested = if run.len() > 1 { format!("{} deep", run.len()) } else { String::new() };
+        let nested = if run.len() > 1 { "recursive" } else { "" };
         table.row([
             view.function_cell(&run[0].function),
             Cell::from(nested).tone(Tone::Dim),

@@ -135,7 +135,7 @@ pub(super) fn lines(document: &mut Document, view: &View) {
             cycles.into(),
             Cell::percent(cycles, view.awake_cycles()),
             Cell::bar(cycles, largest),
-            Cell::code(escape::shortened(file.lines.get(&line).map_or("", |text| text.trim()), 64)),
+            Cell::code(escape::shortened(file.lines.get(&line).map_or("", String::as_str), 160)),
         ]);
     }
     document.section("Hottest source lines").table(table);

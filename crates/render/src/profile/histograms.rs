@@ -74,11 +74,12 @@ fn tone(name: &str) -> Tone {
 
 fn mix(document: &mut Document, view: &View) {
     let report = view.report;
-    let mut table =
-        Table::new(["", "LD", "ST", "MUL", "ADD", "MOVW", "PUSH/POP", "other", "cycles"]);
+    // The papers end the row with its cycles. Those of a whole run would crowd out the rest.
+    let classes = ["", "LD", "ST", "MUL", "ADD", "MOVW", "PUSH/POP", "other"];
+    let mut table = Table::new(classes.into_iter().chain(report.body.map(|_| "cycles")));
     let mut row = |name: Cell, mix: &Mix, cycles: u64| {
         let counts = mix.entries().map(|(_, count)| Cell::from(count));
-        table.row([name].into_iter().chain(counts).chain([cycles.into()]));
+        table.row([name].into_iter().chain(counts).chain(report.body.map(|_| cycles.into())));
     };
     let whole = if report.call.is_some() { "whole call" } else { "whole run" };
     row(whole.into(), &report.mix, view.awake_cycles());
@@ -93,56 +94,58 @@ fn mix(document: &mut Document, view: &View) {
     document.section("Instruction mix").table(table);
 }
 
-/// The tallies with the most cycles first. Those past `rows` are added up in a last row.
-fn ranked<'a>(
-    tallies: impl Iterator<Item = (&'a String, &'a Tally)>,
+/// The `rows` tallies with the largest `figure`, each with its share and a bar, and then the rest.
+fn histogram(
+    titles: [&str; 2],
+    tallies: &Tallies,
     rows: usize,
-) -> Vec<(String, Tally)> {
-    let mut ranked: Vec<_> = tallies.map(|(name, tally)| (name.clone(), *tally)).collect();
-    ranked.sort_by_key(|(_, tally)| Reverse(tally.cycles));
-    if ranked.len() > rows.saturating_add(1) {
-        let mut rest = (format!("{} more", ranked.len() - rows), Tally::default());
-        ranked.drain(rows..).for_each(|(_, tally)| rest.1 += tally);
-        ranked.push(rest);
-    }
-    ranked
-}
+    figure: fn(&Tally) -> u64,
+) -> Table {
+    let mut ranked: Vec<_> = tallies.iter().map(|(name, tally)| (name, figure(tally))).collect();
+    ranked.sort_by_key(|&(_, figure)| Reverse(figure));
+    let total = |some: &[(&String, u64)]| sum(some.iter().map(|&(_, figure)| figure));
+    let (whole, largest) = (total(&ranked), ranked.first().map_or(0, |&(_, figure)| figure));
+    let (shown, rest) =
+        ranked.split_at(if ranked.len().saturating_sub(1) > rows { rows } else { ranked.len() });
 
-/// A row for each tally: its name, `figure` of it, that figure's share and a bar.
-fn histogram(titles: [&str; 2], rows: &[(String, Tally)], figure: fn(&Tally) -> u64) -> Table {
-    let figures = || rows.iter().map(|(_, tally)| figure(tally));
-    let (whole, largest) = (sum(figures()), figures().max().unwrap_or(0));
     let mut table = Table::new([titles[0], titles[1], "%", ""]);
-    for ((name, _), figure) in rows.iter().zip(figures()) {
+    for &(name, figure) in shown {
         let bar = Cell::bar(figure, largest).tone(tone(name));
         table.row([Cell::code(name), figure.into(), Cell::percent(figure, whole), bar]);
+    }
+    if !rest.is_empty() {
+        let (name, figure) = (format!("{} more", rest.len()), total(rest));
+        let cells = [name.into(), figure.into(), Cell::percent(figure, whole)];
+        table.row(cells.map(|cell| cell.tone(Tone::Dim)));
     }
     table
 }
 
 fn cycles_by_instruction(document: &mut Document, view: &View, mnemonics: &Tallies) {
-    let rows = ranked(mnemonics.iter(), view.options.top);
-    let table = histogram(["instruction", "cycles"], &rows, |tally| tally.cycles);
+    let table = histogram(["instruction", "cycles"], mnemonics, view.options.top, |it| it.cycles);
     document.section(&title(view, "Cycles by instruction")).half().table(table);
 }
 
 fn loads_and_stores(document: &mut Document, view: &View, addressing: &Tallies) {
-    let rows = ranked(addressing.iter(), view.options.top);
-    let table = histogram(["addressing", "count"], &rows, |tally| tally.count);
+    let table = histogram(["addressing", "count"], addressing, view.options.top, |it| it.count);
     document.section(&title(view, "Loads and stores")).half().table(table);
 }
 
 fn multiplies(document: &mut Document, view: &View, mnemonics: &Tallies) {
-    let rows = ranked(mnemonics.iter().filter(|(name, _)| class(name) == Class::Mul), usize::MAX);
-    let count = sum(rows.iter().map(|(_, tally)| tally.count));
+    let mut multiplies = mnemonics.clone();
+    multiplies.retain(|name, _| class(name) == Class::Mul);
+    let count = sum(multiplies.values().map(|tally| tally.count));
     if count == 0 {
         return;
     }
     let section = document.section(&title(view, "Multiplies")).half();
-    section.table(histogram(["instruction", "count"], &rows, |tally| tally.count));
+    section.table(histogram(["instruction", "count"], &multiplies, usize::MAX, |it| it.count));
     let cycles = sum(mnemonics.values().map(|tally| tally.cycles));
-    let share = number::percent(sum(rows.iter().map(|(_, tally)| tally.cycles)), cycles);
-    section.remark(format!("{share} of the cycles; one every {:.2}", cycles as f64 / count as f64));
+    let share = number::percent(sum(multiplies.values().map(|tally| tally.cycles)), cycles);
+    section.remark(format!(
+        "{share} of the cycles; one every {:.1} cycles",
+        cycles as f64 / count as f64
+    ));
 
     let mut functions: Vec<_> = view.report.functions.iter().filter(|f| f.mix.mul > 0).collect();
     functions.sort_by_key(|function| Reverse(function.mix.mul));

@@ -1,6 +1,5 @@
 //! The annotated disassembly of a function, as rows that text and pages both show.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use avrprof_analysis::report::{Address, Edge, Loop, Report, SourceLine};
@@ -47,16 +46,17 @@ pub(super) struct Listings<'a> {
     report: &'a Report,
     code: BTreeMap<&'a str, Vec<&'a Address>>,
     loops: HashMap<&'a str, Vec<&'a Loop>>,
-    /// By calling instruction, most calls first.
-    edges: HashMap<u32, Vec<&'a Edge>>,
+    /// The busiest edge from each calling instruction.
+    edges: HashMap<u32, &'a Edge>,
 }
 
 impl<'a> Listings<'a> {
     pub fn new(report: &'a Report) -> Self {
-        let (mut loops, mut edges) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        let mut loops = HashMap::<_, Vec<_>>::new();
         report.loops.iter().for_each(|it| loops.entry(it.function.as_str()).or_default().push(it));
-        report.edges.iter().for_each(|it| edges.entry(it.address).or_default().push(it));
-        edges.values_mut().for_each(|edges| edges.sort_by_key(|edge| Reverse(edge.calls)));
+        let mut edges: Vec<&Edge> = report.edges.iter().collect();
+        edges.sort_by_key(|edge| edge.calls);
+        let edges = edges.into_iter().map(|edge| (edge.address, edge)).collect();
         Self { report, code: code_by_function(report), loops, edges }
     }
 
@@ -65,7 +65,11 @@ impl<'a> Listings<'a> {
         let mut rows = Vec::new();
         let mut row = |kind, text, note| rows.push(Row { gutter: String::new(), kind, text, note });
         let (mut next, mut source) = (None, None);
-        for address in self.code.remove(function).unwrap_or_default() {
+        let code = self.code.remove(function).unwrap_or_default();
+        // An edge names one of its calling instructions. The others share that one's target.
+        let callee = |at: &&Address| Some((target(at)?, *self.edges.get(&at.address)?));
+        let callees: HashMap<u32, &Edge> = code.iter().filter_map(callee).collect();
+        for address in code {
             if let Some(gap @ 1..) = next.and_then(|next| address.address.checked_sub(next)) {
                 row(RowKind::Gap, format!("{} not run", number::bytes(gap)), String::new());
             }
@@ -76,9 +80,19 @@ impl<'a> Listings<'a> {
                     row(RowKind::Source, text, place);
                 }
             }
-            let edges = self.edges.get(&address.address).map_or(&[][..], Vec::as_slice);
-            let callee = edges.first().map(|edge| edge.callee.as_str());
-            row(RowKind::Instruction(address, callee), disassembly(address), note(address, edges));
+            let direct = target(address).and_then(|to| callees.get(&to));
+            let edge = direct.or_else(|| self.edges.get(&address.address)).copied();
+            let kind = RowKind::Instruction(address, edge.map(|edge| edge.callee.as_str()));
+            let (text, note) = match (direct, edge) {
+                (Some(edge), _) => {
+                    (disassembly(address, Some(&edge.callee)), note(address, Some(edge)))
+                }
+                (None, Some(edge)) => {
+                    (disassembly(address, None), format!("to {}", name(&edge.callee)))
+                }
+                (None, None) => (disassembly(address, None), note(address, None)),
+            };
+            row(kind, text, note);
         }
         bracket(&mut rows, self.loops.get(function).map_or(&[], Vec::as_slice));
         rows
@@ -100,12 +114,13 @@ fn name(text: &str) -> String {
     escape::visible(&escape::shortened(text, LONGEST_NAME)).into_owned()
 }
 
-/// As avr-objdump spells it, but with the address that a relative jump leads to.
-fn disassembly(address: &Address) -> String {
+/// As avr-objdump spells it, but with the function or the address that a jump leads to.
+fn disassembly(address: &Address, callee: Option<&str>) -> String {
     let Some(instruction) = address.instruction() else {
         return address.words.first().map_or(String::new(), |word| format!(".word {word:#06x}"));
     };
     let operands = instruction.operands().map(|(operand, text)| match target(address) {
+        Some(_) if let Some(callee) = callee => name(callee),
         Some(to) if operand == Operand::Relative && !instruction.reserves_stack() => {
             format!("{to:#x}")
         }
@@ -115,15 +130,11 @@ fn disassembly(address: &Address) -> String {
     text.trim_end().to_owned()
 }
 
-fn note(address: &Address, edges: &[&Edge]) -> String {
-    if let Some(edge) = edges.first() {
-        let others =
-            if edges.len() > 1 { format!(" and {} more", edges.len() - 1) } else { "".into() };
-        return format!(
-            "{}, {}{others}",
-            name(&edge.callee),
-            number::counted(edge.cycles, "cycle")
-        );
+fn note(address: &Address, edge: Option<&Edge>) -> String {
+    // A recursive edge counts its cycles once, however many calls share them.
+    if let Some(edge) = edge.filter(|edge| edge.caller != edge.callee && address.taken.is_none()) {
+        let each = number::counted(edge.cycles / edge.calls.max(1), "cycle");
+        return format!("{}{each}", if edge.calls > 1 { "mean " } else { "" });
     }
     let skip = address.instruction().is_some_and(|found| found.flow() == Flow::Skip);
     let verb = if skip { "skipped" } else { "taken" };

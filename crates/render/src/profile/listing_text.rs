@@ -6,7 +6,7 @@ use crate::doc::{Document, Line, Span, Tone, WIDTH, bar};
 use crate::{escape, number};
 
 const BAR_COLUMNS: usize = 4;
-const INSTRUCTION_COLUMNS: usize = 19;
+const INSTRUCTION_COLUMNS: usize = 18;
 
 pub(super) fn add(document: &mut Document, view: &View) {
     let mut listings = Listings::new(view.report);
@@ -49,7 +49,7 @@ fn lines(rows: &[Row], whole: u64) -> Vec<Line> {
                 let left = Line::from(figures(&count, &cycles, &share));
                 let line = lead(left.and(Span::new(heat).tone(Tone::Hue(0))))
                     .and(dim(&format!(" {:5x}  ", address.address)))
-                    .and(format!("{:INSTRUCTION_COLUMNS$}", row.text));
+                    .and(format!("{:INSTRUCTION_COLUMNS$} ", escape::shortened(&row.text, 30)));
                 (line, if row.note.is_empty() { dim("") } else { dim(&format!("; {}", row.note)) })
             }
         };

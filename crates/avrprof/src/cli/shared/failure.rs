@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anstyle::{AnsiColor, Style};
 use avrprof_analysis::profile::SetupError;
 use avrprof_analysis::report::{Report, Stop};
+use avrprof_analysis::saved::SavedError;
 use avrprof_image::{LoadError, LookupError};
 use avrprof_render::{Unsupported, escape};
 
@@ -95,7 +96,7 @@ macro_rules! failure_from {
     )*};
 }
 
-failure_from!(LoadError, LookupError, SetupError);
+failure_from!(LoadError, LookupError, SavedError, SetupError);
 
 impl From<Unsupported> for Failure {
     fn from(error: Unsupported) -> Self {

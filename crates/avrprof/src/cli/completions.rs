@@ -1,0 +1,29 @@
+//! `avrprof completions`
+
+use clap::{Args, CommandFactory};
+use clap_complete::Shell;
+
+use super::Cli;
+use super::shared::{Failure, Status, files};
+
+/// Print a script that completes avrprof's commands and options in a shell
+#[derive(Args)]
+#[command(after_long_help = EXAMPLES)]
+pub struct Arguments {
+    /// The shell that will run the script
+    #[arg(ignore_case = true)]
+    shell: Shell,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  avrprof completions bash > ~/.local/share/bash-completion/completions/avrprof
+  avrprof completions zsh > ~/.zfunc/_avrprof
+  avrprof completions fish > ~/.config/fish/completions/avrprof.fish";
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(arguments.shell, &mut Cli::command(), "avrprof", &mut script);
+    files::print(&String::from_utf8_lossy(&script))?;
+    Ok(Status::Success)
+}

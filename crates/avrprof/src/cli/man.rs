@@ -1,0 +1,50 @@
+//! `avrprof man`
+
+use std::fs;
+use std::path::PathBuf;
+
+use clap::{Args, Command, CommandFactory};
+use clap_mangen::Man;
+
+use super::Cli;
+use super::shared::{Failure, Status, files};
+
+/// Write the man pages: avrprof(1), and one for each command
+#[derive(Args)]
+#[command(after_long_help = EXAMPLES)]
+pub struct Arguments {
+    /// Write every page into this folder [default: print avrprof(1) alone]
+    folder: Option<PathBuf>,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  avrprof man ~/.local/share/man/man1
+  avrprof man | man -l -";
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let mut root = Cli::command().disable_help_subcommand(true);
+    root.build();
+    let Some(folder) = arguments.folder else {
+        files::print(&page(&root).1)?;
+        return Ok(Status::Success);
+    };
+    fs::create_dir_all(&folder)
+        .map_err(|error| Failure::new(format!("cannot create {}: {error}", folder.display())))?;
+    for command in [&root].into_iter().chain(root.get_subcommands()) {
+        let (name, text) = page(command);
+        files::write_atomically(&folder.join(name), text.as_bytes())?;
+    }
+    Ok(Status::Success)
+}
+
+/// A page's file name and its text.
+fn page(command: &Command) -> (String, String) {
+    let source = concat!("avrprof ", env!("CARGO_PKG_VERSION"));
+    let man = Man::new(command.clone()).source(source).manual("avrprof manual");
+    let mut roff = Vec::new();
+    man.render(&mut roff).expect("the page goes to memory");
+    // clap_mangen files the examples under a heading that says nothing.
+    let roff = String::from_utf8_lossy(&roff).replace(".SH EXTRA\nExamples:\n", ".SH EXAMPLES\n");
+    (man.get_filename(), roff)
+}

@@ -1,0 +1,67 @@
+//! `avrprof report`
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use avrprof_analysis::report::Report;
+use avrprof_analysis::saved::Saved;
+use avrprof_image::near_names;
+use avrprof_render::Format;
+use clap::Args;
+
+use super::shared::{Detail, Failure, Output, Status};
+
+/// Render a saved report in another format
+///
+/// The JSON of `profile`, `call`, `papers`, `compare` or `diff` holds all that any format shows, so
+/// neither the firmware nor its sources are needed.
+#[derive(Args)]
+#[command(after_long_help = EXAMPLES)]
+pub struct Arguments {
+    /// A report that was saved as JSON, or - for standard input
+    #[arg(value_name = "SAVED.json")]
+    file: PathBuf,
+
+    /// Report on this function alone; may be given more than once
+    #[arg(long, value_name = "NAME")]
+    function: Vec<String>,
+
+    #[command(flatten)]
+    output: Output,
+
+    #[command(flatten)]
+    detail: Detail,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  avrprof report run.json -o run.html
+  avrprof report run.json --function mul160 --annotate
+  avrprof report run.json -o callgrind.out.1
+  avrprof report papers.json --format latex";
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let Arguments { file, function: names, output, detail } = arguments;
+    let destination = output.open(&Format::ALL, [&file])?;
+    let saved = if file == Path::new("-") {
+        Saved::from_reader("standard input".as_ref(), io::stdin())?
+    } else {
+        Saved::read(&file)?
+    };
+    let mut report = saved.report()?;
+    if !names.is_empty() {
+        names.iter().try_for_each(|name| check_ran(&report, name))?;
+        report.narrow(&names);
+    }
+    detail.write(&report, &destination)?;
+    Ok(Status::Success)
+}
+
+fn check_ran(report: &Report, name: &str) -> Result<(), Failure> {
+    if report.function(name).is_some() {
+        return Ok(());
+    }
+    let near = near_names(name, report.functions.iter().map(|function| function.name.as_str()));
+    let help = near.first().map(|near| format!("did you mean `{near}`?"));
+    Err(Failure::new(format!("no function `{name}` in this report")).maybe_help(help))
+}
