@@ -12,6 +12,8 @@ use crate::{Binding, Cause, Symbol, SymbolKind, limits};
 
 type Sections<'a> = SectionTable<'a, FileHeader32<Le>>;
 
+pub(crate) const PART_NOTE: &str = ".note.gnu.avr.deviceinfo";
+
 /// Runs of static data no further apart than this are padding, not free memory.
 const DATA_ALIGNMENT: u32 = 32;
 
@@ -69,6 +71,22 @@ pub(crate) fn part_name(note: &[u8]) -> Option<&str> {
     let strings = note.get(OFFSET_TABLE..)?.get(number(OFFSET_TABLE)?..)?;
     let name = terminated(strings.get(number(OFFSET_TABLE + 4)?..)?);
     str::from_utf8(name).ok().filter(|name| !name.is_empty())
+}
+
+/// The memories of the part that a file was built for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PartSizes {
+    pub flash_bytes: u32,
+    pub ram_start: u32,
+    /// The first address past RAM.
+    pub ram_end: u32,
+}
+
+/// The same note's sizes: the start and length of flash, then of RAM.
+pub(crate) fn part_sizes(note: &[u8]) -> Option<PartSizes> {
+    let [_, flash_bytes, ram_start, ram_bytes] =
+        note.get(16..)?.as_chunks().0.first_chunk()?.map(u32::from_le_bytes);
+    Some(PartSizes { flash_bytes, ram_start, ram_end: ram_start.saturating_add(ram_bytes) })
 }
 
 fn header(file: &[u8]) -> Result<&FileHeader32<Le>, Cause> {

@@ -114,7 +114,11 @@ impl Image {
 
     /// The part that avr-libc's start-up code names, such as `atmega128`.
     pub fn part_name(&self) -> Option<&str> {
-        elf::part_name(self.section(".note.gnu.avr.deviceinfo")?)
+        elf::part_name(self.section(elf::PART_NOTE)?)
+    }
+
+    pub fn part_sizes(&self) -> Option<elf::PartSizes> {
+        elf::part_sizes(self.section(elf::PART_NOTE)?)
     }
 
     /// The family of cores in an ELF file's `e_flags`: 51 for `avr51`.

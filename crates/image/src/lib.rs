@@ -13,6 +13,7 @@ mod lookup;
 mod memories;
 mod symbol;
 
+pub use elf::PartSizes;
 pub use error::{Cause, LoadError};
 pub use functions::{Content, Function, Functions};
 pub use image::Image;

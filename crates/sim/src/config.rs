@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use avrprof_isa::{Availability, DataAddress};
 
+use crate::interrupts::SHORTEST_START_UP;
 use crate::{FunctionStart, Part};
 
 #[derive(Clone, Debug)]
@@ -18,6 +19,15 @@ pub struct Config {
     pub static_end: Option<DataAddress>,
     /// Where functions start, in ascending order. Each runs to the start of the next.
     pub functions: Vec<FunctionStart>,
+    /// The clock in hertz, against which the EEPROM, the watchdog and a watch crystal are timed.
+    pub frequency: u64,
+    /// The cycles that the oscillator needs to start after power-down.
+    pub start_up_cycles: u32,
+    /// The EEPROM's first bytes. The rest are erased.
+    pub eeprom: Vec<u8>,
+    /// The I/O registers through which firmware for simavr prints and exits.
+    pub console: Option<DataAddress>,
+    pub command: Option<DataAddress>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -28,6 +38,8 @@ pub enum ConfigError {
     FlashSize(u32),
     #[error("RAM must be 1 to {most} bytes on this part, not {asked}")]
     RamSize { asked: u32, most: u32 },
+    #[error("the EEPROM's contents take {contents} bytes, and this part's holds {eeprom}")]
+    EepromTooLarge { contents: usize, eeprom: u32 },
 }
 
 impl Config {
@@ -43,6 +55,11 @@ impl Config {
             mac_extension: false,
             static_end: Some(part.ram_start),
             functions: Vec::new(),
+            frequency: 16_000_000,
+            start_up_cycles: SHORTEST_START_UP,
+            eeprom: Vec::new(),
+            console: None,
+            command: None,
         }
     }
 
@@ -54,6 +71,9 @@ impl Config {
             Err(ConfigError::FlashSize(self.flash_bytes))
         } else if program > self.flash_bytes as usize {
             Err(ConfigError::ProgramTooLarge { program, flash: self.flash_bytes })
+        } else if self.eeprom.len() > self.part.eeprom_bytes as usize {
+            let (contents, eeprom) = (self.eeprom.len(), self.part.eeprom_bytes);
+            Err(ConfigError::EepromTooLarge { contents, eeprom })
         } else {
             Ok(())
         }

@@ -2,7 +2,7 @@
 
 use std::hint::cold_path;
 
-use avrprof_isa::{DataAddress, Flag, WordAddress};
+use avrprof_isa::{DataAddress, WordAddress};
 
 use crate::calls::TransferKind;
 use crate::program::{Marks, Slot};
@@ -26,7 +26,9 @@ impl Machine {
         self.step();
         while self.cycles < self.pause {
             self.interpret_unmarked();
-            let waiting = self.program.is_marked(self.pc, Marks::MAY_STOP.with(Marks::ACCELERATED));
+            let marks = Marks::MAY_STOP.with(Marks::ACCELERATED);
+            // A direct call may return to beyond the program.
+            let waiting = self.program.slot(self.pc).is_none_or(|slot| slot.marks.any_of(marks));
             if waiting || self.cycles >= self.pause {
                 break;
             }
@@ -62,16 +64,23 @@ impl Machine {
             }
             Err(kind) => return self.fault(kind),
         };
-        self.program.slots[from.index()].count += 1;
-        let mut core = Interpreter::new(self);
-        let jumped = core.execute(&slot);
-        core.machine();
+        let jumped = if slot.marks.any_of(Marks::INTERPRETED) {
+            let Some(next) = self.serve(&slot.instruction) else { return };
+            self.pc = next;
+            true
+        } else {
+            self.program.slots[from.index()].count += 1;
+            let mut core = Interpreter::new(self);
+            let jumped = core.execute(&slot);
+            core.machine();
+            jumped
+        };
         self.pc = self.program.wrap(self.pc);
         if slot.marks.any_of(if jumped { Marks::TARGET_LEAVES } else { Marks::NEXT_LEAVES }) {
             self.transfer(TransferKind::Jump, from, self.pc);
         }
-        if jumped && slot.marks.any_of(Marks::JUMPS_TO_ITSELF) && !self.state.flag(Flag::I) {
-            self.stop(Stop::Halt);
+        if jumped && slot.marks.any_of(Marks::JUMPS_TO_ITSELF) {
+            self.spin(&slot);
         }
     }
 
@@ -89,7 +98,7 @@ impl Machine {
     }
 
     #[cold]
-    fn store_slowly(&mut self, address: DataAddress, value: u32) {
+    pub(crate) fn store_slowly(&mut self, address: DataAddress, value: u32) {
         semantics::store_direct(&mut Interpreter::new(self), address, value);
     }
 }
@@ -105,6 +114,14 @@ impl<'a> Interpreter<'a> {
     fn machine(&mut self) -> &mut Machine {
         (self.machine.pc, self.machine.cycles) = (self.pc, self.cycles);
         self.machine
+    }
+
+    /// Goes through the bus, which may stall the processor.
+    #[inline(always)]
+    fn on_bus<T>(&mut self, access: impl FnOnce(&mut Machine) -> T) -> T {
+        let result = access(self.machine());
+        self.cycles = self.machine.cycles;
+        result
     }
 
     /// Returns whether control went anywhere but to the next instruction.
@@ -230,7 +247,7 @@ impl Core for Interpreter<'_> {
         if self.machine.state.is_plain(address, Access::Read) {
             self.machine.state.data[address.index()].into()
         } else {
-            self.machine().load_slowly(address)
+            self.on_bus(|machine| machine.load_slowly(address))
         }
     }
 
@@ -240,7 +257,7 @@ impl Core for Interpreter<'_> {
         if self.machine.state.is_plain(address, Access::Write) {
             self.machine.state.data[address.index()] = value as u8;
         } else {
-            self.machine().store_slowly(address, value);
+            self.on_bus(|machine| machine.store_slowly(address, value));
         }
     }
 
@@ -249,7 +266,7 @@ impl Core for Interpreter<'_> {
         if self.machine.state.is_plain(address, Access::Read) {
             self.machine.state.data[address.index()].into()
         } else {
-            self.machine().read_bus(address).into()
+            self.on_bus(|machine| machine.read_bus(address)).into()
         }
     }
 
@@ -258,7 +275,7 @@ impl Core for Interpreter<'_> {
         if self.machine.state.is_plain(address, Access::Write) {
             self.machine.state.data[address.index()] = value as u8;
         } else {
-            self.machine().write_bus(address, value as u8);
+            self.on_bus(|machine| machine.write_bus(address, value as u8));
         }
     }
 
@@ -269,7 +286,7 @@ impl Core for Interpreter<'_> {
 
     #[inline(always)]
     fn store_port_bit(&mut self, port: DataAddress, bit: u8, set: bool) {
-        self.machine().write_port_bit(port, bit, set);
+        self.on_bus(|machine| machine.write_port_bit(port, bit, set));
     }
 
     #[inline(always)]

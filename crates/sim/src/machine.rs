@@ -3,11 +3,14 @@
 use std::ops::RangeInclusive;
 
 use avrprof_isa::{DataAddress, Instruction, WordAddress};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::calls::{CallStack, Transfer, TransferKind};
+use crate::host::Host;
+use crate::interrupts::Processor;
 use crate::peripherals::Peripherals;
 use crate::program::{Marks, Program};
+use crate::regions::Regions;
 use crate::stack_write::StackWrite;
 use crate::{Access, Config, ConfigError, Fault, FaultKind, State, Stop};
 
@@ -24,6 +27,18 @@ pub trait Accelerator: Send {
     fn forget(&mut self, program: &mut Program);
 }
 
+/// The least that a machine does at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Instruction(Instruction),
+    /// A marker, or one of avrtest's calls.
+    Request,
+    /// The entry into the interrupt with this vector.
+    Interrupt(u8),
+    Slept,
+    Reset,
+}
+
 pub struct Machine {
     pub state: Box<State>,
     pub pc: WordAddress,
@@ -33,7 +48,13 @@ pub struct Machine {
     pub program: Program,
     pub calls: CallStack,
     pub(crate) config: Config,
+    pub(crate) processor: Processor,
     pub(crate) peripherals: Peripherals,
+    pub(crate) host: Host,
+    pub(crate) regions: Regions,
+    /// Where each vector that has been taken leads.
+    pub(crate) handlers: FxHashMap<WordAddress, WordAddress>,
+    pub(crate) watched_beyond_ram: FxHashSet<(DataAddress, Access)>,
     pub(crate) accelerator: Option<Box<dyn Accelerator>>,
     /// Cycles that an instruction took beyond those of the table.
     pub(crate) stalls: FxHashMap<WordAddress, u64>,
@@ -43,8 +64,8 @@ pub struct Machine {
     pub(crate) settled_sp: Option<u16>,
     pub(crate) stack_writes: FxHashMap<WordAddress, StackWrite>,
     stopping: Option<Stop>,
-    /// The cycle at which a breakpoint was last reported, so that a run can go on from it.
-    last_breakpoint: Option<u64>,
+    /// When and where a breakpoint was last reported, so that a run can go on from it.
+    last_breakpoint: Option<(u64, WordAddress)>,
     /// SP at the entry of a direct call.
     called_with_sp: Option<u16>,
 }
@@ -61,7 +82,12 @@ impl Machine {
             sleep_cycles: 0,
             calls: CallStack::from_reset(program.functions.clone(), config.part.reset_sp),
             program,
-            peripherals: Peripherals::default(),
+            processor: Processor::default(),
+            peripherals: Peripherals::new(&config),
+            host: Host::default(),
+            regions: Regions::default(),
+            handlers: FxHashMap::default(),
+            watched_beyond_ram: FxHashSet::default(),
             accelerator: None,
             stalls: FxHashMap::default(),
             pause: 0,
@@ -76,6 +102,7 @@ impl Machine {
             machine.state.set_plain(machine.config.ram(), access, true);
         }
         machine.set_stack(machine.config.part.reset_sp);
+        machine.power_on_peripherals();
         Ok(machine)
     }
 
@@ -100,7 +127,7 @@ impl Machine {
         self.program.mark(address, mark, on);
     }
 
-    /// Makes [`Machine::run`] stop after each `access` to these bytes of RAM, or no longer.
+    /// Makes [`Machine::run`] stop after each `access` to these bytes, or no longer.
     /// Other accesses lose no speed.
     pub fn watch(&mut self, addresses: RangeInclusive<DataAddress>, access: Access, on: bool) {
         let ram = self.config.ram();
@@ -108,24 +135,24 @@ impl Machine {
         if !in_ram.is_empty() {
             self.state.set_plain(in_ram, access, !on);
         }
-    }
-
-    /// Makes [`Machine::run`] stop after each byte that the firmware prints, or no longer.
-    pub fn stop_at_output(&mut self, on: bool) {
-        self.peripherals.stop_at_output = on;
-    }
-
-    /// What the firmware has printed since this was last called.
-    pub fn take_output(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.peripherals.output)
+        if !ram.contains(addresses.start()) || !ram.contains(addresses.end()) {
+            for address in (addresses.start().0..=addresses.end().0).map(DataAddress) {
+                _ = self.watched_beyond_ram.remove(&(address, access));
+                self.watched_beyond_ram.extend(on.then_some((address, access)));
+            }
+        }
     }
 
     /// Prepares a direct call of `entry`, with the return address pushed at `sp`, and starts the
-    /// call stack anew. [`Machine::run`] then ends with [`Stop::Returned`]. The clock runs on.
+    /// call stack anew. [`Machine::run`] then ends with [`Stop::Returned`]. The clock runs on,
+    /// and every call finds the peripherals as the first one did.
     pub fn call(&mut self, entry: WordAddress, sp: DataAddress) {
         let return_point = self.return_point();
         self.mark_stop(return_point, Marks::RETURN_POINT, true);
-        (self.stopping, self.settled_sp) = (None, None);
+        (self.stopping, self.settled_sp, self.last_breakpoint) = (None, None, None);
+        self.processor = Processor::default();
+        self.rewind_peripherals();
+        self.regions.abandon_open();
         self.pc = entry;
         self.set_stack(sp.0);
         self.push_return_address(return_point);
@@ -134,7 +161,7 @@ impl Machine {
         self.calls.restart_in_call(entry, self.state.sp, self.awake_cycles());
     }
 
-    fn set_stack(&mut self, sp: u16) {
+    pub(crate) fn set_stack(&mut self, sp: u16) {
         (self.state.sp, self.state.lowest_sp) = (sp, sp);
         self.place_stack_floor();
     }
@@ -153,17 +180,28 @@ impl Machine {
 
     /// Runs until something stops the machine, or `cycles` reaches `limit`.
     pub fn run(&mut self, limit: u64) -> Stop {
+        self.poll_input();
         let mut accelerator = self.accelerator.take();
         let stop = loop {
-            if let Some(stop) = self.reason_to_stop(limit) {
-                break stop;
+            match self.before_instruction(limit) {
+                Err(stop) => break stop,
+                Ok(Some(_)) => continue,
+                Ok(None) => {}
             }
-            self.pause = limit.min(self.next_event());
+            if self.interrupt_is_open() {
+                // The one instruction that runs after I is set.
+                self.pause = 0;
+                self.step();
+                continue;
+            }
+            self.pause = limit.min(self.peripherals.next_event);
             if let Some(accelerator) = accelerator.as_mut().filter(|_| self.settled_sp.is_none()) {
                 let ask_again = accelerator.run(self, self.pause);
                 self.pause = self.pause.min(ask_again);
-                if let Some(stop) = self.reason_to_stop(limit) {
-                    break stop;
+                match self.before_instruction(limit) {
+                    Err(stop) => break stop,
+                    Ok(Some(_)) => continue,
+                    Ok(None) => {}
                 }
             }
             self.interpret();
@@ -179,30 +217,67 @@ impl Machine {
         limit: u64,
         mut observe: impl FnMut(&mut Machine, &Instruction),
     ) -> Stop {
+        self.poll_input();
         loop {
-            if let Some(stop) = self.reason_to_stop(limit) {
+            if let Err(stop) = self.step_observed(limit, &mut observe) {
                 return stop;
             }
-            if let Ok(slot) = self.program.fetch(&self.config, self.pc) {
-                observe(self, &slot.instruction);
-            }
-            self.step();
         }
     }
 
+    /// Takes one step, unless the machine stops first. A stop that the step causes comes next time.
+    pub fn single_step(&mut self, limit: u64) -> Result<Step, Stop> {
+        self.poll_input();
+        self.step_observed(limit, |_, _| {})
+    }
+
     #[inline]
-    fn reason_to_stop(&mut self, limit: u64) -> Option<Stop> {
-        if self.stopping.is_some() {
-            self.stopping.take()
-        } else if self.has_returned() {
-            Some(Stop::Returned)
-        } else if self.program.is_marked(self.pc, Marks::BREAKPOINT)
-            && self.last_breakpoint.replace(self.cycles) != Some(self.cycles)
-        {
-            Some(Stop::Breakpoint)
-        } else {
-            (self.cycles >= limit).then_some(Stop::Limit)
+    fn step_observed(
+        &mut self,
+        limit: u64,
+        observe: impl FnOnce(&mut Machine, &Instruction),
+    ) -> Result<Step, Stop> {
+        if let Some(step) = self.before_instruction(limit)? {
+            return Ok(step);
         }
+        let slot = self.program.fetch(&self.config, self.pc).ok();
+        let instruction = slot.filter(|slot| !slot.marks.any_of(Marks::INTERPRETED));
+        let instruction = instruction.map(|slot| slot.instruction);
+        if let Some(instruction) = &instruction {
+            observe(self, instruction);
+        }
+        self.pause = 0;
+        self.step();
+        match instruction {
+            Some(instruction) => Ok(Step::Instruction(instruction)),
+            None => self.stopping.take().map_or(Ok(Step::Request), Err),
+        }
+    }
+
+    /// Stops, or takes a step that is no instruction. `None` if an instruction comes next.
+    #[inline]
+    fn before_instruction(&mut self, limit: u64) -> Result<Option<Step>, Stop> {
+        if self.stopping.is_some() {
+            return self.stopping.take().map_or(Ok(None), Err);
+        }
+        if self.has_returned() {
+            return Err(Stop::Returned);
+        }
+        if self.needs_attention() {
+            if self.cycles >= limit {
+                return Err(Stop::Limit);
+            }
+            if let Some(step) = self.attend(limit) {
+                return Ok(Some(step));
+            }
+        }
+        let now = (self.cycles, self.pc);
+        if self.program.is_marked(self.pc, Marks::BREAKPOINT)
+            && self.last_breakpoint.replace(now) != Some(now)
+        {
+            return Err(Stop::Breakpoint);
+        }
+        if self.cycles >= limit { Err(Stop::Limit) } else { Ok(None) }
     }
 
     /// Ends the run after the instruction in progress. The first fault outranks all else.

@@ -16,11 +16,13 @@ pub struct Profile {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Executed {
     pub address: WordAddress,
+    /// An address in the function that is charged: `address`, or for a vector its handler's.
+    pub owner: WordAddress,
     pub instruction: Instruction,
     pub count: u64,
     /// How often the branch or skip was taken.
     pub taken: u64,
-    /// Over all executions, stalls included.
+    /// Over all executions, stalls included, and for a vector the entries into its interrupt.
     pub cycles: u64,
 }
 
@@ -29,12 +31,13 @@ impl Machine {
     pub fn profile(&mut self) -> Profile {
         self.flush_counts();
         let executed = self.program.decoded().iter().filter_map(|&address| {
-            let slot = self.program.slot(address).filter(|slot| slot.count > 0)?;
+            let slot = self.program.slot(address)?;
             let cycles = slot.count * u64::from(slot.cycles)
                 + slot.taken * u64::from(slot.taken_cycles)
                 + self.stalls.get(&address).unwrap_or(&0);
             let (instruction, count, taken) = (slot.instruction, slot.count, slot.taken);
-            Some(Executed { address, instruction, count, taken, cycles })
+            let owner = self.handlers.get(&address).copied().unwrap_or(address);
+            (cycles > 0).then_some(Executed { address, owner, instruction, count, taken, cycles })
         });
         let mut executed: Vec<_> = executed.collect();
         executed.sort_unstable_by_key(|executed| executed.address);
@@ -48,6 +51,7 @@ impl Machine {
             (slot.count, slot.taken) = (0, 0);
         }
         self.stalls.clear();
+        self.regions = Default::default();
         self.calls.clear();
     }
 

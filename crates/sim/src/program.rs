@@ -2,6 +2,7 @@
 
 use avrprof_isa::{Flow, Instruction, Op, WordAddress, decode_with};
 
+use crate::conventions::Request;
 use crate::functions::Functions;
 use crate::{Config, FaultKind};
 
@@ -24,6 +25,8 @@ impl Marks {
     pub const BREAKPOINT: Self = Self(1 << 5);
     /// Where a direct call returns to.
     pub const RETURN_POINT: Self = Self(1 << 6);
+    /// A request to the simulator, which takes no cycles and is not counted.
+    pub const INTERPRETED: Self = Self(1 << 7);
     /// The machine may have to stop before this instruction.
     pub const MAY_STOP: Self = Self::BREAKPOINT.with(Self::RETURN_POINT);
 
@@ -176,12 +179,15 @@ impl Program {
         let jumps_to = target.filter(|_| matches!(flow, Flow::Branch | Flow::Skip | Flow::Jump));
         let falls_through = matches!(flow, Flow::Next | Flow::Branch | Flow::Skip);
 
+        let is_request = Request::at(self, address, &instruction).is_some();
+
         let slot = &mut self.slots[address.index()];
         let leaves = |to: WordAddress| !function.words.contains(&to);
         slot.marks.set(Marks::UNDECODED, false);
         slot.marks.set(Marks::NEXT_LEAVES, falls_through && leaves(next));
         slot.marks.set(Marks::TARGET_LEAVES, jumps_to.is_some_and(leaves));
         slot.marks.set(Marks::JUMPS_TO_ITSELF, jumps_to == Some(address));
+        slot.marks.set(Marks::INTERPRETED, is_request);
         slot.instruction = instruction;
         slot.target = target.unwrap_or_default();
         slot.cycles = instruction.cycles(return_address_bytes);

@@ -4,8 +4,8 @@ use avrprof_isa::{DataAddress, Instruction, WordAddress};
 
 use crate::Access;
 
-/// Why [`crate::Machine::run`] returned. It can go on after `Limit`, `Breakpoint`, `Watched` and
-/// `Output`.
+/// Why [`crate::Machine::run`] returned. It can go on after `Limit`, `Breakpoint`, `Watched`,
+/// `Output` and `AwaitingInput`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     /// The cycle limit, at the first instruction boundary at or after it.
@@ -20,11 +20,16 @@ pub enum Stop {
     },
     /// The firmware has just printed a byte, and the machine was asked to stop at each.
     Output,
+    /// The firmware has nothing to do until input comes. The next run first waits a moment for it.
+    AwaitingInput,
+    /// The firmware has asked the simulator to exit with this status.
+    Exit(i16),
     /// The function that [`crate::Machine::call`] entered has returned.
     Returned,
-    /// `SLEEP` with interrupts off.
+    /// `SLEEP` with interrupts off, or with none that can come.
     Sleep,
-    /// A jump to itself with interrupts off. The program counter is still on it.
+    /// A jump to itself with interrupts off, on which the program counter still is, or another
+    /// wait that nothing can end.
     Halt,
     Fault(Fault),
 }
@@ -50,4 +55,8 @@ pub enum FaultKind {
     StackOverflow { sp: DataAddress, static_end: DataAddress },
     #[error("call from above 128 KiB, which a two-byte return address cannot reach")]
     CallOutOfReach,
+    #[error("abort() was called")]
+    Abort,
+    #[error("this loop polls {0} for ever, as that is not modelled")]
+    PollsForEver(&'static str),
 }

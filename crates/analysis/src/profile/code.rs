@@ -18,8 +18,8 @@ pub(super) fn count(
     // Names are spelt once for each kind of instruction, not for each address.
     let mut kinds = FxHashMap::<_, (Instruction, Tally)>::default();
     report.addresses.reserve(executed.len());
-    for &Executed { address, instruction, count, taken, cycles } in executed {
-        let Some(index) = table.index_at(address.byte()) else { continue };
+    for &Executed { address, owner, instruction, count, taken, cycles } in executed {
+        let Some(index) = table.index_at(owner.byte()) else { continue };
         let function = &mut report.functions[index];
         function.self_cycles += cycles;
         *function.mix.class_mut(instruction.class()) += count;

@@ -6,6 +6,7 @@ mod calls;
 mod code;
 mod exit;
 mod loops;
+mod mmcu;
 mod part;
 mod run;
 mod summary;

@@ -1,20 +1,98 @@
 //! Chooses the part to simulate.
 
-use avrprof_image::Image;
+use avrprof_image::{Image, PartSizes};
 use avrprof_sim::Part;
-use avrprof_sim::part::ATMEGA128;
+use avrprof_sim::part::{ATMEGA128, ATMEGA328P, ATMEGA1284P, ATMEGA2560};
 
 use super::SetupError;
 
-/// The part that the user asked for, or else the one that the file was built for.
-pub(super) fn choose(image: &Image, asked: Option<&str>) -> Result<&'static Part, SetupError> {
-    let by_family = || match image.family()? {
-        5 => Some("atmega328p"),
-        6 => Some("atmega2560"),
-        _ => None,
-    };
-    match asked.or_else(|| image.part_name()).or_else(by_family) {
-        Some(name) => Part::named(name).ok_or_else(|| SetupError::UnknownPart(name.to_owned())),
-        None => Ok(&ATMEGA128),
+/// With no more flash than this, a part's vectors are one word apart rather than two.
+const SMALL_FLASH_BYTES: u32 = 8 << 10;
+
+/// The part that the user asked for, or else the one that the file was built for. Firmware for
+/// simavr may have `declared` one.
+pub(super) fn choose(
+    image: &Image,
+    asked: Option<&str>,
+    declared: Option<&str>,
+) -> Result<&'static Part, SetupError> {
+    let built_for = image.part_name().or(declared);
+    for (name, family) in [(built_for, image.family()), (asked, None)] {
+        if let Some(core) = other_core(name, family) {
+            let subject =
+                name.map_or(format!("the part of {}", image.name()), |it| format!("the {it}"));
+            return Err(SetupError::OtherCore { subject, core });
+        }
     }
+    match (asked, built_for, image.family()) {
+        (Some(name), ..) => Part::named(name).ok_or_else(|| SetupError::UnknownPart(name.into())),
+        (_, Some(name), _) => Part::named(name).ok_or_else(|| suggest(image, name)),
+        (_, _, Some(5)) => Ok(&ATMEGA328P),
+        (_, _, Some(6)) => Ok(&ATMEGA2560),
+        _ => Ok(&ATMEGA128),
+    }
+}
+
+fn other_core(name: Option<&str>, family: Option<u8>) -> Option<&'static str> {
+    let is_xmega = name.map(|name| name.to_ascii_lowercase().starts_with("atxmega"));
+    match (family, is_xmega) {
+        (Some(100), _) => Some("the reduced tiny"),
+        (_, Some(true)) => Some("an XMEGA"),
+        (Some(103), _) | (Some(101..=107), Some(false)) => Some("an AVRxt"),
+        (Some(101..=107), None) => Some("an XMEGA or AVRxt"),
+        _ => None,
+    }
+}
+
+fn suggest(image: &Image, name: &str) -> SetupError {
+    let sizes = image.part_sizes();
+    let nearest = nearest(name, image.family(), sizes);
+    let mut flags = format!("--mcu {}", nearest.name);
+    let ram_start = u32::from(nearest.ram_start.0);
+    if let Some(sizes) = sizes.filter(|sizes| sizes.ram_end > ram_start + nearest.ram_bytes) {
+        flags += &format!(" --ram {}", sizes.ram_end - ram_start);
+    }
+    let rebuild = format!("build it with `-mmcu={}`", nearest.name);
+    let advice = match sizes {
+        Some(sizes) if sizes.ram_start < ram_start => {
+            format!("{rebuild}; under `{flags}` its data would lie among the I/O registers")
+        }
+        Some(sizes) if sizes.flash_bytes <= SMALL_FLASH_BYTES => {
+            format!("{rebuild}, or use `{flags}` if it takes no interrupts")
+        }
+        _ => {
+            format!("use `{flags}`: instructions take the same cycles, but peripherals may differ")
+        }
+    };
+    SetupError::NearPart { name: name.to_owned(), nearest: nearest.name, advice }
+}
+
+/// The part with the same size of return address and, if there is one, the same peripherals.
+fn nearest(name: &str, family: Option<u8>, sizes: Option<PartSizes>) -> &'static Part {
+    let model = name.strip_prefix("atmega").unwrap_or_default();
+    let number = model.trim_end_matches(['a', 'b', 'p']);
+    let fits = |part: &Part, sizes: PartSizes| {
+        sizes.flash_bytes <= part.flash_bytes
+            && sizes.ram_end <= u32::from(part.ram_start.0) + part.ram_bytes
+    };
+    match (number, sizes) {
+        _ if family == Some(6) => &ATMEGA2560,
+        ("8" | "16" | "32" | "64" | "103" | "128", _) => &ATMEGA128,
+        ("48" | "88" | "168" | "328", _) => &ATMEGA328P,
+        ("164" | "324" | "644" | "1284", _) => &ATMEGA1284P,
+        (_, Some(sizes)) if fits(&ATMEGA328P, sizes) => &ATMEGA328P,
+        _ => &ATMEGA1284P,
+    }
+}
+
+/// The cycles that the oscillator takes to start, if the low fuse byte selects a crystal.
+pub(super) fn crystal_start_up(part: &Part, fuses: &[u8]) -> Option<u32> {
+    let (source, delay) = fuses.first().map(|low| (low & 0xf, low >> 4 & 3))?;
+    // On the ATmega128, the sources below are RC oscillators and a watch crystal.
+    let first_crystal = if part.name == ATMEGA128.name { 0b1010 } else { 0b0110 };
+    (source >= first_crystal).then_some(match (source & 1, delay) {
+        (0, 0 | 1) => 258,
+        (0, _) | (1, 0) => 1 << 10,
+        _ => 16 << 10,
+    })
 }

@@ -29,6 +29,9 @@ pub trait Observer {
         ControlFlow::Continue(())
     }
 
+    /// The firmware has printed `bytes` to standard error.
+    fn error_output(&mut self, _bytes: &[u8]) {}
+
     /// The run has lasted `cycles` so far. A short run never says so.
     fn progress(&mut self, _cycles: u64) -> ControlFlow<Stop> {
         ControlFlow::Continue(())
@@ -62,6 +65,7 @@ impl Target {
             machine.set_breakpoint(address, true);
         }
         machine.stop_at_output(limits.stop_on.is_some());
+        machine.run_out_clock(limits.max_cycles.or(limits.stop_after).is_some());
         let started = machine.cycles;
         let mut run = Run { target: self, limits, started, exit_code: None, recent: Vec::new() };
         let ControlFlow::Break(stop) = run.finish(machine, observer, advance);
@@ -100,10 +104,15 @@ impl Run<'_> {
             } else {
                 observer.output(&output)
             };
-            self.judge(machine, stop?)?;
+            let errors = machine.take_error_output();
+            if !errors.is_empty() {
+                observer.error_output(&errors);
+            }
+            let stop = stop?;
+            self.judge(machine, stop)?;
             heard?;
             self.listen(&output)?;
-            if machine.cycles >= slice_end {
+            if machine.cycles >= slice_end || stop == sim::Stop::AwaitingInput {
                 observer.progress(machine.cycles - self.started)?;
                 slice_end = machine.cycles.saturating_add(SLICE_CYCLES);
             }
@@ -111,7 +120,7 @@ impl Run<'_> {
     }
 
     /// Decides whether the machine's stop is the end of the run.
-    fn judge(&mut self, machine: &Machine, stop: sim::Stop) -> ControlFlow<Stop> {
+    fn judge(&mut self, machine: &mut Machine, stop: sim::Stop) -> ControlFlow<Stop> {
         let reached =
             |limit: Option<u64>| limit.is_some_and(|n| machine.cycles - self.started >= n);
         let exit = self.exit_code.map(|code| Stop::Exit { code });
@@ -119,9 +128,15 @@ impl Run<'_> {
             sim::Stop::Limit if reached(self.limits.stop_after) => Stop::Requested,
             sim::Stop::Limit if reached(self.limits.max_cycles) => Stop::Limit,
             sim::Stop::Breakpoint => return self.at_breakpoint(machine),
-            sim::Stop::Limit | sim::Stop::Output | sim::Stop::Watched { .. } => {
+            sim::Stop::Limit
+            | sim::Stop::Output
+            | sim::Stop::AwaitingInput
+            | sim::Stop::Watched { .. } => return ControlFlow::Continue(()),
+            // Spinning with interrupts off is also how firmware has the watchdog reset it.
+            sim::Stop::Halt if exit.is_none() && machine.await_reset() => {
                 return ControlFlow::Continue(());
             }
+            sim::Stop::Exit(code) => Stop::Exit { code: code.into() },
             sim::Stop::Returned => Stop::Returned,
             sim::Stop::Sleep => exit.unwrap_or(Stop::Sleep),
             sim::Stop::Halt => exit.unwrap_or(Stop::Halt),
@@ -138,7 +153,7 @@ impl Run<'_> {
         }
         if here == self.target.abort {
             let caller = machine.calls.backtrace().next().unwrap_or(machine.pc);
-            let message = "abort() was called".into();
+            let message = sim::FaultKind::Abort.to_string();
             return ControlFlow::Break(Stop::Fault { message, address: caller.byte().0 });
         }
         if here == self.target.exit {

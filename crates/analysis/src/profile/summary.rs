@@ -7,7 +7,7 @@ use avrprof_isa::ByteAddress;
 use avrprof_sim::Machine;
 
 use super::{Target, calls, code, loops};
-use crate::report::{Function, Place, Report, Stop, Warning};
+use crate::report::{Function, Place, Region, Report, Stop, Warning};
 
 /// The innermost calls that a backtrace keeps.
 const BACKTRACE_LENGTH: usize = 32;
@@ -23,7 +23,8 @@ impl Target {
             program: image.name().to_owned(),
             frequency: self.frequency(),
             notes: self.notes(),
-            warnings: warnings(&image),
+            warnings: warnings(&image, machine),
+            regions: machine.regions().iter().map(region).collect(),
             backtrace: backtrace(table, machine, &stop),
             stop,
             cycles: machine.cycles,
@@ -59,9 +60,21 @@ pub fn place(table: &Functions, address: ByteAddress) -> Place {
     Place { address: address.0, function, offset }
 }
 
-fn warnings(image: &Image) -> Vec<Warning> {
-    let message = "the symbols are those of other code, so the names of functions may be wrong";
-    Vec::from_iter(image.symbols_differ().then(|| Warning { message: message.into(), place: None }))
+fn warnings(image: &Image, machine: &Machine) -> Vec<Warning> {
+    let differ = "the symbols are those of other code, so the names of functions may be wrong";
+    let open = machine.regions().iter().filter(|region| region.open > 0);
+    let open = open.map(|region| format!("the run ended inside region `{}`", region.name));
+    let unplaced = image.symbols_differ().then(|| differ.into()).into_iter().chain(open);
+    let placed = machine.warnings().iter().map(|warning| Warning {
+        message: warning.kind.to_string(),
+        place: Some(place(image.functions(), warning.address.byte())),
+    });
+    placed.chain(unplaced.map(|message| Warning { message, place: None })).collect()
+}
+
+fn region(region: &avrprof_sim::Region) -> Region {
+    let &avrprof_sim::Region { count, total_cycles, min_cycles, max_cycles, .. } = region;
+    Region { name: region.name.clone(), count, total_cycles, min_cycles, max_cycles }
 }
 
 fn backtrace(table: &Functions, machine: &Machine, stop: &Stop) -> Vec<Place> {

@@ -5,10 +5,8 @@ use avrprof_isa::{DataAddress, WordAddress};
 use avrprof_sim::part::PARTS;
 use avrprof_sim::{Config, ConfigError, FunctionStart, Machine};
 
+use super::mmcu::Mmcu;
 use super::{exit, part};
-
-/// The clock when neither the user nor the file gives one.
-const DEFAULT_FREQUENCY: u64 = 16_000_000;
 
 /// What the user may say about the machine. `None` leaves it to the file and the part.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,6 +33,10 @@ pub enum Engine {
 pub enum SetupError {
     #[error("avrprof does not simulate the part `{0}`")]
     UnknownPart(String),
+    #[error("avrprof does not simulate the {name}; the nearest part is the {nearest}")]
+    NearPart { name: String, nearest: &'static str, advice: String },
+    #[error("{subject} has {core} core, whose timing differs from that of the parts simulated")]
+    OtherCore { subject: String, core: &'static str },
     #[error("{file} is too large for the {part}: {error}")]
     ProgramTooLarge { file: String, part: &'static str, error: ConfigError },
     #[error(
@@ -53,6 +55,10 @@ impl SetupError {
                 let names: Vec<_> = PARTS.iter().map(|part| part.name).collect();
                 Some(format!("choose one with `--mcu`: {}", names.join(", ")))
             }
+            Self::NearPart { advice, .. } => Some(advice.clone()),
+            Self::OtherCore { .. } => {
+                Some("build it for one of those, as with `avr-gcc -mmcu=atmega128`".into())
+            }
             Self::ProgramTooLarge { .. } => {
                 Some("choose another part with `--mcu`, or enlarge this one with `--flash`".into())
             }
@@ -69,7 +75,6 @@ impl SetupError {
 pub struct Target {
     image: Image,
     config: Config,
-    frequency: u64,
     engine: Engine,
     pub(super) exit: Option<WordAddress>,
     pub(super) abort: Option<WordAddress>,
@@ -77,7 +82,9 @@ pub struct Target {
 
 impl Target {
     pub fn new(image: Image, options: &Options) -> Result<Self, SetupError> {
-        let part = part::choose(&image, options.mcu.as_deref())?;
+        let mmcu = Mmcu::of(&image);
+        let part = part::choose(&image, options.mcu.as_deref(), mmcu.part)?;
+        let factory = Config::new(part);
         let static_end = image.static_data_end().unwrap_or(part.ram_start);
         let starts = image.functions().iter().map(|function| function.start.word());
         let config = Config {
@@ -86,13 +93,18 @@ impl Target {
             mac_extension: options.mac_extension,
             static_end: (!options.no_stack_check).then_some(static_end),
             functions: starts.map(|address| FunctionStart { address, sized: false }).collect(),
-            ..Config::new(part)
+            frequency: options.frequency.or(mmcu.frequency).unwrap_or(factory.frequency),
+            start_up_cycles: part::crystal_start_up(part, image.fuses())
+                .unwrap_or(factory.start_up_cycles),
+            eeprom: image.eeprom().to_vec(),
+            console: mmcu.console,
+            command: mmcu.command,
+            ..factory
         };
         check_fit(&image, &config)?;
         Ok(Self {
             exit: exit::find_exit(&image),
             abort: exit::find_abort(&image),
-            frequency: options.frequency.unwrap_or(DEFAULT_FREQUENCY),
             engine: options.engine,
             image,
             config,
@@ -109,7 +121,7 @@ impl Target {
 
     /// The clock in hertz.
     pub fn frequency(&self) -> u64 {
-        self.frequency
+        self.config.frequency
     }
 
     pub fn engine(&self) -> Engine {

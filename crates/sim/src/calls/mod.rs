@@ -115,6 +115,25 @@ impl CallStack {
         self.start_thread(Entered::ByCall, entry, sp, time);
     }
 
+    /// Cuts every open call short, as a reset does.
+    pub(crate) fn restart_at_reset(&mut self, lowest_sp: u16, sp: u16, time: u64) {
+        self.end_all(lowest_sp, time);
+        self.start_thread(Entered::AtRoot, WordAddress(0), sp, time);
+    }
+
+    fn end_all(&mut self, lowest_sp: u16, time: u64) {
+        self.note_lowest_sp(lowest_sp);
+        self.pop_to(0, time, false);
+        while let Some(suspended) = self.suspended.pop() {
+            self.end_suspended(suspended);
+        }
+    }
+
+    /// `time` on the clock of the running thread, which leaves out handlers that have returned.
+    pub(crate) fn thread_time(&self, time: u64) -> u64 {
+        time - self.thread.excluded
+    }
+
     pub(crate) fn clear(&mut self) {
         self.tree.clear();
         self.thread.frames.clear();
@@ -293,11 +312,7 @@ impl CallStack {
 
     pub(crate) fn profile(&self, lowest_sp: u16, time: u64) -> CallProfile {
         let mut calls = self.clone();
-        calls.note_lowest_sp(lowest_sp);
-        calls.pop_to(0, time, false);
-        while let Some(suspended) = calls.suspended.pop() {
-            calls.end_suspended(suspended);
-        }
+        calls.end_all(lowest_sp, time);
         calls.tree.into_profile(calls.deepest)
     }
 }

@@ -1,0 +1,157 @@
+//! What passes between the firmware and whoever runs it: output, input and warnings.
+
+use avrprof_isa::WordAddress;
+
+use crate::{Machine, Stop};
+
+/// The source of what the firmware receives.
+pub trait Line: Send {
+    fn receive(&mut self) -> Received;
+
+    /// Blocks until there may be more to receive, or for a moment at most.
+    fn wait(&mut self) {}
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Received {
+    Byte(u8),
+    NothingYet,
+    End,
+}
+
+impl Line for std::vec::IntoIter<u8> {
+    fn receive(&mut self) -> Received {
+        self.next().map_or(Received::End, Received::Byte)
+    }
+}
+
+/// Something that may make a run differ from the chip's, and the instruction that first caused it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub address: WordAddress,
+    pub kind: WarningKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum WarningKind {
+    #[error("{0} is not modelled: its registers only hold what is written to them")]
+    Unmodelled(&'static str),
+    #[error("a USART was given a byte while its buffer was full; the chip would have lost it")]
+    TransmitterOverrun,
+    #[error("the watchdog timed out and reset the chip")]
+    WatchdogReset,
+    #[error("interrupt vector {0} has no handler, so the program starts again")]
+    NoHandler(u8),
+    #[error("the firmware waits for ever for {0}")]
+    WaitsForEver(&'static str),
+    #[error("avrtest's call {0} is not supported, and does nothing")]
+    UnknownCall(u8),
+    #[error("region `{0}` ends without having begun")]
+    RegionNotOpen(String),
+    #[error("there are too many regions; only the first {0} are measured")]
+    TooManyRegions(usize),
+}
+
+#[derive(Default)]
+pub(crate) struct Input {
+    /// `None` once it has ended.
+    line: Option<Box<dyn Line>>,
+    /// The machine last stopped for want of input.
+    awaited: bool,
+}
+
+impl Input {
+    pub fn next(&mut self) -> Option<u8> {
+        match self.line.as_mut()?.receive() {
+            Received::Byte(byte) => return Some(byte),
+            Received::NothingYet => {}
+            Received::End => self.line = None,
+        }
+        None
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.line.is_some()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Host {
+    pub input: Input,
+    pub error_output: Vec<u8>,
+    /// The line end that the console was last given, if it may be the first of a pair.
+    pub console_line_end: Option<u8>,
+    /// Whether an endless wait lasts until the cycle limit.
+    pub runs_out_clock: bool,
+    output: Vec<u8>,
+    stop_at_output: bool,
+    warnings: Vec<Warning>,
+}
+
+impl Machine {
+    /// Makes [`Machine::run`] stop after each byte that the firmware prints, or no longer.
+    pub fn stop_at_output(&mut self, on: bool) {
+        self.host.stop_at_output = on;
+    }
+
+    /// What the firmware has printed since this was last called.
+    pub fn take_output(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.host.output)
+    }
+
+    /// The same for what it has printed to standard error.
+    pub fn take_error_output(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.host.error_output)
+    }
+
+    /// Gives the firmware its input. Without a line it has none.
+    pub fn connect(&mut self, line: Box<dyn Line>) {
+        self.host.input.line = Some(line);
+    }
+
+    /// Makes a wait that nothing can end last until the cycle limit, rather than end the run.
+    pub fn run_out_clock(&mut self, on: bool) {
+        self.host.runs_out_clock = on;
+    }
+
+    /// Each kind once, in the order in which they arose.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.host.warnings
+    }
+
+    pub(crate) fn warn(&mut self, kind: WarningKind) {
+        if self.host.warnings.iter().all(|warning| warning.kind != kind) {
+            self.host.warnings.push(Warning { address: self.pc, kind });
+        }
+    }
+
+    pub(crate) fn print(&mut self, bytes: &[u8]) {
+        self.host.output.extend_from_slice(bytes);
+        if self.host.stop_at_output {
+            self.stop(Stop::Output);
+        }
+    }
+
+    pub(crate) fn await_input(&mut self) {
+        self.host.input.awaited = true;
+        self.stop(Stop::AwaitingInput);
+    }
+
+    /// The firmware waits for what will never come.
+    pub(crate) fn end_wait(&mut self, stop: Stop, warning: WarningKind) {
+        self.warn(warning);
+        if !self.host.runs_out_clock {
+            self.stop(stop);
+        }
+    }
+
+    /// Takes in what has come down the line while the machine stood still.
+    #[inline]
+    pub(crate) fn poll_input(&mut self) {
+        let Input { line: Some(line), awaited } = &mut self.host.input else { return };
+        if std::mem::take(awaited) {
+            line.wait();
+        }
+        self.listen_again();
+    }
+}

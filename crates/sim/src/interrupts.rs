@@ -1,0 +1,204 @@
+//! What the processor does between instructions: it takes interrupts, sleeps, and is reset.
+
+use avrprof_isa::{Flag, Flow, WordAddress};
+
+use crate::calls::{Transfer, TransferKind};
+use crate::part::io::Bit;
+use crate::peripherals::NEVER;
+use crate::program::{Marks, Slot};
+use crate::semantics::Cell;
+use crate::{FaultKind, Machine, Step, Stop, WarningKind};
+
+const VECTOR_WORDS: u32 = 2;
+/// How long the clock takes to come back from standby, and on the factory's fuses from any mode.
+pub(crate) const SHORTEST_START_UP: u32 = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sleep {
+    Idle,
+    /// The I/O clock stands, and waking takes this many cycles more.
+    Deep {
+        start_up: u32,
+    },
+}
+
+#[derive(Default)]
+pub(crate) struct Processor {
+    pub sleep: Option<Sleep>,
+    /// The cycle at which an instruction that wrote I ended. Another runs before any interrupt.
+    pub held_at: Option<u64>,
+    /// It is pushing the return address of an interrupt.
+    pub entering: bool,
+    /// The end of the last call or return that external RAM has delayed.
+    pub delayed_at: u64,
+    /// A jump to itself does not end the run, as the watchdog is about to.
+    awaits_reset: bool,
+}
+
+impl Machine {
+    /// After [`Stop::Halt`], lets the run go on until the watchdog's reset. Returns whether one
+    /// is coming.
+    pub fn await_reset(&mut self) -> bool {
+        self.processor.awaits_reset = self.watchdog_will_reset();
+        self.processor.awaits_reset
+    }
+
+    #[inline]
+    pub(crate) fn interrupt_is_open(&self) -> bool {
+        self.state.interrupt_waiting && self.state.flag(Flag::I)
+    }
+
+    #[inline]
+    pub(crate) fn needs_attention(&self) -> bool {
+        self.cycles >= self.peripherals.next_event
+            || self.interrupt_is_open()
+            || self.processor.sleep.is_some()
+    }
+
+    /// Does what is due before the next instruction. `None` if that instruction can now run.
+    pub(crate) fn attend(&mut self, limit: u64) -> Option<Step> {
+        if self.cycles >= self.peripherals.next_event && self.handle_events() {
+            self.reset();
+            return Some(Step::Reset);
+        }
+        let is_held = self.processor.held_at == Some(self.cycles);
+        if self.interrupt_is_open() && !is_held {
+            return self.take_interrupt();
+        }
+        self.processor.sleep?;
+        let cycles = self.wait_until(limit, Stop::Sleep) - self.cycles;
+        self.pass_asleep(cycles);
+        Some(Step::Slept)
+    }
+
+    fn pass_asleep(&mut self, cycles: u64) {
+        self.cycles += cycles;
+        self.sleep_cycles += cycles;
+    }
+
+    /// The cycle up to which a wait for an interrupt can be skipped. If none can ever come, the
+    /// run may end with `stop`.
+    fn wait_until(&mut self, limit: u64, stop: Stop) -> u64 {
+        if self.peripherals.next_event == NEVER {
+            if self.input_would_interrupt() {
+                self.await_input();
+            } else {
+                self.end_wait(stop, WarningKind::WaitsForEver("an interrupt"));
+            }
+            if !self.host.runs_out_clock {
+                return self.cycles;
+            }
+        }
+        // Leaves the clock room for the instructions around the wait.
+        limit.min(self.peripherals.next_event).min(NEVER - (1 << 32)).max(self.cycles)
+    }
+
+    pub(crate) fn fall_asleep(&mut self) {
+        let (io, data) = (&self.config.part.io, &self.state.data);
+        if !self.state.flag(Flag::I) {
+            return self.stop(Stop::Sleep);
+        }
+        if !io.sleep_enable.is_set(data) {
+            return;
+        }
+        let sleep = match Bit::gather(&io.sleep_mode, data) {
+            0 => Sleep::Idle,
+            // ADC noise reduction, then power-down and power-save, then the standby modes.
+            1 => Sleep::Deep { start_up: 0 },
+            2 | 3 => Sleep::Deep { start_up: self.config.start_up_cycles },
+            _ => Sleep::Deep { start_up: SHORTEST_START_UP },
+        };
+        (self.processor.sleep, self.pause) = (Some(sleep), 0);
+        if sleep != Sleep::Idle {
+            self.run_io_clock(false);
+        }
+    }
+
+    /// Follows a taken jump to itself, and skips its repeats up to the next event.
+    pub(crate) fn spin(&mut self, slot: &Slot) {
+        if !self.state.flag(Flag::I) && !self.processor.awaits_reset {
+            return self.stop(Stop::Halt);
+        }
+        if self.interrupt_is_open() {
+            return;
+        }
+        let until = self.wait_until(self.pause, Stop::Halt);
+        if !slot.marks.any_of(Marks::BREAKPOINT) {
+            let is_branch = slot.instruction.flow() == Flow::Branch;
+            let period = u64::from(slot.cycles + if is_branch { slot.taken_cycles } else { 0 });
+            let repeats = (until - self.cycles).div_ceil(period);
+            let counters = &mut self.program.slots[self.pc.index()];
+            counters.count += repeats;
+            counters.taken += if is_branch { repeats } else { 0 };
+            self.cycles += repeats * period;
+        }
+    }
+
+    fn take_interrupt(&mut self) -> Option<Step> {
+        let mut cycles = 2 + u64::from(self.config.part.return_address_bytes);
+        if let Some(sleep) = self.processor.sleep.take() {
+            if let Sleep::Deep { start_up } = sleep {
+                self.pass_asleep(start_up.into());
+                self.run_io_clock(true);
+            }
+            cycles *= 2;
+        }
+        let number = self.acknowledge_interrupt()?;
+        let (from, vector) =
+            (self.pc, self.program.wrap(WordAddress(u32::from(number) * VECTOR_WORDS)));
+        let handler = self.handler(vector);
+        match self.program.fetch(&self.config, vector) {
+            Err(kind) => self.fault(kind),
+            Ok(_) if from.0 >> (8 * self.config.part.return_address_bytes) != 0 => {
+                self.fault(FaultKind::CallOutOfReach);
+            }
+            Ok(_) => {
+                if self.jump_target(handler) == Some(WordAddress(0)) {
+                    self.warn(WarningKind::NoHandler(number));
+                }
+                self.enter(vector, handler, cycles);
+            }
+        }
+        Some(Step::Interrupt(number))
+    }
+
+    /// The entry is charged to the vector's address, and to the handler's frame.
+    fn enter(&mut self, vector: WordAddress, handler: WordAddress, cycles: u64) {
+        let (from, time, lowest_sp) = (self.pc, self.awake_cycles(), self.state.lowest_sp);
+        self.pc = vector;
+        self.stall(cycles);
+        self.processor.entering = true;
+        self.push_return_address(from);
+        self.processor.entering = false;
+        self.state.set(Cell::Flag(Flag::I), 0);
+        let (kind, sp) = (TransferKind::Interrupt, self.state.sp);
+        self.state.lowest_sp = sp;
+        self.calls.record(Transfer { kind, from, to: handler, sp, lowest_sp, time });
+        self.handlers.insert(vector, handler);
+    }
+
+    fn handler(&self, vector: WordAddress) -> WordAddress {
+        let target = self.jump_target(vector);
+        target.filter(|&target| self.program.slot(target).is_some()).unwrap_or(vector)
+    }
+
+    fn jump_target(&self, address: WordAddress) -> Option<WordAddress> {
+        let instruction = match self.program.slot(address)? {
+            slot if slot.marks.any_of(Marks::UNDECODED) => self.program.instruction(address)?,
+            slot => slot.instruction,
+        };
+        let target = (instruction.flow() == Flow::Jump).then(|| instruction.target(address))??;
+        Some(self.program.wrap(target))
+    }
+
+    /// Registers and RAM keep their contents.
+    fn reset(&mut self) {
+        let sp = self.config.part.reset_sp;
+        self.calls.restart_at_reset(self.state.lowest_sp, sp, self.awake_cycles());
+        self.regions.abandon_open();
+        (self.pc, self.processor, self.settled_sp) = (WordAddress(0), Processor::default(), None);
+        (self.state.rampz, self.state.eind) = (0, 0);
+        self.state.set_sreg(0);
+        self.set_stack(sp);
+    }
+}

@@ -1,0 +1,176 @@
+//! A USART, on the I/O clock. It keeps the time; the bytes that it sends go straight to the host.
+
+use std::collections::VecDeque;
+
+use super::{NEVER, Outlook};
+use crate::host::Input;
+use crate::part::io::UsartSpec;
+
+// The status register. The same bits of the control register enable the three interrupts.
+const RECEIVED: u8 = 1 << 7;
+const TRANSMITTED: u8 = 1 << 6;
+const BUFFER_EMPTY: u8 = 1 << 5;
+const DOUBLE_SPEED: u8 = 1 << 1;
+const STORED_STATUS: u8 = 0b11;
+
+// The control register.
+const RECEIVER_ON: u8 = 1 << 4;
+const TRANSMITTER_ON: u8 = 1 << 3;
+const NINE_BITS: u8 = 1 << 2;
+
+// The format register.
+const SYNCHRONOUS: u8 = 1 << 6;
+const PARITY: u8 = 1 << 5;
+const TWO_STOP_BITS: u8 = 1 << 3;
+pub const EIGHT_BITS: u8 = 0b110;
+
+const RECEIVE_BUFFER_BYTES: usize = 2;
+
+#[derive(Clone, Debug)]
+pub struct Usart {
+    spec: &'static UsartSpec,
+    /// When the frame that is going out ends.
+    sending_until: Option<u64>,
+    buffer_full: bool,
+    transmitted: bool,
+    received: VecDeque<u8>,
+    /// When the frame that is coming in began.
+    receiving_since: u64,
+    /// The line had nothing when it was last asked.
+    line_quiet: bool,
+}
+
+impl Usart {
+    pub fn new(spec: &'static UsartSpec) -> Self {
+        Self {
+            spec,
+            sending_until: None,
+            buffer_full: false,
+            transmitted: false,
+            received: VecDeque::new(),
+            receiving_since: 0,
+            line_quiet: false,
+        }
+    }
+
+    #[inline]
+    pub fn catch_up(&mut self, data: &[u8], input: &mut Input, now: u64) {
+        while let Some(end) = self.sending_until.filter(|&end| end <= now) {
+            let more = std::mem::take(&mut self.buffer_full);
+            self.sending_until = more.then(|| end.saturating_add(self.frame_cycles(data)));
+            self.transmitted |= !more;
+        }
+        // The sender waits while the buffer is full, so that no input is lost.
+        while self.has_room(data) && self.next_arrival(data) <= now {
+            let byte = input.next();
+            self.received.extend(byte.map(|byte| byte & self.data_mask(data)));
+            self.line_quiet = byte.is_none();
+            if self.line_quiet {
+                self.receiving_since = now - self.frame_cycles(data);
+                break;
+            }
+            self.receiving_since = self.next_arrival(data);
+        }
+    }
+
+    pub fn status(&self, data: &[u8]) -> u8 {
+        let flag = |on: bool, bit: u8| if on { bit } else { 0 };
+        data[self.spec.status] & STORED_STATUS
+            | flag(!self.received.is_empty(), RECEIVED)
+            | flag(self.transmitted, TRANSMITTED)
+            | flag(!self.buffer_full, BUFFER_EMPTY)
+    }
+
+    pub fn write_status(&mut self, data: &mut [u8], value: u8) {
+        self.transmitted &= value & TRANSMITTED == 0;
+        data[self.spec.status] = value & STORED_STATUS;
+    }
+
+    pub fn write_control(&mut self, data: &mut [u8], value: u8, now: u64) {
+        if (data[self.spec.control] ^ value) & RECEIVER_ON != 0 {
+            self.received.clear();
+            (self.receiving_since, self.line_quiet) = (now, false);
+        }
+        data[self.spec.control] = value;
+    }
+
+    pub fn receive(&mut self, now: u64) -> u8 {
+        if self.received.len() == RECEIVE_BUFFER_BYTES {
+            self.receiving_since = now;
+        }
+        self.received.pop_front().unwrap_or(0)
+    }
+
+    /// Returns whether the buffer had room for a byte.
+    pub fn send(&mut self, data: &[u8], now: u64) -> bool {
+        if data[self.spec.control] & TRANSMITTER_ON == 0 {
+            // Harnesses written for other simulators print like this.
+            self.transmitted = true;
+            return true;
+        }
+        if self.sending_until.is_none() {
+            self.sending_until = Some(now.saturating_add(self.frame_cycles(data)));
+            return true;
+        }
+        !std::mem::replace(&mut self.buffer_full, true)
+    }
+
+    pub fn acknowledge(&mut self, vector: u8) {
+        self.transmitted &= vector != self.spec.first_vector + 2;
+    }
+
+    /// Whether the receiver would take a byte now, if the line had one.
+    pub fn is_starved(&self, data: &[u8]) -> bool {
+        self.line_quiet && self.has_room(data)
+    }
+
+    pub fn interrupts_on_arrival(&self, data: &[u8]) -> bool {
+        data[self.spec.control] & RECEIVED != 0
+    }
+
+    /// Whether only more input could change the status.
+    pub fn is_at_rest(&self, data: &[u8]) -> bool {
+        self.sending_until.is_none() && (self.line_quiet || !self.has_room(data))
+    }
+
+    pub fn outlook(&self, data: &[u8]) -> Outlook {
+        let enabled = data[self.spec.control];
+        let (raised, awaited) = (enabled & self.status(data), enabled & !self.status(data));
+        let flags = [RECEIVED, BUFFER_EMPTY, TRANSMITTED].into_iter().zip(self.spec.first_vector..);
+        let pending = flags.map(|(flag, vector)| u64::from(raised & flag != 0) << vector).sum();
+        let sent = self.sending_until.filter(|_| awaited & (BUFFER_EMPTY | TRANSMITTED) != 0);
+        let listens = awaited & RECEIVED != 0 && self.has_room(data) && !self.line_quiet;
+        let arrival = if listens { self.next_arrival(data) } else { NEVER };
+        Outlook { pending, due: sent.unwrap_or(NEVER).min(arrival) }
+    }
+
+    fn has_room(&self, data: &[u8]) -> bool {
+        data[self.spec.control] & RECEIVER_ON != 0 && self.received.len() < RECEIVE_BUFFER_BYTES
+    }
+
+    fn next_arrival(&self, data: &[u8]) -> u64 {
+        self.receiving_since.saturating_add(self.frame_cycles(data))
+    }
+
+    fn data_bits(&self, data: &[u8]) -> u8 {
+        let has_nine = data[self.spec.control] & NINE_BITS != 0;
+        if has_nine { 9 } else { 5 + ((data[self.spec.format] & EIGHT_BITS) >> 1) }
+    }
+
+    fn data_mask(&self, data: &[u8]) -> u8 {
+        ((1u16 << self.data_bits(data)) - 1) as u8
+    }
+
+    fn frame_cycles(&self, data: &[u8]) -> u64 {
+        let format = data[self.spec.format];
+        let bits =
+            2 + self.data_bits(data) + (format & (PARITY | TWO_STOP_BITS)).count_ones() as u8;
+        let samples = match (format & SYNCHRONOUS, data[self.spec.status] & DOUBLE_SPEED) {
+            (0, 0) => 16,
+            (0, _) => 8,
+            _ => 2,
+        };
+        let divider = u16::from_le_bytes(self.spec.baud.map(|address| data[address])) & 0xfff;
+        u64::from(bits) * samples * (u64::from(divider) + 1)
+    }
+}

@@ -1,0 +1,85 @@
+//! The stretches of a run that the firmware marks by name.
+
+use rustc_hash::FxHashMap;
+
+use crate::{Machine, WarningKind};
+
+const MAX_REGIONS: usize = 4096;
+
+/// Its cycles are counted like a function's: without handlers or sleep, and recursion once.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Region {
+    pub name: String,
+    /// The passes that reached their end.
+    pub count: u64,
+    pub total_cycles: u64,
+    pub min_cycles: u64,
+    pub max_cycles: u64,
+    /// How many more times it has begun than ended.
+    pub open: u64,
+    started: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Regions {
+    all: Vec<Region>,
+    /// By the address of a name, of which each marker has its own copy.
+    indices: FxHashMap<u16, Option<usize>>,
+}
+
+impl Regions {
+    pub fn abandon_open(&mut self) {
+        self.all.iter_mut().for_each(|region| region.open = 0);
+    }
+}
+
+impl Machine {
+    /// In the order in which they were first met.
+    pub fn regions(&self) -> &[Region] {
+        &self.regions.all
+    }
+
+    pub(crate) fn begin_region(&mut self, name: u16) {
+        let now = self.calls.thread_time(self.awake_cycles());
+        let Some(region) = self.region(name) else { return };
+        if region.open == 0 {
+            region.started = now;
+        }
+        region.open += 1;
+    }
+
+    pub(crate) fn end_region(&mut self, name: u16) {
+        let now = self.calls.thread_time(self.awake_cycles());
+        let Some(region) = self.region(name) else { return };
+        let Some(open) = region.open.checked_sub(1) else {
+            let warning = WarningKind::RegionNotOpen(region.name.clone());
+            return self.warn(warning);
+        };
+        region.open = open;
+        if open == 0 {
+            let cycles = now.saturating_sub(region.started);
+            region.min_cycles =
+                if region.count == 0 { cycles } else { region.min_cycles.min(cycles) };
+            region.max_cycles = region.max_cycles.max(cycles);
+            region.total_cycles += cycles;
+            region.count += 1;
+        }
+    }
+
+    fn region(&mut self, name: u16) -> Option<&mut Region> {
+        let Regions { all, indices } = &mut self.regions;
+        let index = *indices.entry(name).or_insert_with(|| {
+            let name = String::from_utf8_lossy(&self.program.text(name)).into_owned();
+            all.iter().position(|region| region.name == name).or_else(|| {
+                (all.len() < MAX_REGIONS).then(|| {
+                    all.push(Region { name, ..Region::default() });
+                    all.len() - 1
+                })
+            })
+        });
+        if index.is_none() {
+            self.warn(WarningKind::TooManyRegions(MAX_REGIONS));
+        }
+        Some(&mut self.regions.all[index?])
+    }
+}
