@@ -1,6 +1,8 @@
 //! Searches for better Karatsuba schedules, and rewrites their table.
 //!
 //! `cargo run --release --example tune-karatsuba -- ROUNDS SEED [METHOD...] [BITS...]`
+//!
+//! Given a line of the table's form instead, it prints that kernel.
 
 use std::process::ExitCode;
 
@@ -14,7 +16,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!(
-                "error: {error}\n  help: the arguments are ROUNDS SEED [METHOD...] [BITS...]"
+                "error: {error}\n  help: give ROUNDS SEED [METHOD...] [BITS...], or one plan"
             );
             ExitCode::from(2)
         }
@@ -22,6 +24,10 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &[String]) -> Result<(), Box<dyn std::error::Error>> {
+    if let [line] = arguments {
+        print!("{}", search::show(line)?);
+        return Ok(());
+    }
     let [rounds, seed, filters @ ..] = arguments else { return Err("too few arguments".into()) };
     let (mut variants, mut sizes) = (Vec::new(), Vec::new());
     for filter in filters {

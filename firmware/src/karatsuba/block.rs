@@ -9,37 +9,24 @@
 use super::trace::{Byte, Kind, Trace, Value};
 
 /// Bytes from the least significant up, with holes for zeros.
-type Sparse = Vec<Option<Value>>;
+pub type Sparse = Vec<Option<Value>>;
 
 /// `rows * columns`, plus up to two addends that are no longer than the operands.
+/// Strips that are `narrow` are never five bytes long.
 pub fn multiply(
     trace: &mut Trace,
     rows: &[Byte],
     columns: &[Byte],
     addends: &[&[Value]],
+    narrow: bool,
 ) -> Vec<Value> {
     let columns = trace.get_all(columns);
     let mut sum = sparse(addends.first().copied().unwrap_or_default(), rows.len() + columns.len());
     for (place, &byte) in rows.iter().enumerate() {
         let x = trace.get(byte);
         let extra = addends.get(1).and_then(|addend| addend.get(place).copied());
-        add_row(trace, &mut sum[place..], x, &columns, extra);
+        add_row(trace, &mut sum[place..], x, &columns, extra, narrow);
     }
-    dense(sum)
-}
-
-/// `a^2 + addend`: the products of different bytes, doubled, and then the bytes' squares.
-pub fn square(trace: &mut Trace, a: &[Byte], addend: &[Value]) -> Vec<Value> {
-    let a = trace.get_all(a);
-    let top = 2 * a.len() - 1;
-    let mut sum = vec![None; top + 1];
-    for place in 0..a.len() - 1 {
-        add_row(trace, &mut sum[2 * place + 1..], a[place], &a[place + 1..], None);
-    }
-    sum[top] = Some(trace.zero);
-    let once = sum.clone();
-    add_sparse(trace, &mut sum, &once);
-    add_squares(trace, &mut sum, &a, &sparse(addend, top + 1));
     dense(sum)
 }
 
@@ -63,18 +50,20 @@ pub fn scan_products(trace: &mut Trace, a: &[Value], b: &[Value]) -> Vec<Value> 
 }
 
 /// Adds `x * ys + extra` to `sum`, which has nothing above its first `ys.len()` bytes.
-fn add_row(
+pub fn add_row(
     trace: &mut Trace,
     sum: &mut [Option<Value>],
     x: Value,
     ys: &[Value],
     mut extra: Option<Value>,
+    narrow: bool,
 ) {
     let mut start = 0;
     while start < ys.len() {
         // Strips of three and four need the fewest spare registers; one of two wastes a cycle.
         let end = start
             + match ys.len() - start {
+                5 if narrow => 3,
                 left @ ..=5 => left,
                 left if left % 3 == 0 => 3,
                 _ => 4,
@@ -111,34 +100,8 @@ fn add_strip(
     }
 }
 
-/// Adds `addend`, and each byte's square at twice the byte's place, two squares at a time.
-///
-/// The low byte of a square is at most 249, so the next square takes the carries.
-fn add_squares(trace: &mut Trace, sum: &mut [Option<Value>], a: &[Value], addend: &Sparse) {
-    let mut first = trace.mul(a[0], a[0]);
-    let mut start = 0;
-    while start < a.len() {
-        let end = if a.len() - start <= 3 { a.len() } else { start + 2 };
-        let next = a.get(end).map(|&byte| trace.mul(byte, byte));
-        let mut squares = first.map(Some).to_vec();
-        for &byte in &a[start + 1..end] {
-            squares.extend(trace.mul(byte, byte).map(Some));
-        }
-        let places = 2 * start..2 * end;
-        let mut window = sum[places.clone()].to_vec();
-        window.extend(next.map(|[low, _]| Some(low)));
-        add_sparse(trace, &mut window, &squares);
-        add_sparse(trace, &mut window, &addend[places.clone()]);
-        if let Some([_, high]) = next {
-            first = [window.pop().flatten().expect("the next square's low byte"), high];
-        }
-        sum[places].copy_from_slice(&window);
-        start = end;
-    }
-}
-
 /// Adds `terms` to `sum` in one chain, which starts where both have a byte and must not carry out.
-fn add_sparse(trace: &mut Trace, sum: &mut [Option<Value>], terms: &[Option<Value>]) {
+pub fn add_sparse(trace: &mut Trace, sum: &mut [Option<Value>], terms: &[Option<Value>]) {
     let mut carry = false;
     for (place, byte) in sum.iter_mut().enumerate() {
         let term = terms.get(place).copied().flatten();
@@ -152,10 +115,10 @@ fn add_sparse(trace: &mut Trace, sum: &mut [Option<Value>], terms: &[Option<Valu
     }
 }
 
-fn sparse(bytes: &[Value], length: usize) -> Sparse {
+pub fn sparse(bytes: &[Value], length: usize) -> Sparse {
     (0..length).map(|place| bytes.get(place).copied()).collect()
 }
 
-fn dense(sum: Sparse) -> Vec<Value> {
+pub fn dense(sum: Sparse) -> Vec<Value> {
     sum.into_iter().map(|byte| byte.expect("a product fills every place")).collect()
 }

@@ -10,6 +10,14 @@ pub enum Carry {
     Saved(Value),
 }
 
+/// Whether a term is negative.
+#[derive(Clone, Copy, Debug)]
+pub struct Condition {
+    /// The T flag stands in for a mask that is absent.
+    pub mask: Option<Value>,
+    pub minus_if_set: bool,
+}
+
 /// A number on its way into a sum.
 #[derive(Clone, Debug)]
 pub struct Chain {
@@ -21,8 +29,8 @@ pub struct Chain {
     pub carry: Carry,
     /// An operation with a mask that each byte undergoes first.
     filter: Option<(Alu, Value)>,
-    /// The mask to branch on, until the chain has done so.
-    fork: Option<Value>,
+    /// What to branch on, until the chain has done so.
+    fork: Option<Condition>,
 }
 
 impl Chain {
@@ -42,15 +50,15 @@ impl Chain {
         Self { filter: Some((Alu::Eor, mask)), carry: Carry::Saved(mask), ..plain }
     }
 
-    /// Branches on `mask`, to subtract `bytes` if it is set and to add them if not.
-    pub fn forked(mask: Value, place: usize, bytes: &[Value]) -> Self {
-        Self { fork: Some(mask), ..Self::new(Sign::Either, place, bytes) }
+    /// Branches, to add `bytes` or to subtract them.
+    pub fn forked(condition: Condition, place: usize, bytes: &[Value]) -> Self {
+        Self { fork: Some(condition), ..Self::new(Sign::Either, place, bytes) }
     }
 
     /// Goes on up to `end`, and leaves the carry in the flag.
     pub fn run(&mut self, trace: &mut Trace, sum: &mut [Value], end: usize) {
-        if let Some(mask) = self.fork.take() {
-            trace.act(Kind::Fork, &[mask]);
+        if let Some(Condition { mask, minus_if_set }) = self.fork.take() {
+            trace.act(Kind::Fork { minus_if_set }, mask.as_slice());
         }
         if let Carry::Saved(mask) = self.carry {
             trace.act(Kind::SetCarry, &[mask]);
@@ -95,14 +103,15 @@ impl Tally {
             return Self { count: trace.mask(), extension: Some(trace.mask()) };
         }
         let count = trace.sum(sign, true, self.count, trace.zero);
+        if sign == Sign::Either {
+            trace.act(Kind::Join, &[]);
+        }
         let extension = match (sign, self.extension) {
             (Sign::Plus, extension) => extension.map(|byte| trace.add(true, byte, trace.zero)),
             (_, None) => Some(trace.mask()),
             (_, Some(_)) => unreachable!("a second subtraction"),
         };
-        if sign == Sign::Either {
-            trace.act(Kind::Join, &[]);
-        }
+
         Self { count, extension }
     }
 }

@@ -9,9 +9,10 @@
 //! T costs no chain of its own, because the product H takes the top of L as an addend.
 
 use super::block;
-use super::chain::{Chain, Tally, merge};
+use super::chain::{Chain, Condition, Tally, merge};
 use super::plan::{Choice, Plan};
-use super::trace::{Alu, Byte, Input, Kind, Sign, Trace, Value};
+use super::square::Square;
+use super::trace::{Alu, Byte, Hints, Input, Kind, Sign, Trace, Value};
 
 /// One operand for a square, or two for a product.
 pub type Operands<'a> = &'a [&'a [Byte]];
@@ -44,19 +45,31 @@ fn leaf(
     operands: Operands,
     addends: &[&[Value]],
 ) -> Vec<Value> {
-    trace.thrifty = plan.has(Choice::Thrifty);
+    trace.hints = hints(plan);
+    let narrow = plan.has(Choice::Narrow);
     let bytes = operands[0].len();
     let plus = if addends[0].is_empty() { "" } else { ", added to what lies under it" };
     let [a, b] = *operands else {
         trace.comment(format!("{name}: a square of {bytes} bytes{plus}."));
-        return block::square(trace, operands[0], addends[0]);
+        let a = trace.get_all(operands[0]);
+        let mut square = Square::new(trace, a, addends[0]);
+        if plan.has(Choice::HalveAddend) {
+            square.halve_addend();
+        }
+        let mut pauses = plan.pauses([1, 2, 3].map(|quarters| (quarters * bytes + 2) / 8 * 2));
+        pauses.retain(|pause| (1..bytes - 1).contains(pause));
+        return square.finish(&pauses, narrow);
     };
     trace.comment(format!("{name}: a block of {bytes} x {bytes} bytes{plus}."));
     let (rows, columns) = if plan.has(Choice::Transpose) { (b, a) } else { (a, b) };
     if plan.has(Choice::Preload) {
         trace.get_all(rows);
     }
-    block::multiply(trace, rows, columns, addends)
+    block::multiply(trace, rows, columns, addends, narrow)
+}
+
+fn hints(plan: &Plan) -> Hints {
+    Hints { thrifty: plan.has(Choice::Thrifty), hold_y: plan.has(Choice::HoldY) }
 }
 
 struct Level<'a> {
@@ -68,13 +81,15 @@ struct Level<'a> {
     /// The lengths of the halves. The high one has the odd byte.
     low: usize,
     high: usize,
+    /// The sign of M, once it is known, where M is a product of magnitudes.
+    negative: Option<Condition>,
 }
 
 impl<'a> Level<'a> {
     fn new(trace: &'a mut Trace, plan: &'a Plan, name: &'a str, operands: Operands<'a>) -> Self {
         let (low, high) = (operands[0].len() / 2, operands[0].len().div_ceil(2));
         let (lows, highs) = operands.iter().map(|operand| operand.split_at(low)).unzip();
-        Self { trace, plan, name, lows, highs, low, high }
+        Self { trace, plan, name, lows, highs, low, high, negative: None }
     }
 
     fn product(mut self, [l_plan, h_plan, m_plan]: &[Plan; 3], addend: &[Value]) -> Vec<Value> {
@@ -107,7 +122,7 @@ impl<'a> Level<'a> {
     }
 
     fn comment(&mut self, text: &str) {
-        self.trace.thrifty = self.plan.has(Choice::Thrifty);
+        self.trace.hints = hints(self.plan);
         let name = if self.name.is_empty() { "Result" } else { self.name };
         self.trace.comment(format!("{name}: {text}."));
     }
@@ -146,6 +161,11 @@ impl<'a> Level<'a> {
         for side in if self.plan.has(Choice::BFirst) { [1, 0] } else { [0, 1] } {
             if side < self.lows.len() && self.is_early(side) == early {
                 differences[side] = Some(self.difference(side));
+                if let [Some(a), Some(b)] = differences
+                    && !self.plan.has(Choice::Correct)
+                {
+                    self.negative = Some(self.sign_of_product(a, b));
+                }
             }
         }
     }
@@ -184,15 +204,6 @@ impl<'a> Level<'a> {
         self.low + 2 * self.high
     }
 
-    fn pauses(&self) -> Vec<usize> {
-        let places = [
-            (Choice::PauseLow, self.low + self.low / 2),
-            (Choice::PauseMiddle, 2 * self.low),
-            (Choice::PauseHigh, 2 * self.low + self.high / 2),
-        ];
-        places.into_iter().filter(|&(choice, _)| self.plan.has(choice)).map(|(_, at)| at).collect()
-    }
-
     /// Multiplies the magnitudes of the differences, and gives the product its sign afterwards.
     fn finish_absolute(
         &mut self,
@@ -202,38 +213,41 @@ impl<'a> Level<'a> {
         differences: &[Difference],
         addend: Option<Chain>,
     ) {
-        let negative = match differences {
-            [a, b] => Some(self.sign_of_product(a, b)),
-            _ => None,
-        };
         let operands: Vec<_> = differences.iter().map(Difference::operand).collect();
         let operands: Vec<_> = operands.iter().map(Vec::as_slice).collect();
         let m = product(self.trace, m_plan, &self.part("M"), &operands, &[]);
 
         self.comment("add up L, H and M");
         let unsigned = Tally { count: self.trace.zero, extension: None };
-        let (m, tally) = match negative {
+        let (m, tally) = match self.negative {
             None => (Chain::new(Sign::Minus, self.low, &m), unsigned),
-            Some(mask) if self.plan.has(Choice::Branch) => {
-                (Chain::forked(mask, self.low, &m), unsigned)
+            Some(Condition { mask: Some(mask), .. }) if !self.plan.has(Choice::Branch) => {
+                (Chain::negated_if(mask, self.low, &m), Tally::of_mask(mask))
             }
-            Some(mask) => (Chain::negated_if(mask, self.low, &m), Tally::of_mask(mask)),
+            Some(condition) => (Chain::forked(condition, self.low, &m), unsigned),
         };
         let h = Chain::new(Sign::Plus, self.low, h);
         let mut chains: Vec<_> = [Some(m), addend, Some(h)].into_iter().flatten().collect();
         if self.plan.has(Choice::MiddleLast) {
             chains.reverse();
         }
-        let (pauses, end) = (self.pauses(), self.end());
+        let (low, end) = (self.low, self.end());
+        let pauses = self.plan.pauses([low + low / 2, 2 * low, 2 * low + self.high / 2]);
         merge(self.trace, sum, chains, tally, &pauses, end);
     }
 
-    fn sign_of_product(&mut self, a: &Difference, b: &Difference) -> Value {
+    fn sign_of_product(&mut self, a: &Difference, b: &Difference) -> Condition {
         let differ = self.trace.alu(Alu::Eor, a.negative, b.negative);
-        if self.is_reversed(0) == self.is_reversed(1) {
-            return self.trace.compute(Kind::Alu(Alu::Com), &[differ]);
+        let minus_if_set = self.is_reversed(0) != self.is_reversed(1);
+        if self.plan.has(Choice::SignInT) {
+            self.trace.act(Kind::SetT, &[differ]);
+            Condition { mask: None, minus_if_set }
+        } else if minus_if_set || self.plan.has(Choice::Branch) {
+            Condition { mask: Some(differ), minus_if_set }
+        } else {
+            let agree = self.trace.compute(Kind::Alu(Alu::Com), &[differ]);
+            Condition { mask: Some(agree), minus_if_set: true }
         }
-        differ
     }
 
     /// Multiplies the differences in two's complement. With V = 256^high and signs s and t,

@@ -12,7 +12,10 @@ mod registers;
 pub mod search;
 mod shared;
 mod small;
+mod square;
 mod trace;
+
+use std::sync::OnceLock;
 
 use plan::{Entry, Plan};
 use registers::{Fitted, Misfit};
@@ -73,8 +76,7 @@ fn function(variant: Variant, bytes: usize) -> Asm {
 /// which must not overlap them. It keeps Z and no other register, not even the zero in r1.
 /// `bytes` is any even number from 6 to 128, or any number from 16 up to that.
 pub fn call(asm: &mut Asm, variant: Variant, bytes: usize) {
-    let stem = if variant == Variant::Square { "square" } else { "multiply" };
-    let name = format!("{stem}_{}", 8 * bytes);
+    let name = format!("{}_{}", variant.name().replace('-', "_"), 8 * bytes);
     asm.subroutine(&name, || body(variant, bytes));
     asm.call(&name);
 }
@@ -83,8 +85,15 @@ fn body(variant: Variant, bytes: usize) -> Asm {
     if bytes > MOST_UNROLLED_BYTES {
         return shared::body(variant, bytes);
     }
-    let entry = Entry::find(variant, bytes).unwrap_or_else(|| panic!("no plan for {bytes} bytes"));
-    unrolled(variant, bytes, &entry.plan).expect("the table's plans fit").allocate().asm
+    // Every longer kernel is built on one or two of these, so each is allocated once.
+    static BUILT: [[OnceLock<Asm>; MOST_UNROLLED_BYTES + 1]; Variant::ALL.len()] =
+        [const { [const { OnceLock::new() }; _] }; _];
+    let build = || {
+        let entry = Entry::find(variant, bytes);
+        let plan = entry.unwrap_or_else(|| panic!("no plan for {bytes} bytes")).plan;
+        unrolled(variant, bytes, &plan).expect("the table's plans fit").allocate().asm
+    };
+    BUILT[variant as usize][bytes].get_or_init(build).clone()
 }
 
 fn unrolled(variant: Variant, bytes: usize, plan: &Plan) -> Result<Fitted, Misfit> {

@@ -18,12 +18,20 @@ pub enum Choice {
     Transpose = b't',
     /// A block loads all its rows first, which may free their pointer.
     Preload = b'p',
+    /// A block's strips are at most four bytes long.
+    Narrow = b'n',
+    /// A block that squares starts from half its addend.
+    HalveAddend = b'h',
+    /// Y stays on its input, however scarce registers are.
+    HoldY = b'v',
     /// Registers are freed by dropping what memory already holds.
     Thrifty = b'k',
     /// The differences stay in two's complement, and M is corrected for their signs.
     Correct = b'c',
     /// A branch adds or subtracts M.
     Branch = b'f',
+    /// The sign for that branch waits in the T flag.
+    SignInT = b'T',
     /// The difference of a's halves comes before H, not after it.
     EarlyA = b'A',
     EarlyB = b'B',
@@ -39,7 +47,8 @@ pub enum Choice {
     AddendLate = b'w',
     /// M is the last term of the final sum, not the first.
     MiddleLast = b'm',
-    /// The chains of the final sum wait for each other a quarter of the way up.
+    /// The chains of the final sum wait for each other a quarter of the way up. In a block that
+    /// squares, the first quarter is finished before the rest.
     PauseLow = b'1',
     /// Likewise half way.
     PauseMiddle = b'2',
@@ -55,28 +64,20 @@ impl Choice {
     /// Those that mean something for a block, or for a level that splits.
     pub fn open_to(variant: Variant, splits: bool) -> &'static [Self] {
         use Choice::*;
-        const SPLIT: [Choice; 15] = [
-            EarlyA,
-            ReloadLowA,
-            ReloadHighA,
-            AddendLate,
-            MiddleLast,
-            PauseLow,
-            PauseMiddle,
-            PauseHigh,
-            Thrifty,
-            EarlyB,
-            ReloadLowB,
-            ReloadHighB,
-            BFirst,
-            Correct,
-            Branch,
+        #[rustfmt::skip]
+        const SPLIT: [Choice; 17] = [
+            EarlyA, ReloadLowA, ReloadHighA, AddendLate, MiddleLast, Thrifty, HoldY,
+            PauseLow, PauseMiddle, PauseHigh,
+            EarlyB, ReloadLowB, ReloadHighB, BFirst, Correct,
+            Branch, SignInT,
         ];
         match (variant, splits) {
-            (Variant::Square, false) => &[Thrifty],
-            (_, false) => &[Transpose, Preload, Thrifty],
-            (Variant::Square, true) => &SPLIT[..9],
-            (Variant::BranchFree, true) => &SPLIT[..14],
+            (Variant::Square, false) => {
+                &[Thrifty, HoldY, Narrow, HalveAddend, PauseLow, PauseMiddle, PauseHigh]
+            }
+            (_, false) => &[Thrifty, HoldY, Narrow, Transpose, Preload],
+            (Variant::Square, true) => &SPLIT[..10],
+            (Variant::BranchFree, true) => &SPLIT[..15],
             (Variant::Branched, true) => &SPLIT,
         }
     }
@@ -98,8 +99,9 @@ pub struct Plan {
 pub struct Entry {
     pub variant: Variant,
     pub bytes: usize,
-    /// The most stack that the search may use.
-    pub stack_limit: usize,
+    /// The most stack and code, in bytes, that the search may use.
+    pub stack_limit: u32,
+    pub code_limit: u32,
     pub plan: Plan,
 }
 
@@ -112,27 +114,52 @@ impl Plan {
         self.choices ^= choice.bit();
     }
 
-    /// Whether the choices of this level and those below go together.
-    pub fn is_coherent(&self) -> bool {
-        let Some(parts) = &self.parts else { return true };
-        let correctable = parts[2].parts.is_none() && !self.has(Choice::Branch);
-        (correctable || !self.has(Choice::Correct)) && parts.iter().all(Self::is_coherent)
+    /// Those of the three places at which this plan pauses.
+    pub fn pauses(&self, places: [usize; 3]) -> Vec<usize> {
+        let choices = [Choice::PauseLow, Choice::PauseMiddle, Choice::PauseHigh];
+        let chosen = choices.into_iter().zip(places).filter(|&(choice, _)| self.has(choice));
+        let mut pauses: Vec<_> = chosen.map(|(_, place)| place).collect();
+        pauses.dedup();
+        pauses
+    }
+
+    /// Drops the choices, here and below, that are not open to `variant` or do not go together.
+    pub fn reconcile(&mut self, variant: Variant) {
+        let open = Choice::open_to(variant, self.parts.is_some());
+        self.choices &= open.iter().map(|choice| choice.bit()).sum::<u128>();
+        let Some(parts) = &mut self.parts else { return };
+        parts.iter_mut().for_each(|part| part.reconcile(variant));
+        let (m_splits, t_is_taken) =
+            (parts[2].parts.is_some(), parts[1..].iter().any(Self::uses_t));
+        if m_splits || self.has(Choice::Branch) {
+            self.choices &= !Choice::Correct.bit();
+        }
+        if t_is_taken || !self.has(Choice::Branch) {
+            self.choices &= !Choice::SignInT.bit();
+        }
+    }
+
+    fn uses_t(&self) -> bool {
+        self.has(Choice::SignInT) || self.parts.iter().any(|parts| parts.iter().any(Self::uses_t))
     }
 
     /// Reads a plan from the start of `text`, and leaves the rest.
-    fn parse(text: &mut &str) -> Self {
+    fn parse(text: &mut &str) -> Option<Self> {
         let (letters, rest) = text.split_at(text.find([' ', '(', ')']).unwrap_or(text.len()));
-        let choices = letters.bytes().filter(|&letter| letter != b'.');
-        let mut plan = Self { choices: choices.map(|letter| 1 << letter).sum(), parts: None };
+        let mut plan = Self::default();
+        for letter in letters.chars().filter(|&letter| letter != '.') {
+            plan.choices |= 1u128.checked_shl(letter.into())?;
+        }
         *text = rest;
         if rest.starts_with('(') {
-            plan.parts = Some(Box::new(std::array::from_fn(|_| {
-                *text = &text[1..];
+            let mut part = |before| {
+                *text = text.strip_prefix(before)?;
                 Self::parse(text)
-            })));
-            *text = &text[1..];
+            };
+            plan.parts = Some(Box::new([part('(')?, part(' ')?, part(' ')?]));
+            *text = text.strip_prefix(')')?;
         }
-        plan
+        Some(plan)
     }
 }
 
@@ -157,20 +184,22 @@ impl Entry {
         Self::all().find(|entry| (entry.variant, entry.bytes) == (variant, bytes))
     }
 
-    fn parse(line: &str) -> Option<Self> {
-        let mut fields = line.splitn(4, ' ');
+    pub fn parse(line: &str) -> Option<Self> {
+        let mut fields = line.splitn(5, ' ');
         let name = fields.next()?;
         Some(Self {
             variant: Variant::ALL.into_iter().find(|variant| variant.name() == name)?,
             bytes: fields.next()?.parse::<usize>().ok()? / 8,
             stack_limit: fields.next()?.parse().ok()?,
-            plan: Plan::parse(&mut fields.next()?),
+            code_limit: fields.next()?.parse().ok()?,
+            plan: Plan::parse(&mut fields.next()?)?,
         })
     }
 }
 
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} {} {}", self.variant.name(), 8 * self.bytes, self.stack_limit, self.plan)
+        let Self { variant, bytes, stack_limit, code_limit, plan } = self;
+        write!(f, "{} {} {stack_limit} {code_limit} {plan}", variant.name(), 8 * bytes)
     }
 }

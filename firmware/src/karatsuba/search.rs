@@ -1,15 +1,18 @@
 //! The search that fills the table of plans: simulated annealing, from the plans already there.
 
 use super::plan::{Choice, Entry, Plan};
-use super::registers::Misfit;
-use super::{Variant, unrolled};
+use super::registers::{Allocated, Misfit};
+use super::{MOST_UNROLLED_BYTES, Variant, unrolled};
+use crate::builder::Cost;
 
 /// Shorter operands are never split.
 const LEAST_SPLIT_BYTES: usize = 6;
 
-/// What the search pays, in cycles, for each byte of stack above the limit or without a home.
-const EXCESS_BYTE: u32 = 40;
-const UNFIT: u32 = 100_000;
+/// What the search pays, in cycles, for each byte of code, and for each byte of code or stack that
+/// is above its limit or has no home.
+const CODE_BYTE: f64 = 1.0 / 64.0;
+const EXCESS_BYTE: f64 = 10.0;
+const UNFIT: f64 = 100_000.0;
 
 /// A line of the table, and the cycles of its kernel's body.
 pub struct Tuned {
@@ -19,84 +22,120 @@ pub struct Tuned {
 
 /// Tries `rounds` changes to each plan that `wanted` picks by variant and bits, and gives the whole
 /// table. No plan gets worse, and the same arguments give the same table.
-pub fn tune(
-    wanted: impl Fn(Variant, usize) -> bool,
-    rounds: u32,
-    seed: u64,
-) -> impl Iterator<Item = Tuned> {
-    Entry::all().map(move |mut entry| {
+pub fn tune(wanted: impl Fn(Variant, usize) -> bool, rounds: u32, seed: u64) -> Vec<Tuned> {
+    let mut table: Vec<_> = Entry::all().collect();
+    for index in 0..table.len() {
+        let entry = &table[index];
         if wanted(entry.variant, 8 * entry.bytes) {
-            let mut search = Search { entry: &entry, random: Random(seed) };
-            entry.plan = search.improve(rounds);
+            let mut search =
+                Search { entry, known: known_plans(&table, entry), random: Random(seed) };
+            table[index].plan = search.improve(rounds);
         }
-        Tuned { line: entry.to_string(), cycles: cost(&entry, &entry.plan, true) }
-    })
+    }
+    let cycles = |entry: &Entry| {
+        let fitted = unrolled(entry.variant, entry.bytes, &entry.plan);
+        fitted.expect("the table's plans fit").allocate().cost.cycles
+    };
+    table.iter().map(|entry| Tuned { line: entry.to_string(), cycles: cycles(entry) }).collect()
+}
+
+/// The assembly for a line of the table's form, under its costs, to try a plan out.
+pub fn show(line: &str) -> Result<String, String> {
+    let mut entry = Entry::parse(line).ok_or("that is not METHOD BITS STACK CODE PLAN")?;
+    entry.plan.reconcile(entry.variant);
+    let splits_too_far =
+        places(&entry.plan, entry.bytes).iter().any(|&(_, bytes)| bytes < LEAST_SPLIT_BYTES / 2);
+    if splits_too_far || entry.bytes > MOST_UNROLLED_BYTES {
+        return Err(format!("the plan does not suit {} bits", 8 * entry.bytes));
+    }
+    let fitted = unrolled(entry.variant, entry.bytes, &entry.plan);
+    let fitted = fitted.map_err(|misfit| format!("the plan does not fit: {misfit:?}"))?;
+    let Allocated { asm, cost: Cost { cycles, bytes }, .. } = fitted.allocate();
+    let (least, stack) = (fitted.least_cost().cycles, fitted.stack_bytes);
+    let costs = format!("{cycles} cycles (at least {least}), {bytes} bytes, {stack} of stack");
+    Ok(format!("; {entry}\n; {costs}\n{}", asm.finish("kernel")))
+}
+
+/// Every level of every plan for the same operation as `entry`, with its operands' length.
+fn known_plans(table: &[Entry], entry: &Entry) -> Vec<(usize, Plan)> {
+    let squares = |entry: &Entry| entry.variant == Variant::Square;
+    let mut known = Vec::new();
+    for other in table.iter().filter(|other| squares(other) == squares(entry)) {
+        let mut plan = other.plan.clone();
+        for (path, bytes) in places(&plan, other.bytes) {
+            known.push((bytes, descend(&mut plan, &path).clone()));
+        }
+    }
+    known
 }
 
 /// Assigning registers takes far longer than all the rest, so only an `exact` cost includes it.
-fn cost(entry: &Entry, plan: &Plan, exact: bool) -> u32 {
-    let branches_if_named_so = plan.has(Choice::Branch) == (entry.variant == Variant::Branched);
-    if !plan.is_coherent() || !branches_if_named_so {
-        return u32::MAX;
-    }
+fn cost(entry: &Entry, plan: &Plan, exact: bool) -> f64 {
     match unrolled(entry.variant, entry.bytes, plan) {
         Ok(fitted) => {
-            let excess = fitted.stack_bytes.saturating_sub(entry.stack_limit) as u32;
-            EXCESS_BYTE * excess + if exact { fitted.cycles() } else { fitted.least_cycles() }
+            let Cost { cycles, bytes } =
+                if exact { fitted.allocate().cost } else { fitted.least_cost() };
+            let excess = (fitted.stack_bytes as u32).saturating_sub(entry.stack_limit)
+                + bytes.saturating_sub(entry.code_limit);
+            f64::from(cycles) + CODE_BYTE * f64::from(bytes) + EXCESS_BYTE * f64::from(excess)
         }
-        Err(Misfit::Homeless(bytes)) => UNFIT + EXCESS_BYTE * bytes as u32,
-        Err(Misfit::SeekInChain) => 2 * UNFIT,
+        Err(Misfit::Homeless(bytes)) => UNFIT + EXCESS_BYTE * bytes as f64,
+        Err(Misfit::SeekInChain | Misfit::LongFork) => 2.0 * UNFIT,
     }
 }
 
 struct Search<'a> {
     entry: &'a Entry,
+    known: Vec<(usize, Plan)>,
     random: Random,
 }
 
 impl Search<'_> {
     fn improve(&mut self, rounds: u32) -> Plan {
-        let rough = self.anneal(self.entry.plan.clone(), rounds, 8.0, false);
-        let starts = [self.entry.plan.clone(), rough];
-        let start = starts.into_iter().min_by_key(|plan| cost(self.entry, plan, true));
-        let mut plan = self.anneal(start.expect("two plans"), rounds / 50, 0.5, true);
+        let (_, rough) = self.anneal(self.entry.plan.clone(), rounds, 5.0, false);
+        let polished =
+            [self.entry.plan.clone(), rough].map(|plan| self.anneal(plan, rounds / 200, 0.7, true));
+        let best = polished.into_iter().min_by(|x, y| x.0.total_cmp(&y.0));
+        let mut plan = best.expect("two plans").1;
         self.simplify(&mut plan);
         plan
     }
 
     /// `heat` is the loss in cycles that is accepted at first, about one time in three.
-    fn anneal(&mut self, mut plan: Plan, rounds: u32, heat: f64, exact: bool) -> Plan {
+    fn anneal(&mut self, mut plan: Plan, rounds: u32, heat: f64, exact: bool) -> (f64, Plan) {
         let mut current = cost(self.entry, &plan, exact);
         let mut best = (current, plan.clone());
         for round in 0..rounds {
             let mut changed = plan.clone();
-            self.change(&mut changed);
+            while changed == plan {
+                self.change(&mut changed);
+            }
             let temperature = heat * f64::from(rounds - round) / f64::from(rounds);
-            let bearable = f64::from(current) - temperature * self.random.fraction().ln();
+            let bearable = current - temperature * self.random.fraction().ln();
             let mut new = cost(self.entry, &changed, false);
-            if exact && f64::from(new) <= bearable {
+            if exact && new <= bearable {
                 new = cost(self.entry, &changed, true);
             }
-            if f64::from(new) <= bearable {
+            if new <= bearable {
                 (current, plan) = (new, changed);
                 if current < best.0 {
                     best = (current, plan.clone());
                 }
             }
         }
-        best.1
+        best
     }
 
     /// Changes one level: a few of its choices, whether it splits, or all of it for another's.
     fn change(&mut self, plan: &mut Plan) {
         let places = places(plan, self.entry.bytes);
         let (path, bytes) = self.random.pick(&places);
-        let peers: Vec<_> = places.iter().filter(|(_, other)| other == bytes).collect();
-        let peer = descend(plan, &self.random.pick(&peers).0).clone();
+        let peers: Vec<_> = self.known.iter().filter(|(other, _)| other == bytes).collect();
+        let peer = (!peers.is_empty()).then(|| self.random.pick(&peers).1.clone());
         let level = descend(plan, path);
         match self.random.below(10) {
-            0 => *level = peer,
-            1 if !path.is_empty() && *bytes >= LEAST_SPLIT_BYTES => {
+            0 | 2 => *level = peer.unwrap_or_default(),
+            1 if *bytes >= LEAST_SPLIT_BYTES => {
                 let splits = level.parts.is_some();
                 *level = Plan::default();
                 if !splits {
@@ -106,6 +145,19 @@ impl Search<'_> {
             }
             _ => self.toggle_some(level, 3),
         }
+        self.make_valid(plan);
+    }
+
+    /// A kernel of Karatsuba's splits at least once, and a branched one branches there.
+    fn make_valid(&self, plan: &mut Plan) {
+        let variant = self.entry.variant;
+        if variant != Variant::Square {
+            plan.parts.get_or_insert_default();
+        }
+        if variant == Variant::Branched && !plan.has(Choice::Branch) {
+            plan.toggle(Choice::Branch);
+        }
+        plan.reconcile(variant);
     }
 
     fn toggle_some(&mut self, level: &mut Plan, most: usize) {
@@ -124,8 +176,10 @@ impl Search<'_> {
                 if descend(plan, &path).has(choice) {
                     let mut plainer = plan.clone();
                     descend(&mut plainer, &path).toggle(choice);
+                    self.make_valid(&mut plainer);
                     let promising = cost(self.entry, &plainer, false) <= current;
-                    let new = if promising { cost(self.entry, &plainer, true) } else { u32::MAX };
+                    let new =
+                        if promising { cost(self.entry, &plainer, true) } else { f64::INFINITY };
                     if new <= current {
                         (current, *plan) = (new, plainer);
                     }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::registers::{either, operate};
+use super::registers::{Test, fork, operate};
 use super::trace::{Alu, Sign};
 use super::{Variant, call};
 use crate::builder::{Asm, R0, R1, Reg, X, Y, Z, r, regs};
@@ -227,8 +227,7 @@ impl Level {
         match variant {
             Variant::Square => middle(asm, Sign::Minus),
             Variant::Branched => {
-                asm.sbrc(NEGATIVE, 0);
-                either(asm, middle);
+                fork(asm, Test { register: Some(NEGATIVE), minus_if_set: true }, middle);
             }
             Variant::BranchFree => {
                 if is_first {

@@ -23,7 +23,7 @@ pub fn small_block(bytes: usize) -> RegisterBlock {
     build(bytes, |trace, a, b| {
         let operand =
             |values: &[Value]| values.iter().copied().map(Byte::Value).collect::<Vec<_>>();
-        block::multiply(trace, &operand(a), &operand(b), &[])
+        block::multiply(trace, &operand(a), &operand(b), &[], false)
     })
 }
 

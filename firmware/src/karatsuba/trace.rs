@@ -28,11 +28,13 @@ pub enum Byte {
     Input(Input, u8),
 }
 
-/// Memory that the kernel may write.
+/// A byte of memory at a fixed distance from Y or Z.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {
     Result(u8),
     Stack(u8),
+    /// Of the input at Y, which is only read.
+    Input(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,10 +48,17 @@ pub enum Sign {
 /// An operation that overwrites its first operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alu {
-    Sum { sign: Sign, carry: bool },
+    Sum {
+        sign: Sign,
+        carry: bool,
+    },
     And,
     Eor,
     Com,
+    /// A shift right, through the carry.
+    Halve {
+        carry: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,8 +81,12 @@ pub enum Kind {
     Mask,
     /// Sets the carry from a mask.
     SetCarry,
-    /// The code up to the `Join` exists twice, and a mask picks the side.
-    Fork,
+    /// Copies a mask to the T flag.
+    SetT,
+    /// The code up to the `Join` exists twice. A mask, or else the T flag, picks the side.
+    Fork {
+        minus_if_set: bool,
+    },
     Join,
     Comment(u16),
 }
@@ -83,8 +96,16 @@ pub struct Step {
     pub kind: Kind,
     pub reads: [Option<Value>; 2],
     pub writes: [Option<Value>; 2],
-    /// A hint to evict values that memory already holds, even if they are needed sooner.
+    pub hints: Hints,
+}
+
+/// How to make room for a step.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hints {
+    /// Evict values that memory already holds, even if they are needed sooner.
     pub thrifty: bool,
+    /// Keep Y on its input, whose bytes can then be dropped and loaded again.
+    pub hold_y: bool,
 }
 
 impl Alu {
@@ -94,16 +115,6 @@ impl Alu {
 }
 
 impl Kind {
-    pub fn cycles(self) -> u32 {
-        match self {
-            Self::Given | Self::Yield | Self::Comment(_) | Self::Join => 0,
-            Self::Zero | Self::Alu(_) | Self::Mask | Self::SetCarry => 1,
-            Self::Load(..) | Self::Fetch(_) | Self::Store(_) => 2,
-            Self::Seek(_) | Self::PointAtStack | Self::Mul => 2,
-            Self::Fork => 4,
-        }
-    }
-
     /// Whether r1:r0 must hold nothing else.
     pub fn claims_product_pair(self) -> bool {
         matches!(self, Self::Mul | Self::Yield)
@@ -112,7 +123,7 @@ impl Kind {
     /// Whether the carry matters before this step, given whether it does after it.
     pub fn needs_carry(self, afterwards: bool) -> bool {
         match self {
-            Self::Alu(Alu::Sum { carry, .. }) => carry,
+            Self::Alu(Alu::Sum { carry, .. } | Alu::Halve { carry }) => carry,
             Self::Mask => true,
             Self::Alu(Alu::Com) | Self::Mul | Self::SetCarry | Self::Seek(_) => false,
             _ => afterwards,
@@ -123,7 +134,25 @@ impl Kind {
 impl Step {
     pub fn new(kind: Kind, reads: &[Value], writes: &[Value]) -> Self {
         let both = |values: &[Value]| [values.first().copied(), values.get(1).copied()];
-        Self { kind, reads: both(reads), writes: both(writes), thrifty: false }
+        Self { kind, reads: both(reads), writes: both(writes), hints: Hints::default() }
+    }
+
+    pub fn cycles(&self) -> u32 {
+        match self.kind {
+            Kind::Given | Kind::Yield | Kind::Comment(_) | Kind::Join => 0,
+            Kind::Zero | Kind::Alu(_) | Kind::Mask | Kind::SetCarry | Kind::SetT => 1,
+            Kind::Load(..) | Kind::Fetch(_) | Kind::Store(_) => 2,
+            Kind::Seek(_) | Kind::PointAtStack | Kind::Mul => 2,
+            Kind::Fork { .. } => 3 + self.reads().count() as u32,
+        }
+    }
+
+    /// A fork's are its test, its jumps and its NOP.
+    pub fn words(&self) -> u32 {
+        match self.kind {
+            Kind::Fork { .. } | Kind::PointAtStack => self.cycles(),
+            _ => self.cycles().min(1),
+        }
     }
 
     pub fn reads(&self) -> impl Iterator<Item = Value> + use<> {
@@ -144,6 +173,12 @@ pub struct Code {
 }
 
 impl Code {
+    /// The last step that loads through Y, and the pointer's two bytes.
+    pub fn last_load_through_y(&self) -> Option<(usize, [Option<Value>; 2])> {
+        let loads = |step: &Step| matches!(step.kind, Kind::Load(Input::Y, _));
+        self.steps.iter().rposition(loads).map(|last| (last, self.steps[last].reads))
+    }
+
     pub fn value(&mut self, pin: Option<Reg>) -> Value {
         self.pins.push(pin);
         Value(u16::try_from(self.pins.len() - 1).expect("a kernel has few values"))
@@ -154,7 +189,7 @@ impl Code {
 pub struct Trace {
     code: Code,
     pub zero: Value,
-    pub thrifty: bool,
+    pub hints: Hints,
     pointers: [Option<[Value; 2]>; 2],
     loaded: [[Option<Value>; 64]; 2],
 }
@@ -164,7 +199,7 @@ impl Trace {
         let mut code = Code::default();
         let zero = code.value(None);
         code.steps.push(Step::new(Kind::Zero, &[], &[zero]));
-        Self { code, zero, thrifty: false, pointers: [None; 2], loaded: [[None; 64]; 2] }
+        Self { code, zero, hints: Hints::default(), pointers: [None; 2], loaded: [[None; 64]; 2] }
     }
 
     /// What `register` holds at entry.
@@ -187,12 +222,15 @@ impl Trace {
         for (index, value) in result.iter().enumerate() {
             places[value.index()] = Some(Slot::Result(index as u8));
         }
+        let mut due = Vec::new();
         for step in std::mem::take(&mut self.code.steps) {
             self.code.steps.push(step);
-            for value in step.writes() {
-                if let Some(slot) = places[value.index()] {
-                    self.code.steps.push(Step::new(Kind::Store(slot), &[value], &[]));
-                }
+            let store =
+                |value: Value| Some(Step::new(Kind::Store(places[value.index()]?), &[value], &[]));
+            due.extend(step.writes().filter_map(store));
+            // Stores that wait for the end of a forked chain are not in the code twice.
+            if !matches!(step.kind, Kind::Alu(Alu::Sum { sign: Sign::Either, .. })) {
+                self.code.steps.append(&mut due);
             }
         }
         self.code
@@ -217,7 +255,7 @@ impl Trace {
     }
 
     fn push(&mut self, step: Step) {
-        self.code.steps.push(Step { thrifty: self.thrifty, ..step });
+        self.code.steps.push(Step { hints: self.hints, ..step });
     }
 
     pub fn comment(&mut self, text: String) {

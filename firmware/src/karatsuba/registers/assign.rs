@@ -7,8 +7,9 @@
 use super::{Lifetimes, REGISTERS};
 use crate::karatsuba::trace::{Code, Kind, Step, Value};
 
-/// The states kept after each decision.
-const BEAM: usize = 12;
+/// The states kept after a decision, times the steps: short code gets a wide beam.
+const EFFORT: usize = 60_000;
+const WIDEST_BEAM: usize = 128;
 
 /// What a move counts against a state, in the units of [`wait`].
 const MOVE: u32 = 2048;
@@ -124,6 +125,7 @@ struct Search<'a> {
     lifetimes: &'a Lifetimes,
     /// Each state, with its last entry in `history`.
     beam: Vec<(File, usize)>,
+    width: usize,
     /// Decisions, each with the entry before it.
     history: Vec<(Decision, usize)>,
     /// For each step, when r1:r0, X and Y are next claimed.
@@ -135,7 +137,9 @@ const START: usize = usize::MAX;
 
 pub fn assign(code: &Code, lifetimes: &Lifetimes) -> Assignment {
     let beam = vec![(File::default(), START)];
-    let mut search = Search { code, lifetimes, beam, history: Vec::new(), claims: claims(code) };
+    let width = (EFFORT / code.steps.len()).clamp(1, WIDEST_BEAM);
+    let mut search =
+        Search { code, lifetimes, beam, width, history: Vec::new(), claims: claims(code) };
     for (now, step) in code.steps.iter().enumerate() {
         if step.kind.claims_product_pair() {
             search.decide(now, Task::VacateProductPair);
@@ -174,7 +178,7 @@ fn claims(code: &Code) -> Vec<[u16; 3]> {
 impl Search<'_> {
     fn decide(&mut self, now: usize, task: Task) {
         let step = &self.code.steps[now];
-        let mut options = Vec::with_capacity(4 * BEAM);
+        let mut options = Vec::with_capacity(4 * self.width);
         for (state, (file, _)) in self.beam.iter().enumerate() {
             let before = options.len();
             self.offer(file, now, task, &mut |register| options.push((state, Some(register))));
@@ -200,7 +204,7 @@ impl Search<'_> {
             order.sort_unstable();
             // States of one score are nearly always the same but for the names of their pairs.
             order.dedup_by_key(|(score, _)| *score);
-            order.truncate(BEAM);
+            order.truncate(self.width);
         }
         self.beam.clear();
         for (_, index) in order {

@@ -1,55 +1,80 @@
 //! Spells steps as instructions, now that their values have registers.
 
+use super::Fitted;
 use super::assign::{Decision, File, Task};
-use super::{Allocated, Fitted};
-use crate::builder::{Asm, Label, R0, Reg, X, Y, Z, r};
+use crate::builder::{Asm, Cost, Label, R0, Reg, X, Y, Z, r};
 use crate::karatsuba::trace::{Alu, Input, Kind, Sign, Slot};
 
 /// Up to this many bytes, PUSH and POP move SP faster than arithmetic does.
 const MOST_PUSHED: usize = 4;
 
 /// What it takes to reserve this much stack and to give it back.
-pub fn stack_cycles(bytes: usize) -> u32 {
-    4 * bytes.min(MOST_PUSHED) as u32
+pub fn stack_cost(bytes: usize) -> Cost {
+    let mut asm = Asm::new();
+    reserve(&mut asm, bytes);
+    release(&mut asm, bytes);
+    asm.cost()
 }
 
-pub fn emit(fitted: &Fitted, decisions: &[Decision]) -> Allocated {
-    let stack_bytes = fitted.stack_bytes;
-    let mut emitter = Emitter { fitted, file: File::default(), yielded: Vec::new() };
-    let mut asm = Asm::new();
-    match stack_bytes {
-        ..=MOST_PUSHED => (0..stack_bytes).for_each(|_| asm.push(Z)),
-        _ => asm.reserve(r(24), stack_bytes),
+fn reserve(asm: &mut Asm, bytes: usize) {
+    match bytes {
+        ..=MOST_PUSHED => (0..bytes).for_each(|_| asm.push(Z)),
+        _ => asm.reserve(r(24), bytes),
     }
-    let kind = |decision: &Decision| fitted.code.steps[decision.now].kind;
-    for run in decisions.split_inclusive(|last| matches!(kind(last), Kind::Fork | Kind::Join)) {
-        if run.last().map(kind) == Some(Kind::Join) {
-            continue_forked(&mut emitter, &mut asm, run);
-        } else {
-            emitter.run(&mut asm, run, Sign::Plus);
+}
+
+fn release(asm: &mut Asm, bytes: usize) {
+    match bytes {
+        ..=MOST_PUSHED => (0..bytes).for_each(|_| asm.pop(R0)),
+        _ => asm.release(Y, bytes),
+    }
+}
+
+/// The code, and the registers of the values that it yields.
+pub fn emit(fitted: &Fitted, decisions: &[Decision]) -> (Asm, Vec<Reg>) {
+    let stack_bytes = fitted.stack_bytes;
+    let mut emitter = Emitter { fitted, file: File::default(), yielded: Vec::new(), test: None };
+    let mut asm = Asm::new();
+    reserve(&mut asm, stack_bytes);
+    let step = |decision: &Decision| &fitted.code.steps[decision.now];
+    let ends_run = |last: &Decision| matches!(step(last).kind, Kind::Fork { .. } | Kind::Join);
+
+    for run in decisions.split_inclusive(ends_run) {
+        let (before, test) = (emitter.file, emitter.test.take());
+        let mut side = |asm: &mut Asm, sign| {
+            emitter.file = before;
+            emitter.run(asm, run, sign);
+        };
+        match test {
+            Some(test) => fork(&mut asm, test, side),
+            None => side(&mut asm, Sign::Plus),
         }
     }
-    match stack_bytes {
-        ..=MOST_PUSHED => (0..stack_bytes).for_each(|_| asm.pop(R0)),
-        _ => asm.release(Y, stack_bytes),
-    }
-    Allocated { asm, yielded: emitter.yielded }
+    release(&mut asm, stack_bytes);
+    (asm, emitter.yielded)
 }
 
-/// Emits `run` twice with the same registers, after a skip on the mask.
-fn continue_forked(emitter: &mut Emitter, asm: &mut Asm, run: &[Decision]) {
-    let before = emitter.file;
-    either(asm, |asm, sign| {
-        emitter.file = before;
-        emitter.run(asm, run, sign);
-    });
+/// What tells that a term is negative.
+#[derive(Clone, Copy)]
+pub struct Test {
+    /// The register whose lowest bit is tested, if not the T flag.
+    pub register: Option<Reg>,
+    pub minus_if_set: bool,
 }
 
-/// Follows an `SBRC`: the side for [`Sign::Minus`] runs if its bit is set. With the skip, both ways
-/// take four cycles beyond their side.
-pub fn either(asm: &mut Asm, mut side: impl FnMut(&mut Asm, Sign)) {
+/// Emits a `side` for each sign. Both ways take three cycles more than their side on the T flag,
+/// and four on a register.
+pub fn fork(asm: &mut Asm, test: Test, mut side: impl FnMut(&mut Asm, Sign)) {
     let (subtract, joined) = (Label::new("subtract"), Label::new("joined"));
-    asm.rjmp(subtract);
+    match (test.register, test.minus_if_set) {
+        (None, true) => asm.brts(subtract),
+        (None, false) => asm.brtc(subtract),
+        (Some(register), true) => asm.sbrc(register, 0),
+        (Some(register), false) => asm.sbrs(register, 0),
+    }
+    if test.register.is_some() {
+        asm.rjmp(subtract);
+    }
     side(asm, Sign::Plus);
     asm.rjmp(joined);
     asm.bind(subtract);
@@ -63,6 +88,8 @@ struct Emitter<'a> {
     fitted: &'a Fitted,
     file: File,
     yielded: Vec<Reg>,
+    /// Of the fork that the last run ended with.
+    test: Option<Test>,
 }
 
 impl Emitter<'_> {
@@ -76,7 +103,7 @@ impl Emitter<'_> {
                 (Task::Vacate(from), Some(to)) => asm.mov(to, r(from as u8)),
                 (Task::Run, _) => {
                     let find = |value| r(self.file.find(value) as u8);
-                    let operands = step.reads.map(|value| value.map_or(R0, find));
+                    let operands = step.reads.map(|value| value.map(find));
                     self.step(asm, step.kind, target.unwrap_or(R0), operands, side);
                 }
                 (_, None) => {}
@@ -85,7 +112,15 @@ impl Emitter<'_> {
         }
     }
 
-    fn step(&mut self, asm: &mut Asm, kind: Kind, target: Reg, [x, y]: [Reg; 2], side: Sign) {
+    fn step(
+        &mut self,
+        asm: &mut Asm,
+        kind: Kind,
+        target: Reg,
+        operands: [Option<Reg>; 2],
+        side: Sign,
+    ) {
+        let [x, y] = operands.map(|operand| operand.unwrap_or(R0));
         match kind {
             Kind::Given | Kind::Join => {}
             Kind::Yield => self.yielded.push(x),
@@ -112,7 +147,10 @@ impl Emitter<'_> {
             }
             Kind::Mask => asm.sbc(target, target),
             Kind::SetCarry => asm.asr(x),
-            Kind::Fork => asm.sbrc(x, 0),
+            Kind::SetT => asm.bst(x, 0),
+            Kind::Fork { minus_if_set } => {
+                self.test = Some(Test { register: operands[0], minus_if_set })
+            }
             Kind::Comment(index) => asm.comment(&self.fitted.code.comments[usize::from(index)]),
         }
     }
@@ -121,6 +159,7 @@ impl Emitter<'_> {
 fn address(slot: Slot) -> (Reg, usize) {
     match slot {
         Slot::Result(index) => (Z, index.into()),
+        Slot::Input(index) => (Y, index.into()),
         Slot::Stack(index) => (Y, usize::from(index) + 1),
     }
 }
@@ -136,5 +175,7 @@ pub fn operate(asm: &mut Asm, alu: Alu, target: Reg, source: Reg, side: Sign) {
         Alu::And => asm.and(target, source),
         Alu::Eor => asm.eor(target, source),
         Alu::Com => asm.com(target),
+        Alu::Halve { carry: false } => asm.lsr(target),
+        Alu::Halve { carry: true } => asm.ror(target),
     }
 }

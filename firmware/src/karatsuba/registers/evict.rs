@@ -2,8 +2,8 @@
 //! that memory already holds.
 
 use super::REGISTERS;
-use crate::builder::X;
-use crate::karatsuba::trace::{Code, Kind, Step, Value};
+use crate::builder::{Reg, X, Y};
+use crate::karatsuba::trace::{Code, Hints, Input, Kind, Step, Value};
 
 /// A value is in memory alone between two steps that use it.
 #[derive(Clone, Copy, Debug)]
@@ -26,13 +26,20 @@ struct Evictor<'a> {
     code: &'a Code,
     /// The values in registers, each with the absence that it would have.
     present: Vec<Absence>,
-    stored: Vec<bool>,
+    /// By value: the step until which it can be fetched without being stored first.
+    stored_until: Vec<usize>,
+    last_load_through_y: usize,
     absences: Vec<Absence>,
 }
 
 pub fn absences(code: &Code) -> Vec<Absence> {
-    let stored = vec![false; code.pins.len()];
-    let mut evictor = Evictor { code, present: Vec::new(), stored, absences: Vec::new() };
+    let mut evictor = Evictor {
+        code,
+        present: Vec::new(),
+        stored_until: vec![0; code.pins.len()],
+        last_load_through_y: code.last_load_through_y().map_or(0, |(last, _)| last),
+        absences: Vec::new(),
+    };
     for (now, (step, next)) in code.steps.iter().zip(next_reads(code)).enumerate() {
         evictor.step(now, step, next);
     }
@@ -62,7 +69,7 @@ impl Evictor<'_> {
             _ => step.writes().count(),
         };
         while self.present.len() + reads.iter().flatten().count() + writes > REGISTERS {
-            self.evict(now, step.thrifty);
+            self.evict(now, step.hints);
         }
         let reads = reads.iter().zip(next.reads);
         for (&value, before) in reads.chain(step.writes.iter().zip(next.writes)) {
@@ -70,28 +77,45 @@ impl Evictor<'_> {
                 self.present.push(Absence { value, after: now, before });
             }
         }
-        if let (Kind::Store(_), Some(value)) = (step.kind, step.reads[0]) {
-            self.stored[value.index()] = true;
+        match (step.kind, step.reads[0], step.writes[0]) {
+            (Kind::Store(_), Some(value), _) => self.stored_until[value.index()] = NEVER,
+            (Kind::Load(Input::Y, _), _, Some(value)) if step.hints.hold_y => {
+                self.stored_until[value.index()] = self.last_load_through_y;
+            }
+            _ => {}
         }
     }
 
-    fn evict(&mut self, now: usize, thrifty: bool) {
-        let weight_if_stored = if thrifty { 16 } else { 2 };
+    fn evict(&mut self, now: usize, hints: Hints) {
+        let weight_if_stored = if hints.thrifty { 16 } else { 2 };
         let gain = |absence: &&Absence| {
-            let weight = if self.stored[absence.value.index()] { weight_if_stored } else { 1 };
+            let weight = if absence.before < self.stored_until[absence.value.index()] {
+                weight_if_stored
+            } else {
+                1
+            };
             (absence.before - now) * weight
         };
-        let movable = |absence: &&Absence| self.code.steps[absence.before].kind != Kind::Yield;
+        let code = self.code;
+        let is_in =
+            |pair: Reg, value: Value| code.pins[value.index()].map(Reg::high) == Some(pair.high());
+        let movable = |absence: &&Absence| {
+            code.steps[absence.before].kind != Kind::Yield
+                && !(hints.hold_y && is_in(Y, absence.value))
+        };
         let victim = self.present.iter().filter(movable).max_by_key(gain);
         let victim = victim.expect("some value can wait in memory").value;
 
         // X changes as it loads, so its two bytes are only good together.
-        let in_x =
-            |value: Value| self.code.pins[value.index()].map(|pin| pin.high()) == Some(X.high());
-        let leaves =
-            |absence: &mut Absence| absence.value == victim || in_x(victim) && in_x(absence.value);
+
+        let leaves = |absence: &mut Absence| {
+            absence.value == victim || is_in(X, victim) && is_in(X, absence.value)
+        };
         for absence in self.present.extract_if(.., leaves) {
-            self.stored[absence.value.index()] = true;
+            let until = &mut self.stored_until[absence.value.index()];
+            if absence.before >= *until {
+                *until = NEVER;
+            }
             self.absences.push(absence);
         }
     }

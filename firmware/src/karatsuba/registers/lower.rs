@@ -6,7 +6,7 @@ use super::Misfit;
 use super::evict::Absence;
 use super::slots::Homes;
 use crate::builder::X;
-use crate::karatsuba::trace::{Code, Input, Kind, Step, Value};
+use crate::karatsuba::trace::{Code, Input, Kind, Slot, Step, Value};
 
 /// How far X is from the start of its operand.
 #[derive(Default)]
@@ -52,7 +52,8 @@ pub fn lower(mut code: Code, absences: &[Absence], homes: &Homes) -> Result<Code
         }
         code.steps.push(Step { reads, ..step });
         while let Some(Absence { value, .. }) = leaving.pop_if(|next| next.after == now) {
-            if !std::mem::replace(&mut stored[value.index()], true) {
+            let is_stored = std::mem::replace(&mut stored[value.index()], true);
+            if !is_stored && !matches!(home(value), Slot::Input(_)) {
                 code.steps.push(Step::new(Kind::Store(home(value)), &[value], &[]));
                 if code.pins[value.index()] == Some(X) {
                     x.stored = x.offset;

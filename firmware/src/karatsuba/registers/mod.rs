@@ -10,14 +10,17 @@ mod lifetimes;
 mod lower;
 mod slots;
 
-pub use emit::{either, operate};
+pub use emit::{Test, fork, operate};
 use lifetimes::Lifetimes;
 
-use super::trace::{Code, Input, Kind, Step};
-use crate::builder::{Asm, Reg, Y};
+use super::trace::{Code, Kind, Step};
+use crate::builder::{Asm, Cost, Reg, Y};
 
 /// r0 to r29. Z stays on the result.
 const REGISTERS: usize = 30;
+
+/// The steps that a conditional branch is sure to span, with a move before every other one.
+const MOST_STEPS_IN_BRANCH: usize = 40;
 
 /// Why code cannot be made to fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +29,8 @@ pub enum Misfit {
     Homeless(usize),
     /// X would have to move in the middle of a carry chain.
     SeekInChain,
+    /// A branch on the T flag might not reach its other side.
+    LongFork,
 }
 
 /// Code that never has more values at hand than there are registers.
@@ -37,6 +42,8 @@ pub struct Fitted {
 
 pub struct Allocated {
     pub asm: Asm,
+    /// Its cycles count one side of each fork.
+    pub cost: Cost,
     /// The registers of the values that the code yields.
     pub yielded: Vec<Reg>,
 }
@@ -53,13 +60,24 @@ pub fn fit(mut code: Code) -> Result<Fitted, Misfit> {
     }
     let homes = homes?;
     let code = lower::lower(code, &absences, &homes)?;
+    let on_t = |step: &Step| matches!(step.kind, Kind::Fork { .. }) && step.reads[0].is_none();
+    if forks(&code).any(|steps| on_t(&steps[0]) && steps.len() > MOST_STEPS_IN_BRANCH) {
+        return Err(Misfit::LongFork);
+    }
     Ok(Fitted { lifetimes: Lifetimes::of(&code), code, stack_bytes: homes.stack_bytes })
+}
+
+/// The steps from each fork to its join.
+fn forks(code: &Code) -> impl Iterator<Item = &[Step]> {
+    code.steps.split(|step| step.kind == Kind::Join).filter_map(|steps| {
+        let start = steps.iter().position(|step| matches!(step.kind, Kind::Fork { .. }))?;
+        Some(&steps[start..])
+    })
 }
 
 /// Gives Y to the stack from its last load of an input to the end.
 fn point_at_stack(code: &mut Code) {
-    let last = code.steps.iter().rposition(|step| matches!(step.kind, Kind::Load(Input::Y, _)));
-    if let Some(last) = last {
+    if let Some((last, _)) = code.last_load_through_y() {
         let pointer = [code.value(Some(Y)), code.value(Some(Y.high()))];
         code.steps.insert(last + 1, Step::new(Kind::PointAtStack, &[], &pointer));
         code.steps.push(Step::new(Kind::Yield, &pointer, &[]));
@@ -67,23 +85,22 @@ fn point_at_stack(code: &mut Code) {
 }
 
 impl Fitted {
-    fn cycles_without_moves(&self) -> u32 {
-        let steps: u32 = self.code.steps.iter().map(|step| step.kind.cycles()).sum();
-        steps + emit::stack_cycles(self.stack_bytes)
-    }
-
-    /// The cycles if every product that has to wait finds a free pair.
-    pub fn least_cycles(&self) -> u32 {
-        self.cycles_without_moves() + self.lifetimes.least_moves(&self.code)
-    }
-
-    /// The cycles of what [`allocate`](Self::allocate) gives.
-    pub fn cycles(&self) -> u32 {
-        self.cycles_without_moves() + assign::assign(&self.code, &self.lifetimes).moves
+    /// A bound that is quick to find: it holds if every product that has to wait finds a free pair.
+    pub fn least_cost(&self) -> Cost {
+        let steps = self.code.steps.iter();
+        let second_sides = forks(&self.code).flat_map(|steps| &steps[1..]);
+        let words: u32 = steps.clone().chain(second_sides).map(Step::words).sum();
+        let cycles: u32 = steps.map(Step::cycles).sum();
+        let (moves, stack) =
+            (self.lifetimes.least_moves(&self.code), emit::stack_cost(self.stack_bytes));
+        Cost { cycles: cycles + moves + stack.cycles, bytes: 2 * (words + moves) + stack.bytes }
     }
 
     pub fn allocate(&self) -> Allocated {
         let assignment = assign::assign(&self.code, &self.lifetimes);
-        emit::emit(self, &assignment.decisions)
+        let (asm, yielded) = emit::emit(self, &assignment.decisions);
+        let steps: u32 = self.code.steps.iter().map(Step::cycles).sum();
+        let cycles = steps + assignment.moves + emit::stack_cost(self.stack_bytes).cycles;
+        Allocated { cost: Cost { cycles, ..asm.cost() }, asm, yielded }
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::Misfit;
 use super::evict::Absence;
-use crate::karatsuba::trace::{Code, Kind, Slot, Value};
+use crate::karatsuba::trace::{Code, Input, Kind, Slot, Value};
 
 /// What a displacement from Y can reach above SP.
 const MOST_STACK_BYTES: usize = 63;
@@ -32,6 +32,7 @@ pub fn place(code: &Code, absences: &[Absence]) -> Result<Homes, Misfit> {
             _ => {}
         }
     }
+    leave_in_input(code, absences, &mut slots);
     let stays = stays(absences, &slots);
     let most = stack_from.map_or(0, |_| MOST_STACK_BYTES);
     let attempt = |stack_bytes| pack(&stays, &result, stack_bytes, stack_from.unwrap_or(0));
@@ -46,6 +47,24 @@ pub fn place(code: &Code, absences: &[Absence]) -> Result<Homes, Misfit> {
     }
     homes.into_iter().for_each(|(value, slot)| slots[value.index()] = Some(slot));
     Ok(Homes { slots, stack_bytes })
+}
+
+/// A byte of the input at Y needs no other home if Y is there whenever the byte returns.
+fn leave_in_input(code: &Code, absences: &[Absence], slots: &mut [Option<Slot>]) {
+    let Some((last, pointer)) = code.last_load_through_y() else { return };
+    for step in &code.steps {
+        if let (Kind::Load(Input::Y, index), Some(value)) = (step.kind, step.writes[0]) {
+            slots[value.index()] = Some(Slot::Input(index));
+        }
+    }
+    let of_pointer = |absence: &&Absence| pointer.contains(&Some(absence.value));
+    let away: Vec<_> = absences.iter().filter(of_pointer).collect();
+    for &Absence { value, before, .. } in absences {
+        let is_away = |pointer: &&Absence| (pointer.after + 1..=pointer.before).contains(&before);
+        if before > last || away.iter().any(is_away) {
+            slots[value.index()].take_if(|slot| matches!(slot, Slot::Input(_)));
+        }
+    }
 }
 
 /// For each value that needs a slot, the span of all its absences. The last to end is first.
