@@ -1,5 +1,9 @@
 //! Source lines and the annotated disassembly.
 
+use avrprof_image::{Image, Lines};
+use avrprof_isa::ByteAddress;
+use proptest::prelude::*;
+use proptest::test_runner::{RngAlgorithm, TestRng};
 use serde_json::Value;
 
 use crate::support::{Scratch, project_path};
@@ -138,4 +142,34 @@ fn the_listing_has_counts_loops_branches_and_source() {
     assert!(multiply.contains(&"│"));
     assert!(row("inlined square").contains("return (uint16_t)x * x;"));
     assert!(row("brcc").contains("taken 9 ("));
+}
+
+#[test]
+fn damaged_debugging_information_loses_lines_and_nothing_else() {
+    let mut rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    let rounds = std::env::var("PROPTEST_CASES").map_or(600, |cases| cases.parse().unwrap());
+    let dwarf = [".debug_line", ".debug_info", ".debug_abbrev"];
+    for (debug, sections) in [("-g", &[".stab", ".stabstr"][..]), ("-gdwarf-4", &dwarf)] {
+        let scratch = Scratch::new();
+        let path = scratch.path(&build_squares(&scratch, &[debug]));
+        let (file, whole) = (std::fs::read(&path).unwrap(), Image::load(&path).unwrap());
+        let sections = sections.iter().map(|name| {
+            let section = whole.section(name).unwrap();
+            let start = file.windows(section.len()).position(|bytes| bytes == section).unwrap();
+            start..start + section.len()
+        });
+        let mut counts = std::collections::BTreeSet::new();
+        for section in sections.collect::<Vec<_>>().into_iter().cycle().take(rounds) {
+            let mut damaged = file.clone();
+            for _ in 0..rng.random_range(1..40) {
+                let byte = [0, 0xff, rng.random()][rng.random_range(0..3)];
+                damaged[rng.random_range(section.clone())] = byte;
+            }
+            let image = Image::parse(&path, damaged).unwrap();
+            let lines = Lines::read(&image);
+            let addresses = (0..image.flash_bytes()).step_by(2).map(ByteAddress);
+            counts.insert(addresses.filter_map(|address| lines.at(address)).count());
+        }
+        assert!(counts.len() > 3, "the damage never reached the lines of {debug}");
+    }
 }

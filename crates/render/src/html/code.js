@@ -28,7 +28,7 @@ function buildRow([gutter, text, note, address, count, cycles, callee], { digits
   [gutter, text, note] = [gutter, text, note].map((index) => data.strings[index]);
   const heat = element("span", "heat h0");
   const row = (left, ...right) =>
-    element("div", "row", left, heat, element("span", "tinted h1", gutter), ...right);
+    element("div", "row", left, heat, element("span", "gutter tinted h1", gutter), ...right);
   if (address === undefined) {
     const blank = figures(digits, "", "", "");
     if (note === undefined) return row(blank, element("span", "dim", `        … ${text}`));

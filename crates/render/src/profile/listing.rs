@@ -134,7 +134,7 @@ fn note(address: &Address, edge: Option<&Edge>) -> String {
     // A recursive edge counts its cycles once, however many calls share them.
     if let Some(edge) = edge.filter(|edge| edge.caller != edge.callee && address.taken.is_none()) {
         let each = number::counted(edge.cycles / edge.calls.max(1), "cycle");
-        return format!("{}{each}", if edge.calls > 1 { "mean " } else { "" });
+        return if edge.calls > 1 { format!("{each} on average") } else { each };
     }
     let skip = address.instruction().is_some_and(|found| found.flow() == Flow::Skip);
     let verb = if skip { "skipped" } else { "taken" };
