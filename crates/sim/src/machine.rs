@@ -110,6 +110,11 @@ impl Machine {
         &self.config
     }
 
+    /// Both at once, as [`Program::fetch`] needs them.
+    pub fn config_and_program(&mut self) -> (&Config, &mut Program) {
+        (&self.config, &mut self.program)
+    }
+
     pub fn accelerate(&mut self, accelerator: Box<dyn Accelerator>) {
         self.accelerator = Some(accelerator);
     }

@@ -1,0 +1,43 @@
+//! Executable memory, which is never writable at the same time.
+
+use memmap2::{Mmap, MmapMut};
+
+use crate::compiler::HostCode;
+
+const CHUNK_BYTES: usize = 128 << 10;
+/// A cache line, and at least what any host asks of a function and its constants.
+const ALIGNMENT: usize = 64;
+
+#[derive(Default)]
+pub struct CodeMemory {
+    chunks: Vec<Mmap>,
+    /// How much of the last chunk is taken.
+    used: usize,
+}
+
+impl CodeMemory {
+    pub fn bytes(&self) -> usize {
+        self.chunks.len() * CHUNK_BYTES
+    }
+
+    /// The address of a copy of `code`. After `None`, no earlier address may be used either.
+    #[expect(unsafe_code)]
+    pub fn add(&mut self, code: &HostCode) -> Option<*const u8> {
+        let code = code.bytes();
+        let has_room = self.chunks.last().is_some_and(|last| self.used + code.len() <= last.len());
+        let mut chunk = if has_room {
+            self.chunks.pop()?.make_mut().ok()?
+        } else {
+            self.used = 0;
+            MmapMut::map_anon(CHUNK_BYTES.max(code.len())).ok()?
+        };
+        let place = self.used..self.used + code.len();
+        chunk[place.clone()].copy_from_slice(code);
+        self.used = place.end.next_multiple_of(ALIGNMENT);
+        let chunk = chunk.make_exec().ok()?;
+        let copy = chunk[place].as_ptr_range();
+        self.chunks.push(chunk);
+        // SAFETY: the range lies inside a mapping that `self` keeps alive.
+        unsafe { clear_cache::clear_cache(copy.start, copy.end) }.then_some(copy.start)
+    }
+}

@@ -1,0 +1,79 @@
+//! The memory that compiled code shares with the runtime, apart from the machine's state.
+
+use avrprof_sim::Config;
+use avrprof_sim::calls::TransferKind;
+use avrprof_sim::program::Program;
+
+/// The most cycles that compiled code runs before the runtime reads its log.
+pub const SLICE_CYCLES: u64 = 1 << 14;
+/// The most exits in all traces together.
+pub const MAX_EXITS: usize = 1 << 17;
+
+/// The transfers that compiled code can make.
+#[derive(Clone, Copy, Debug)]
+pub enum Logged {
+    Call,
+    Return,
+    Jump,
+}
+
+impl Logged {
+    /// Where [`LogEntry::from`] holds the kind.
+    pub const SHIFT: u32 = 30;
+
+    pub fn kind_in(from: u32) -> TransferKind {
+        match from >> Self::SHIFT {
+            kind if kind == Self::Call as u32 => TransferKind::Call,
+            kind if kind == Self::Return as u32 => TransferKind::Return,
+            _ => TransferKind::Jump,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct LogEntry {
+    pub from: u32,
+    pub to: u32,
+    /// What was left of the budget after the transfer.
+    pub budget: u32,
+    pub sp: u16,
+    pub lowest_sp: u16,
+}
+
+/// One block of 64-bit words, by word index: what compiled code hands back, a counter for each
+/// exit, the host code for each flash address, and a copy of flash.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    pub program_words: u32,
+    pub program_bytes: u32,
+    pub flash_mask: u32,
+}
+
+impl Layout {
+    pub const PC: usize = 0;
+    pub const BUDGET: usize = 1;
+    pub const LOG_END: usize = 2;
+    pub const COUNTERS: usize = 3;
+    pub const ENTRIES: usize = Self::COUNTERS + MAX_EXITS;
+
+    pub fn new(config: &Config, program: &Program) -> Self {
+        let program_bytes = program.flash().len() as u32;
+        let program_words = program_bytes.div_ceil(2);
+        Self { program_words, program_bytes, flash_mask: config.flash_mask() }
+    }
+
+    /// The entry after the program's last, which always leads back to the runtime.
+    pub fn way_out(self) -> usize {
+        Self::ENTRIES + self.program_words as usize
+    }
+
+    /// The program, and then at least one erased byte.
+    pub fn flash(self) -> usize {
+        self.way_out() + 1
+    }
+
+    pub fn words(self) -> usize {
+        self.flash() + self.program_bytes as usize / 8 + 1
+    }
+}

@@ -1,0 +1,255 @@
+//! Expressions to Cranelift values, all 64 bits wide.
+//!
+//! A value is left loose, with anything above its width, until a use needs it exact.
+
+use std::mem::offset_of;
+
+use avrprof_sim::State;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I16, I32, I64};
+use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+
+use super::{Lowering, word};
+use crate::expression::{Address, Bitwise, Id, Node, Sum, mask};
+use crate::trace::Place;
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Loose,
+    Exact,
+    /// A sum of exact operands, not cut to its width, so that its carry is in it.
+    Wide,
+}
+
+/// The values computed so far. Those that an exit computes are forgotten after it.
+#[derive(Clone)]
+pub struct Computed {
+    values: Vec<[Option<Value>; 3]>,
+    history: Vec<(Id, Form)>,
+}
+
+impl Computed {
+    pub fn new(nodes: usize) -> Self {
+        Self { values: vec![[None; 3]; nodes], history: Vec::new() }
+    }
+
+    fn get(&self, id: Id, form: Form) -> Option<Value> {
+        self.values[id.index()][form as usize]
+    }
+
+    fn set(&mut self, id: Id, form: Form, value: Value) -> Value {
+        self.values[id.index()][form as usize] = Some(value);
+        self.history.push((id, form));
+        value
+    }
+
+    pub fn count(&self) -> usize {
+        self.history.len()
+    }
+
+    pub fn forget_after(&mut self, count: usize) {
+        for (id, form) in self.history.drain(count..) {
+            self.values[id.index()][form as usize] = None;
+        }
+    }
+}
+
+/// Every access is in bounds, by its guard or by its constant offset.
+pub fn in_bounds() -> MemFlagsData {
+    MemFlagsData::new().with_notrap()
+}
+
+impl Lowering<'_> {
+    pub fn constant(&mut self, value: impl Into<i64>) -> Value {
+        self.cursor.ins().iconst(I64, value.into())
+    }
+
+    pub fn plus(&mut self, value: Value, delta: impl Into<i64>) -> Value {
+        match delta.into() {
+            0 => value,
+            delta => self.cursor.ins().iadd_imm_s(value, delta),
+        }
+    }
+
+    pub fn load(&mut self, width: u32, pointer: Value, offset: i32) -> Value {
+        match width {
+            ..=8 => self.cursor.ins().uload8(I64, in_bounds(), pointer, offset),
+            9..=16 => self.cursor.ins().uload16(I64, in_bounds(), pointer, offset),
+            17..=32 => self.cursor.ins().uload32(in_bounds(), pointer, offset),
+            _ => self.cursor.ins().load(I64, in_bounds(), pointer, offset),
+        }
+    }
+
+    pub fn store(&mut self, width: u32, value: Value, pointer: Value, offset: i32) {
+        match width {
+            ..=8 => self.cursor.ins().istore8(in_bounds(), value, pointer, offset),
+            9..=16 => self.cursor.ins().istore16(in_bounds(), value, pointer, offset),
+            17..=32 => self.cursor.ins().istore32(in_bounds(), value, pointer, offset),
+            _ => self.cursor.ins().store(in_bounds(), value, pointer, offset),
+        };
+    }
+
+    /// Where `address` indexes the table at `table` in the state, as a pointer and an offset.
+    pub fn indexed(&mut self, table: usize, address: Address) -> (Value, i32) {
+        let offset = table as i32 + address.delta;
+        if let Some(base) = self.graph.as_constant(address.base) {
+            return (self.state, offset + base as i32);
+        }
+        let base = self.exact(address.base);
+        (self.cursor.ins().iadd(self.state, base), offset)
+    }
+
+    /// A value whose low `width` bits are those of `id`.
+    pub fn low(&mut self, id: Id, width: u32) -> Value {
+        if width <= self.graph.width(id) { self.loose(id) } else { self.exact(id) }
+    }
+
+    pub fn loose(&mut self, id: Id) -> Value {
+        // Constants are made anew for each use, so that none has to be kept in a register.
+        if let Some(constant) = self.graph.as_constant(id) {
+            return self.constant(constant as i64);
+        }
+        if let Some(value) = self.computed.get(id, Form::Loose) {
+            return value;
+        }
+        let (value, is_exact) = self.compute(id);
+        if is_exact {
+            self.computed.set(id, Form::Exact, value);
+        }
+        self.computed.set(id, Form::Loose, value)
+    }
+
+    pub fn exact(&mut self, id: Id) -> Value {
+        let loose = self.loose(id);
+        if self.graph.as_constant(id).is_some() {
+            return loose;
+        }
+        if let Some(value) = self.computed.get(id, Form::Exact) {
+            return value;
+        }
+        let value = match self.graph.width(id) {
+            width @ (8 | 16 | 32) => {
+                let narrow = [I8, I16, I32][width as usize / 16];
+                let narrow = self.cursor.ins().ireduce(narrow, loose);
+                self.cursor.ins().uextend(I64, narrow)
+            }
+            width => self.cursor.ins().band_imm_u(loose, mask(width) as i64),
+        };
+        self.computed.set(id, Form::Exact, value)
+    }
+
+    /// Whether `value`, which stands for `id`, has nothing above its width.
+    fn is_exact(&self, id: Id, value: Value) -> bool {
+        self.graph.as_constant(id).is_some() || self.computed.get(id, Form::Exact) == Some(value)
+    }
+
+    /// The value, and whether it is exact.
+    fn compute(&mut self, id: Id) -> (Value, bool) {
+        let width = self.graph.width(id);
+        match self.graph[id] {
+            Node::Constant(constant) => (self.constant(constant as i64), true),
+            Node::Input(place) => {
+                let value = self.load(width, self.state, Place::ALL[place].offset as i32);
+                (value, width.is_multiple_of(8))
+            }
+            Node::Load(address) => {
+                let (pointer, offset) = self.indexed(offset_of!(State, data), address);
+                (self.load(8, pointer, offset), true)
+            }
+            Node::Flash(address) => {
+                let (address, end) =
+                    (self.exact(address), self.constant(self.layout.program_bytes));
+                let wrapped =
+                    self.cursor.ins().band_imm_u(address, i64::from(self.layout.flash_mask));
+                let index = self.cursor.ins().umin(wrapped, end);
+                let pointer = self.cursor.ins().iadd(self.shared, index);
+                (self.load(8, pointer, word(self.layout.flash())), true)
+            }
+            Node::Field { of, shift: 0, .. } => (self.loose(of), false),
+            Node::Field { of, shift, .. } => {
+                let whole = self.loose(of);
+                let is_exact = shift + width == self.graph.width(of) && self.is_exact(of, whole);
+                (self.cursor.ins().ushr_imm_u(whole, i64::from(shift)), is_exact)
+            }
+            Node::Join { low, width, high } => {
+                let upper = self.loose(high);
+                let is_exact = self.is_exact(high, upper);
+                let upper = match self.graph.as_constant(high) {
+                    Some(constant) => self.constant((constant << width) as i64),
+                    None => self.cursor.ins().ishl_imm_u(upper, i64::from(width)),
+                };
+                if self.graph.as_constant(low) == Some(0) {
+                    return (upper, is_exact);
+                }
+                let lower = self.exact(low);
+                (self.cursor.ins().iadd(lower, upper), is_exact)
+            }
+            Node::Sum(sum) if self.carries[id.index()] => (self.wide(id, sum), false),
+            Node::Sum(sum) => (self.sum(sum, |this, operand| this.low(operand, width)), false),
+            Node::Carry(of) => {
+                let Node::Sum(sum) = self.graph[of] else { unreachable!("only sums carry") };
+                let wide = self.wide(of, sum);
+                let shift = if sum.subtract { 63 } else { sum.width };
+                (self.cursor.ins().ushr_imm_u(wide, i64::from(shift)), true)
+            }
+            Node::Product(a, b) => {
+                let (a, b) = (self.exact(a), self.exact(b));
+                (self.cursor.ins().imul(a, b), true)
+            }
+            Node::Bitwise(operation, a, b) => {
+                let (x, y) = (self.low(a, width), self.low(b, width));
+                let is_exact = self.is_exact(a, x) && self.is_exact(b, y);
+                let value = match operation {
+                    Bitwise::And => self.cursor.ins().band(x, y),
+                    Bitwise::Or => self.cursor.ins().bor(x, y),
+                    Bitwise::Xor => self.cursor.ins().bxor(x, y),
+                };
+                (value, is_exact)
+            }
+            Node::Offset(word, delta) => {
+                let word = self.low(word, 16);
+                (self.plus(word, delta), false)
+            }
+            Node::IsZero(value) => {
+                let value = self.exact(value);
+                let zero = self.cursor.ins().icmp_imm_u(IntCC::Equal, value, 0);
+                (self.cursor.ins().uextend(I64, zero), true)
+            }
+            Node::Min(a, b) => {
+                let (a, b) = (self.exact(a), self.exact(b));
+                (self.cursor.ins().umin(a, b), true)
+            }
+        }
+    }
+
+    fn wide(&mut self, id: Id, sum: Sum) -> Value {
+        self.computed.get(id, Form::Wide).unwrap_or_else(|| {
+            let value = self.sum(sum, Self::exact);
+            self.computed.set(id, Form::Wide, value)
+        })
+    }
+
+    fn sum(&mut self, sum: Sum, operand: impl Fn(&mut Self, Id) -> Value) -> Value {
+        let mut total = operand(self, sum.a);
+        for term in [sum.b, sum.carry] {
+            if self.graph.as_constant(term) != Some(0) {
+                let term = operand(self, term);
+                let ins = self.cursor.ins();
+                total = if sum.subtract { ins.isub(total, term) } else { ins.iadd(total, term) };
+            }
+        }
+        total
+    }
+
+    /// A value to branch on, and whether it is zero when the bit `condition` is set.
+    pub fn test(&mut self, condition: Id) -> (Value, bool) {
+        match self.graph[condition] {
+            Node::IsZero(value) => (self.exact(value), true),
+            Node::Field { of, shift, .. } => {
+                let whole = self.loose(of);
+                (self.cursor.ins().band_imm_u(whole, 1i64 << shift), false)
+            }
+            _ => (self.exact(condition), false),
+        }
+    }
+}

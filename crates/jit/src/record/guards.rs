@@ -1,0 +1,119 @@
+//! What a trace must check so that nothing in it can fault, touch a device or be watched.
+//!
+//! A guard goes as early as its operand is known, and merges with others on the same pointer.
+//! Most traces therefore check everything once, before their first instruction.
+
+use avrprof_isa::DataAddress;
+use avrprof_sim::Access;
+use avrprof_sim::semantics::{Cell, Core};
+use avrprof_sim::stack_write::StackWrite;
+
+use super::recorder::Recorder;
+use crate::expression::{Address, Id, Sum};
+use crate::trace::{Guard, Step};
+
+/// Addresses share a base within a window of this size, which one extent can cover.
+const WINDOW: i32 = 240;
+/// No step of [`StackWrite::NEAR`] between two values up to here can have wrapped.
+const HIGHEST_FRAME: u16 = u16::MAX - 2 * StackWrite::NEAR;
+
+impl Guard {
+    /// One guard for both, if there is one.
+    fn merged(self, other: Self) -> Option<Self> {
+        match (self, other) {
+            (
+                Self::Plain { base, first, last, access },
+                Self::Plain { base: b, first: f, last: l, access: a },
+            ) if (base, access) == (b, a) => {
+                Some(Self::Plain { base, first: first.min(f), last: last.max(l), access })
+            }
+            (Self::StackRoom(a), Self::StackRoom(b)) if a.base == b.base => {
+                Some(if a.delta < b.delta { self } else { other })
+            }
+            _ => (self == other).then_some(self),
+        }
+    }
+}
+
+impl Recorder<'_> {
+    fn address(&mut self, pointer: Id) -> Address {
+        let (base, delta) = match self.graph.as_constant(pointer) {
+            Some(constant) => (self.graph.constant(0), constant as i32),
+            None => {
+                let (base, delta) = self.graph.as_offset(pointer);
+                (base, delta.into())
+            }
+        };
+        let window = (delta + WINDOW / 2).div_euclid(WINDOW) * WINDOW;
+        Address { base: self.graph.offset(base, window as i16), delta: delta - window }
+    }
+
+    pub fn guard_access(&mut self, pointer: Id, access: Access) -> Address {
+        let address @ Address { base, delta } = self.address(pointer);
+        match self.graph.as_constant(pointer) {
+            Some(known) if !self.config.ram().contains(&DataAddress(known as u16)) => {
+                self.declined = true;
+            }
+            _ => self.guard(Guard::Plain { base, first: delta, last: delta, access }),
+        }
+        address
+    }
+
+    pub fn guard_stack(&mut self, sp: Id) {
+        let address = self.address(sp);
+        self.guard(Guard::StackRoom(address));
+        self.note_lowest_sp(sp);
+    }
+
+    /// Lets through only a frame that fits. A switch of stacks is the interpreter's.
+    pub fn guard_stack_write(&mut self, to: Id) {
+        let from = self.settled_sp.take().unwrap_or_else(|| self.get(Cell::StackPointer));
+        let write = StackWrite::at(self.program, self.pc);
+        match write {
+            StackWrite::FirstHalf => self.settled_sp = Some(from),
+            StackWrite::Loaded => self.declined = true,
+            StackWrite::Frame | StackWrite::Unknown => {
+                let highest = self.config.ram().end().0.min(HIGHEST_FRAME);
+                self.guard(Guard::AtMost(from, highest));
+                self.guard(Guard::AtMost(to, highest));
+                self.guard_stack(to);
+            }
+        }
+        if write == StackWrite::Unknown {
+            let carry = self.graph.constant(0);
+            let [step, _] =
+                self.graph.sum(Sum { a: to, b: from, carry, subtract: true, width: 16 });
+            let biased = self.graph.offset(step, StackWrite::NEAR as i16);
+            self.guard(Guard::AtMost(biased, 2 * StackWrite::NEAR));
+        }
+    }
+
+    pub fn guard(&mut self, guard: Guard) {
+        let is_ready = |nodes| guard.operand().is_none_or(|id| self.graph.is_ready_at(id, nodes));
+        let mut earliest = None;
+        for (index, (nodes, step)) in self.steps.iter_mut().enumerate() {
+            let Step::Guards { guards, .. } = step else { continue };
+            // A later lap's pointers may be past their buffer in a loop that ends before it.
+            let may_grow = index >= self.lap.0;
+            for earlier in guards.iter_mut() {
+                if let Some(merged) = earlier.merged(guard).filter(|m| may_grow || m == earlier) {
+                    *earlier = merged;
+                    return;
+                }
+            }
+            if may_grow && earliest.is_none() && is_ready(*nodes) {
+                earliest = Some(index);
+            }
+        }
+        let checkpoint = &mut self.checkpoint;
+        match earliest.map(|index| &mut self.steps[index].1) {
+            Some(Step::Guards { guards, .. }) => guards.push(guard),
+            _ if is_ready(checkpoint.nodes) => {
+                let step = Step::Guards { guards: vec![guard], exit: checkpoint.exit.clone() };
+                self.steps.insert(checkpoint.steps, (checkpoint.nodes, step));
+                checkpoint.steps += 1;
+            }
+            _ => self.declined = true,
+        }
+    }
+}

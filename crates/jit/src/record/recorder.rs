@@ -1,0 +1,339 @@
+//! The semantics on expressions.
+
+use avrprof_isa::{DataAddress, WordAddress};
+use avrprof_sim::program::{Marks, Program, Slot};
+use avrprof_sim::semantics::{Cell, Core, Signal};
+use avrprof_sim::{Access, Config};
+
+use super::is_compilable;
+use crate::expression::{Address, Bitwise, Graph, Id, Node, Sum};
+use crate::layout::Logged;
+use crate::trace::{Exit, Guard, Place, Places, Progress, Step, Target, Trace};
+
+/// A point between instructions at which the trace can be left.
+#[derive(Clone)]
+pub(super) struct Checkpoint {
+    pub exit: Exit,
+    pub nodes: usize,
+    pub steps: usize,
+}
+
+pub(super) struct Recorder<'a> {
+    pub config: &'a Config,
+    pub program: &'a mut Program,
+    pub graph: Graph,
+    pub steps: Vec<(usize, Step)>,
+    pub pc: WordAddress,
+    pub next: WordAddress,
+    /// Whether the instruction in progress has to be left to the interpreter.
+    pub declined: bool,
+    /// The last one before the instruction in progress.
+    pub checkpoint: Checkpoint,
+    /// The first step and the first instruction of the loop's present lap.
+    pub lap: (usize, usize),
+    /// What SP was, while only one half of a new value has been written.
+    pub settled_sp: Option<Id>,
+    path: Vec<(WordAddress, bool)>,
+    places: Places,
+    cycles: u32,
+    transfers: u32,
+    /// Bytes of RAM whose values are known.
+    memory: Vec<(Address, Id)>,
+    /// How many nodes there were at the last store.
+    last_store: usize,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(config: &'a Config, program: &'a mut Program, head: WordAddress) -> Self {
+        let exit = Exit {
+            places: [None; _],
+            target: Target::Interpreter(head),
+            cycles: 0,
+            transfers: 0,
+            progress: Progress { instructions: 0, turned_off: false },
+        };
+        Self {
+            config,
+            program,
+            graph: Graph::default(),
+            steps: vec![(0, Step::Guards { guards: Vec::new(), exit: exit.clone() })],
+            pc: head,
+            next: head,
+            declined: false,
+            checkpoint: Checkpoint { exit, nodes: 0, steps: 1 },
+            lap: (0, 0),
+            settled_sp: None,
+            path: Vec::new(),
+            places: [None; _],
+            cycles: 0,
+            transfers: 0,
+            memory: Vec::new(),
+            last_store: 0,
+        }
+    }
+
+    pub fn cycles(&self) -> u32 {
+        self.cycles
+    }
+
+    pub fn is_between_halves_of_sp(&self) -> bool {
+        self.settled_sp.is_some()
+    }
+
+    pub fn start_lap(&mut self) {
+        self.lap = (self.steps.len(), self.path.len());
+    }
+
+    pub fn is_in_lap(&self, address: WordAddress) -> bool {
+        self.path[self.lap.1..].iter().any(|&(recorded, _)| recorded == address)
+    }
+
+    pub fn fetch(&mut self, address: WordAddress) -> Option<Slot> {
+        self.program.fetch(self.config, address).ok().filter(is_compilable)
+    }
+
+    /// Starts on the instruction at `pc`.
+    pub fn begin(&mut self) -> Option<Slot> {
+        if !self.is_between_halves_of_sp() {
+            let exit = self.exit(Target::Interpreter(self.pc));
+            self.checkpoint = Checkpoint { exit, nodes: self.graph.len(), steps: self.steps.len() };
+        }
+        let slot = self.fetch(self.pc)?;
+        self.next = self.program.wrap(self.pc.offset(slot.words.into()));
+        self.path.push((self.pc, false));
+        self.cycles += u32::from(slot.cycles);
+        Some(slot)
+    }
+
+    /// Goes back to the checkpoint, and returns its address.
+    pub fn roll_back(&mut self) -> WordAddress {
+        let Checkpoint { exit, steps, .. } = &self.checkpoint;
+        let done = exit.progress.instructions;
+        self.pc = self.path.get(done).map_or(self.pc, |&(address, _)| address);
+        self.path.truncate(done);
+        self.steps.truncate(*steps);
+        (self.places, self.cycles, self.transfers) = (exit.places, exit.cycles, exit.transfers);
+        self.pc
+    }
+
+    pub fn finish(self, head: WordAddress, target: Target) -> Option<Trace> {
+        let end = self.exit(target);
+        let Self { graph, steps, path, .. } = self;
+        (!path.is_empty()).then_some(Trace { head, graph, steps, end, path })
+    }
+
+    fn exit(&self, target: Target) -> Exit {
+        let progress = Progress { instructions: self.path.len(), turned_off: false };
+        Exit {
+            places: self.places,
+            target,
+            cycles: self.cycles,
+            transfers: self.transfers,
+            progress,
+        }
+    }
+
+    fn step(&mut self, step: Step) {
+        self.steps.push((self.graph.len(), step));
+    }
+
+    pub fn target(&self, address: Id) -> Target {
+        match self.graph.as_constant(address) {
+            Some(known) => Target::Known(self.program.wrap(WordAddress(known as u32))),
+            None => Target::Computed(address),
+        }
+    }
+
+    /// Goes on to the instruction's target if it `jumps`, or else to the next one.
+    pub fn go(&mut self, from: WordAddress, slot: &Slot, jumps: bool) -> Target {
+        let (to, leaves) = match jumps {
+            true => (slot.target, Marks::TARGET_LEAVES),
+            false => (self.next, Marks::NEXT_LEAVES),
+        };
+        if slot.marks.any_of(leaves) {
+            self.log(Logged::Jump, from, Target::Known(to));
+        }
+        Target::Known(to)
+    }
+
+    /// Has the path take the branch or skip in progress.
+    pub fn take(&mut self, slot: &Slot) {
+        self.cycles += u32::from(slot.taken_cycles);
+        self.path.last_mut().into_iter().for_each(|(_, taken)| *taken = true);
+    }
+
+    /// Leaves the path if `condition` equals `when`, which means that the branch is `taken`.
+    pub fn turn_off(&mut self, condition: Id, when: bool, slot: &Slot, taken: bool) {
+        let mut exit = self.exit(Target::Known(if taken { slot.target } else { self.next }));
+        exit.cycles += if taken { slot.taken_cycles.into() } else { 0 };
+        exit.progress.turned_off = true;
+        self.step(Step::Branch { condition, when, exit });
+    }
+
+    pub fn leave_unless(&mut self, condition: Id, target: Target) {
+        self.step(Step::Branch { condition, when: false, exit: self.exit(target) });
+    }
+
+    pub fn log(&mut self, kind: Logged, from: WordAddress, to: Target) {
+        let (sp, lowest_sp) = (self.get(Cell::StackPointer), self.place(Place::LOWEST_SP));
+        self.step(Step::Log { kind, from, to, sp, lowest_sp, cycles: self.cycles });
+        self.transfers += 1;
+        self.set_place(Place::LOWEST_SP, sp);
+    }
+
+    fn place(&mut self, place: usize) -> Id {
+        self.places[place].unwrap_or_else(|| self.graph.input(place, Place::ALL[place].width))
+    }
+
+    fn set_place(&mut self, place: usize, value: Id) {
+        let unchanged = self.graph[value] == Node::Input(place);
+        self.places[place] = (!unchanged).then_some(value);
+    }
+
+    pub fn note_lowest_sp(&mut self, sp: Id) {
+        let earlier = self.place(Place::LOWEST_SP);
+        let lowest = self.graph.lower_sp(earlier, sp);
+        self.set_place(Place::LOWEST_SP, lowest);
+    }
+
+    fn sum(&mut self, a: Id, b: Id, carry: Id, subtract: bool) -> [Id; 2] {
+        let top = Sum { a, b, carry, subtract, width: 8 };
+        // Once a byte of a sum has been stored, a wider sum would only compute it again.
+        let continued = (carry.index() >= self.last_store).then(|| self.graph.continued(top));
+        let Some((narrow, whole)) = continued.flatten() else { return self.graph.sum(top) };
+        let [wide, carry] = self.graph.sum(whole);
+        for value in self.places.iter_mut().flatten() {
+            *value = self.graph.widened(*value, narrow, wide);
+        }
+        [self.graph.field(wide, whole.width - 8, 8), carry]
+    }
+}
+
+impl Core for Recorder<'_> {
+    type Value = Id;
+
+    fn config(&self) -> &Config {
+        self.config
+    }
+
+    fn return_address(&self) -> u32 {
+        self.next.0
+    }
+
+    fn constant(&mut self, value: u32) -> Id {
+        self.graph.constant(value.into())
+    }
+
+    fn and(&mut self, a: Id, b: Id) -> Id {
+        self.graph.bitwise(Bitwise::And, a, b)
+    }
+
+    fn or(&mut self, a: Id, b: Id) -> Id {
+        self.graph.bitwise(Bitwise::Or, a, b)
+    }
+
+    fn xor(&mut self, a: Id, b: Id) -> Id {
+        self.graph.bitwise(Bitwise::Xor, a, b)
+    }
+
+    fn add(&mut self, a: Id, b: Id, carry: Id) -> [Id; 2] {
+        self.sum(a, b, carry, false)
+    }
+
+    fn subtract(&mut self, a: Id, b: Id, borrow: Id) -> [Id; 2] {
+        self.sum(a, b, borrow, true)
+    }
+
+    fn multiply(&mut self, a: Id, b: Id) -> Id {
+        self.graph.product(a, b)
+    }
+
+    fn offset(&mut self, word: Id, delta: i32) -> Id {
+        self.graph.offset(word, delta as i16)
+    }
+
+    fn field(&mut self, value: Id, shift: u32, width: u32) -> Id {
+        self.graph.field(value, shift, width)
+    }
+
+    fn join(&mut self, low: Id, width: u32, high: Id) -> Id {
+        self.graph.join(low, width, high)
+    }
+
+    fn is_zero(&mut self, value: Id) -> Id {
+        self.graph.is_zero(value)
+    }
+
+    fn get(&mut self, cell: Cell) -> Id {
+        let stored = self.place(cell.index());
+        self.graph.field(stored, Place::ALL[cell.index()].width - cell.bits(), cell.bits())
+    }
+
+    fn set(&mut self, cell: Cell, value: Id) {
+        // The bits below a flag mean nothing, so they may be whatever lies below it already.
+        let below = Place::ALL[cell.index()].width - cell.bits();
+        let stored = match self.graph.as_field(value) {
+            _ if below == 0 => value,
+            (of, shift, _) if shift >= below => self.graph.field(of, shift - below, below + 1),
+            _ => {
+                let zero = self.graph.constant(0);
+                self.graph.join(zero, below, value)
+            }
+        };
+        self.set_place(cell.index(), stored);
+    }
+
+    fn load(&mut self, pointer: Id) -> Id {
+        let address = self.guard_access(pointer, Access::Read);
+        if let Some(&(_, value)) = self.memory.iter().find(|(known, _)| *known == address) {
+            return value;
+        }
+        self.graph.load(address)
+    }
+
+    fn store(&mut self, pointer: Id, value: Id) {
+        let address = self.guard_access(pointer, Access::Write);
+        // Another base may point at the same byte.
+        self.memory.retain(|(known, _)| known.base == address.base && *known != address);
+        self.memory.push((address, value));
+        self.last_store = self.graph.len();
+        self.step(Step::Store { address, value });
+    }
+
+    fn load_address(&mut self, address: DataAddress) -> Id {
+        let pointer = self.constant(address.0.into());
+        self.load(pointer)
+    }
+
+    fn store_address(&mut self, address: DataAddress, value: Id) {
+        let pointer = self.constant(address.0.into());
+        self.store(pointer, value);
+    }
+
+    fn load_flash(&mut self, address: Id) -> Id {
+        match self.graph.as_constant(address) {
+            Some(known) => self.constant(self.program.byte(known as u32).into()),
+            None => self.graph.flash(address),
+        }
+    }
+
+    fn store_port_bit(&mut self, _: DataAddress, _: u8, _: bool) {
+        self.declined = true;
+    }
+
+    fn grow_stack(&mut self, sp: Id) {
+        self.guard_stack(sp);
+    }
+
+    fn write_stack_pointer(&mut self, sp: Id) {
+        self.guard_stack_write(sp);
+        self.set(Cell::StackPointer, sp);
+    }
+
+    fn signal(&mut self, signal: Signal) {
+        match signal {
+            Signal::InterruptsMayOpen => self.guard(Guard::NoInterruptWaiting),
+            _ => self.declined = true,
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Holds compiled traces, runs them, and hands what they counted and logged to the machine.
+
+use std::mem::MaybeUninit;
+
+use avrprof_isa::WordAddress;
+use avrprof_sim::calls::Transfer;
+use avrprof_sim::program::Program;
+use avrprof_sim::{Machine, State};
+
+use crate::code::CodeMemory;
+use crate::compiler::{HostCode, Job};
+use crate::layout::{Layout, LogEntry, Logged, MAX_EXITS, SLICE_CYCLES};
+use crate::trace::{Progress, Trace};
+
+/// With this much host code, the rest of a program stays with the interpreter.
+const MAX_CODE_BYTES: usize = 24 << 20;
+
+type WayIn = unsafe extern "C" fn(*mut State, *mut u64, u64, *mut MaybeUninit<LogEntry>, u64);
+
+/// What turns a trace's exit counters into counts of instructions.
+struct Counted {
+    path: Vec<(WordAddress, bool)>,
+    exits: Vec<Progress>,
+    first_counter: usize,
+}
+
+pub struct Runtime {
+    layout: Layout,
+    code: CodeMemory,
+    way_in: usize,
+    /// As [`Layout`] says.
+    shared: Vec<u64>,
+    /// An instruction takes at least a cycle, and logs at most one transfer.
+    log: Box<[MaybeUninit<LogEntry>]>,
+    traces: Vec<Counted>,
+    counters_taken: usize,
+}
+
+impl Runtime {
+    /// `None` if the host refuses executable memory.
+    pub fn new(
+        layout: Layout,
+        program: &Program,
+        [way_in, way_out]: [HostCode; 2],
+    ) -> Option<Self> {
+        let mut code = CodeMemory::default();
+        let way_in = code.add(&way_in)?.expose_provenance();
+        let way_out = code.add(&way_out)?.expose_provenance();
+        let mut shared = vec![0; layout.words()];
+        shared[Layout::ENTRIES..=layout.way_out()].fill(way_out as u64);
+        for (index, word) in shared[layout.flash()..].iter_mut().enumerate() {
+            let byte = |at| program.flash().get(8 * index + at).copied().unwrap_or(0xff);
+            *word = u64::from_ne_bytes(std::array::from_fn(byte));
+        }
+        let log = Box::new_uninit_slice(SLICE_CYCLES as usize);
+        Some(Self { layout, code, way_in, shared, log, traces: Vec::new(), counters_taken: 0 })
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.code.bytes() >= MAX_CODE_BYTES || self.counters_taken >= MAX_EXITS
+    }
+
+    /// Sets counters aside for `trace`. `None` if there are not enough.
+    pub fn admit(&mut self, trace: Trace) -> Option<Job> {
+        let first_counter = self.counters_taken;
+        self.counters_taken += trace.exits().count();
+        (self.counters_taken <= MAX_EXITS).then_some(Job { trace, first_counter })
+    }
+
+    /// Takes `self`, because a failure leaves the earlier traces unusable too. Their counts are
+    /// then in `program`.
+    pub fn install(mut self, job: Job, code: &HostCode, program: &mut Program) -> Option<Self> {
+        let Job { trace, first_counter } = job;
+        let Some(address) = self.code.add(code) else {
+            self.flush_counts(program);
+            return None;
+        };
+        self.shared[Layout::ENTRIES + trace.head.index()] = address.expose_provenance() as u64;
+        let exits = trace.exits().map(|exit| exit.progress).collect();
+        self.traces.push(Counted { path: trace.path, exits, first_counter });
+        Some(self)
+    }
+
+    pub fn has_trace(&self, address: WordAddress) -> bool {
+        let entry = Layout::ENTRIES + address.0.min(self.layout.program_words) as usize;
+        self.shared[entry] != self.shared[self.layout.way_out()]
+    }
+
+    /// Runs traces from `machine.pc` for at most `cycles`, and returns how many passed.
+    #[expect(unsafe_code)]
+    pub fn run(&mut self, machine: &mut Machine, cycles: u64) -> u64 {
+        let budget = cycles.min(SLICE_CYCLES);
+        let log = self.log.as_mut_ptr();
+        // SAFETY: `way_in` is the address of a function of this type, in memory that `self.code`
+        // keeps executable. It calls only entries of the table, which are the way out or traces
+        // compiled for this layout. Whatever the firmware does, those touch nothing else than:
+        // - `State`'s fields, at constant offsets;
+        // - its extents, at a 16-bit base plus less than `State::EXTENT_MARGIN`;
+        // - its data, in a range that a non-zero extent has just shown to lie inside;
+        // - `shared`, at a counter from `admit`, or an index that `umin` holds inside its table;
+        // - `log`, with at most one entry for each cycle of the budget, which no trace overdraws.
+        unsafe {
+            let way_in = std::mem::transmute::<*const u8, WayIn>(
+                std::ptr::with_exposed_provenance(self.way_in),
+            );
+            way_in(&mut *machine.state, self.shared.as_mut_ptr(), budget, log, machine.pc.0.into());
+        }
+        let logged = (self.shared[Layout::LOG_END] as usize - log.addr()) / size_of::<LogEntry>();
+        // SAFETY: compiled code has written every field of each entry before the end of the log.
+        let entries = unsafe { self.log[..logged].assume_init_ref() };
+        let end_of_budget = machine.awake_cycles() + budget;
+        for entry in entries {
+            machine.calls.record(Transfer {
+                kind: Logged::kind_in(entry.from),
+                from: WordAddress(entry.from & ((1 << Logged::SHIFT) - 1)),
+                to: WordAddress(entry.to),
+                sp: entry.sp,
+                lowest_sp: entry.lowest_sp,
+                time: end_of_budget - u64::from(entry.budget),
+            });
+        }
+        let passed = budget - self.shared[Layout::BUDGET];
+        machine.pc = WordAddress(self.shared[Layout::PC] as u32);
+        machine.cycles += passed;
+        passed
+    }
+
+    pub fn flush_counts(&mut self, program: &mut Program) {
+        for trace in &self.traces {
+            let counters = &mut self.shared[Layout::COUNTERS + trace.first_counter..];
+            for (exit, counter) in trace.exits.iter().zip(counters).filter(|(_, n)| **n != 0) {
+                let count = std::mem::take(counter);
+                for (done, &(address, taken)) in (1..).zip(&trace.path[..exit.instructions]) {
+                    let Some(slot) = program.slot_mut(address) else { continue };
+                    slot.count += count;
+                    if taken != (exit.turned_off && done == exit.instructions) {
+                        slot.taken += count;
+                    }
+                }
+            }
+        }
+    }
+}
