@@ -134,9 +134,23 @@ impl<'a> Interpreter<'a> {
             cold_path();
             self.next = self.pc.offset(2);
         }
-        let (kind, target) = match semantics::execute(self, &slot.instruction) {
+        let instruction = slot.instruction;
+        semantics::execute_then(
+            self,
+            &instruction,
+            #[inline(always)]
+            |core, control| core.go(control),
+        )
+    }
+
+    /// Reads the slot again, so that the many instructions that do not jump need not hold it.
+    #[inline(always)]
+    fn go(&mut self, control: Control<u32>) -> bool {
+        let slots = &mut self.machine.program.slots;
+        let (kind, target) = match control {
             Control::Conditional { condition, when } if condition == u32::from(when) => {
-                self.machine.program.slots[self.pc.index()].taken += 1;
+                let slot = &mut slots[self.pc.index()];
+                slot.taken += 1;
                 self.cycles += u64::from(slot.taken_cycles);
                 self.pc = slot.target;
                 return true;
@@ -146,11 +160,11 @@ impl<'a> Interpreter<'a> {
                 return false;
             }
             Control::Jump => {
-                self.pc = slot.target;
+                self.pc = slots[self.pc.index()].target;
                 return true;
             }
             Control::JumpTo(target) => (TransferKind::Jump, WordAddress(target)),
-            Control::Call => (TransferKind::Call, slot.target),
+            Control::Call => (TransferKind::Call, slots[self.pc.index()].target),
             Control::CallTo(target) => (TransferKind::Call, WordAddress(target)),
             Control::ReturnTo(target) => (TransferKind::Return, WordAddress(target)),
         };

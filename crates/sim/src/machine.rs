@@ -200,7 +200,10 @@ impl Machine {
                 continue;
             }
             self.pause = limit.min(self.peripherals.next_event);
-            if let Some(accelerator) = accelerator.as_mut().filter(|_| self.settled_sp.is_none()) {
+            if self.settled_sp.is_some() {
+                // An accelerator gets the machine only once both halves of SP are written.
+                self.pause = 0;
+            } else if let Some(accelerator) = &mut accelerator {
                 let ask_again = accelerator.run(self, self.pause);
                 self.pause = self.pause.min(ask_again);
                 match self.before_instruction(limit) {

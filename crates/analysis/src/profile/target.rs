@@ -29,6 +29,17 @@ pub enum Engine {
     Jit,
 }
 
+#[cfg(feature = "jit")]
+impl Engine {
+    fn jit_mode(self) -> Option<avrprof_jit::Mode> {
+        match self {
+            Self::Auto => Some(avrprof_jit::Mode::Tiered),
+            Self::Interpreter => None,
+            Self::Jit => Some(avrprof_jit::Mode::Eager),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SetupError {
     #[error("avrprof does not simulate the part `{0}`")]
@@ -132,6 +143,10 @@ impl Target {
     pub fn machine(&self) -> Machine {
         let machine = Machine::new(self.config.clone(), self.image.flash());
         let mut machine = machine.expect("the image was found to fit");
+        #[cfg(feature = "jit")]
+        if let Some(mode) = self.engine.jit_mode() {
+            machine.accelerate(Box::new(avrprof_jit::Jit::new(mode)));
+        }
         for address in [self.exit, self.abort].into_iter().flatten() {
             machine.set_breakpoint(address, true);
         }

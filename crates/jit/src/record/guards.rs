@@ -76,7 +76,9 @@ impl Recorder<'_> {
                 let highest = self.config.ram().end().0.min(HIGHEST_FRAME);
                 self.guard(Guard::AtMost(from, highest));
                 self.guard(Guard::AtMost(to, highest));
-                self.guard_stack(to);
+                // Unlike a push's, this address has no guard against having wrapped.
+                self.guard(Guard::StackRoom(Address { base: to, delta: 0 }));
+                self.note_lowest_sp(to);
             }
         }
         if write == StackWrite::Unknown {

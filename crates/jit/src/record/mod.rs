@@ -175,5 +175,6 @@ impl<H: Heads> Walk<'_, H> {
 fn is_compilable(slot: &Slot) -> bool {
     let turns_into_another_function = matches!(slot.instruction.flow(), Flow::Branch | Flow::Skip)
         && slot.marks.any_of(Marks::NEXT_LEAVES.with(Marks::TARGET_LEAVES));
-    !slot.marks.any_of(Marks::MAY_STOP.with(Marks::JUMPS_TO_ITSELF)) && !turns_into_another_function
+    let interpreted = Marks::MAY_STOP.with(Marks::JUMPS_TO_ITSELF).with(Marks::INTERPRETED);
+    !slot.marks.any_of(interpreted) && !turns_into_another_function
 }

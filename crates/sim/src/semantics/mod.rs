@@ -10,6 +10,7 @@ mod memory;
 use avrprof_isa::{DataAddress, Flag, Reg};
 
 pub use execute::execute;
+pub(crate) use execute::execute_then;
 pub use memory::{load_direct, push_return_address, store_direct};
 
 use crate::Config;

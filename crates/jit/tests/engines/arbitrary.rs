@@ -1,0 +1,77 @@
+//! Arbitrary flash contents on the interpreter and the JIT.
+
+use avrprof_isa::{DataAddress, Flow, Instruction, Op, Reg, WordAddress, decode_with};
+use avrprof_jit::Mode;
+use avrprof_sim::part::PARTS;
+use avrprof_sim::{Config, FunctionStart, Stop};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::lockstep::Lockstep;
+use crate::seeds;
+
+/// Any word, though seldom one that ends a run at once, and often one that touches SP or SREG.
+fn word(random: &mut ChaCha8Rng) -> u16 {
+    if random.random_bool(0.15) {
+        let ops = [Op::In, Op::Out, Op::Out, Op::Push, Op::Pop, Op::Ret, Op::Icall, Op::Ijmp];
+        let register = Reg::new(random.random_range(26..32));
+        let (op, k) = (*ops.choose(random).unwrap(), random.random_range(0x3b..0x40));
+        let instruction = Instruction { d: register, r: register, k, ..Instruction::new(op) };
+        return instruction.encode().unwrap()[0];
+    }
+    loop {
+        let word = random.random();
+        let instruction = decode_with(word, 0, |_| true);
+        let is_tame = instruction.is_some_and(|i| !matches!(i.flow(), Flow::Jump | Flow::Call));
+        if is_tame || random.random_bool(0.2) {
+            return word;
+        }
+    }
+}
+
+fn config(random: &mut ChaCha8Rng, words: u32) -> Config {
+    let part = *PARTS.choose(random).unwrap();
+    let whole_space = 0x10000 - u32::from(part.ram_start.0);
+    let starts = (0..words).filter(|_| random.random_bool(0.03)).map(WordAddress);
+    Config {
+        functions: starts
+            .map(|address| FunctionStart { address, sized: address.0 % 2 == 0 })
+            .collect(),
+        // With full memories, addresses wrap where they would otherwise fault.
+        flash_bytes: *[2 * words, 2 * words, part.flash_bytes].choose(random).unwrap(),
+        ram_bytes: *[whole_space, whole_space, part.ram_bytes].choose(random).unwrap(),
+        static_end: random.random_bool(0.7).then_some(DataAddress(0x400)),
+        mac_extension: true,
+        ..Config::new(part)
+    }
+}
+
+#[test]
+fn both_engines_do_the_same_with_any_flash() {
+    for seed in seeds(60) {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let words = *[64, 256, 300].choose(&mut random).unwrap();
+        let flash: Vec<_> = (0..words).flat_map(|_| word(&mut random).to_le_bytes()).collect();
+        let mut engines = Lockstep::new(&config(&mut random, words), &flash, Mode::Eager, seed);
+        for _ in 0..150 {
+            let edges = [0, 1, 2, 4, 0x10, 0xff];
+            let registers: [u8; 32] = std::array::from_fn(|_| match random.random_bool(0.5) {
+                true => *edges.choose(&mut random).unwrap(),
+                false => random.random(),
+            });
+            let entry = WordAddress(random.random_range(0..words));
+            let sp = DataAddress(*[0x404, 0x410, 0x800, 0xffff].choose(&mut random).unwrap());
+            engines.both(|machine| {
+                machine.state.registers = registers;
+                machine.call(entry, sp);
+            });
+            for _ in 0..3 {
+                if engines.run(random.random_range(1..800)) != Stop::Limit {
+                    break;
+                }
+            }
+        }
+        engines.compare_profiles();
+    }
+}

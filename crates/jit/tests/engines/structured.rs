@@ -1,0 +1,79 @@
+//! Well-formed random programs on the interpreter and the JIT.
+
+use avrprof_isa::DataAddress;
+use avrprof_jit::Mode;
+use avrprof_sim::{Access, Config, FaultKind, Part, Stop, part};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::generator::Generator;
+use crate::lockstep::Lockstep;
+use crate::seeds;
+
+pub fn load(part: &'static Part, seed: u64, rounds: i32) -> (Config, Vec<u8>) {
+    let program = Generator::new(seed).program(rounds, |_| {});
+    (Config { functions: program.functions, ..Config::new(part) }, program.flash)
+}
+
+#[test]
+fn a_cycle_limit_stops_on_the_same_instruction() {
+    for seed in seeds(60) {
+        let part = [&part::ATMEGA128, &part::ATMEGA2560][seed as usize % 2];
+        let (config, flash) = load(part, seed, 30);
+        let mut engines = Lockstep::new(&config, &flash, Mode::Eager, seed);
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let mut stop = Stop::Limit;
+        while stop == Stop::Limit {
+            stop = engines.run(random.random_range(1..3000));
+        }
+        assert_eq!(stop, Stop::Sleep, "seed {seed}");
+        engines.compare_profiles();
+    }
+}
+
+#[test]
+fn code_that_arrives_from_the_second_thread_changes_nothing() {
+    for seed in seeds(6) {
+        let (config, flash) = load(&part::ATMEGA128, seed, 200);
+        let mut engines = Lockstep::new(&config, &flash, Mode::Tiered, seed);
+        while engines.interpreted.cycles < 5_000_000 {
+            assert_eq!(engines.run(u64::MAX), Stop::Sleep, "seed {seed}");
+            engines.both(|machine| machine.pc.0 = 0);
+        }
+        engines.compare_profiles();
+    }
+}
+
+#[test]
+fn a_watched_access_stops_on_the_same_instruction() {
+    let mut stops = 0;
+    for seed in seeds(20) {
+        let (config, flash) = load(&part::ATMEGA128, seed, 20);
+        let mut engines = Lockstep::new(&config, &flash, Mode::Eager, seed);
+        let watched = DataAddress(0x400 + seed as u16 % 4);
+        let access = [Access::Read, Access::Write][seed as usize / 4 % 2];
+        engines.both(|machine| machine.watch(watched..=watched, access, true));
+        while let Stop::Watched { .. } = engines.run(u64::MAX) {
+            stops += 1;
+        }
+        engines.compare_profiles();
+    }
+    assert!(stops > 100);
+}
+
+#[test]
+fn the_stack_overflows_on_the_same_instruction() {
+    let mut overflows = 0;
+    for seed in seeds(30) {
+        let (config, flash) = load(&part::ATMEGA128, seed, 5);
+        let static_end = Some(DataAddress(0x8ff - seed as u16 % 30));
+        let mut engines =
+            Lockstep::new(&Config { static_end, ..config }, &flash, Mode::Eager, seed);
+        if let Stop::Fault(fault) = engines.run(u64::MAX) {
+            assert!(matches!(fault.kind, FaultKind::StackOverflow { .. }), "seed {seed}");
+            overflows += 1;
+        }
+        engines.compare_profiles();
+    }
+    assert!(overflows > 10);
+}

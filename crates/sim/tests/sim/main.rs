@@ -1,0 +1,3 @@
+//! The machine, an instruction or a few at a time.
+
+mod arithmetic;
