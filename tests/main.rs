@@ -2,6 +2,7 @@
 
 mod attribution;
 mod command_line;
+mod diff;
 mod endings;
 mod formats;
 mod page;

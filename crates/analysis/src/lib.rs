@@ -2,6 +2,7 @@
 //!
 //! Internal to avrprof: this crate's interface may change in any release.
 
+pub mod diff;
 pub mod profile;
 pub mod report;
 pub mod saved;

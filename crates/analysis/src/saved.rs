@@ -135,7 +135,7 @@ fn blame(path: &Path, cause: Cause) -> SavedError {
 }
 
 /// Windows PowerShell's `>` saves UTF-16, with a byte-order mark.
-fn decode(bytes: Vec<u8>) -> String {
+pub(crate) fn decode(bytes: Vec<u8>) -> String {
     let unit = match bytes[..] {
         [0xff, 0xfe, ..] => u16::from_le_bytes,
         [0xfe, 0xff, ..] => u16::from_be_bytes,

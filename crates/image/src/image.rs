@@ -34,7 +34,7 @@ struct Contents {
 impl Image {
     /// Loads an ELF or Intel HEX file, whatever its extension.
     pub fn load(path: &Path) -> Result<Self, LoadError> {
-        Self::parse(path, read(path)?)
+        Self::parse(path, read_file(path)?)
     }
 
     /// Loads `file` as though it had been read from `path`.
@@ -44,8 +44,8 @@ impl Image {
 
     /// Loads the memories from `path`, and all that describes them from the ELF file `symbols`.
     pub fn load_with_symbols(path: &Path, symbols: &Path) -> Result<Self, LoadError> {
-        let program = Contents::parse(path, read(path)?).map_err(blame(path))?;
-        let names = Contents::parse(symbols, read(symbols)?).map_err(blame(symbols))?;
+        let program = Contents::parse(path, read_file(path)?).map_err(blame(path))?;
+        let names = Contents::parse(symbols, read_file(symbols)?).map_err(blame(symbols))?;
         if names.elf.is_empty() {
             return Err(blame(symbols)(Cause::NotElf));
         }
@@ -199,7 +199,8 @@ fn blame(path: &Path) -> impl Fn(Cause) -> LoadError {
     |cause| LoadError { path: path.to_owned(), cause }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, LoadError> {
+/// All of a file, within the limit for firmware.
+pub fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
     let read = || {
         let limit = limits::FILE_BYTES as u64;
         let file = File::open(path)?;

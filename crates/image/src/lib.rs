@@ -16,7 +16,7 @@ mod symbol;
 pub use elf::PartSizes;
 pub use error::{Cause, LoadError};
 pub use functions::{Content, Function, Functions};
-pub use image::Image;
+pub use image::{Image, read_file};
 pub use lines::{Line, Lines, SourcePath};
 pub use lookup::{LookupError, near_names};
 pub use symbol::{Binding, Symbol, SymbolKind, demangle};

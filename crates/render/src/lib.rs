@@ -5,6 +5,7 @@
 //!
 //! Internal to avrprof: this crate's interface may change in any release.
 
+pub mod diff;
 pub mod doc;
 pub mod escape;
 mod format;

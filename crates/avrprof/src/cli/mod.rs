@@ -1,6 +1,7 @@
 //! The command line. Each command is a module with its `Arguments` and its `execute`.
 
 mod completions;
+mod diff;
 mod man;
 mod profile;
 mod report;
@@ -25,6 +26,7 @@ struct Cli {
 enum Command {
     Run(run::Arguments),
     Profile(profile::Arguments),
+    Diff(diff::Arguments),
     Report(report::Arguments),
     Completions(completions::Arguments),
     Man(man::Arguments),
@@ -35,6 +37,7 @@ impl Command {
         match self {
             Self::Run(arguments) => run::execute(arguments),
             Self::Profile(arguments) => profile::execute(arguments),
+            Self::Diff(arguments) => diff::execute(arguments),
             Self::Report(arguments) => report::execute(arguments),
             Self::Completions(arguments) => completions::execute(arguments),
             Self::Man(arguments) => man::execute(arguments),

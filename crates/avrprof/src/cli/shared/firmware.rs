@@ -1,4 +1,4 @@
-//! Runs a whole program from reset, for `run` and `profile`.
+//! Runs a whole program from reset.
 
 use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use avrprof_analysis::profile::{Limits, Observer, Target};
 use avrprof_analysis::report::{Report, Stop};
 use avrprof_analysis::units::{self, Span};
+use avrprof_image::Image;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 
@@ -16,6 +17,13 @@ pub struct Firmware {
     #[command(flatten)]
     pub input: Input,
 
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+/// How to run a program, whichever it is.
+#[derive(Args)]
+pub struct RunOptions {
     #[command(flatten)]
     machine: MachineOptions,
 
@@ -45,7 +53,17 @@ struct Stopping {
 
 impl Firmware {
     pub fn load(&self) -> Result<Target, Failure> {
-        Ok(Target::new(self.input.load()?, &self.machine.options())?)
+        self.options.target(self.input.load()?)
+    }
+
+    pub fn run(&self, target: &Target, console: &mut Console) -> Result<Report, Failure> {
+        self.options.run(target, console)
+    }
+}
+
+impl RunOptions {
+    pub fn target(&self, image: Image) -> Result<Target, Failure> {
+        Ok(Target::new(image, &self.machine.options())?)
     }
 
     pub fn run(&self, target: &Target, console: &mut Console) -> Result<Report, Failure> {
@@ -91,6 +109,11 @@ impl Console {
             error: None,
             progress: Progress::new("cycles", None),
         }
+    }
+
+    /// Shows progress, and drops the output.
+    pub fn silent() -> Self {
+        Self { stream: Box::new(io::sink()), shares_stderr: false, ..Self::stderr() }
     }
 
     /// Whether the reader of the output went away, as `head` does.

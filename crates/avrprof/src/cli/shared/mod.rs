@@ -10,7 +10,7 @@ mod progress;
 
 pub use detail::Detail;
 pub use failure::{Failure, Status, warn};
-pub use firmware::{Console, Firmware};
+pub use firmware::{Console, Firmware, RunOptions};
 pub use machine::{Input, MachineOptions};
 pub use output::Output;
 pub use progress::{Progress, interrupted};

@@ -1,0 +1,145 @@
+//! The report of `diff`, and the tables that the gate shares with it.
+
+use std::cmp::Reverse;
+
+use avrprof_analysis::diff::{Change, Changes, Diff, FunctionChange, Presence};
+
+use crate::doc::{Cell, Document, Fact, Section, Table, Tone};
+use crate::{Format, Unsupported, number};
+
+pub const FORMATS: &[Format] =
+    &[Format::Text, Format::Json, Format::Html, Format::Markdown, Format::Csv, Format::Latex];
+
+/// `diff` in `format`, with at most `top` rows in a table for people.
+pub fn render(diff: &Diff, format: Format, top: usize) -> Result<String, Unsupported> {
+    match format {
+        Format::Json => Ok(crate::json(diff)),
+        Format::Csv => Ok(data(&diff.changes).csv()),
+        Format::Html => document(diff, usize::MAX).render(format),
+        _ => document(diff, top).render(format),
+    }
+}
+
+fn document(diff: &Diff, top: usize) -> Document {
+    let changes = &diff.changes;
+    let mut document = Document::new(&format!("{} → {}", diff.files.old, diff.files.new));
+    let head = document.section("").facts([
+        fact("cycles", changes.cycles),
+        fact("instructions", changes.mix.of(|mix| mix.total())),
+        fact("stack bytes", changes.stack_bytes),
+        fact("code bytes", changes.code_bytes),
+    ]);
+    for warning in &diff.warnings {
+        head.notice(Tone::Warning, "warning", warning.as_str());
+    }
+    if changes.functions.is_empty() {
+        head.paragraph("No function changed.");
+    }
+    functions(document.section("Functions, by effect"), changes.functions.iter(), top);
+    document.section("Instructions by class").half().table(classes(changes));
+    document.section("Cycles by instruction").half().table(mnemonics(diff, top));
+    document
+}
+
+fn fact(label: &str, change: Change) -> Fact {
+    let Change { old, new } = change.of(|&figure| number::grouped(figure));
+    if change.growth() == 0 {
+        return Fact::new(label, new).detail("no change");
+    }
+    let detail = format!(
+        "{} {}",
+        number::signed(change.growth()),
+        number::percent_change(change.old, change.new)
+    );
+    Fact::new(label, format!("{old} → {new}")).tone(tone(change)).detail(detail)
+}
+
+fn tone(change: Change) -> Tone {
+    match change.growth() {
+        0 => Tone::Dim,
+        1.. => Tone::Bad,
+        _ => Tone::Good,
+    }
+}
+
+/// The difference, in the colour of its sign.
+pub(crate) fn growth(change: Change) -> Cell {
+    Cell::signed(change.growth()).tone(tone(change))
+}
+
+fn status(function: &FunctionChange) -> &'static str {
+    match function.status {
+        Presence::Added => "added",
+        Presence::Removed => "removed",
+        Presence::Changed => "",
+    }
+}
+
+/// Adds a table of the first `top` of `functions`.
+pub(crate) fn functions<'a>(
+    section: &mut Section,
+    mut functions: impl Iterator<Item = &'a FunctionChange>,
+    top: usize,
+) {
+    let titles = ["function", "", "self cycles", "change", "%", "total", "calls", "stack", "code"];
+    let mut table = Table::new(titles).sortable();
+    for function in functions.by_ref().take(top) {
+        let cycles = function.self_cycles;
+        table.row([
+            Cell::code(&function.name),
+            status(function).into(),
+            cycles.new.into(),
+            growth(cycles),
+            Cell::percent_change(cycles.old, cycles.new),
+            growth(function.total_cycles),
+            growth(function.calls),
+            growth(function.stack_bytes),
+            growth(function.code_bytes),
+        ]);
+    }
+    section.table(table);
+    if let more @ 1.. = functions.count() {
+        section.remark(format!("and {}", number::counted(more as u64, "more function")));
+    }
+}
+
+fn before_and_after<'a>(
+    title: &str,
+    changes: impl Iterator<Item = (&'a str, Change)>,
+    top: usize,
+) -> Table {
+    let mut changes: Vec<_> = changes.filter(|(_, change)| change.growth() != 0).collect();
+    changes.sort_by_key(|(_, change)| Reverse(change.growth().abs()));
+    let mut table = Table::new([title, "old", "new", "change"]);
+    for (name, change) in changes.into_iter().take(top) {
+        table.row([name.into(), change.old.into(), change.new.into(), growth(change)]);
+    }
+    table
+}
+
+pub(crate) fn classes(changes: &Changes) -> Table {
+    before_and_after("class", changes.classes(), usize::MAX)
+}
+
+fn mnemonics(diff: &Diff, top: usize) -> Table {
+    let cycles = diff
+        .mnemonics
+        .iter()
+        .map(|(name, change)| (name.as_str(), change.of(|tally| tally.cycles)));
+    before_and_after("instruction", cycles, top)
+}
+
+fn data(changes: &Changes) -> Table {
+    let figures = ["calls", "self_cycles", "total_cycles", "stack_bytes", "code_bytes"];
+    let titles =
+        figures.iter().flat_map(|figure| [format!("old_{figure}"), format!("new_{figure}")]);
+    let mut table = Table::new(["function".into(), "status".into()].into_iter().chain(titles));
+    for function in &changes.functions {
+        let FunctionChange { calls, self_cycles, total_cycles, stack_bytes, code_bytes, .. } =
+            *function;
+        let figures = [calls, self_cycles, total_cycles, stack_bytes, code_bytes];
+        let cells = figures.into_iter().flat_map(|change| [change.old.into(), change.new.into()]);
+        table.row([Cell::code(&function.name), status(function).into()].into_iter().chain(cells));
+    }
+    table
+}
