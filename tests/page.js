@@ -1,7 +1,6 @@
 // Uses a report's page as a reader would. Whatever goes wrong shows on the console.
 const all = (selector) => [...document.querySelectorAll(selector)];
 const named = (selector, text) => all(selector).find((node) => node.textContent === text);
-const next = (target, event) => new Promise((done) => target.addEventListener(event, done));
 const press = (key) =>
   document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
 
@@ -31,7 +30,7 @@ addEventListener("load", async () => {
   expect(share() < 0.5, "Escape zooms out");
 
   named("td a", "sum_of_squares").click();
-  await next(window, "hashchange");
+  await new Promise((done) => setTimeout(done, 100));
   const rows = all("dialog[open] .row").map((row) => row.textContent);
   expect(rows.some((row) => /^ *44 +88 .*mul /.test(row)), "the listing counts the multiplies");
   expect(rows.some((row) => row.includes("return (uint16_t)x * x;")), "it shows the source");

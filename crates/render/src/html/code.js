@@ -84,9 +84,17 @@ function showRows(rows, whole, address) {
   if (address) goTo(rows.findIndex((row) => row[3] === parseInt(address, 16)));
 }
 
-function follow() {
+async function load() {
+  const { type, textContent } = document.getElementById("listings");
+  if (type === "application/json") return JSON.parse(textContent);
+  const bytes = Uint8Array.from(atob(textContent), (byte) => byte.charCodeAt(0));
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).json();
+}
+
+async function follow() {
+  if (location.hash.startsWith("#f")) data ??= await load();
   const [, index, address] = location.hash.match(/^#f(\d+)(?:-([\da-f]+))?$/) ?? [];
-  if (index) data ??= JSON.parse(document.getElementById("listings").textContent);
   if (!data?.functions[index]) return dialog.close();
 
   const [title, calls, self, total, callers, rows] = data.functions[index];

@@ -2,6 +2,8 @@
 
 mod table;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use crate::doc::{Block, Document, Fact, Line, Section, Span, Tone};
 use crate::escape::{self, xml};
 use crate::number;
@@ -15,6 +17,8 @@ const CODE_DIALOG: &str = include_str!("code.html");
 /// The browser itself refuses the network, whatever a report holds.
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+/// Listings longer than this are compressed. Those of a full flash can take several megabytes.
+const LONGEST_PLAIN_JSON: usize = 1 << 20;
 /// Plots are drawn twice, since text that is scaled down to a phone cannot be read.
 const NARROW_WIDTH: f64 = 380.0;
 const HALF_WIDTH: f64 = 480.0;
@@ -37,14 +41,7 @@ pub(crate) fn page(document: &Document, code: Option<&str>) -> String {
             index += 1;
         }
     }
-    let (code_style, code) = code.map_or(("", String::new()), |json| {
-        let json = escape::script_json(json);
-        let data = format!("<script type=\"application/json\" id=\"listings\">{json}</script>");
-        (
-            CODE_STYLE,
-            format!("{CODE_DIALOG}{data}\n<script type=\"module\">\n{CODE_SCRIPT}</script>\n"),
-        )
-    });
+    let (code_style, code) = code.map_or(("", String::new()), |json| (CODE_STYLE, viewer(json)));
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
@@ -55,6 +52,20 @@ pub(crate) fn page(document: &Document, code: Option<&str>) -> String {
          <nav aria-label=\"Sections\">{contents}</nav>\n<main>\n{sections}</main>\n\
          <script type=\"module\">\n{SCRIPT}</script>\n{code}</body>\n</html>\n",
         line(&document.subtitle)
+    )
+}
+
+/// The dialog that shows code, with its data and its script.
+fn viewer(json: &str) -> String {
+    let (kind, data) = if json.len() <= LONGEST_PLAIN_JSON {
+        ("application/json", escape::script_json(json))
+    } else {
+        let packed = miniz_oxide::deflate::compress_to_vec_zlib(json.as_bytes(), 2);
+        ("application/zlib", BASE64_STANDARD.encode(packed).into())
+    };
+    format!(
+        "{CODE_DIALOG}<script type=\"{kind}\" id=\"listings\">{data}</script>\n\
+         <script type=\"module\">\n{CODE_SCRIPT}</script>\n"
     )
 }
 

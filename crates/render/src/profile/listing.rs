@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use avrprof_analysis::report::{Address, Edge, Loop, Report, SourceLine};
+use avrprof_analysis::report::{Address, Edge, Loop, Report, SourceFile, SourceLine};
 use avrprof_isa::{ByteAddress, Flow, Operand};
 
 use crate::{escape, number};
@@ -69,45 +69,52 @@ impl<'a> Listings<'a> {
         // An edge names one of its calling instructions. The others share that one's target.
         let callee = |at: &&Address| Some((target(at)?, *self.edges.get(&at.address)?));
         let callees: HashMap<u32, &Edge> = code.iter().filter_map(callee).collect();
-        for address in code {
+        for (index, &address) in code.iter().enumerate() {
             if let Some(gap @ 1..) = next.and_then(|next| address.address.checked_sub(next)) {
                 row(RowKind::Gap, format!("{} not run", number::bytes(gap)), String::new());
             }
             next = address.address.checked_add(2 * address.words.len() as u32);
-            if address.source.as_ref() != source {
-                source = address.source.as_ref();
-                if let Some((text, place)) = source.and_then(|source| self.source(source)) {
-                    row(RowKind::Source, text, place);
+
+            let direct = target(address).and_then(|to| callees.get(&to)).copied();
+            let edge = direct.or_else(|| self.edges.get(&address.address).copied());
+            let mut note = match edge {
+                Some(edge) if direct.is_none() => format!("to {}", name(&edge.callee)),
+                _ => note(address, edge),
+            };
+            let before = std::mem::replace(&mut source, address.source.as_ref());
+            if let Some(line) = source.filter(|_| source != before)
+                && let Some(file) = self.report.sources.get(line.file as usize)
+            {
+                // A line of assembly is one instruction, unless it is a macro, and shares its row.
+                let alone = code.get(index + 1).is_none_or(|after| after.source.as_ref() != source);
+                if alone && is_assembly(file) && before.is_some_and(|it| it.file == line.file) {
+                    let gap = if note.is_empty() { "" } else { "; " };
+                    note += &format!("{gap}{}: {}", line.line, source_text(file, line));
+                } else {
+                    row(RowKind::Source, source_text(file, line), source_place(file, line));
                 }
             }
-            let direct = target(address).and_then(|to| callees.get(&to));
-            let edge = direct.or_else(|| self.edges.get(&address.address)).copied();
-            let kind = RowKind::Instruction(address, edge.map(|edge| edge.callee.as_str()));
-            let (text, note) = match (direct, edge) {
-                (Some(edge), _) => {
-                    (disassembly(address, Some(&edge.callee)), note(address, Some(edge)))
-                }
-                (None, Some(edge)) => {
-                    (disassembly(address, None), format!("to {}", name(&edge.callee)))
-                }
-                (None, None) => (disassembly(address, None), note(address, None)),
-            };
-            row(kind, text, note);
+            let text = disassembly(address, direct.map(|edge| edge.callee.as_str()));
+            row(RowKind::Instruction(address, edge.map(|edge| edge.callee.as_str())), text, note);
         }
         bracket(&mut rows, self.loops.get(function).map_or(&[], Vec::as_slice));
         rows
     }
+}
 
-    /// A line's text, and its place.
-    fn source(&self, source: &SourceLine) -> Option<(String, String)> {
-        let file = self.report.sources.get(source.file as usize)?;
-        let mut place = format!("{}:{}", name(&file.path), source.line);
-        if let Some(inlined) = source.inlined.last() {
-            place += &format!(", inlined {}", name(inlined));
-        }
-        let text = escape::shortened(file.lines.get(&source.line).map_or("", String::as_str), 160);
-        Some((escape::visible(text.trim()).into_owned(), place))
-    }
+fn is_assembly(file: &SourceFile) -> bool {
+    [".s", ".S", ".sx", ".asm"].iter().any(|extension| file.path.ends_with(extension))
+}
+
+fn source_place(file: &SourceFile, line: &SourceLine) -> String {
+    let inlined = line.inlined.last().map(|function| format!(", inlined {}", name(function)));
+    format!("{}:{}{}", name(&file.path), line.line, inlined.unwrap_or_default())
+}
+
+/// With single spaces, since columns that line up in the file do not here.
+fn source_text(file: &SourceFile, line: &SourceLine) -> String {
+    let text = escape::shortened(file.lines.get(&line.line).map_or("", String::as_str), 160);
+    escape::visible(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned()
 }
 
 fn name(text: &str) -> String {

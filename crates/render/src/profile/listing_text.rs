@@ -54,7 +54,11 @@ fn lines(rows: &[Row], whole: u64) -> Vec<Line> {
             }
         };
         let room = (WIDTH - 2).saturating_sub(line.width()).max(1);
-        lines.push(line.and(rest.with_text(escape::shortened(&rest.text, room))));
+        let text = match escape::split_at_width(&rest.text, room - 1) {
+            (start, _) if rest.width() > room => format!("{start}…"),
+            _ => rest.text.clone(),
+        };
+        lines.push(line.and(rest.with_text(text)));
     }
     lines
 }
