@@ -2,6 +2,8 @@
 //!
 //! Internal to avrprof: this crate's interface may change in any release.
 
+pub mod call;
+mod checks;
 pub mod diff;
 pub mod profile;
 pub mod report;

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Place;
+
 /// The runs of a direct call. A report's figures are those of the first failing run, or else of
 /// the first of the slowest.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -26,12 +28,55 @@ pub struct Call {
     /// The loads and stores of the reported run, by buffer.
     #[serde(default)]
     pub accesses: Vec<BufferAccesses>,
+    /// How many runs took how long, in equal steps from the fastest. Empty if all took the same.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub spread: Vec<SpreadBin>,
+    /// The first failing run, made as simple as it can be.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<FailingCase>,
+}
+
+/// The runs whose cycles lie in one range.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SpreadBin {
+    /// The first figure of the range.
+    pub min_cycles: u64,
+    /// The last figure of the range.
+    pub max_cycles: u64,
+    /// How many runs.
+    pub runs: u64,
+}
+
+/// Arguments on which a function fails.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FailingCase {
+    /// The run that they were shrunk from, counting from 1.
+    pub run: u64,
+    /// The arguments, as on the command line.
+    pub arguments: Vec<String>,
+    /// What is wrong in the function's results on them.
+    pub mismatches: Vec<Mismatch>,
+    /// The shell command that repeats the failure.
+    pub command: String,
+}
+
+/// A result that is not what it should be.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Mismatch {
+    /// The argument that holds it, from 0; none for the returned value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub argument: Option<u32>,
+    /// The right bytes, in memory order, as hex.
+    pub expected: String,
+    /// The function's bytes.
+    pub actual: String,
 }
 
 /// The loads and stores of one buffer, of the stack or of other memory.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct BufferAccesses {
-    /// What a reader knows it by: the argument as typed (`out:40`), or `stack`.
+    /// What a reader knows it by: its argument (`out:40`), `stack`, `static data`, `flash` or
+    /// `other`.
     pub name: String,
     /// The argument that points to it, from 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -47,7 +92,7 @@ pub struct BufferAccesses {
     pub timeline: Timeline,
 }
 
-/// Accesses on a grid of time against offset in a buffer.
+/// Accesses on a grid of time against offset in a buffer, or depth in the stack.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Timeline {
     /// The cycles that one column spans.
@@ -74,6 +119,9 @@ pub struct Check {
     pub name: String,
     /// Whether it found no error.
     pub passed: bool,
+    /// What it examined, in one line.
+    #[serde(default)]
+    pub summary: String,
     /// What it found.
     pub findings: Vec<Finding>,
 }
@@ -86,6 +134,9 @@ pub struct Finding {
     /// The instruction at fault, if one is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<u32>,
+    /// The same by function and offset.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
     /// What happened.
     pub message: String,
 }

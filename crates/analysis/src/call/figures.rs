@@ -1,0 +1,33 @@
+//! The report of one run, before the checks have their say.
+
+use avrprof_isa::ByteAddress;
+
+use super::bench::Bench;
+use super::runner::Run;
+use super::{frame, hex, reach};
+use crate::report::{Call, Report, Stop};
+
+/// `run` is the only one that the machine of `bench` has counted.
+pub fn report(bench: &mut Bench, run: &Run) -> Report {
+    let (plan, runner) = (bench.plan, &mut bench.runner);
+    let mut report = plan.target.report(&mut runner.machine, run.stop.clone());
+    (report.cycles, report.sleep_cycles) = (run.cycles, run.sleep_cycles);
+
+    let executed = report.addresses.iter().map(|at| ByteAddress(at.address).word());
+    let (table, roots) =
+        (plan.target.image().functions(), [plan.entry].into_iter().chain(executed));
+    report.code_bytes = reach::code_bytes(table, &runner.machine.program, roots);
+    let returned_by = bench.fence.returned_by.filter(|_| run.stop == Stop::Returned);
+    let return_address_bytes = plan.target.config().part.return_address_bytes;
+    report.body = Some(frame::body(&report, plan.entry, returned_by, return_address_bytes));
+
+    let pointers = (0..plan.arguments.len()).filter(|&index| plan.arguments[index].is_pointer());
+    report.call = Some(Call {
+        function: table.place(plan.entry.byte()),
+        arguments: plan.typed.iter().map(ToString::to_string).collect(),
+        buffers: pointers.map(|index| hex::encode(runner.buffer(index))).collect(),
+        returned: hex::encode(runner.returned(8)),
+        ..Call::default()
+    });
+    report
+}

@@ -1,0 +1,103 @@
+//! The code that a function brings into a program.
+
+use avrprof_image::{Content, Function, Functions};
+use avrprof_isa::{ByteAddress, Flow, WordAddress};
+use avrprof_sim::program::Program;
+
+/// The bytes of every function that holds one of `roots` or can be reached from one, each once.
+pub fn code_bytes(
+    table: &Functions,
+    program: &Program,
+    roots: impl IntoIterator<Item = WordAddress>,
+) -> u32 {
+    let mut walk = Walk {
+        seen: vec![false; program.flash().len().div_ceil(2)],
+        reached: vec![false; table.len()],
+        pending: Vec::new(),
+        unswept: Vec::new(),
+        table,
+        program,
+    };
+    for root in roots {
+        walk.follow(root);
+    }
+    while let Some(index) = walk.unswept.pop() {
+        walk.sweep(&table[index]);
+    }
+    let mut covered = 0;
+    let reached = table.iter().zip(walk.reached).filter(|&(_, reached)| reached);
+    let new_bytes = reached.map(|(function, _)| {
+        // One symbol's size may take in the functions that follow it.
+        let start = function.start.0.max(covered);
+        covered = start.max(function.start.0.saturating_add(function.code_bytes));
+        covered - start
+    });
+    new_bytes.sum()
+}
+
+struct Walk<'a> {
+    table: &'a Functions,
+    program: &'a Program,
+    /// By word.
+    seen: Vec<bool>,
+    /// By function.
+    reached: Vec<bool>,
+    pending: Vec<WordAddress>,
+    unswept: Vec<usize>,
+}
+
+impl Walk<'_> {
+    fn follow(&mut self, root: WordAddress) {
+        self.pending.push(root);
+        while let Some(start) = self.pending.pop() {
+            if self.seen.get(start.index()) == Some(&false)
+                && let Some(index) = self.table.index_at(start.byte())
+            {
+                if !std::mem::replace(&mut self.reached[index], true) {
+                    self.unswept.push(index);
+                }
+                self.read_from(start, self.table[index].end);
+            }
+        }
+    }
+
+    /// Reads on until control leaves the straight path, or the function that stops at `end`.
+    fn read_from(&mut self, mut address: WordAddress, end: ByteAddress) {
+        while !std::mem::replace(&mut self.seen[address.index()], true) {
+            let Some(instruction) = self.program.instruction(address) else { return };
+            let (flow, next) = (instruction.flow(), address.offset(instruction.words() as i32));
+            if let Some(last_word) = self.seen.get_mut(next.index() - 1) {
+                *last_word = true;
+            }
+            if flow == Flow::Skip {
+                let skipped = self.program.instruction(next).map_or(1, |skipped| skipped.words());
+                self.pending.push(next.offset(skipped as i32));
+            } else if flow != Flow::Next {
+                self.pending.extend(instruction.target(address).map(|to| self.program.wrap(to)));
+            }
+            if matches!(flow, Flow::Jump | Flow::Return) {
+                return;
+            }
+            if next.byte() >= end {
+                // A function that ends in a call expects no return.
+                return self.pending.extend((flow != Flow::Call).then_some(next));
+            }
+            address = next;
+        }
+    }
+
+    /// What is left of a function lies behind a jump table, or is data. So only a call or a jump
+    /// that goes exactly to the start of a function is believed.
+    fn sweep(&mut self, function: &Function) {
+        for address in (function.start.word().0..function.end.word().0).map(WordAddress) {
+            if self.seen.get(address.index()) == Some(&false)
+                && let Some(instruction) = self.program.instruction(address)
+                && matches!(instruction.flow(), Flow::Call | Flow::Jump)
+                && let Some(target) = instruction.target(address).map(|to| self.program.wrap(to))
+                && self.table.starting_at(target.byte()).is_some_and(|f| f.content == Content::Code)
+            {
+                self.follow(target);
+            }
+        }
+    }
+}

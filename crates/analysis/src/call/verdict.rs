@@ -1,0 +1,197 @@
+//! From the first run to the finished report.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use avrprof_sim::Machine;
+
+use super::bench::{Bench, Failing, Outcome};
+use super::campaign::{self, Sample, Tally};
+use super::case::Case;
+use super::inspect::Inspector;
+use super::plan::Plan;
+use super::runner::{Conduct, POLL_CYCLES};
+use super::{CheckName, Monitor, figures, repeat, shrink};
+use crate::checks::fence::Openings;
+use crate::checks::result::Wrong;
+use crate::checks::{Examined, abi, memory, result, returned};
+use crate::report::{Check, FailingCase, Report, SpreadBin, Stop, Warning};
+
+/// A run that is longer than this is not interpreted again: it would take minutes.
+const MAX_INSPECTED_CYCLES: u64 = 1_000_000_000;
+/// Nor is one that hit its limit after more than this, as it is most likely an endless loop.
+const MAX_UNFINISHED_CYCLES: u64 = 10_000_000;
+const SPREAD_BINS: u64 = 16;
+
+struct Inquiry<'a> {
+    plan: &'a Plan<'a>,
+    bench: Bench<'a>,
+    go_on: &'a dyn Fn() -> bool,
+    /// The runs that the findings come from, by number.
+    examined: BTreeMap<u64, Examined<'a>>,
+}
+
+/// `machine` has run the start-up code, and counted nothing.
+pub fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
+    let starting = || monitor.progress(0, 1);
+    let mut bench = Bench::new(plan, machine, returned::width(plan, &starting));
+    let first = bench.run(&Case::of_run(plan, 0), Conduct::new(plan.max_cycles(), &starting));
+    // Its figures stand if it is not to be repeated, or if the user cuts that short.
+    let may_stand = plan.options.figures_only || first.run.cycles > POLL_CYCLES;
+    let standing = may_stand.then(|| figures::report(&mut bench, &first.run));
+    let returned_by = bench.fence.returned_by;
+    let tally = campaign::run(&mut bench, &first, monitor);
+
+    let go_on = || !tally.interrupted && monitor.progress(tally.runs, tally.runs);
+    let mut inquiry = Inquiry { plan, bench, go_on: &go_on, examined: BTreeMap::new() };
+    let first_sample = Sample::of(0, &first);
+    let failing = first_failing(plan, &tally);
+    let mut chosen = failing.or(tally.slowest).unwrap_or(first_sample);
+    let is_troubled = failing.is_some() || tally.remarked.is_some();
+    let is_repeated = chosen.run > 0 || standing.is_none() || inquiry.inspects(chosen, is_troubled);
+    let repeated = is_repeated.then(|| inquiry.measure(chosen, is_troubled));
+    let interrupted = repeated.as_ref().is_some_and(|report| report.stop == Stop::Interrupted);
+    let mut report = match (repeated, standing) {
+        (Some(report), None) => report,
+        (Some(report), Some(_)) if !interrupted => report,
+        (_, standing) => {
+            inquiry.examined.insert(0, Examined { outcome: first, inspector: None, returned_by });
+            chosen = first_sample;
+            standing.expect("a run whose figures do not stand is repeated")
+        }
+    };
+    monitor.output(&inquiry.examined[&chosen.run].outcome.run.output);
+
+    let others: BTreeSet<_> = tally.failed.values().chain(&tally.remarked).collect();
+    for &sample in others {
+        if !inquiry.examined.contains_key(&sample.run) {
+            inquiry.examine(sample, true);
+        }
+    }
+    report.checks = Some(inquiry.checks(&tally));
+    let is_unobserved = !plan.options.figures_only && !inquiry.inspects(chosen, is_troubled);
+    if is_unobserved && report.stop == Stop::Returned {
+        let message = "the call is too long for its accesses to be counted by buffer".into();
+        report.warnings.push(Warning { message, place: None });
+    }
+    let call = report.call.get_or_insert_default();
+    call.runs = tally.runs;
+    call.min_cycles = tally.cycles.keys().next().copied().unwrap_or_default();
+    call.max_cycles = tally.cycles.keys().next_back().copied().unwrap_or_default();
+    call.spread = spread(&tally.cycles, call.min_cycles, call.max_cycles);
+    call.failure = failing.map(|sample| inquiry.failing_case(sample, &tally));
+
+    if tally.interrupted || interrupted {
+        report.stop = Stop::Interrupted;
+    }
+    report
+}
+
+fn first_failing(plan: &Plan, tally: &Tally) -> Option<Sample> {
+    // The status is that of a run that did not return, so the figures and backtrace are too.
+    let unreturned = tally.failed.get(&Failing::NoReturn).copied();
+    unreturned.or(tally.failed.values().copied().chain(tally.timing.first_failing(plan)).min())
+}
+
+fn spread(cycles: &BTreeMap<u64, u64>, fastest: u64, slowest: u64) -> Vec<SpreadBin> {
+    if fastest == slowest {
+        return Vec::new();
+    }
+    let width = (slowest - fastest + 1).div_ceil(SPREAD_BINS);
+    let bin = |min_cycles: u64| {
+        let max_cycles = slowest.min(min_cycles + width - 1);
+        let runs = cycles.range(min_cycles..=max_cycles).map(|(_, runs)| runs).sum();
+        SpreadBin { min_cycles, max_cycles, runs }
+    };
+    (0..(slowest - fastest) / width + 1).map(|index| bin(fastest + index * width)).collect()
+}
+
+impl<'a> Inquiry<'a> {
+    fn inspects(&self, sample: Sample, is_troubled: bool) -> bool {
+        let most = if sample.unfinished { MAX_UNFINISHED_CYCLES } else { MAX_INSPECTED_CYCLES };
+        sample.cycles <= most && (is_troubled || !self.plan.options.figures_only)
+    }
+
+    /// Repeats a run with every trap set, and one instruction at a time if it can.
+    fn examine(&mut self, sample: Sample, is_troubled: bool) {
+        let plan = self.plan;
+        let mut inspector =
+            self.inspects(sample, is_troubled).then(|| Inspector::new(plan, sample.cycles));
+        let mut conduct = Conduct::new(plan.max_cycles(), self.go_on);
+        if let Some(inspector) = &mut inspector {
+            conduct = conduct.observed_by(inspector);
+        }
+        self.bench.open(Openings::none(&plan.layout));
+        let mut outcome = self.bench.run(&Case::of_run(plan, sample.run), conduct);
+        if let Some(inspector) = inspector.as_mut().filter(|_| plan.checks(CheckName::Memory)) {
+            outcome.trespasses = inspector.log.trespasses(&self.bench.runner.machine);
+        }
+        let returned_by = self.bench.fence.returned_by;
+        self.examined.insert(sample.run, Examined { outcome, inspector, returned_by });
+    }
+
+    /// Examines a run, and gives its figures.
+    fn measure(&mut self, sample: Sample, is_troubled: bool) -> Report {
+        self.bench.runner.machine.clear_profile();
+        self.examine(sample, is_troubled);
+        let examined = self.examined.get_mut(&sample.run).expect("it has just been examined");
+        let mut report = figures::report(&mut self.bench, &examined.outcome.run);
+        if let (Some(inspector), Some(call)) = (&mut examined.inspector, &mut report.call) {
+            call.accesses = inspector.recorder.finish(self.plan, report.stack_bytes);
+        }
+        report
+    }
+
+    fn checks(&self, tally: &Tally) -> Vec<Check> {
+        let (plan, examined) = (self.plan, &self.examined);
+        let check = |&name: &CheckName| {
+            let (summary, findings) = match name {
+                CheckName::Result => result::conclude(&self.bench.oracle, examined),
+                CheckName::Abi => abi::conclude(plan, examined),
+                CheckName::Memory => memory::conclude(plan, examined),
+                CheckName::ConstantTime => tally.timing.conclude(plan, &tally.cycles),
+            };
+            let mut check = crate::checks::check(name, summary, findings);
+            // The user may have cut short the run that would have named the instruction.
+            check.passed &= !tally.failed.keys().any(|way| way.check() == Some(name));
+            check
+        };
+        CheckName::ALL.iter().filter(|&&name| plan.checks(name)).map(check).collect()
+    }
+
+    fn failing_case(&mut self, sample: Sample, tally: &Tally) -> FailingCase {
+        let (plan, returned_bytes) = (self.plan, self.bench.oracle.returned_bytes);
+        // A wrong result is the failure that a case explains best, even if another came first.
+        let gravest = tally.failed.iter().next().map(|(&way, &sample)| (way, sample));
+        let found = gravest.and_then(|(way, sample)| {
+            let Examined { outcome, .. } = self.examined.remove(&sample.run)?;
+            Some((sample, self.shrink(sample, outcome, way)))
+        });
+        let (run, arguments, seed, runs, wrong) = match found {
+            Some((sample, (case, outcome))) => {
+                (sample.run, repeat::arguments(plan, &case), case.seed, 1, outcome.wrong)
+            }
+            // A difference in time lies between runs, so all up to this one are needed.
+            None => {
+                (sample.run, plan.typed.to_vec(), plan.options.seed, sample.run + 1, Vec::new())
+            }
+        };
+        FailingCase {
+            run: run + 1,
+            arguments: arguments.iter().map(ToString::to_string).collect(),
+            mismatches: wrong.iter().filter_map(Wrong::mismatch).collect(),
+            command: repeat::command(plan, &arguments, seed, runs, returned_bytes),
+        }
+    }
+
+    fn shrink(&mut self, sample: Sample, outcome: Outcome, way: Failing) -> (Case, Outcome) {
+        let case = Case::of_run(self.plan, sample.run);
+        if sample.unfinished || outcome.was_interrupted() {
+            return (case, outcome);
+        }
+        if way != Failing::Memory {
+            let openings = self.bench.fence.openings();
+            self.bench.open(openings);
+        }
+        shrink::shrink(&mut self.bench, case, outcome, way, self.go_on)
+    }
+}
