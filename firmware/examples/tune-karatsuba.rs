@@ -6,7 +6,9 @@
 
 use std::process::ExitCode;
 
-use avrprof_firmware::karatsuba::{Variant, search};
+use avrprof_firmware::builder::Cost;
+use avrprof_firmware::karatsuba::Variant;
+use avrprof_firmware::karatsuba::search::{self, Trial};
 
 const TABLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/karatsuba/plans.txt");
 
@@ -25,7 +27,8 @@ fn main() -> ExitCode {
 
 fn run(arguments: &[String]) -> Result<(), Box<dyn std::error::Error>> {
     if let [line] = arguments {
-        print!("{}", search::show(line)?);
+        let trial = search::trial(line)?;
+        print!("; {}\n{}", figures(&trial), trial.asm.finish("kernel"));
         return Ok(());
     }
     let [rounds, seed, filters @ ..] = arguments else { return Err("too few arguments".into()) };
@@ -40,10 +43,16 @@ fn run(arguments: &[String]) -> Result<(), Box<dyn std::error::Error>> {
         (variants.is_empty() || variants.contains(&variant))
             && (sizes.is_empty() || sizes.contains(&bits))
     };
-    let mut table = String::new();
-    for tuned in search::tune(wanted, rounds.parse()?, seed.parse()?) {
-        println!("{:5} cycles: {}", tuned.cycles, tuned.line);
-        table += &(tuned.line + "\n");
+    let table = search::tune(wanted, rounds.parse()?, seed.parse()?);
+    for line in &table {
+        println!("{line}\n    {}", figures(&search::trial(line)?));
     }
-    Ok(std::fs::write(TABLE, table)?)
+    Ok(std::fs::write(TABLE, table.join("\n") + "\n")?)
+}
+
+fn figures(Trial { cost, stack_bytes, least_cycles, .. }: &Trial) -> String {
+    let Cost { cycles, bytes } = cost;
+    format!(
+        "{cycles} cycles (at least {least_cycles}), {bytes} bytes of code, {stack_bytes} of stack"
+    )
 }

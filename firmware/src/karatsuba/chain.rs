@@ -136,9 +136,11 @@ pub fn merge(
         chain.run(trace, sum, end);
         tally = tally.absorb(trace, chain.sign);
     }
-    let mut last = last.unwrap_or_else(|| Chain::new(Sign::Plus, end, &[]));
-    last.run(trace, sum, end);
-    last.bytes = vec![tally.extension.unwrap_or(trace.zero); sum.len() - end - 1];
-    last.bytes.push(tally.count);
-    last.run(trace, sum, sum.len());
+    let carry = last.map_or(Carry::Clear, |mut last| {
+        last.run(trace, sum, end);
+        last.carry
+    });
+    let mut top = vec![tally.extension.unwrap_or(trace.zero); sum.len() - end];
+    top[0] = tally.count;
+    Chain { carry, ..Chain::new(Sign::Plus, end, &top) }.run(trace, sum, sum.len());
 }

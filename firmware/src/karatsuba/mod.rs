@@ -1,6 +1,6 @@
 //! Karatsuba multiplication and squaring for operands of one length, and the blocks under them.
 //!
-//! Up to 256 bits a kernel is unrolled: `level` and `block` write it over unlimited values,
+//! Up to 256 bits a kernel is unrolled: `level`, `block` and `square` write it over unlimited values,
 //! following a `plan` that the [`search`] found, and `registers` fits it to the machine. Longer
 //! kernels are `shared` levels that call shorter ones.
 
@@ -50,19 +50,22 @@ impl Variant {
 }
 
 pub fn branch_free(config: &Config) -> Asm {
-    function(Variant::BranchFree, config.bytes())
+    function(Variant::BranchFree, config)
 }
 
 pub fn branched(config: &Config) -> Asm {
-    function(Variant::Branched, config.bytes())
+    function(Variant::Branched, config)
 }
 
 pub fn square(config: &Config) -> Asm {
-    function(Variant::Square, config.bytes())
+    function(Variant::Square, config)
 }
 
-fn function(variant: Variant, bytes: usize) -> Asm {
-    let mut asm = body(variant, bytes);
+fn function(variant: Variant, config: &Config) -> Asm {
+    framed(variant, body(variant, config.bytes()))
+}
+
+fn framed(variant: Variant, mut asm: Asm) -> Asm {
     match variant {
         Variant::Square => asm.frame(&[(Z, argument(0)), (Y, argument(1))]),
         _ => asm.frame(&[(Z, argument(0)), (X, argument(1)), (Y, argument(2))]),

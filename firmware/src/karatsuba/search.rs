@@ -2,27 +2,42 @@
 
 use super::plan::{Choice, Entry, Plan};
 use super::registers::{Allocated, Misfit};
-use super::{MOST_UNROLLED_BYTES, Variant, unrolled};
-use crate::builder::Cost;
+use super::{MOST_UNROLLED_BYTES, Variant, framed, unrolled};
+use crate::builder::{Asm, Cost};
 
 /// Shorter operands are never split.
 const LEAST_SPLIT_BYTES: usize = 6;
 
 /// What the search pays, in cycles, for each byte of code, and for each byte of code or stack that
 /// is above its limit or has no home.
-const CODE_BYTE: f64 = 1.0 / 64.0;
+const CODE_BYTE: f64 = 1.0 / 256.0;
 const EXCESS_BYTE: f64 = 10.0;
 const UNFIT: f64 = 100_000.0;
 
-/// A line of the table, and the cycles of its kernel's body.
-pub struct Tuned {
-    pub line: String,
-    pub cycles: u32,
+/// The kernel of one plan.
+pub struct Trial {
+    /// A function that C can call.
+    pub asm: Asm,
+    /// Of its body.
+    pub cost: Cost,
+    pub stack_bytes: usize,
+    /// Its cycles if a free pair were there for every product that has to wait.
+    pub least_cycles: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TrialError {
+    #[error("that is not METHOD BITS STACK CODE PLAN")]
+    Syntax,
+    #[error("the plan is for too many bits, or splits them too often")]
+    Size,
+    #[error(transparent)]
+    Misfit(#[from] Misfit),
 }
 
 /// Tries `rounds` changes to each plan that `wanted` picks by variant and bits, and gives the whole
-/// table. No plan gets worse, and the same arguments give the same table.
-pub fn tune(wanted: impl Fn(Variant, usize) -> bool, rounds: u32, seed: u64) -> Vec<Tuned> {
+/// table's lines. No plan gets worse, and the same arguments give the same table.
+pub fn tune(wanted: impl Fn(Variant, usize) -> bool, rounds: u32, seed: u64) -> Vec<String> {
     let mut table: Vec<_> = Entry::all().collect();
     for index in 0..table.len() {
         let entry = &table[index];
@@ -32,28 +47,21 @@ pub fn tune(wanted: impl Fn(Variant, usize) -> bool, rounds: u32, seed: u64) -> 
             table[index].plan = search.improve(rounds);
         }
     }
-    let cycles = |entry: &Entry| {
-        let fitted = unrolled(entry.variant, entry.bytes, &entry.plan);
-        fitted.expect("the table's plans fit").allocate().cost.cycles
-    };
-    table.iter().map(|entry| Tuned { line: entry.to_string(), cycles: cycles(entry) }).collect()
+    table.iter().map(Entry::to_string).collect()
 }
 
-/// The assembly for a line of the table's form, under its costs, to try a plan out.
-pub fn show(line: &str) -> Result<String, String> {
-    let mut entry = Entry::parse(line).ok_or("that is not METHOD BITS STACK CODE PLAN")?;
-    entry.plan.reconcile(entry.variant);
-    let splits_too_far =
-        places(&entry.plan, entry.bytes).iter().any(|&(_, bytes)| bytes < LEAST_SPLIT_BYTES / 2);
-    if splits_too_far || entry.bytes > MOST_UNROLLED_BYTES {
-        return Err(format!("the plan does not suit {} bits", 8 * entry.bytes));
+/// Builds the kernel for a line like those of the table, without any choices that do not apply.
+pub fn trial(line: &str) -> Result<Trial, TrialError> {
+    let Entry { variant, bytes, mut plan, .. } = Entry::parse(line).ok_or(TrialError::Syntax)?;
+    plan.reconcile(variant);
+    let blocks = LEAST_SPLIT_BYTES / 2..=MOST_UNROLLED_BYTES;
+    if !places(&plan, bytes).iter().all(|(_, bytes)| blocks.contains(bytes)) {
+        return Err(TrialError::Size);
     }
-    let fitted = unrolled(entry.variant, entry.bytes, &entry.plan);
-    let fitted = fitted.map_err(|misfit| format!("the plan does not fit: {misfit:?}"))?;
-    let Allocated { asm, cost: Cost { cycles, bytes }, .. } = fitted.allocate();
-    let (least, stack) = (fitted.least_cost().cycles, fitted.stack_bytes);
-    let costs = format!("{cycles} cycles (at least {least}), {bytes} bytes, {stack} of stack");
-    Ok(format!("; {entry}\n; {costs}\n{}", asm.finish("kernel")))
+    let fitted = unrolled(variant, bytes, &plan)?;
+    let Allocated { asm, cost, .. } = fitted.allocate();
+    let (stack_bytes, least_cycles) = (fitted.stack_bytes, fitted.least_cost().cycles);
+    Ok(Trial { asm: framed(variant, asm), cost, stack_bytes, least_cycles })
 }
 
 /// Every level of every plan for the same operation as `entry`, with its operands' length.
@@ -134,8 +142,8 @@ impl Search<'_> {
         let peer = (!peers.is_empty()).then(|| self.random.pick(&peers).1.clone());
         let level = descend(plan, path);
         match self.random.below(10) {
-            0 | 2 => *level = peer.unwrap_or_default(),
-            1 if *bytes >= LEAST_SPLIT_BYTES => {
+            0 | 1 => *level = peer.unwrap_or_default(),
+            2 if *bytes >= LEAST_SPLIT_BYTES => {
                 let splits = level.parts.is_some();
                 *level = Plan::default();
                 if !splits {

@@ -23,13 +23,13 @@ const REGISTERS: usize = 30;
 const MOST_STEPS_IN_BRANCH: usize = 40;
 
 /// Why code cannot be made to fit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Misfit {
-    /// This many values have no place in memory.
+    #[error("{0} values have no place in memory")]
     Homeless(usize),
-    /// X would have to move in the middle of a carry chain.
+    #[error("X would have to move in the middle of a carry chain")]
     SeekInChain,
-    /// A branch on the T flag might not reach its other side.
+    #[error("a branch on the T flag might not reach its other side")]
     LongFork,
 }
 

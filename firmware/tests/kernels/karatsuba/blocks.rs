@@ -1,30 +1,13 @@
-//! The small blocks, Karatsuba multiplication and squaring.
+//! The small blocks, which have no ABI and are checked on their result alone.
 
 use avrprof_firmware::builder::Reg;
-use avrprof_firmware::catalogue::Options;
+
 use avrprof_firmware::karatsuba::{RegisterBlock, small_block, small_product_scanning};
 use avrprof_isa::{ByteAddress, DataAddress, WordAddress};
 use avrprof_sim::{Config, Machine, Stop, part};
 use num_bigint::BigUint;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-
-use crate::harness::Subject;
-
-const METHODS: [&str; 3] = ["karatsuba", "karatsuba-branched", "square"];
-
-fn subject(method: &str, bits: u32) -> Subject {
-    Subject::new(method, &Options::bits(bits))
-}
-
-#[test]
-fn every_size_is_right() {
-    for method in METHODS {
-        for bits in (48..=1024).step_by(16) {
-            subject(method, bits).check(bits as usize / 8, if bits <= 256 { 200 } else { 24 });
-        }
-    }
-}
 
 /// Runs `block` on bytes that are mostly extreme, and gives its cycles.
 fn check_block(block: &RegisterBlock, runs: u32) -> u64 {
@@ -43,7 +26,7 @@ fn check_block(block: &RegisterBlock, runs: u32) -> u64 {
         });
         let before = machine.state.registers;
         machine.call(WordAddress(0), DataAddress(0x1000));
-        assert_eq!(machine.run_observed(u64::MAX, |_, _| ()), Stop::Returned);
+        assert_eq!(machine.run(u64::MAX), Stop::Returned);
         let after = &machine.state.registers;
         let (a, b) = (number(&before, &block.a), number(&before, &block.b));
         assert_eq!(number(after, &block.product), &a * &b, "{a:x} * {b:x}");
