@@ -2,6 +2,7 @@
 //!
 //! Internal to avrprof: this crate's interface may change in any release.
 
+mod build;
 mod elf;
 mod error;
 mod functions;
@@ -13,6 +14,7 @@ mod lookup;
 mod memories;
 mod symbol;
 
+pub use build::{Build, BuildError};
 pub use elf::PartSizes;
 pub use error::{Cause, LoadError};
 pub use functions::{Content, Function, Functions};

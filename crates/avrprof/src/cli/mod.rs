@@ -1,5 +1,6 @@
 //! The command line. Each command is a module with its `Arguments` and its `execute`.
 
+mod call;
 mod completions;
 mod diff;
 mod man;
@@ -26,6 +27,7 @@ struct Cli {
 enum Command {
     Run(run::Arguments),
     Profile(profile::Arguments),
+    Call(call::Arguments),
     Diff(diff::Arguments),
     Report(report::Arguments),
     Completions(completions::Arguments),
@@ -37,6 +39,7 @@ impl Command {
         match self {
             Self::Run(arguments) => run::execute(arguments),
             Self::Profile(arguments) => profile::execute(arguments),
+            Self::Call(arguments) => call::execute(arguments),
             Self::Diff(arguments) => diff::execute(arguments),
             Self::Report(arguments) => report::execute(arguments),
             Self::Completions(arguments) => completions::execute(arguments),

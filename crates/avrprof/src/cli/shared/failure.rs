@@ -5,10 +5,11 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
+use avrprof_analysis::call::{CallError, Misuse};
 use avrprof_analysis::profile::SetupError;
 use avrprof_analysis::report::{Report, Stop};
 use avrprof_analysis::saved::SavedError;
-use avrprof_image::{LoadError, LookupError};
+use avrprof_image::{BuildError, LoadError, LookupError};
 use avrprof_render::{Unsupported, escape};
 
 /// The exit statuses that scripts rely on.
@@ -96,7 +97,7 @@ macro_rules! failure_from {
     )*};
 }
 
-failure_from!(LoadError, LookupError, SavedError, SetupError);
+failure_from!(BuildError, CallError, Misuse, LoadError, LookupError, SavedError, SetupError);
 
 impl From<Unsupported> for Failure {
     fn from(error: Unsupported) -> Self {

@@ -53,7 +53,7 @@ struct Stopping {
 
 impl Firmware {
     pub fn load(&self) -> Result<Target, Failure> {
-        self.options.target(self.input.load()?)
+        self.options.target(self.input.load(&self.options.machine.options(), &[])?)
     }
 
     pub fn run(&self, target: &Target, console: &mut Console) -> Result<Report, Failure> {

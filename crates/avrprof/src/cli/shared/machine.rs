@@ -1,37 +1,8 @@
-//! The options that say what to load, and what to run it on.
-
-use std::path::PathBuf;
+//! The options that say what to run firmware on.
 
 use avrprof_analysis::profile::{Engine, Options};
 use avrprof_analysis::units;
-use avrprof_image::Image;
 use clap::{Args, ValueEnum};
-
-use super::Failure;
-
-#[derive(Args)]
-pub struct Input {
-    /// The firmware, as an ELF or Intel HEX file
-    pub file: PathBuf,
-
-    /// Take names and the layout of RAM from this ELF file, for a HEX or stripped file
-    #[arg(long, value_name = "FILE")]
-    symbols: Option<PathBuf>,
-}
-
-impl Input {
-    pub fn load(&self) -> Result<Image, Failure> {
-        Ok(match &self.symbols {
-            Some(symbols) => Image::load_with_symbols(&self.file, symbols)?,
-            None => Image::load(&self.file)?,
-        })
-    }
-
-    /// The files that are read, which no output may replace.
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.file].into_iter().chain(&self.symbols)
-    }
-}
 
 #[derive(Args)]
 #[command(next_help_heading = "Machine")]

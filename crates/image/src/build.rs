@@ -1,0 +1,173 @@
+//! Source and object files to an [`Image`], through the user's avr-gcc.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::{Image, LoadError};
+
+const COMPILER: &str = "avr-gcc";
+const SOURCES: [&str; 7] = ["S", "s", "sx", "c", "cc", "cpp", "cxx"];
+const OBJECTS: [&str; 2] = ["o", "a"];
+
+/// Lets the start-up code link and run when there is no program around the function.
+const NO_MAIN: &str = "\
+.weak main
+.type no_main, @function
+no_main:
+main:
+    ret
+.size no_main, . - no_main
+";
+
+/// How to link a program from source files.
+#[derive(Clone, Debug, Default)]
+pub struct Build<'a> {
+    /// More source files, object files and archives.
+    pub link: &'a [PathBuf],
+    /// For avr-gcc. They come after `-Os`, and so override it.
+    pub flags: &'a [String],
+    /// By default the part that the flags name, or that the object files suit.
+    pub mcu: Option<&'a str>,
+    pub ram_bytes: Option<u32>,
+    pub flash_bytes: Option<u32>,
+    /// The functions that will be called directly. With any, the program needs no `main`.
+    pub called: &'a [&'a str],
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BuildError {
+    #[error("{} needs {COMPILER}, which is not installed", .0.display())]
+    NoCompiler(PathBuf),
+    #[error("{COMPILER} could not build {}", .file.display())]
+    Failed { file: PathBuf, needs_main: bool },
+    #[error("cannot run {COMPILER} in a temporary folder: {0}")]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Load(#[from] LoadError),
+}
+
+impl BuildError {
+    /// The next step, where there is an obvious one.
+    pub fn help(&self) -> Option<&'static str> {
+        match self {
+            Self::NoCompiler(_) => Some(
+                "install it with `sudo apt install gcc-avr avr-libc`, or on macOS with \
+                 `brew install osx-cross/avr/avr-gcc`",
+            ),
+            Self::Failed { needs_main: true, .. } => Some(
+                "its messages are above; `--link` adds files, and `avrprof call` needs no `main`",
+            ),
+            Self::Failed { .. } => {
+                Some("its messages are above; `--link` adds files, and `--cflags` flags")
+            }
+            Self::Io(_) => None,
+            Self::Load(error) => error.help(),
+        }
+    }
+}
+
+impl Build<'_> {
+    /// Whether `path` is, by its extension, something to compile or link.
+    pub fn is_needed_for(path: &Path) -> bool {
+        has_extension(path, &SOURCES) || has_extension(path, &OBJECTS)
+    }
+
+    /// Builds `file` in a temporary folder. The compiler's messages go to stderr.
+    pub fn load(&self, file: &Path) -> Result<Image, BuildError> {
+        let files: Vec<&Path> =
+            [file].into_iter().chain(self.link.iter().map(AsRef::as_ref)).collect();
+        for &path in &files {
+            fs::metadata(path)
+                .map_err(|error| LoadError { path: path.into(), cause: error.into() })?;
+        }
+        let folder = tempfile::Builder::new().prefix("avrprof-").tempdir()?;
+        let (elf, no_main) = (folder.path().join("out.elf"), folder.path().join("no_main.s"));
+        let mut command = Command::new(COMPILER);
+        command.args(self.options(&files)).arg("-o").arg(&elf);
+
+        let (archives, others): (Vec<&Path>, Vec<_>) =
+            files.iter().partition(|path| has_extension(path, &["a"]));
+        command.args(others.into_iter().map(as_operand));
+        if !self.called.is_empty() {
+            fs::write(&no_main, NO_MAIN)?;
+            command.arg(no_main);
+        }
+        command.arg("-Wl,--start-group").args(archives.into_iter().map(as_operand));
+        command.args(self.flags.iter().filter(|flag| is_library(flag))).arg("-Wl,--end-group");
+
+        // Stdout is for the result alone.
+        let status = match command.stdin(Stdio::null()).stdout(io::stderr()).status() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Err(BuildError::NoCompiler(file.into()));
+            }
+            status => status?,
+        };
+        match fs::read(elf) {
+            Ok(linked) if status.success() => Ok(Image::parse(file, linked)?),
+            _ => Err(BuildError::Failed { file: file.into(), needs_main: self.called.is_empty() }),
+        }
+    }
+
+    fn options(&self, files: &[&Path]) -> Vec<OsString> {
+        let mut options = vec!["-Os".to_owned(), "-gdwarf-2".to_owned()];
+        if !self.flags.iter().any(|flag| flag.starts_with("-mmcu=")) {
+            let suited = || files.iter().find_map(|path| part_of_object(path));
+            let part = self.mcu.or_else(suited).unwrap_or("atmega128");
+            options.push(format!("-mmcu={}", part.to_lowercase()));
+        }
+        for (region, bytes) in [("TEXT", self.flash_bytes), ("DATA", self.ram_bytes)] {
+            options.extend(bytes.map(|n| format!("-Wl,--defsym=__{region}_REGION_LENGTH__={n}")));
+        }
+        // Nothing refers to these, so the linker would not take them from an archive.
+        options.extend(self.called.iter().flat_map(|name| ["-u".to_owned(), name.to_string()]));
+        options.extend(self.flags.iter().filter(|flag| !is_library(flag)).cloned());
+
+        let mut options: Vec<_> = options.into_iter().map(OsString::from).collect();
+        // `#include` looks beside the source file, and `.include` does not.
+        let folders = files.iter().filter_map(|path| path.parent());
+        for folder in folders.filter(|folder| !folder.as_os_str().is_empty()) {
+            let mut include = OsString::from("-I");
+            include.push(folder);
+            options.extend(["-Xassembler".into(), include]);
+        }
+        options
+    }
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|extension| found == *extension))
+}
+
+/// The linker reads a library only after what needs it.
+fn is_library(flag: &str) -> bool {
+    flag.len() > 2 && flag.starts_with("-l")
+}
+
+/// Keeps the compiler from taking a file for an option, or for a list of them.
+fn as_operand(path: &Path) -> PathBuf {
+    match path.as_os_str().as_encoded_bytes() {
+        [b'-' | b'@', ..] => Path::new(".").join(path),
+        _ => path.to_owned(),
+    }
+}
+
+/// The part whose core an object file, or the first in an archive, was compiled for.
+fn part_of_object(path: &Path) -> Option<&'static str> {
+    const FLAGS_OFFSET: usize = 36;
+    let mut head = Vec::new();
+    let file = has_extension(path, &OBJECTS).then(|| File::open(path).ok())??;
+    file.take(1 << 20).read_to_end(&mut head).ok()?;
+    let start = head.windows(4).position(|bytes| bytes == object::elf::ELFMAG)?;
+    part_of_family(head.get(start + FLAGS_OFFSET)? & 0x7f)
+}
+
+fn part_of_family(family: u8) -> Option<&'static str> {
+    match family {
+        5 => Some("atmega328p"),
+        6 => Some("atmega2560"),
+        _ => None,
+    }
+}
