@@ -5,6 +5,7 @@ mod command_line;
 mod diff;
 mod endings;
 mod formats;
+mod kernels;
 mod page;
 mod source_lines;
 mod support;

@@ -5,6 +5,7 @@
 //!
 //! Internal to avrprof: this crate's interface may change in any release.
 
+pub mod compare;
 pub mod diff;
 pub mod doc;
 pub mod escape;
@@ -12,6 +13,7 @@ mod format;
 mod html;
 mod json;
 pub mod number;
+pub mod papers;
 pub mod plot;
 pub mod profile;
 

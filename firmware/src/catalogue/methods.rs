@@ -3,7 +3,7 @@
 use super::Operation::*;
 use super::{Bits, Knob, Method, Setting, Sizes};
 
-const ANY_BYTES: Sizes = Sizes { least: 8, most: 2048, step: 8 };
+pub const ANY_BYTES: Sizes = Sizes { least: 8, most: 2048, step: 8 };
 const KARATSUBA_SIZES: Sizes = Sizes { least: 48, most: 1024, step: 16 };
 const MODEXP_SIZES: Sizes = Sizes { least: 96, most: 2048, step: 32 };
 

@@ -5,10 +5,10 @@ mod signature;
 
 use std::fmt;
 
-pub use methods::METHODS;
+pub use methods::{ANY_BYTES, METHODS};
 pub use signature::{Operation, Parameter, Signature};
 
-use crate::builder::{Asm, Program};
+use crate::builder::{Asm, Program, argument};
 
 /// The lengths that a parameterized kernel serves.
 pub const WORD_SIZES: Sizes = Sizes { least: 32, most: 2048, step: 32 };
@@ -150,11 +150,16 @@ impl Method {
         Ok(Config { method: self, bits: options.bits, mac: options.mac, name, values })
     }
 
+    /// Whether its branches depend on its operands, even if its time does not.
+    pub fn branches_on_secrets(&self) -> bool {
+        matches!(self.name, "karatsuba-branched" | "modexp-binary")
+    }
+
     fn setting(&self, knob: Knob) -> Option<usize> {
         self.settings.iter().position(|setting| setting.knob == knob)
     }
 
-    fn default_symbol(&self, bits: Option<u32>) -> String {
+    pub fn default_symbol(&self, bits: Option<u32>) -> String {
         let stem = self.name.replace('-', "_");
         bits.map_or(stem.clone(), |bits| format!("{stem}_{bits}"))
     }
@@ -162,8 +167,12 @@ impl Method {
 
 /// Whether `name` is an identifier of C that assemblers do not take for a register.
 fn is_symbol(name: &str) -> bool {
+    const KEYWORDS: &str = "asm auto break case char const continue default do double else enum \
+        extern float for goto if inline int long register restrict return short signed sizeof \
+        static struct switch typedef union unsigned void volatile while AVR";
     name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+        && !KEYWORDS.split(' ').any(|keyword| keyword == name)
         && !crate::builder::is_register_name(name)
 }
 
@@ -220,12 +229,27 @@ impl Config {
     }
 
     pub fn signature(&self) -> Signature {
-        let takes_words = !matches!(self.method.bits, Bits::Fixed(_));
+        let takes_words = self.bits.is_none() || matches!(self.method.bits, Bits::Either(_));
         Signature { operation: self.method.operation, takes_words }
+    }
+
+    /// A parameterized multiplication or squaring that supplies its own `words` argument.
+    pub fn for_one_length(self, bits: u32) -> Self {
+        Self { bits: Some(bits), ..self }
     }
 
     pub fn generate(self) -> Result<Kernel, Error> {
         let generator = self.method.generator.ok_or(Error::Pending(self.method.name))?;
-        Ok(Kernel { program: generator(&self).finish(&self.name), config: self })
+        let mut asm = Asm::new();
+        match (self.method.bits, self.bits) {
+            (Bits::Parameterized, Some(bits)) => {
+                asm.ldi(argument(self.signature().parameters().len() as u8), (bits / 32) as u8);
+                asm.note("the length in words");
+                asm.subroutine("any_length", || generator(&Self { bits: None, ..self.clone() }));
+                asm.tail_call("any_length");
+            }
+            _ => asm = generator(&self),
+        }
+        Ok(Kernel { program: asm.finish(&self.name), config: self })
     }
 }

@@ -46,6 +46,21 @@ impl Operation {
             Self::Modexp => "r = base^exponent mod n",
         }
     }
+
+    /// What the caller must see to.
+    pub fn conditions(self) -> &'static str {
+        match self {
+            Self::Multiply | Self::Square => "r is twice as long, and must not overlap an operand.",
+            Self::ModAdd | Self::ModSub => "a and b must be below n. r may be a or b.",
+            Self::Montgomery => {
+                "n must be odd, a and b below n, and n0 = -1/n mod 2^32. r may be a or b."
+            }
+            Self::MontgomeryReduce => {
+                "n must be odd, t twice as long and below n * 2^(32 words), and n0 = -1/n mod 2^32."
+            }
+            Self::Modexp => "n must be odd. r may be base, but neither exponent nor n.",
+        }
+    }
 }
 
 impl Signature {

@@ -1,4 +1,5 @@
-use avrprof_firmware::catalogue::{self, Options};
+use avrprof_firmware::catalogue::{self, Knob, Options};
+use avrprof_sim::part::PARTS;
 
 use crate::harness::{Figures, Subject};
 
@@ -54,9 +55,30 @@ fn each_method_has_the_memory_traffic_of_its_row_in_the_paper() {
     let published = [(820, 440), (800, 40), (200, 40), (80, 60), (92, 66)];
     for (method, (loads, stores)) in METHODS.into_iter().zip(published) {
         let figures = check(method, &Options::bits(160), 1000);
-        println!("{method} {figures:?}");
         for (ours, theirs) in [(figures.loads, loads), (figures.stores, stores)] {
             assert!(ours <= theirs && 100 * ours >= 85 * theirs, "{method}: {ours} for {theirs}");
+        }
+    }
+}
+
+/// The sizes of the papers that the tests above leave out.
+#[test]
+fn the_kernels_of_the_larger_tables_pass_every_check() {
+    for bits in [224, 384, 512, 1024, 2048] {
+        for method in METHODS {
+            check(method, &Options::bits(bits), 2);
+        }
+        for rows in [2, 4, 8] {
+            check("operand-caching", &Options::bits(bits).with(Knob::Rows, rows), 2);
+        }
+    }
+}
+
+#[test]
+fn every_method_is_right_on_every_part() {
+    for part in PARTS {
+        for method in METHODS {
+            Subject::new(method, &Options::bits(168)).on(part).check(21, 8);
         }
     }
 }

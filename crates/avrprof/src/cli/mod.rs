@@ -3,6 +3,7 @@
 mod call;
 mod completions;
 mod diff;
+mod kernels;
 mod man;
 mod profile;
 mod report;
@@ -28,6 +29,9 @@ enum Command {
     Run(run::Arguments),
     Profile(profile::Arguments),
     Call(call::Arguments),
+    Gen(kernels::generate::Arguments),
+    Papers(kernels::papers::Arguments),
+    Compare(kernels::compare::Arguments),
     Diff(diff::Arguments),
     Report(report::Arguments),
     Completions(completions::Arguments),
@@ -40,6 +44,9 @@ impl Command {
             Self::Run(arguments) => run::execute(arguments),
             Self::Profile(arguments) => profile::execute(arguments),
             Self::Call(arguments) => call::execute(arguments),
+            Self::Gen(arguments) => kernels::generate::execute(arguments),
+            Self::Papers(arguments) => kernels::papers::execute(arguments),
+            Self::Compare(arguments) => kernels::compare::execute(arguments),
             Self::Diff(arguments) => diff::execute(arguments),
             Self::Report(arguments) => report::execute(arguments),
             Self::Completions(arguments) => completions::execute(arguments),

@@ -105,6 +105,10 @@ impl From<Unsupported> for Failure {
     }
 }
 
+pub fn note(message: impl Display) {
+    say("", "note", AnsiColor::Cyan, &message.to_string());
+}
+
 pub fn warn(message: impl Display) {
     say("", "warning", AnsiColor::Yellow, &message.to_string());
 }

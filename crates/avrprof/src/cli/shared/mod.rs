@@ -10,7 +10,7 @@ pub mod output;
 mod progress;
 
 pub use detail::Detail;
-pub use failure::{Failure, Status, warn};
+pub use failure::{Failure, Status, note, warn};
 pub use firmware::{Console, Firmware, RunOptions};
 pub use input::Input;
 pub use machine::MachineOptions;

@@ -1,0 +1,79 @@
+//! `avrprof compare`
+
+use std::path::Path;
+
+use avrprof_firmware::catalogue::ANY_BYTES;
+use avrprof_papers::{Variant, VariantError, compare};
+use clap::Args;
+
+use super::{FORMATS, report};
+use crate::cli::shared::{Failure, Output, Status, output};
+
+/// Put methods side by side over operand sizes
+///
+/// Gives each one's cycles, code, stack and instruction mix, marks the best, and says where one
+/// overtakes another.
+#[derive(Args)]
+#[command(after_long_help = EXAMPLES, mut_arg("format", output::among(FORMATS)))]
+pub struct Arguments {
+    /// Methods of `avrprof gen`, each with any options after colons [default: every multiplication]
+    #[arg(value_name = "METHOD")]
+    methods: Vec<String>,
+
+    /// Operand sizes; FROM..TO stands for every 32nd, and FROM..TO:STEP for every STEPth
+    #[arg(
+        long,
+        value_name = "N,...",
+        value_delimiter = ',',
+        value_parser = sizes,
+        default_value = "64,128,160,256,512,1024"
+    )]
+    bits: Vec<Sizes>,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  avrprof compare --bits 160,256,512
+  avrprof compare hybrid:width=4 hybrid:width=5 operand-caching --bits 160
+  avrprof compare rps krps --bits 256..1024:64";
+
+#[derive(Clone)]
+struct Sizes(Vec<u32>);
+
+fn sizes(text: &str) -> Result<Sizes, String> {
+    let size = |text: &str| {
+        let bits = text.trim().parse().ok().filter(|&bits| ANY_BYTES.contains(bits));
+        bits.ok_or_else(|| format!("sizes and steps are {ANY_BYTES}"))
+    };
+    let Some((from, rest)) = text.split_once("..") else { return Ok(Sizes(vec![size(text)?])) };
+    let (to, step) = rest.split_once(':').unwrap_or((rest, "32"));
+    let range = size(from)?..=size(to)?;
+    if range.is_empty() {
+        return Err("a range goes from the smaller size to the larger".to_owned());
+    }
+    Ok(Sizes(range.step_by(size(step)? as usize).collect()))
+}
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let named = arguments.methods.iter().map(|method| method.parse::<Variant>());
+    let mut variants = named.collect::<Result<Vec<_>, _>>()?;
+    if variants.is_empty() {
+        variants = compare::multiplications();
+    }
+    let bits: Vec<u32> = arguments.bits.into_iter().flat_map(|sizes| sizes.0).collect();
+    let destination = arguments.output.open(FORMATS, None::<&Path>)?;
+    let comparison = compare::compare(&variants, &bits)?;
+    report(&destination, &comparison, avrprof_render::compare::document, &comparison.failures)
+}
+
+impl From<VariantError> for Failure {
+    fn from(error: VariantError) -> Self {
+        match error {
+            VariantError::Catalogue(error) => error.into(),
+            syntax => Self::new(syntax),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! `avrprof gen`
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use avrprof_analysis::units;
+use avrprof_firmware::catalogue::{self, Bits, Kernel, Knob, METHODS, Options};
+use avrprof_papers::{fastest, listing};
+use clap::Args;
+
+use crate::cli::shared::{Failure, Status, files, note};
+
+/// Write a big-number kernel as one assembly file
+///
+/// The file needs nothing but `avr-gcc -mmcu=PART -c`. Its header gives the C prototype, and the
+/// cycles, size and stack that the simulator measured.
+#[derive(Args)]
+#[command(after_help = methods_and_examples())]
+pub struct Arguments {
+    /// One of the methods below
+    method: String,
+
+    /// The length of an operand
+    #[arg(long, value_name = "N")]
+    bits: Option<u32>,
+
+    /// The bytes in a block of `hybrid`
+    #[arg(long, value_name = "D")]
+    width: Option<u32>,
+
+    /// The bytes of each operand that operand caching keeps in registers
+    #[arg(long, value_name = "E")]
+    rows: Option<u32>,
+
+    /// The turns of Montgomery multiplication's inner loop that are written out
+    #[arg(long, value_name = "K")]
+    unroll: Option<u32>,
+
+    /// The exponent bits that `modexp-window` takes at a time
+    #[arg(long, value_name = "K")]
+    window: Option<u32>,
+
+    /// The most code that `fastest` may take [default: 128k]
+    #[arg(long, value_name = "SIZE", value_parser = units::size)]
+    max_bytes: Option<u32>,
+
+    /// Use the what-if multiply-accumulate unit, which no real part has
+    #[arg(long, value_name = "NAME", value_parser = ["mac"])]
+    extension: Option<String>,
+
+    /// The function's name [default: like operand_caching_160]
+    #[arg(long)]
+    name: Option<String>,
+
+    /// Write the assembly to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+fn methods_and_examples() -> String {
+    let mut text = "Methods:\n".to_owned();
+    for method in METHODS {
+        let mut options = match method.bits {
+            Bits::Fixed(sizes) => vec![format!("--bits: {sizes}")],
+            Bits::Either(sizes) => vec![format!("--bits, for one size: {sizes}")],
+            Bits::Parameterized => Vec::new(),
+        };
+        options.extend(method.settings.iter().map(|setting| {
+            let catalogue::Setting { knob, least, most, default } = setting;
+            format!("--{}: {least} to {most}, by default {default}", knob.name())
+        }));
+        options.extend(method.mac.then(|| "--extension mac".to_owned()));
+        _ = writeln!(text, "  {}\n      {}", method.name, method.summary);
+        options.iter().for_each(|option| _ = writeln!(text, "      {option}"));
+    }
+    text + "  fastest
+      Whichever multiplication without secret branches is fastest, within --max-bytes
+
+Examples:
+  avrprof gen operand-caching --bits 160 -o mul160.S
+  avrprof gen rps --name bn_mul
+  avrprof gen fastest --bits 256 --max-bytes 4k"
+}
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let path = arguments.output.as_deref().filter(|&path| path != Path::new("-"));
+    path.map(files::check_writable).transpose()?;
+    let (kernel, command) = match arguments.method.as_str() {
+        fastest::NAME => arguments.pick_fastest()?,
+        method => arguments.generate(method)?,
+    };
+    let text = listing::listing(&kernel, &command)?;
+    match path {
+        Some(path) => files::write_atomically(path, text.as_bytes())?,
+        None => files::print(&text)?,
+    }
+    Ok(Status::Success)
+}
+
+impl Arguments {
+    fn options(&self) -> Options {
+        let knobs = [
+            (Knob::Width, self.width),
+            (Knob::Rows, self.rows),
+            (Knob::Unroll, self.unroll),
+            (Knob::Window, self.window),
+        ];
+        Options {
+            bits: self.bits,
+            knobs: knobs.into_iter().filter_map(|(knob, value)| Some((knob, value?))).collect(),
+            mac: self.extension.is_some(),
+            name: self.name.clone(),
+        }
+    }
+
+    /// The kernel, and the command for its header.
+    fn generate(&self, method: &str) -> Result<(Kernel, String), Failure> {
+        let method = catalogue::find(method)?;
+        if self.max_bytes.is_some() {
+            let error = catalogue::Error::NoSuchOption { method: method.name, option: "max-bytes" };
+            return Err(Failure::new(error).help("`avrprof gen fastest` picks a method that fits"));
+        }
+        let config = method.configure(&self.options())?;
+        let command = listing::command(&config);
+        Ok((config.generate()?, command))
+    }
+
+    fn pick_fastest(&self) -> Result<(Kernel, String), Failure> {
+        let kernel =
+            fastest::fastest(&self.options(), self.max_bytes).map_err(|error| match error {
+                fastest::Error::Failure(failure) => failure.into(),
+                too_small => Failure::new(too_small).help("raise `--max-bytes`"),
+            })?;
+        let (choice, bytes) = (listing::choice(&kernel.config), kernel.program.bytes());
+        note(format!("picked `{choice}`, of {bytes} bytes"));
+        let given = [
+            ("bits", self.bits.map(|bits| bits.to_string())),
+            ("max-bytes", self.max_bytes.map(|bytes| bytes.to_string())),
+            ("name", self.name.clone()),
+        ];
+        let flags =
+            given.into_iter().filter_map(|(flag, value)| Some(format!(" --{flag} {}", value?)));
+        Ok((kernel, format!("avrprof gen {}{}", fastest::NAME, flags.collect::<String>())))
+    }
+}

@@ -1,0 +1,69 @@
+//! The commands about avrprof's own kernels.
+
+pub mod compare;
+pub mod generate;
+pub mod papers;
+
+use avrprof_firmware::catalogue::{self, METHODS};
+use avrprof_papers::measure;
+use avrprof_render::Format;
+use avrprof_render::doc::Document;
+
+use super::shared::output::Destination;
+use super::shared::{Failure, Status};
+
+const FORMATS: &[Format] = &[
+    Format::Text,
+    Format::Json,
+    Format::Markdown,
+    Format::Csv,
+    Format::Latex,
+    Format::Html,
+    Format::Svg,
+];
+
+/// Writes a model as JSON, or else its document. Any of `failures` makes the status 1.
+fn report<T: serde::Serialize>(
+    destination: &Destination,
+    model: &T,
+    document: fn(&T) -> Document,
+    failures: &[String],
+) -> Result<Status, Failure> {
+    destination.write(&match destination.format {
+        Format::Json => avrprof_render::json(model),
+        format => document(model).render(format)?,
+    })?;
+    Ok(if failures.is_empty() { Status::Success } else { Status::CheckFailed })
+}
+
+impl From<catalogue::Error> for Failure {
+    fn from(error: catalogue::Error) -> Self {
+        let names = || METHODS.iter().map(|method| method.name);
+        let help = match &error {
+            catalogue::Error::UnknownMethod(typed) => {
+                Some(match avrprof_image::near_names(typed, names()).first() {
+                    Some(near) => format!("did you mean `{near}`?"),
+                    None => format!("choose from {}", names().collect::<Vec<_>>().join(", ")),
+                })
+            }
+            catalogue::Error::Name(_) => Some(
+                "use letters, digits and `_`, start with no digit, and avoid registers and keywords"
+                    .to_owned(),
+            ),
+            catalogue::Error::NoSuchOption { .. } => {
+                Some("`avrprof gen --help` lists each method's options".to_owned())
+            }
+            _ => None,
+        };
+        Self::new(error).maybe_help(help)
+    }
+}
+
+impl From<measure::Failure> for Failure {
+    fn from(failure: measure::Failure) -> Self {
+        match failure {
+            measure::Failure::Catalogue(error) => error.into(),
+            wrong => Self::new(wrong).help("this is a bug in avrprof: please report it"),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! `avrprof papers`
+
+use std::path::Path;
+
+use avrprof_papers::published::{self, Filter, NoMatch};
+use avrprof_papers::rerun;
+use clap::Args;
+
+use super::{FORMATS, report};
+use crate::cli::shared::{Failure, Output, Status, output};
+
+/// Rerun the papers' tables on avrprof's own kernels
+///
+/// Builds each kernel, runs it on the simulator, checks its results, and prints our figures beside
+/// the published ones. The status is 1 if a result is wrong or a target is missed.
+#[derive(Args)]
+#[command(after_long_help = EXAMPLES, mut_arg("format", output::among(FORMATS)))]
+pub struct Arguments {
+    /// A paper, a table or a method, or a part of its name; join several with `/`
+    filter: Option<String>,
+
+    /// Fail on known gaps too
+    #[arg(long)]
+    strict: bool,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  avrprof papers
+  avrprof papers karatsuba
+  avrprof papers hutter-wenger/mix --format json";
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let filter = arguments.filter.as_deref().map(Filter::new).transpose()?.unwrap_or_default();
+    let destination = arguments.output.open(FORMATS, None::<&Path>)?;
+    let rerun = rerun::rerun(&filter, arguments.strict);
+    report(&destination, &rerun, avrprof_render::papers::document, &rerun.failures)
+}
+
+impl From<NoMatch> for Failure {
+    fn from(error: NoMatch) -> Self {
+        let mut tables: Vec<_> = published::figures()
+            .into_iter()
+            .map(|figure| format!("{}/{}", figure.paper, figure.table))
+            .collect();
+        tables.dedup();
+        Self::new(error).help(format!("name a method, or one of {}", tables.join(", ")))
+    }
+}

@@ -1,0 +1,16 @@
+//! Measures avrprof's kernels: beside the papers' figures, beside each other, and for their headers.
+//!
+//! Internal to avrprof: this crate's interface may change in any release.
+
+pub mod compare;
+pub mod fastest;
+pub mod listing;
+pub mod measure;
+pub mod published;
+pub mod rerun;
+mod variant;
+
+pub use variant::{Variant, VariantError};
+
+/// The version of the JSON of `papers` and `compare`.
+pub const FORMAT: u32 = 1;

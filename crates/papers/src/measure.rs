@@ -1,0 +1,153 @@
+//! Runs a kernel as `avrprof call` would, and checks what it does.
+
+use avrprof_analysis::call::{self, Argument, Contents};
+use avrprof_analysis::profile::Unobserved;
+use avrprof_analysis::report::{Body, Report, Severity, Stop};
+use avrprof_firmware::catalogue::{self, Kernel, Operation, Parameter};
+use avrprof_image::{Image, Symbol};
+use avrprof_isa::ByteAddress;
+use avrprof_sim::Part;
+use avrprof_sim::part::ATMEGA128;
+
+/// Room for the table of the widest window at the greatest length. Timing is the same in it.
+const MODEXP_RAM_BYTES: u32 = 16 << 10;
+
+/// The slowest run of a kernel that passed its checks.
+#[derive(Clone, Debug)]
+pub struct Measurement {
+    pub report: Report,
+    pub body: Body,
+    /// Whether the kernel needs more flash than the part has.
+    pub enlarged_flash: bool,
+}
+
+/// How hard a kernel is tried. The first run has uniform operands, the second all ones, the third
+/// zeros, and most later ones hard shapes.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    pub runs: u64,
+    /// Whether to add the checks that follow each instruction, constant time among them.
+    pub thorough: bool,
+}
+
+impl Effort {
+    pub const ONCE: Self = Self { runs: 1, thorough: false };
+    pub const QUICK: Self = Self { runs: 4, thorough: false };
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Catalogue(#[from] catalogue::Error),
+    #[error("`{kernel}` is wrong at {bits} bits: {message}")]
+    Wrong { kernel: String, bits: u32, message: String },
+}
+
+/// Measures `kernel` on an ATmega128, with operands of `bits`.
+pub fn measure(kernel: &Kernel, bits: u32, effort: Effort) -> Result<Measurement, Failure> {
+    Trial::new(kernel, bits, effort, &ATMEGA128).run()
+}
+
+/// A call of a kernel that can still be changed.
+pub struct Trial<'a> {
+    kernel: &'a Kernel,
+    bits: u32,
+    pub arguments: Vec<Argument>,
+    pub options: call::Options,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(kernel: &'a Kernel, bits: u32, effort: Effort, part: &Part) -> Self {
+        let (config, bytes) = (&kernel.config, bits as usize / 8);
+        let (operation, branches) = (config.method.operation, config.method.branches_on_secrets());
+        let argument = |parameter| match parameter {
+            Parameter::Result { operands } => Argument::Out(operands * bytes),
+            Parameter::Input { name, operands } => Argument::Buffer {
+                contents: Contents::Random(operands * bytes),
+                writable: false,
+                secret: effort.thorough && !(branches && name == "exponent"),
+            },
+            Parameter::Words => {
+                let contents = Contents::Fixed(vec![(bytes / 4) as u8]);
+                Argument::Integer { contents, secret: false }
+            }
+            Parameter::N0 => Argument::N0 { bytes: 4, secret: false },
+        };
+        let mut options = call::Options {
+            check: Some(comparison(operation)),
+            runs: Some(effort.runs),
+            figures_only: !effort.thorough,
+            allow_balanced: branches && operation == Operation::Multiply,
+            ..call::Options::default()
+        };
+        let code_bytes = kernel.program.bytes();
+        let machine = &mut options.machine;
+        machine.mcu = Some(part.name.to_owned());
+        machine.mac_extension = config.mac;
+        machine.flash_bytes =
+            (code_bytes > part.flash_bytes).then(|| code_bytes.next_power_of_two());
+        machine.ram_bytes = (operation == Operation::Modexp).then_some(MODEXP_RAM_BYTES);
+        let arguments = config.signature().parameters().into_iter().map(argument).collect();
+        Self { kernel, bits, arguments, options }
+    }
+
+    /// Gives the input buffers these contents, in order, each filled up with zeros.
+    pub fn with_inputs(mut self, inputs: impl IntoIterator<Item = Vec<u8>>) -> Self {
+        let buffers = self.arguments.iter_mut().filter_map(|argument| match argument {
+            Argument::Buffer { contents, .. } => Some(contents),
+            _ => None,
+        });
+        for (contents, mut bytes) in buffers.zip(inputs) {
+            if let Contents::Random(length) = *contents {
+                bytes.resize(length, 0);
+            }
+            *contents = Contents::Fixed(bytes);
+        }
+        self
+    }
+
+    /// Any fault, failed check or warning is a failure.
+    pub fn run(&self) -> Result<Measurement, Failure> {
+        let report = self.report()?;
+        let mut findings = report.checks.iter().flatten().flat_map(|check| &check.findings);
+        if let Some(finding) = findings.find(|finding| finding.severity != Severity::Note) {
+            return Err(self.wrong(finding.message.clone()));
+        }
+        match report.body.filter(|_| report.stop == Stop::Returned && report.checks_passed()) {
+            Some(body) => {
+                let enlarged_flash = self.options.machine.flash_bytes.is_some();
+                Ok(Measurement { report, body, enlarged_flash })
+            }
+            None => Err(self.wrong(format!("it ended with {:?}", report.stop))),
+        }
+    }
+
+    /// The report of `call`, whatever it says.
+    pub fn report(&self) -> Result<Report, Failure> {
+        let program = &self.kernel.program;
+        let symbols = program
+            .symbols()
+            .map(|symbol| Symbol::function(&symbol.name, ByteAddress(symbol.offset), symbol.bytes));
+        let code = program.machine_code(ByteAddress(0));
+        let image = Image::from_code(program.name(), &code, symbols.collect());
+        let image = image.map_err(|error| self.wrong(error.to_string()))?;
+        call::call(&image, program.name(), &self.arguments, &self.options, &Unobserved)
+            .map_err(|error| self.wrong(error.to_string()))
+    }
+
+    fn wrong(&self, message: String) -> Failure {
+        Failure::Wrong { kernel: self.kernel.config.name.clone(), bits: self.bits, message }
+    }
+}
+
+fn comparison(operation: Operation) -> call::Operation {
+    match operation {
+        Operation::Multiply => call::Operation::Mul,
+        Operation::Square => call::Operation::Sqr,
+        Operation::ModAdd => call::Operation::ModAdd,
+        Operation::ModSub => call::Operation::ModSub,
+        Operation::Montgomery => call::Operation::Mont,
+        Operation::MontgomeryReduce => call::Operation::MontReduce,
+        Operation::Modexp => call::Operation::Modexp,
+    }
+}

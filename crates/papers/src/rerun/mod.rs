@@ -1,0 +1,157 @@
+//! The papers' tables, with our figures beside the published ones.
+
+mod small_block;
+mod source;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::FORMAT;
+use crate::published::{self, Figure, Filter, Gap, Role};
+use source::{Reading, Source};
+
+/// The result of `avrprof papers`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rerun {
+    pub format: u32,
+    /// One for each published figure that the filter chose.
+    pub cells: Vec<Cell>,
+    /// Measurements that no paper has a figure for.
+    pub experiments: Vec<Experiment>,
+    /// Each wrong result and each missed target. Any of them fails the run.
+    pub failures: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cell {
+    #[serde(flatten)]
+    pub figure: Figure,
+    pub measured: Option<u64>,
+    /// Whether it is a target that our kernel is known to miss.
+    pub known_gap: bool,
+    pub status: Status,
+    /// Whether the kernel needs more flash than an ATmega128 has.
+    pub enlarged_flash: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Exact,
+    Better,
+    Worse,
+    Model,
+    Cited,
+    /// There is no kernel, or none that gives the right result.
+    Pending,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Experiment {}
+
+/// Builds and runs the kernels of the chosen figures. If `strict`, a known gap is a failure too.
+pub fn rerun(filter: &Filter, strict: bool) -> Rerun {
+    let mut figures = published::figures();
+    figures.retain(|figure| filter.accepts(figure.names()));
+    let (readings, mut failures) = read(&figures);
+    let gaps = published::known_gaps();
+    let mut cells = Vec::new();
+    for (figure, reading) in figures.into_iter().zip(readings) {
+        let gap = gaps.iter().find(|gap| gap.concerns(&figure));
+        let cell = Cell::new(figure, reading, gap);
+        failures.extend(cell.failure(gap, strict));
+        cells.push(cell);
+    }
+    Rerun { format: FORMAT, cells, experiments: Vec::new(), failures }
+}
+
+/// Our reading of each figure, and what went wrong. Each kernel runs once, for all its figures.
+fn read(figures: &[Figure]) -> (Vec<Option<Reading>>, Vec<String>) {
+    let mut work: Vec<(Source, Vec<usize>)> = Vec::new();
+    for (index, figure) in figures.iter().enumerate() {
+        let Some(source) = Source::of(figure) else { continue };
+        match work.iter_mut().find(|(known, _)| *known == source) {
+            Some((_, indices)) => indices.push(index),
+            None => work.push((source, vec![index])),
+        }
+    }
+    let outcomes = work.par_iter().with_max_len(1).map(|(source, indices)| {
+        source.read(&indices.iter().map(|&index| &figures[index]).collect::<Vec<_>>())
+    });
+    let (mut readings, mut failures) = (vec![None; figures.len()], Vec::new());
+    for ((_, indices), outcome) in work.iter().zip(outcomes.collect::<Vec<_>>()) {
+        match outcome {
+            Ok(found) => indices.iter().zip(found).for_each(|(&i, found)| readings[i] = found),
+            Err(failure) => failures.push(failure.to_string()),
+        }
+    }
+    (readings, failures)
+}
+
+impl Cell {
+    fn new(figure: Figure, reading: Option<Reading>, gap: Option<&Gap>) -> Self {
+        let measured = reading.map(|reading| reading.value + figure.argument_movw.unwrap_or(0));
+        let status = match (figure.role, measured) {
+            (Role::Cited, _) => Status::Cited,
+            (Role::Model, _) => Status::Model,
+            (_, None) => Status::Pending,
+            (_, Some(ours)) if ours < figure.published => Status::Better,
+            (_, Some(ours)) if ours > figure.published => Status::Worse,
+            _ => Status::Exact,
+        };
+        let known_gap = gap.is_some() && status == Status::Worse;
+        let enlarged_flash = reading.is_some_and(|reading| reading.enlarged_flash);
+        Self { figure, measured, known_gap, status, enlarged_flash }
+    }
+
+    pub fn misses_target(&self) -> bool {
+        self.figure.role == Role::Target && self.status == Status::Worse
+    }
+
+    fn failure(&self, gap: Option<&Gap>, strict: bool) -> Option<String> {
+        let ours = self.measured.filter(|_| self.misses_target())?;
+        let Figure { paper, table, method, bits, metric, published, .. } = &self.figure;
+        let remark = match gap {
+            None => String::new(),
+            Some(gap) if ours > gap.measured => format!("; the known gap was {}", gap.measured),
+            Some(_) if strict => "; a known gap".to_owned(),
+            Some(_) => return None,
+        };
+        let size = bits.map(|bits| format!(" at {bits} bits")).unwrap_or_default();
+        let metric = metric.label();
+        Some(format!(
+            "{paper}/{table}: {method}{size} has {ours} {metric}, not {published}{remark}"
+        ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The status and the failure of a figure of 100, with two cycles of pointer moves.
+    fn judge(role: Role, body: u64, gap: Option<u64>, strict: bool) -> (Status, bool) {
+        let first = published::figures().remove(0);
+        let figure = Figure { role, published: 100, argument_movw: Some(2), ..first };
+        let Figure { paper, table, method, bits, variant, metric, .. } = figure.clone();
+        let gap = gap.map(|measured| Gap { paper, table, method, bits, variant, metric, measured });
+        let reading = Reading { value: body, enlarged_flash: false };
+        let cell = Cell::new(figure, Some(reading), gap.as_ref());
+        (cell.status, cell.failure(gap.as_ref(), strict).is_some())
+    }
+
+    #[test]
+    fn only_a_target_above_its_figure_fails() {
+        assert_eq!(judge(Role::Target, 97, None, true), (Status::Better, false));
+        assert_eq!(judge(Role::Target, 98, None, true), (Status::Exact, false));
+        assert_eq!(judge(Role::Target, 99, None, false), (Status::Worse, true));
+        assert_eq!(judge(Role::Shown, 99, None, true), (Status::Worse, false));
+    }
+
+    #[test]
+    fn a_known_gap_fails_when_it_grows_or_when_strict() {
+        assert_eq!(judge(Role::Target, 103, Some(105), false), (Status::Worse, false));
+        assert_eq!(judge(Role::Target, 104, Some(105), false), (Status::Worse, true));
+        assert_eq!(judge(Role::Target, 103, Some(105), true), (Status::Worse, true));
+    }
+}

@@ -1,0 +1,104 @@
+//! Methods side by side, over sizes.
+
+use avrprof_papers::compare::{Comparison, Entry};
+
+use crate::doc::{Cell, Document, Section, Table, Tone};
+use crate::number;
+use crate::papers::{ENLARGED_FLASH, ENLARGED_FLASH_LEGEND};
+use crate::plot::{Axis, Mark, Plot, Series};
+
+/// The sizes that fit side by side in a terminal.
+const SIZES_ACROSS: usize = 6;
+
+type Figure = fn(&Entry) -> u64;
+
+const FIGURES: [(&str, &str, Figure); 4] = [
+    ("Cycles", "cycles", |entry| entry.cycles),
+    ("Cycles of the body, as papers count them", "body_cycles", |entry| entry.body.cycles),
+    ("Code bytes", "code_bytes", |entry| entry.code_bytes.into()),
+    ("Stack bytes", "stack_bytes", |entry| entry.stack_bytes.into()),
+];
+
+/// A table for each figure, the mix, a plot, and where the lines cross.
+pub fn document(comparison: &Comparison) -> Document {
+    let mut document = Document::new("Methods side by side");
+    let enlarged = comparison.results.iter().any(|entry| entry.enlarged_flash);
+    document.subtitle(format!(
+        "Whole calls on an ATmega128, by operand size in bits. * marks the best. {}",
+        if enlarged { ENLARGED_FLASH_LEGEND } else { "" }
+    ));
+    for (title, _, figure) in FIGURES {
+        let section = document.section(title);
+        for sizes in comparison.bits.chunks(SIZES_ACROSS) {
+            section.table(across_sizes(comparison, sizes, figure));
+        }
+    }
+    document.section("Instructions").table(by_entry(comparison, &[]));
+    document.section("Cycles for each pair of operand bytes").plot(plot(comparison));
+    crossovers(document.section("Where one overtakes another"), comparison);
+    let failures = document.section("");
+    for failure in &comparison.failures {
+        failures.notice(Tone::Bad, "failed", failure.as_str());
+    }
+    document.data(by_entry(comparison, &FIGURES));
+    document
+}
+
+fn across_sizes(comparison: &Comparison, sizes: &[u32], figure: Figure) -> Table {
+    let titles = std::iter::once("method".to_owned()).chain(sizes.iter().map(u32::to_string));
+    let mut table = Table::new(titles);
+    let cell = |entry: &Entry| {
+        let is_best = comparison.is_best(entry, figure);
+        let (best, tone) = if is_best { ("*", Tone::Good) } else { ("", Tone::Plain) };
+        let enlarged = if entry.enlarged_flash { ENLARGED_FLASH } else { "" };
+        let shown = format!("{enlarged}{best}{}", number::grouped(figure(entry)));
+        Cell::number(shown, figure(entry) as f64).tone(tone)
+    };
+    for method in &comparison.methods {
+        let entries = sizes.iter().map(|&bits| comparison.entry(method, bits));
+        let cells = entries.map(|entry| entry.map(cell).unwrap_or_default());
+        table.row(std::iter::once(method.as_str().into()).chain(cells));
+    }
+    table
+}
+
+/// A row for each method at each size: `figures`, and then the mix.
+fn by_entry(comparison: &Comparison, figures: &[(&str, &str, Figure)]) -> Table {
+    let classes = avrprof_analysis::report::Mix::default().entries().map(|(class, _)| class);
+    let names = figures.iter().map(|&(_, name, _)| name);
+    let mut table = Table::new(["method", "bits"].into_iter().chain(names).chain(classes));
+    for entry in &comparison.results {
+        let bits = Cell::number(entry.bits.to_string(), entry.bits);
+        let counts = entry.mix.entries().map(|(_, count)| count);
+        let numbers = figures.iter().map(|(.., figure)| figure(entry)).chain(counts);
+        table.row([entry.method.as_str().into(), bits].into_iter().chain(numbers.map(Cell::from)));
+    }
+    table.sortable()
+}
+
+/// Dividing by n² spreads out the lines that raw cycles would draw on top of each other.
+fn plot(comparison: &Comparison) -> Plot {
+    let sizes = Axis::log("bits").ticks(comparison.bits.iter().map(|&bits| f64::from(bits)));
+    let mut plot = Plot::new("", sizes, Axis::log("cycles / bytes²"));
+    for method in &comparison.methods {
+        let entries = comparison.results.iter().filter(|entry| entry.method == *method);
+        let points = entries.map(|entry| {
+            let bits = f64::from(entry.bits);
+            (bits, entry.cycles as f64 / (bits / 8.0).powi(2))
+        });
+        plot.series(Series::new(method, Mark::Line, points));
+    }
+    plot
+}
+
+fn crossovers(section: &mut Section, comparison: &Comparison) {
+    for crossover in &comparison.crossovers {
+        section.paragraph(format!(
+            "{} overtakes {} at {} bits, after trailing it at {}.",
+            crossover.method, crossover.overtakes, crossover.bits, crossover.behind_at
+        ));
+    }
+    if comparison.crossovers.is_empty() && comparison.methods.len().min(comparison.bits.len()) > 1 {
+        section.paragraph("None does: they keep their order at all these sizes.");
+    }
+}

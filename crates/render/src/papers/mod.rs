@@ -1,0 +1,99 @@
+//! The papers' tables, with our figures beside the published ones.
+
+mod layout;
+
+use avrprof_papers::published::Role;
+use avrprof_papers::rerun::{Cell, Rerun, Status};
+
+use crate::doc::{self, Document, Line, Span, Table, Tone};
+use crate::number;
+
+/// Marks the figure of a kernel that an ATmega128 cannot hold.
+pub(crate) const ENLARGED_FLASH: &str = "†";
+pub(crate) const ENLARGED_FLASH_LEGEND: &str = "† too large for 128 KiB, so run with more flash.";
+
+/// Every table that has a cell in `rerun`, and then the summary.
+pub fn document(rerun: &Rerun) -> Document {
+    let mut document = Document::new("The papers' tables, rerun");
+    document.subtitle(legend(&rerun.cells));
+    let tables = distinct(&rerun.cells, |cell| (&cell.figure.paper, &cell.figure.table));
+    for (paper, table) in tables {
+        let in_table = |cell: &&Cell| (&cell.figure.paper, &cell.figure.table) == (paper, table);
+        layout::section(&mut document, &rerun.cells.iter().filter(in_table).collect::<Vec<_>>());
+    }
+    let summary = document.section("Summary");
+    for failure in &rerun.failures {
+        summary.notice(Tone::Bad, "failed", failure.as_str());
+    }
+    summary.paragraph(summary_line(&rerun.cells));
+    document.data(data(&rerun.cells));
+    document
+}
+
+/// The values of `key`, in order of first appearance.
+fn distinct<T, K: PartialEq>(items: impl IntoIterator<Item = T>, key: impl Fn(T) -> K) -> Vec<K> {
+    let mut keys = Vec::new();
+    for key in items.into_iter().map(key) {
+        if !keys.contains(&key) {
+            keys.push(key);
+        }
+    }
+    keys
+}
+
+fn legend(cells: &[Cell]) -> String {
+    let mut legend = "Ours stand above the published figures: ▼ better, = exact, ▲ worse, \
+        △ above a figure that is no target. Cycles are the body's on an ATmega128, plus any \
+        pointer moves that the paper counts. "
+        .to_owned();
+    if cells.iter().any(|cell| cell.enlarged_flash) {
+        legend += ENLARGED_FLASH_LEGEND;
+    }
+    legend.trim_end().to_owned()
+}
+
+fn summary_line(cells: &[Cell]) -> Line {
+    let count = |counts: &dyn Fn(&Cell) -> bool| cells.iter().filter(|cell| counts(cell)).count();
+    let role = |role| count(&|cell| cell.figure.role == role);
+    let targets = |status| count(&|cell| cell.figure.role == Role::Target && cell.status == status);
+    let [better, exact, worse, pending] =
+        [Status::Better, Status::Exact, Status::Worse, Status::Pending].map(targets);
+
+    let mut verdict = format!("{better} better, {exact} exact, {worse} worse");
+    if let gaps @ 1.. = count(&|cell| cell.known_gap) {
+        verdict += &format!(" ({})", number::counted(gaps as u64, "known gap"));
+    }
+    if pending > 0 {
+        verdict += &format!(", {pending} pending");
+    }
+    let tone = if worse + pending == 0 { Tone::Good } else { Tone::Warning };
+    let [shown, model, cited] = [Role::Shown, Role::Model, Role::Cited].map(role);
+    Line::from(format!("{}: ", number::counted(role(Role::Target) as u64, "target")))
+        .and(Span::new(verdict).tone(tone))
+        .and(format!(". Other figures: {shown} shown, {model} model, {cited} cited."))
+}
+
+fn data(cells: &[Cell]) -> Table {
+    let titles = "paper table method bits variant metric published role measured status known_gap";
+    let mut table = Table::new(titles.split(' '));
+    for Cell { figure, measured, status, known_gap, .. } in cells {
+        table.row([
+            doc::Cell::from(figure.paper.as_str()),
+            figure.table.as_str().into(),
+            figure.method.as_str().into(),
+            figure.bits.map(u64::from).into(),
+            figure.variant.as_str().into(),
+            name_in_json(&figure.metric),
+            figure.published.into(),
+            name_in_json(&figure.role),
+            (*measured).into(),
+            name_in_json(status),
+            known_gap.to_string().into(),
+        ]);
+    }
+    table
+}
+
+fn name_in_json(variant: &impl serde::Serialize) -> doc::Cell {
+    serde_json::to_value(variant).unwrap_or_default().as_str().unwrap_or_default().into()
+}
