@@ -1,8 +1,8 @@
 //! Where each of our figures comes from.
 
 use avrprof_analysis::report::{Address, Report};
-use avrprof_firmware::catalogue::{self, WORD_SIZES};
-use avrprof_isa::Class;
+use avrprof_firmware::catalogue::WORD_SIZES;
+use avrprof_isa::{ByteAddress, Class};
 
 use super::small_block::SmallBlock;
 use crate::Variant;
@@ -68,13 +68,9 @@ impl Source {
                 metrics.map(|metric| executed.count(metric).map(Reading::from)).collect()
             }
             Self::Kernel { method, variant, bits } => {
-                let Ok(variant) = Variant::new(method, variant.split_whitespace()) else {
-                    return Ok(vec![None; figures.len()]);
-                };
-                let kernel = match variant.configure(*bits).and_then(catalogue::Config::generate) {
-                    Err(catalogue::Error::Pending(_)) => return Ok(vec![None; figures.len()]),
-                    kernel => kernel?,
-                };
+                let variant = Variant::new(method, variant.split_whitespace());
+                let variant = variant.expect("the tables name methods and options that exist");
+                let kernel = variant.configure(*bits)?.generate();
                 let measured = measure::measure(&kernel, *bits, Effort::QUICK)?;
                 let enlarged_flash = measured.enlarged_flash;
                 let reading = |value| Reading { value, enlarged_flash };
@@ -116,13 +112,19 @@ fn loop_cycles(report: &Report, multiplications: usize) -> Option<u64> {
     let multiplies = |address: &&Address| {
         address.instruction().is_some_and(|instruction| instruction.class() == Class::Mul)
     };
-    report.loops.iter().find_map(|found| {
-        let span = found.start..=found.end;
-        let inside = || report.addresses.iter().filter(|address| span.contains(&address.address));
-        // Rounding gives each branch the cycles that it takes on every turn but the last.
-        let usual = |address: &Address| (2 * address.cycles + address.count) / (2 * address.count);
-        (inside().filter(multiplies).count() == multiplications).then(|| inside().map(usual).sum())
-    })
+    // Rounding gives each branch the cycles that it takes on every turn but the last.
+    let usual = |address: &Address| (2 * address.cycles + address.count) / (2 * address.count);
+    let mut turns = report.loops.iter().filter_map(|found| innermost_turn(report, found.start));
+    let turn = turns.find(|turn| turn.iter().filter(multiplies).count() == multiplications)?;
+    Some(turn.iter().map(usual).sum())
+}
+
+/// From `start` through the first jump back to it. Outer loops may jump there too.
+fn innermost_turn(report: &Report, start: u32) -> Option<&[Address]> {
+    let from_start = &report.addresses[report.addresses.partition_point(|at| at.address < start)..];
+    let target = |at: &Address| at.instruction()?.target(ByteAddress(at.address).word());
+    let last = from_start.iter().position(|at| target(at) == Some(ByteAddress(start).word()))?;
+    Some(&from_start[..=last])
 }
 
 #[cfg(test)]
