@@ -51,7 +51,7 @@ pub struct Crossover {
 /// Every method that multiplies.
 pub fn multiplications() -> Vec<Variant> {
     let methods = METHODS.iter().filter(|method| method.operation == Operation::Multiply);
-    methods.filter(|method| method.generator.is_some()).map(Variant::from).collect()
+    methods.map(Variant::from).collect()
 }
 
 /// Measures each variant at each size that it serves. Every size must suit some variant.
@@ -127,7 +127,7 @@ impl Comparison {
 impl Entry {
     fn measure(method: String, config: Config, bits: u32) -> Result<Self, Failure> {
         let computes = config.method.operation.formula().to_owned();
-        let measured = measure::measure(&config.generate()?, bits, Effort::QUICK)?;
+        let measured = measure::measure(&config.generate(), bits, Effort::QUICK)?;
         let Measurement { report, body, enlarged_flash } = measured;
         let Report { cycles, code_bytes, stack_bytes, mix, .. } = report;
         Ok(Self {

@@ -31,7 +31,7 @@ pub fn fastest(options: &Options, max_bytes: Option<u32>) -> Result<Kernel, Erro
     let name = options.name.clone().unwrap_or_else(|| format!("{NAME}_{bits}"));
     let most = max_bytes.unwrap_or(ATMEGA128.flash_bytes);
     let trials = candidates(bits, &name)?.into_par_iter().map(|config| {
-        let kernel = config.clone().generate()?;
+        let kernel = config.clone().generate();
         let bytes = kernel.program.bytes();
         let run = (bytes <= most).then(|| measure::measure(&kernel, bits, Effort::ONCE));
         Ok((run.transpose()?.map(|measured| measured.report.cycles), bytes, config))
@@ -39,7 +39,7 @@ pub fn fastest(options: &Options, max_bytes: Option<u32>) -> Result<Kernel, Erro
     let trials = trials.collect::<Result<Vec<_>, Error>>()?;
     let fitting = trials.iter().filter(|(cycles, ..)| cycles.is_some());
     match fitting.min_by_key(|(cycles, bytes, _)| (cycles, bytes)) {
-        Some((.., config)) => Ok(config.clone().generate()?),
+        Some((.., config)) => Ok(config.clone().generate()),
         None => {
             let smallest = trials.iter().map(|&(_, bytes, _)| bytes).min().unwrap_or_default();
             Err(Error::TooSmall { bits, most, smallest })

@@ -17,7 +17,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[],
         mac: false,
-        generator: Some(crate::quadratic::operand_scanning),
+        generator: crate::quadratic::operand_scanning,
     },
     Method {
         name: "product-scanning",
@@ -26,7 +26,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[],
         mac: false,
-        generator: Some(crate::quadratic::product_scanning),
+        generator: crate::quadratic::product_scanning,
     },
     Method {
         name: "hybrid",
@@ -35,7 +35,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[Setting { knob: Knob::Width, least: 2, most: 5, default: 4 }],
         mac: false,
-        generator: Some(crate::quadratic::hybrid),
+        generator: crate::quadratic::hybrid,
     },
     Method {
         name: "operand-caching",
@@ -44,7 +44,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[Setting { knob: Knob::Rows, least: 1, most: 10, default: 10 }],
         mac: false,
-        generator: Some(crate::quadratic::operand_caching),
+        generator: crate::quadratic::operand_caching,
     },
     Method {
         name: "operand-caching-looped",
@@ -53,7 +53,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[Setting { knob: Knob::Rows, least: 1, most: 9, default: 9 }],
         mac: false,
-        generator: Some(crate::quadratic::looped_caching),
+        generator: crate::quadratic::looped_caching,
     },
     Method {
         name: "karatsuba",
@@ -62,7 +62,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(KARATSUBA_SIZES),
         settings: &[],
         mac: false,
-        generator: Some(crate::karatsuba::branch_free),
+        generator: crate::karatsuba::branch_free,
     },
     Method {
         name: "karatsuba-branched",
@@ -71,7 +71,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(KARATSUBA_SIZES),
         settings: &[],
         mac: false,
-        generator: Some(crate::karatsuba::branched),
+        generator: crate::karatsuba::branched,
     },
     Method {
         name: "square",
@@ -80,7 +80,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(KARATSUBA_SIZES),
         settings: &[],
         mac: false,
-        generator: Some(crate::karatsuba::square),
+        generator: crate::karatsuba::square,
     },
     Method {
         name: "rps",
@@ -89,7 +89,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
-        generator: Some(crate::rps::rps),
+        generator: crate::rps::rps,
     },
     Method {
         name: "rps-square",
@@ -98,7 +98,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
-        generator: Some(crate::rps::rps_square),
+        generator: crate::rps::rps_square,
     },
     Method {
         name: "krps",
@@ -107,7 +107,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
-        generator: Some(crate::rps::krps),
+        generator: crate::rps::krps,
     },
     Method {
         name: "krps-square",
@@ -116,7 +116,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
-        generator: Some(crate::rps::krps_square),
+        generator: crate::rps::krps_square,
     },
     Method {
         name: "mod-add",
@@ -125,7 +125,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
-        generator: Some(crate::modular::mod_add),
+        generator: crate::modular::mod_add,
     },
     Method {
         name: "mod-sub",
@@ -134,7 +134,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
-        generator: Some(crate::modular::mod_sub),
+        generator: crate::modular::mod_sub,
     },
     Method {
         name: "montgomery",
@@ -143,7 +143,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[UNROLL],
         mac: true,
-        generator: Some(crate::modular::montgomery),
+        generator: crate::modular::montgomery,
     },
     Method {
         name: "montgomery-reduce",
@@ -152,7 +152,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[UNROLL],
         mac: false,
-        generator: Some(crate::modular::montgomery_reduce),
+        generator: crate::modular::montgomery_reduce,
     },
     Method {
         name: "modexp-binary",
@@ -161,7 +161,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Either(MODEXP_SIZES),
         settings: &[UNROLL],
         mac: false,
-        generator: Some(crate::modular::modexp_binary),
+        generator: crate::modular::modexp_binary,
     },
     Method {
         name: "modexp-window",
@@ -170,6 +170,6 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Either(MODEXP_SIZES),
         settings: &[UNROLL, Setting { knob: Knob::Window, least: 2, most: 5, default: 4 }],
         mac: false,
-        generator: Some(crate::modular::modexp_window),
+        generator: crate::modular::modexp_window,
     },
 ];

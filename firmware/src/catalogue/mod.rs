@@ -22,7 +22,7 @@ pub struct Method {
     pub settings: &'static [Setting],
     /// Whether it can use the what-if multiply-accumulate unit.
     pub mac: bool,
-    pub generator: Option<fn(&Config) -> Asm>,
+    pub generator: fn(&Config) -> Asm,
 }
 
 /// How a method learns the length of its operands.
@@ -106,8 +106,6 @@ pub enum Error {
     Range { method: &'static str, option: &'static str, least: u32, most: u32, value: u32 },
     #[error("{0:?} cannot name a function in both C and assembly")]
     Name(String),
-    #[error("`{0}` has no generator yet")]
-    Pending(&'static str),
 }
 
 pub fn find(name: &str) -> Result<&'static Method, Error> {
@@ -116,7 +114,7 @@ pub fn find(name: &str) -> Result<&'static Method, Error> {
 }
 
 pub fn generate(method: &str, options: &Options) -> Result<Kernel, Error> {
-    find(method)?.configure(options)?.generate()
+    Ok(find(method)?.configure(options)?.generate())
 }
 
 impl Method {
@@ -238,8 +236,8 @@ impl Config {
         Self { bits: Some(bits), ..self }
     }
 
-    pub fn generate(self) -> Result<Kernel, Error> {
-        let generator = self.method.generator.ok_or(Error::Pending(self.method.name))?;
+    pub fn generate(self) -> Kernel {
+        let generator = self.method.generator;
         let mut asm = Asm::new();
         match (self.method.bits, self.bits) {
             (Bits::Parameterized, Some(bits)) => {
@@ -250,6 +248,6 @@ impl Config {
             }
             _ => asm = generator(&self),
         }
-        Ok(Kernel { program: asm.finish(&self.name), config: self })
+        Kernel { program: asm.finish(&self.name), config: self }
     }
 }

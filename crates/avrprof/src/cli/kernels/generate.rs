@@ -122,7 +122,7 @@ impl Arguments {
         }
         let config = method.configure(&self.options())?;
         let command = listing::command(&config);
-        Ok((config.generate()?, command))
+        Ok((config.generate(), command))
     }
 
     fn pick_fastest(&self) -> Result<(Kernel, String), Failure> {
