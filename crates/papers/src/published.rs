@@ -142,7 +142,9 @@ impl Filter {
     /// Whether it chooses what has these names: a paper, a table and a method.
     pub fn accepts(&self, names: [&str; 3]) -> bool {
         self.terms.iter().all(|(term, whole)| {
-            names.iter().any(|name| if *whole { name == term } else { name.contains(term) })
+            // `liu` is a method's whole name, and also how people call a paper.
+            names[0].starts_with(term)
+                || names.iter().any(|name| if *whole { name == term } else { name.contains(term) })
         })
     }
 }
