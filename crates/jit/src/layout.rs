@@ -1,7 +1,8 @@
 //! The memory that compiled code shares with the runtime, apart from the machine's state.
 
 use avrprof_sim::Config;
-use avrprof_sim::calls::TransferKind;
+use avrprof_isa::WordAddress;
+use avrprof_sim::calls::{Transfer, TransferKind};
 use avrprof_sim::program::Program;
 
 /// The most cycles that compiled code runs before the runtime reads its log.
@@ -17,28 +18,35 @@ pub enum Logged {
     Jump,
 }
 
-impl Logged {
-    /// Where [`LogEntry::from`] holds the kind.
-    pub const SHIFT: u32 = 30;
-
-    pub fn kind_in(from: u32) -> TransferKind {
-        match from >> Self::SHIFT {
-            kind if kind == Self::Call as u32 => TransferKind::Call,
-            kind if kind == Self::Return as u32 => TransferKind::Return,
-            _ => TransferKind::Jump,
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct LogEntry {
-    pub from: u32,
+    /// All that is known when compiling: see [`LogEntry::site`].
+    pub site: u32,
     pub to: u32,
-    /// What was left of the budget after the transfer.
+    /// What was left of the budget when the trace began.
     pub budget: u32,
     pub sp: u16,
     pub lowest_sp: u16,
+}
+
+impl LogEntry {
+    /// A transfer by the instruction at `from`, which ends `cycles` into its trace.
+    pub fn site(kind: Logged, from: WordAddress, cycles: u8) -> u32 {
+        from.0 << 10 | (kind as u32) << 8 | u32::from(cycles)
+    }
+
+    #[inline(always)]
+    pub fn transfer(&self, end_of_budget: u64) -> Transfer {
+        let kind = match self.site >> 8 & 3 {
+            kind if kind == Logged::Call as u32 => TransferKind::Call,
+            kind if kind == Logged::Return as u32 => TransferKind::Return,
+            _ => TransferKind::Jump,
+        };
+        let time = end_of_budget - u64::from(self.budget) + u64::from(self.site as u8);
+        let (from, to) = (WordAddress(self.site >> 10), WordAddress(self.to));
+        Transfer { kind, from, to, sp: self.sp, lowest_sp: self.lowest_sp, time }
+    }
 }
 
 /// One block of 64-bit words, by word index: what compiled code hands back, a counter for each

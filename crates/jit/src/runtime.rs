@@ -3,13 +3,12 @@
 use std::mem::MaybeUninit;
 
 use avrprof_isa::WordAddress;
-use avrprof_sim::calls::Transfer;
 use avrprof_sim::program::Program;
 use avrprof_sim::{Machine, State};
 
 use crate::code::CodeMemory;
 use crate::compiler::{HostCode, Job};
-use crate::layout::{Layout, LogEntry, Logged, MAX_EXITS, SLICE_CYCLES};
+use crate::layout::{Layout, LogEntry, MAX_EXITS, SLICE_CYCLES};
 use crate::trace::{Progress, Trace};
 
 /// With this much host code, the rest of a program stays with the interpreter.
@@ -109,16 +108,7 @@ impl Runtime {
         // SAFETY: compiled code has written every field of each entry before the end of the log.
         let entries = unsafe { self.log[..logged].assume_init_ref() };
         let end_of_budget = machine.awake_cycles() + budget;
-        for entry in entries {
-            machine.calls.record(Transfer {
-                kind: Logged::kind_in(entry.from),
-                from: WordAddress(entry.from & ((1 << Logged::SHIFT) - 1)),
-                to: WordAddress(entry.to),
-                sp: entry.sp,
-                lowest_sp: entry.lowest_sp,
-                time: end_of_budget - u64::from(entry.budget),
-            });
-        }
+        machine.calls.record_all(entries, |entry| entry.transfer(end_of_budget));
         let passed = budget - self.shared[Layout::BUDGET];
         machine.pc = WordAddress(self.shared[Layout::PC] as u32);
         machine.cycles += passed;

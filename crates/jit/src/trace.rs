@@ -7,7 +7,6 @@ use avrprof_sim::semantics::Cell;
 use avrprof_sim::{Access, State};
 
 use crate::expression::{Address, Graph, Id};
-use crate::layout::Logged;
 
 /// A part of [`State`] that a trace holds as an expression: a cell, or the lowest SP.
 #[derive(Clone, Copy, Debug)]
@@ -105,15 +104,8 @@ pub enum Step {
         address: Address,
         value: Id,
     },
-    /// Logs a transfer for the call stack, `cycles` into the trace.
-    Log {
-        kind: Logged,
-        from: WordAddress,
-        to: Target,
-        sp: Id,
-        lowest_sp: Id,
-        cycles: u32,
-    },
+    /// Logs a transfer for the call stack.
+    Log { site: u32, to: Target, sp: Id, lowest_sp: Id },
     /// Takes the exit unless every guard holds.
     Guards {
         guards: Vec<Guard>,

@@ -18,7 +18,7 @@ use cranelift_codegen::ir::{AbiParam, Block, Function, InstBuilder, SigRef, Sign
 use cranelift_codegen::isa::CallConv;
 
 use crate::expression::{Address, Graph, Id};
-use crate::layout::{Layout, LogEntry, Logged};
+use crate::layout::{Layout, LogEntry};
 use crate::trace::{Exit, Guard, Place, Places, Step, Target, Trace};
 use schedule::{Action, Schedule};
 use values::Computed;
@@ -113,15 +113,19 @@ impl Lowering<'_> {
                 let (pointer, offset) = self.indexed(offset_of!(State, data), address);
                 self.store(8, value, pointer, offset);
             }
-            Step::Log { kind, from, to, sp, lowest_sp, cycles } => {
-                let from = self.constant(from.0 | (kind as u32) << Logged::SHIFT);
-                let fields = [
-                    (offset_of!(LogEntry, from), 32, from),
-                    (offset_of!(LogEntry, to), 32, self.address_of(to)),
-                    (offset_of!(LogEntry, budget), 32, self.plus(self.budget, -i64::from(cycles))),
+            Step::Log { site, to, sp, lowest_sp } => {
+                let mut fields = vec![
+                    (offset_of!(LogEntry, budget), 32, self.budget),
                     (offset_of!(LogEntry, sp), 16, self.low(sp, 16)),
                     (offset_of!(LogEntry, lowest_sp), 16, self.low(lowest_sp, 16)),
                 ];
+                if let Target::Known(to) = to {
+                    let both = self.constant(i64::from(to.0) << 32 | i64::from(site));
+                    fields.push((offset_of!(LogEntry, site), 64, both));
+                } else {
+                    fields.push((offset_of!(LogEntry, site), 32, self.constant(site)));
+                    fields.push((offset_of!(LogEntry, to), 32, self.address_of(to)));
+                }
                 for (offset, width, value) in fields {
                     self.store(width, value, self.log, self.logged + offset as i32);
                 }

@@ -7,7 +7,7 @@ use avrprof_sim::{Access, Config};
 
 use super::is_compilable;
 use crate::expression::{Address, Bitwise, Graph, Id, Node, Sum};
-use crate::layout::Logged;
+use crate::layout::{LogEntry, Logged};
 use crate::trace::{Exit, Guard, Place, Places, Progress, Step, Target, Trace};
 
 /// A point between instructions at which the trace can be left.
@@ -176,7 +176,8 @@ impl<'a> Recorder<'a> {
 
     pub fn log(&mut self, kind: Logged, from: WordAddress, to: Target) {
         let (sp, lowest_sp) = (self.get(Cell::StackPointer), self.place(Place::LOWEST_SP));
-        self.step(Step::Log { kind, from, to, sp, lowest_sp, cycles: self.cycles });
+        let cycles = self.cycles.try_into().expect("a trace ends soon after `MAX_CYCLES`");
+        self.step(Step::Log { site: LogEntry::site(kind, from, cycles), to, sp, lowest_sp });
         self.transfers += 1;
         self.set_place(Place::LOWEST_SP, sp);
     }

@@ -11,12 +11,14 @@ mod tree;
 use avrprof_isa::WordAddress;
 
 pub use tree::{CallNode, CallProfile};
-use tree::{NodeId, Tree};
+use tree::{Callee, NodeId, Tree};
 
 use crate::functions::Functions;
 
 /// More than the deepest real stack holds. Only switching stacks without end can reach it.
 const MAX_FRAMES: usize = 1 << 17;
+/// In a longer chain of tail calls, each further function takes the place of the one before.
+const MAX_TAIL_CALLS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TransferKind {
@@ -58,7 +60,7 @@ enum Entered {
 struct Frame {
     /// On the thread's clock.
     started: u64,
-    node: NodeId,
+    callee: Callee,
     entry_depth: i32,
     /// The frame is over once the stack is shallower than this.
     return_depth: i32,
@@ -146,7 +148,7 @@ impl CallStack {
         self.threads_started = self.threads_started % 0xffff + 1;
         let mut frames = std::mem::take(&mut self.thread.frames);
         for frame in frames.drain(..).rev() {
-            self.tree.set_mark(frame.node, frame.outer_mark);
+            self.tree.set_mark(&frame.callee, frame.outer_mark);
         }
         let mark = self.threads_started << 16;
         self.thread = Thread { frames, base: sp.into(), mark, ..Thread::default() };
@@ -155,8 +157,45 @@ impl CallStack {
         self.push(entered, if entered == Entered::AtRoot { i32::MIN } else { 0 }, &transfer);
     }
 
+    /// Records a row of transfers, which `read` makes from `entries`.
+    #[inline]
+    pub fn record_all<E>(&mut self, mut entries: &[E], read: impl Fn(&E) -> Transfer) {
+        while let [first, rest @ ..] = entries {
+            let transfer = read(first);
+            entries = match rest {
+                [second, rest @ ..] if self.record_leaf(&transfer, &read(second)) => rest,
+                _ => {
+                    self.record(transfer);
+                    rest
+                }
+            };
+        }
+    }
+
+    /// Records a call and its plain return in one step, with no frame, if that is what they are.
     #[inline(always)]
-    pub fn record(&mut self, transfer: Transfer) {
+    fn record_leaf(&mut self, call: &Transfer, back: &Transfer) -> bool {
+        if call.kind != TransferKind::Call || back.kind != TransferKind::Return {
+            return false;
+        }
+        let thread = &mut self.thread;
+        let Some(top) = thread.frames.last_mut() else { return false };
+        let [entry, after, deepest] =
+            [call.sp, back.sp, back.lowest_sp.min(call.sp)].map(|sp| thread.base - i32::from(sp));
+        let reached = deepest.max(thread.base - i32::from(call.lowest_sp));
+        let is_plain = (top.return_depth..entry).contains(&after) && top.callee.holds(back.to);
+        if !is_plain || thread.borrowed.is_some() || reached > self.deepest.0 {
+            return false;
+        }
+        let Some(callee) = self.tree.callee(top.callee.node, call, true) else { return false };
+        top.deepest = top.deepest.max(reached);
+        let recursive = self.tree.mark(&callee) == thread.mark;
+        self.tree.count(callee.node, back.time - call.time, deepest - entry, recursive, true);
+        true
+    }
+
+    #[inline(always)]
+    pub(crate) fn record(&mut self, transfer: Transfer) {
         self.note_lowest_sp(transfer.lowest_sp);
         let depth = self.thread.base - i32::from(transfer.sp);
         match transfer.kind {
@@ -171,7 +210,7 @@ impl CallStack {
                 }
                 self.unwind(depth, transfer.time);
                 let top = self.thread.frames.last();
-                if !top.is_some_and(|top| self.tree.holds(top.node, transfer.to)) {
+                if !top.is_some_and(|top| top.callee.holds(transfer.to)) {
                     self.enter(&transfer);
                 }
             }
@@ -191,7 +230,7 @@ impl CallStack {
         if let Some(top) = self.thread.frames.last_mut() {
             top.deepest = top.deepest.max(depth);
             if depth > self.deepest.0 {
-                self.deepest = (depth, top.node);
+                self.deepest = (depth, top.callee.node);
             }
         }
     }
@@ -199,24 +238,24 @@ impl CallStack {
     #[inline(always)]
     fn push(&mut self, entered: Entered, return_depth: i32, transfer: &Transfer) {
         let caller = match self.thread.frames.last() {
-            Some(top) if entered != Entered::ByInterrupt => top.node,
+            Some(top) if entered != Entered::ByInterrupt => top.callee.node,
             _ => Tree::ROOT,
         };
         let is_call = entered == Entered::ByCall;
-        let Some(node) = self.tree.callee(caller, transfer.to, is_call) else {
+        let Some(callee) = self.tree.callee(caller, transfer, is_call) else {
             self.stray = Some((transfer.from, transfer.to));
             return;
         };
         let depth = self.thread.base - i32::from(transfer.sp);
         self.thread.frames.push(Frame {
             started: transfer.time - self.thread.excluded,
-            node,
+            callee,
             entry_depth: depth,
             return_depth,
             deepest: depth,
             base: self.thread.base,
             from: transfer.from,
-            outer_mark: self.tree.set_mark(node, self.thread.mark),
+            outer_mark: self.tree.set_mark(&callee, self.thread.mark),
             entered,
         });
     }
@@ -235,8 +274,8 @@ impl CallStack {
         let Some(frame) = thread.frames.pop() else { return };
         let cycles = time - thread.excluded - frame.started;
         let recursive = frame.outer_mark == thread.mark;
-        self.tree.set_mark(frame.node, frame.outer_mark);
-        self.tree.count(frame.node, cycles, frame.deepest - frame.entry_depth, recursive, finished);
+        self.tree.set_mark(&frame.callee, frame.outer_mark);
+        self.tree.count(frame.callee.node, cycles, frame.deepest - frame.entry_depth, recursive, finished);
         if frame.entered == Entered::ByInterrupt {
             thread.excluded += cycles;
             thread.mark = thread.mark.wrapping_sub(1);
@@ -273,25 +312,23 @@ impl CallStack {
             return self.push(Entered::AtRoot, top.return_depth, transfer);
         }
         // Shared prologues and jump tables come back to the function that jumped to them.
-        if self.tree.may_be_open(transfer.to, self.thread.mark) {
-            let called = frames.iter().rposition(|frame| frame.entered != Entered::ByJump);
-            let mut chain = called.unwrap_or(0)..frames.len();
-            if let Some(index) = chain.rfind(|&i| self.tree.holds(frames[i].node, transfer.to)) {
-                let again = frames[index];
+        for (index, &frame) in frames.iter().enumerate().rev().take(MAX_TAIL_CALLS) {
+            if frame.callee.holds(transfer.to) {
                 self.pop_to(index + 1, transfer.time, true);
-                if self.tree.entry(again.node) == transfer.to
-                    && again.entered != Entered::ByInterrupt
-                {
+                let is_new_call = self.tree.entry(frame.callee.node) == transfer.to;
+                if is_new_call && frame.entered != Entered::ByInterrupt {
                     self.pop(transfer.time, true);
-                    self.push(
-                        again.entered,
-                        again.return_depth,
-                        &Transfer { from: again.from, ..*transfer },
-                    );
+                    let transfer = Transfer { from: frame.from, ..*transfer };
+                    self.push(frame.entered, frame.return_depth, &transfer);
                 }
                 return;
             }
+            if frame.entered != Entered::ByJump {
+                return self.push(Entered::ByJump, top.return_depth, transfer);
+            }
         }
+        // The chain is too long to search, so it grows no further.
+        self.pop(transfer.time, true);
         self.push(Entered::ByJump, top.return_depth, transfer);
     }
 
@@ -307,7 +344,7 @@ impl CallStack {
 
     /// The entry addresses of the open frames, innermost first.
     pub fn open_functions(&self) -> impl Iterator<Item = WordAddress> {
-        self.thread.frames.iter().rev().map(|frame| self.tree.entry(frame.node))
+        self.thread.frames.iter().rev().map(|frame| self.tree.entry(frame.callee.node))
     }
 
     pub(crate) fn profile(&self, lowest_sp: u16, time: u64) -> CallProfile {

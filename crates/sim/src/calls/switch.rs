@@ -98,7 +98,7 @@ impl CallStack {
     fn suspend(&mut self, sp: u16, time: u64) {
         let thread = std::mem::take(&mut self.thread);
         for frame in thread.frames.iter().rev() {
-            self.tree.set_mark(frame.node, frame.outer_mark);
+            self.tree.set_mark(&frame.callee, frame.outer_mark);
         }
         self.suspended.push(Suspended { thread, sp, since: time });
         if self.suspended.len() > MAX_SUSPENDED {
@@ -114,9 +114,9 @@ impl CallStack {
         let mut mark = self.thread.mark.wrapping_sub(handlers.count() as u32);
         for frame in &self.thread.frames {
             mark = mark.wrapping_add((frame.entered == Entered::ByInterrupt).into());
-            self.tree.set_mark(frame.node, mark);
+            self.tree.set_mark(&frame.callee, mark);
         }
-        if !self.thread.frames.last().is_some_and(|top| self.tree.holds(top.node, transfer.to)) {
+        if !self.thread.frames.last().is_some_and(|top| top.callee.holds(transfer.to)) {
             self.enter(transfer);
         }
     }

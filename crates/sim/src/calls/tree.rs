@@ -5,6 +5,7 @@ use std::ops::Range;
 use avrprof_isa::WordAddress;
 use rustc_hash::FxHashMap;
 
+use super::Transfer;
 use crate::functions::Functions;
 
 /// Past this many nodes, calls are told apart by their caller alone, not by their whole path.
@@ -46,6 +47,24 @@ pub struct CallProfile {
     pub truncated: bool,
 }
 
+/// A node, with all that a frame needs to know of it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Callee {
+    pub node: NodeId,
+    /// A small number for the node's entry address, by which marks go.
+    routine: u32,
+    /// The function's extent.
+    start: WordAddress,
+    words: u32,
+}
+
+impl Callee {
+    #[inline(always)]
+    pub fn holds(&self, address: WordAddress) -> bool {
+        address.0.wrapping_sub(self.start.0) < self.words
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 struct Node {
     calls: u64,
@@ -56,9 +75,8 @@ struct Node {
     max_cycles: u64,
     unfinished: Option<u64>,
     stack_bytes: i32,
-    words: Range<WordAddress>,
     entry: WordAddress,
-    routine: u32,
+    callee: Callee,
     parent: NodeId,
     /// The node under which this one's callees go: itself, unless it is folded.
     context: NodeId,
@@ -72,8 +90,7 @@ pub(super) struct Tree {
     children: FxHashMap<(NodeId, WordAddress), NodeId>,
     stand_ins: FxHashMap<WordAddress, NodeId>,
     /// Recent answers of [`Tree::callee`].
-    cache: Box<[(u64, NodeId); CACHE_SIZE]>,
-    /// A small number for each entry address, by which `marks` goes.
+    cache: Box<[(u64, Callee); CACHE_SIZE]>,
     routines: FxHashMap<WordAddress, u32>,
     marks: Vec<u32>,
 }
@@ -87,7 +104,7 @@ impl Tree {
             nodes: vec![Node::default()],
             children: FxHashMap::default(),
             stand_ins: FxHashMap::default(),
-            cache: Box::new([(u64::MAX, Self::ROOT); CACHE_SIZE]),
+            cache: Box::new([(u64::MAX, Callee::default()); CACHE_SIZE]),
             routines: FxHashMap::default(),
             marks: Vec::new(),
         }
@@ -106,37 +123,30 @@ impl Tree {
         self.node(node).entry
     }
 
-    #[inline(always)]
-    pub fn holds(&self, node: NodeId, address: WordAddress) -> bool {
-        self.node(node).words.contains(&address)
-    }
-
     pub fn is_in_program(&self, address: WordAddress) -> bool {
         self.functions.containing(address).is_some()
     }
 
-    /// Whether the function around `address` might have a frame with `mark`.
-    pub fn may_be_open(&self, address: WordAddress, mark: u32) -> bool {
-        self.functions.containing(address).is_some_and(|function| {
-            let routine = self.routines.get(&function.words.start);
-            !function.sized || routine.is_some_and(|&routine| self.marks[routine as usize] == mark)
-        })
+    #[inline(always)]
+    pub fn mark(&self, callee: &Callee) -> u32 {
+        self.marks[callee.routine as usize]
     }
 
-    /// Marks the routine of `node`, and returns the mark that it had.
+    /// Marks the routine of `callee`, and returns the mark that it had.
     #[inline(always)]
-    pub fn set_mark(&mut self, node: NodeId, mark: u32) -> u32 {
-        let routine = self.node(node).routine;
-        std::mem::replace(&mut self.marks[routine as usize], mark)
+    pub fn set_mark(&mut self, callee: &Callee, mark: u32) -> u32 {
+        std::mem::replace(&mut self.marks[callee.routine as usize], mark)
     }
 
-    /// The node for going from `caller` to `target`. `None` if that is outside the program.
+    /// Where `transfer` leads from `caller`. `None` if that is outside the program.
     #[inline(always)]
-    pub fn callee(&mut self, caller: NodeId, target: WordAddress, is_call: bool) -> Option<NodeId> {
-        let key = u64::from(caller) << 32 | u64::from(target.0) << 1 | u64::from(is_call);
-        let line = (caller.wrapping_mul(61) ^ target.0) as usize % CACHE_SIZE;
+    pub fn callee(&mut self, caller: NodeId, transfer: &Transfer, is_call: bool) -> Option<Callee> {
+        let key = u64::from(caller) << 32 | u64::from(transfer.to.0) << 1 | u64::from(is_call);
+        // SP tells paths apart about as well as `caller` does, and the host knows it sooner.
+        let line = (transfer.to.0 ^ (u32::from(transfer.sp) * 37)) as usize % CACHE_SIZE;
         if self.cache[line].0 != key {
-            self.cache[line] = (key, self.find_callee(caller, target, is_call)?);
+            let node = self.find_callee(caller, transfer.to, is_call)?;
+            self.cache[line] = (key, self.node(node).callee);
         }
         Some(self.cache[line].1)
     }
@@ -186,9 +196,8 @@ impl Tree {
         self.marks.resize(self.routines.len(), 0);
         self.nodes.push(Node {
             min_cycles: u64::MAX,
-            words: words.clone(),
             entry,
-            routine,
+            callee: Callee { node: id, routine, start: words.start, words: words.end.0 - words.start.0 },
             parent,
             context: context.unwrap_or(id),
             ..Node::default()
