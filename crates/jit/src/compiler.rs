@@ -11,7 +11,7 @@ use crate::layout::Layout;
 use crate::lower;
 use crate::trace::Trace;
 
-/// Host code for one function, which refers to nothing by address. Only a [`Compiler`] makes it.
+/// Host code for one function, which may be placed anywhere. Only a [`Compiler`] makes it.
 pub struct HostCode(Vec<u8>);
 
 impl HostCode {
@@ -58,7 +58,7 @@ impl Compiler {
     pub fn stubs(&mut self) -> Option<[HostCode; 2]> {
         let (layout, convention) = (self.layout, self.isa.default_call_conv());
         let way_in = self.compile(|function| lower::stubs::way_in(layout, convention, function))?;
-        Some([way_in, self.compile(lower::stubs::way_out)?])
+        Some([way_in, self.compile(|function| lower::stubs::way_out(layout, function))?])
     }
 
     pub fn trace(&mut self, job: &Job) -> Option<HostCode> {
@@ -75,8 +75,8 @@ pub struct Background {
 }
 
 impl Background {
-    pub fn start(layout: Layout) -> Option<Self> {
-        let mut compiler = Compiler::new(layout)?;
+    pub fn start(like: &Compiler) -> Option<Self> {
+        let mut compiler = Compiler { isa: like.isa.clone(), context: Context::new(), ..*like };
         let ((jobs, inbox), (outbox, results)) = (mpsc::channel::<Job>(), mpsc::channel());
         let work = move || {
             inbox.into_iter().try_for_each(|job| {

@@ -1,12 +1,12 @@
 //! Decides what to compile and when, and runs what has been.
 
-use avrprof_isa::WordAddress;
+use avrprof_isa::{Reg, WordAddress};
 use avrprof_sim::program::{Marks, Program};
 use avrprof_sim::{Accelerator, Machine};
+use rustc_hash::FxHashMap;
 
 use crate::compiler::{Background, Compiler, HostCode, Job};
-use crate::layout::Layout;
-use crate::record::{Heads, record};
+use crate::record::{Hints, record};
 use crate::runtime::Runtime;
 use crate::select::Selector;
 use crate::trace::Target;
@@ -33,6 +33,8 @@ pub struct Jit {
     mode: Mode,
     selector: Selector,
     stage: Stage,
+    /// For each head, the registers that its trace needs to be zero, a bit for each.
+    zeros: FxHashMap<WordAddress, u32>,
     /// The machine's cycles when the interpreter last took over.
     handed_over: Option<u64>,
     interpreted: u64,
@@ -57,6 +59,7 @@ impl Jit {
             mode,
             selector: Selector::default(),
             stage: Stage::NotStarted,
+            zeros: FxHashMap::default(),
             handed_over: None,
             interpreted: 0,
             next_survey: if mode == Mode::Tiered { WARM_UP_CYCLES } else { 0 },
@@ -73,30 +76,37 @@ impl Jit {
     /// Sets up at the first need, so that a short run pays nothing.
     fn start(&mut self, machine: &Machine) -> Option<&mut Running> {
         if matches!(self.stage, Stage::NotStarted) {
-            let layout = Layout::new(machine.config(), &machine.program);
-            let running = Compiler::new(layout).and_then(|mut compiler| {
-                let runtime = Runtime::new(layout, &machine.program, compiler.stubs()?)?;
-                let background = (self.mode == Mode::Tiered).then(|| Background::start(layout));
-                Some(Box::new(Running { runtime, compiler, background: background.flatten() }))
-            });
+            let running =
+                Runtime::new(machine.config(), &machine.program).map(|(runtime, compiler)| {
+                    let background =
+                        (self.mode == Mode::Tiered).then(|| Background::start(&compiler));
+                    Box::new(Running { runtime, compiler, background: background.flatten() })
+                });
             self.stage = running.map_or(Stage::Unavailable, Stage::Running);
         }
         self.running()
     }
 
-    /// Records the trace from `head`, and has it compiled. Returns where its path ends.
-    fn compile(&mut self, machine: &mut Machine, head: WordAddress) -> Option<WordAddress> {
+    /// Records the trace from where the machine stands, and has it compiled.
+    fn compile(&mut self, machine: &mut Machine) -> Option<()> {
+        let head = machine.pc;
         self.selector.claim(head);
         self.start(machine).filter(|running| !running.runtime.is_full())?;
-        let (config, program) = machine.config_and_program();
-        let Some(trace) = record(config, program, &self.selector, head) else {
+        let zeros = zero_registers(machine) & self.zeros.get(&head).unwrap_or(&u32::MAX);
+        let is_head = |address| self.selector.is_head(address);
+        let trace = record(machine, head, &Hints { is_head: &is_head, zeros });
+        let program = &mut machine.program;
+        let Some(trace) = trace else {
             // The interpreter does this instruction, and compiled code may follow it.
             let next = head.offset(program.slot(head)?.words.into());
-            self.propose(program, next);
-            return Some(next);
+            self.want_after(program, head, next);
+            return None;
         };
+        self.zeros.insert(head, trace.zeros);
         self.selector.cover(&trace);
-        let end = trace.end.target;
+        if let Target::Known(end) = trace.end.target {
+            self.want_after(program, head, end);
+        }
         let running = self.running()?;
         let job = running.runtime.admit(trace)?;
         if let Some(background) = &mut running.background {
@@ -105,16 +115,39 @@ impl Jit {
             let code = running.compiler.trace(&job);
             self.install(program, job, code);
         }
-        match end {
-            Target::Known(end) => Some(end),
-            _ => None,
+        Some(())
+    }
+
+    /// Straight-line code is as hot where one trace ends as where it began, so its next trace
+    /// need not wait for a survey.
+    fn want_after(&mut self, program: &mut Program, head: WordAddress, next: WordAddress) {
+        self.selector.propose(next);
+        let count = |address| program.slot(address).map_or(0, |slot| slot.count);
+        if self.selector.is_free(next)
+            && (self.mode == Mode::Eager || 2 * count(next) >= count(head))
+        {
+            program.mark(next, Marks::ACCELERATED, true);
         }
     }
 
-    fn propose(&mut self, program: &mut Program, address: WordAddress) {
-        self.selector.propose(address);
-        if self.mode == Mode::Eager {
-            program.mark(address, Marks::ACCELERATED, true);
+    /// The machine stands where there is no trace. Returns whether there may be one now.
+    fn arrive(&mut self, machine: &mut Machine) -> bool {
+        let pc = machine.pc;
+        let is_wanted =
+            self.mode == Mode::Eager || machine.program.is_marked(pc, Marks::ACCELERATED);
+        if !is_wanted {
+            return false;
+        }
+        machine.program.mark(pc, Marks::ACCELERATED, false);
+        self.selector.is_free(pc) && self.has_room() && self.compile(machine).is_some()
+    }
+
+    /// The trace where the machine stands has refused to run. If that is for a register that it
+    /// took to be zero, it is compiled again without.
+    fn reconsider(&mut self, machine: &mut Machine) {
+        let needed = self.zeros.get(&machine.pc).unwrap_or(&0);
+        if needed & !zero_registers(machine) != 0 {
+            self.compile(machine);
         }
     }
 
@@ -145,21 +178,18 @@ impl Jit {
     fn survey(&mut self, machine: &mut Machine) {
         // A survey reads every candidate, so with many of them it comes less often.
         self.next_survey = self.interpreted + SURVEY_CYCLES + 8 * self.selector.candidates() as u64;
-        if !self.has_room() {
-            return;
-        }
         let heat = if self.mode == Mode::Tiered { HOT } else { 1 };
-        for hot in self.selector.survey(&machine.program, heat) {
-            let count =
-                |machine: &Machine, at| machine.program.slot(at).map_or(0, |slot| slot.count);
-            let mut head = Some(hot);
-            // Straight-line code is as hot where one trace ends as where it began.
-            while let Some(at) = head.filter(|&at| self.selector.is_free(at) && self.has_room()) {
-                head = self.compile(machine, at);
-                head = head.filter(|&end| 2 * count(machine, end) >= count(machine, hot));
-            }
+        // The trace is recorded when the machine next arrives there, with its registers to go by.
+        if self.has_room()
+            && let Some(head) = self.selector.survey(&machine.program, heat)
+        {
+            machine.program.mark(head, Marks::ACCELERATED, true);
         }
     }
+}
+
+fn zero_registers(machine: &Machine) -> u32 {
+    Reg::all().map(|r| u32::from(machine.state.registers[r.index()] == 0) << r.number()).sum()
 }
 
 impl Accelerator for Jit {
@@ -173,12 +203,12 @@ impl Accelerator for Jit {
         }
         loop {
             self.collect(&mut machine.program);
-            if self.mode == Mode::Eager && !self.selector.is_head(machine.pc) {
-                self.compile(machine, machine.pc);
-            }
-            let Some(Running { runtime, .. }) = self.running() else { break };
             let cycles = deadline.saturating_sub(machine.cycles + 1);
-            if !runtime.has_trace(machine.pc) || runtime.run(machine, cycles) == 0 {
+            let Some(running) = self.running().filter(|r| r.runtime.has_trace(machine.pc)) else {
+                if self.arrive(machine) { continue } else { break }
+            };
+            if running.runtime.run(machine, cycles) == 0 {
+                self.reconsider(machine);
                 break;
             }
         }
@@ -194,10 +224,11 @@ impl Accelerator for Jit {
     }
 
     fn forget(&mut self, program: &mut Program) {
-        self.flush_counts(program);
-        for head in self.selector.heads() {
-            program.mark(head, Marks::ACCELERATED, false);
+        if self.handed_over.is_none() {
+            return;
         }
+        self.flush_counts(program);
+        program.unmark_all(Marks::ACCELERATED);
         *self = Self::new(self.mode);
     }
 }

@@ -46,6 +46,8 @@ pub enum Node {
     Constant(u64),
     /// What the place with this number held when the trace was entered.
     Input(usize),
+    /// What a loop's last lap left in the places from this one up.
+    Carried(usize),
     /// A byte of RAM, as it is at the point where this node was made.
     Load(Address),
     Flash(Id),
@@ -74,7 +76,7 @@ pub enum Node {
 impl Node {
     pub fn operands(self) -> impl Iterator<Item = Id> {
         match self {
-            Self::Constant(_) | Self::Input(_) => [None; 3],
+            Self::Constant(_) | Self::Input(_) | Self::Carried(_) => [None; 3],
             Self::Load(Address { base: a, .. })
             | Self::Flash(a)
             | Self::Field { of: a, .. }
@@ -140,6 +142,18 @@ impl Graph {
         self.entries[id.index()].ready_at as usize <= len
     }
 
+    /// For each node, whether one of `roots` needs it.
+    pub fn needed_by(&self, roots: impl IntoIterator<Item = Id>) -> Vec<bool> {
+        let mut needed = vec![false; self.len()];
+        roots.into_iter().for_each(|id| needed[id.index()] = true);
+        for id in self.ids().rev() {
+            if needed[id.index()] {
+                self[id].operands().for_each(|operand| needed[operand.index()] = true);
+            }
+        }
+        needed
+    }
+
     pub fn as_constant(&self, id: Id) -> Option<u64> {
         match self[id] {
             Node::Constant(value) => Some(value),
@@ -161,6 +175,10 @@ impl Graph {
 
     pub fn input(&mut self, place: usize, width: u32) -> Id {
         self.intern(Node::Input(place), width)
+    }
+
+    pub fn carried(&mut self, place: usize, width: u32) -> Id {
+        self.intern(Node::Carried(place), width)
     }
 
     pub fn load(&mut self, address: Address) -> Id {

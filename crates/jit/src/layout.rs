@@ -1,7 +1,7 @@
 //! The memory that compiled code shares with the runtime, apart from the machine's state.
 
-use avrprof_sim::Config;
 use avrprof_isa::WordAddress;
+use avrprof_sim::Config;
 use avrprof_sim::calls::{Transfer, TransferKind};
 use avrprof_sim::program::Program;
 
@@ -56,6 +56,8 @@ pub struct Layout {
     pub program_words: u32,
     pub program_bytes: u32,
     pub flash_mask: u32,
+    /// Where the block is, once it has been allocated.
+    pub base: usize,
 }
 
 impl Layout {
@@ -68,7 +70,17 @@ impl Layout {
     pub fn new(config: &Config, program: &Program) -> Self {
         let program_bytes = program.flash().len() as u32;
         let program_words = program_bytes.div_ceil(2);
-        Self { program_words, program_bytes, flash_mask: config.flash_mask() }
+        Self { program_words, program_bytes, flash_mask: config.flash_mask(), base: 0 }
+    }
+
+    /// The host's address of the word with this index.
+    pub fn address(self, index: usize) -> i64 {
+        (self.base + 8 * index) as i64
+    }
+
+    /// The entry for `address`, which outside the program is the way out.
+    pub fn entry(self, address: WordAddress) -> usize {
+        Self::ENTRIES + address.0.min(self.program_words) as usize
     }
 
     /// The entry after the program's last, which always leads back to the runtime.

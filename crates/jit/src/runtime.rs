@@ -4,17 +4,17 @@ use std::mem::MaybeUninit;
 
 use avrprof_isa::WordAddress;
 use avrprof_sim::program::Program;
-use avrprof_sim::{Machine, State};
+use avrprof_sim::{Config, Machine, State};
 
 use crate::code::CodeMemory;
-use crate::compiler::{HostCode, Job};
+use crate::compiler::{Compiler, HostCode, Job};
 use crate::layout::{Layout, LogEntry, MAX_EXITS, SLICE_CYCLES};
 use crate::trace::{Progress, Trace};
 
 /// With this much host code, the rest of a program stays with the interpreter.
 const MAX_CODE_BYTES: usize = 24 << 20;
 
-type WayIn = unsafe extern "C" fn(*mut State, *mut u64, u64, *mut MaybeUninit<LogEntry>, u64);
+type WayIn = unsafe extern "C" fn(*mut State, u64, *mut MaybeUninit<LogEntry>, u64);
 
 /// What turns a trace's exit counters into counts of instructions.
 struct Counted {
@@ -27,7 +27,7 @@ pub struct Runtime {
     layout: Layout,
     code: CodeMemory,
     way_in: usize,
-    /// As [`Layout`] says.
+    /// As [`Layout`] says. It never grows, as compiled code holds its address.
     shared: Vec<u64>,
     /// An instruction takes at least a cycle, and logs at most one transfer.
     log: Box<[MaybeUninit<LogEntry>]>,
@@ -36,23 +36,26 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    /// `None` if the host refuses executable memory.
-    pub fn new(
-        layout: Layout,
-        program: &Program,
-        [way_in, way_out]: [HostCode; 2],
-    ) -> Option<Self> {
+    /// With the compiler whose code it can run. `None` on a host that Cranelift does not support,
+    /// or that refuses executable memory.
+    pub fn new(config: &Config, program: &Program) -> Option<(Self, Compiler)> {
+        let mut layout = Layout::new(config, program);
+        let mut shared = vec![0u64; layout.words()];
+        layout.base = shared.as_mut_ptr().expose_provenance();
+        let mut compiler = Compiler::new(layout)?;
         let mut code = CodeMemory::default();
+        let [way_in, way_out] = compiler.stubs()?;
         let way_in = code.add(&way_in)?.expose_provenance();
         let way_out = code.add(&way_out)?.expose_provenance();
-        let mut shared = vec![0; layout.words()];
         shared[Layout::ENTRIES..=layout.way_out()].fill(way_out as u64);
         for (index, word) in shared[layout.flash()..].iter_mut().enumerate() {
             let byte = |at| program.flash().get(8 * index + at).copied().unwrap_or(0xff);
             *word = u64::from_ne_bytes(std::array::from_fn(byte));
         }
         let log = Box::new_uninit_slice(SLICE_CYCLES as usize);
-        Some(Self { layout, code, way_in, shared, log, traces: Vec::new(), counters_taken: 0 })
+        let runtime =
+            Self { layout, code, way_in, shared, log, traces: Vec::new(), counters_taken: 0 };
+        Some((runtime, compiler))
     }
 
     pub fn is_full(&self) -> bool {
@@ -74,15 +77,14 @@ impl Runtime {
             self.flush_counts(program);
             return None;
         };
-        self.shared[Layout::ENTRIES + trace.head.index()] = address.expose_provenance() as u64;
+        self.shared[self.layout.entry(trace.head)] = address.expose_provenance() as u64;
         let exits = trace.exits().map(|exit| exit.progress).collect();
         self.traces.push(Counted { path: trace.path, exits, first_counter });
         Some(self)
     }
 
     pub fn has_trace(&self, address: WordAddress) -> bool {
-        let entry = Layout::ENTRIES + address.0.min(self.layout.program_words) as usize;
-        self.shared[entry] != self.shared[self.layout.way_out()]
+        self.shared[self.layout.entry(address)] != self.shared[self.layout.way_out()]
     }
 
     /// Runs traces from `machine.pc` for at most `cycles`, and returns how many passed.
@@ -102,7 +104,7 @@ impl Runtime {
             let way_in = std::mem::transmute::<*const u8, WayIn>(
                 std::ptr::with_exposed_provenance(self.way_in),
             );
-            way_in(&mut *machine.state, self.shared.as_mut_ptr(), budget, log, machine.pc.0.into());
+            way_in(&mut *machine.state, budget, log, machine.pc.0.into());
         }
         let logged = (self.shared[Layout::LOG_END] as usize - log.addr()) / size_of::<LogEntry>();
         // SAFETY: compiled code has written every field of each entry before the end of the log.

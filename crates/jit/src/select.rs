@@ -7,7 +7,6 @@ use avrprof_isa::{Flow, WordAddress};
 use avrprof_sim::program::Program;
 use rustc_hash::FxHashSet;
 
-use crate::record::Heads;
 use crate::trace::{Target, Trace};
 
 /// The start of a block that has no trace.
@@ -23,6 +22,8 @@ struct Candidate {
 pub struct Selector {
     candidates: Vec<Candidate>,
     known: FxHashSet<WordAddress>,
+    /// The targets of backward branches.
+    loop_tops: FxHashSet<WordAddress>,
     /// Where a trace starts or soon will, or where none can.
     heads: FxHashSet<WordAddress>,
     /// The instructions of traces that are being compiled, and so are still interpreted.
@@ -33,10 +34,8 @@ pub struct Selector {
     expected: Option<WordAddress>,
 }
 
-impl Heads for Selector {
-    fn is_head(&self, address: WordAddress) -> bool {
-        self.heads.contains(&address)
-    }
+fn count(program: &Program, address: WordAddress) -> u64 {
+    program.slot(address).map_or(0, |slot| slot.count)
 }
 
 impl Selector {
@@ -44,8 +43,12 @@ impl Selector {
         self.candidates.len()
     }
 
-    pub fn heads(&self) -> impl Iterator<Item = WordAddress> {
-        self.heads.iter().copied()
+    pub fn is_head(&self, address: WordAddress) -> bool {
+        self.heads.contains(&address)
+    }
+
+    pub fn is_free(&self, address: WordAddress) -> bool {
+        !self.is_head(address) && !self.covered.contains(&address)
     }
 
     pub fn propose(&mut self, address: WordAddress) {
@@ -54,23 +57,24 @@ impl Selector {
         }
     }
 
-    /// The candidates with at least `heat`, hottest first.
-    pub fn survey(&mut self, program: &Program, heat: u64) -> Vec<WordAddress> {
+    /// The best place for the next trace, among those still running with at least `heat`.
+    pub fn survey(&mut self, program: &Program, heat: u64) -> Option<WordAddress> {
         self.find_blocks(program);
         self.candidates.retain(|candidate| !self.heads.contains(&candidate.address));
-        let mut hot = Vec::new();
+        let mut best = None;
         for candidate in &mut self.candidates {
-            let count = program.slot(candidate.address).map_or(0, |slot| slot.count);
-            let fresh = count.saturating_sub(std::mem::replace(&mut candidate.seen, count));
-            candidate.heat += fresh;
-            if fresh > 0 && candidate.heat >= heat && !self.covered.contains(&candidate.address) {
-                hot.push((candidate.heat, candidate.address));
+            let Candidate { address, seen, .. } = *candidate;
+            candidate.seen = count(program, address);
+            candidate.heat += candidate.seen.saturating_sub(seen);
+            if candidate.seen > seen && candidate.heat >= heat && !self.covered.contains(&address) {
+                // The blocks of a loop run about equally often, and its top is the best head.
+                let score = candidate.heat * if self.loop_tops.contains(&address) { 3 } else { 2 };
+                best = best
+                    .filter(|&(other, _)| other + other / 8 >= score)
+                    .or(Some((score, address)));
             }
         }
-        // Blocks that run equally often differ by one, depending on when they are looked at.
-        // Rounding keeps them in the order in which they first ran, so that the first is the head.
-        hot.sort_by_key(|&(heat, _)| std::cmp::Reverse((heat + heat / 3).ilog2()));
-        hot.into_iter().map(|(_, address)| address).collect()
+        best.map(|(_, address)| address)
     }
 
     fn find_blocks(&mut self, program: &Program) {
@@ -86,12 +90,11 @@ impl Selector {
                 self.propose(next);
                 self.propose(slot.target);
             }
+            if matches!(flow, Flow::Branch | Flow::Jump) && slot.target <= address {
+                self.loop_tops.insert(slot.target);
+            }
         }
         self.examined = program.decoded().len();
-    }
-
-    pub fn is_free(&self, address: WordAddress) -> bool {
-        !self.is_head(address) && !self.covered.contains(&address)
     }
 
     pub fn claim(&mut self, head: WordAddress) {
@@ -113,15 +116,14 @@ impl Selector {
         let path: FxHashSet<_> = trace.path.iter().map(|&(address, _)| address).collect();
         self.covered.retain(|address| !path.contains(address));
         for candidate in self.candidates.iter_mut().filter(|c| path.contains(&c.address)) {
-            candidate.seen = program.slot(candidate.address).map_or(0, |slot| slot.count);
-            candidate.heat = 0;
+            (candidate.seen, candidate.heat) = (count(program, candidate.address), 0);
         }
     }
 
     /// Takes the program's counts as seen, after compiled code has added its own to them.
     pub fn resynchronize(&mut self, program: &Program) {
         for candidate in &mut self.candidates {
-            candidate.seen = program.slot(candidate.address).map_or(0, |slot| slot.count);
+            candidate.seen = count(program, candidate.address);
         }
     }
 }

@@ -1,12 +1,13 @@
 //! A recorded trace: what `record` makes and `lower` compiles.
 
 use std::mem::offset_of;
+use std::ops::Range;
 
 use avrprof_isa::{Flag, Reg, WordAddress};
 use avrprof_sim::semantics::Cell;
 use avrprof_sim::{Access, State};
 
-use crate::expression::{Address, Graph, Id};
+use crate::expression::{Address, Graph, Id, Node};
 
 /// A part of [`State`] that a trace holds as an expression: a cell, or the lowest SP.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +18,8 @@ pub struct Place {
 }
 
 impl Place {
+    /// The registers come first, by number.
+    pub const REGISTERS: usize = 32;
     pub const LOWEST_SP: usize = Cell::COUNT;
     pub const COUNT: usize = Cell::COUNT + 1;
 
@@ -80,6 +83,15 @@ pub enum Target {
     Interpreter(WordAddress),
 }
 
+impl Target {
+    pub fn operand(self) -> Option<Id> {
+        match self {
+            Self::Computed(address) => Some(address),
+            Self::Known(_) | Self::Interpreter(_) => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Exit {
     pub places: Places,
@@ -88,6 +100,20 @@ pub struct Exit {
     /// How many transfers have been logged.
     pub transfers: u32,
     pub progress: Progress,
+}
+
+impl Exit {
+    /// To the interpreter, with nothing done.
+    pub fn at_entry(head: WordAddress) -> Self {
+        let progress = Progress { instructions: 0, turned_off: false };
+        let target = Target::Interpreter(head);
+        Self { places: [None; _], target, cycles: 0, transfers: 0, progress }
+    }
+
+    /// The places that do not hold what they did on entry, with their values.
+    pub fn changed(&self) -> impl Iterator<Item = (usize, Id)> {
+        self.places.iter().enumerate().filter_map(|(place, &value)| Some((place, value?)))
+    }
 }
 
 /// How far along its path a trace got.
@@ -105,7 +131,12 @@ pub enum Step {
         value: Id,
     },
     /// Logs a transfer for the call stack.
-    Log { site: u32, to: Target, sp: Id, lowest_sp: Id },
+    Log {
+        site: u32,
+        to: Target,
+        sp: Id,
+        lowest_sp: Id,
+    },
     /// Takes the exit unless every guard holds.
     Guards {
         guards: Vec<Guard>,
@@ -122,26 +153,76 @@ pub enum Step {
 impl Step {
     pub fn exit(&self) -> Option<&Exit> {
         match self {
-            Self::Guards { guards, .. } if guards.is_empty() => None,
             Self::Guards { exit, .. } | Self::Branch { exit, .. } => Some(exit),
             Self::Store { .. } | Self::Log { .. } => None,
         }
     }
+
+    /// What the step needs on the main path.
+    pub fn operands(&self) -> Vec<Id> {
+        match *self {
+            Self::Store { address, value } => vec![address.base, value],
+            Self::Log { to, sp, lowest_sp, .. } => {
+                [sp, lowest_sp].into_iter().chain(to.operand()).collect()
+            }
+            Self::Guards { ref guards, .. } => guards.iter().filter_map(|g| g.operand()).collect(),
+            Self::Branch { condition, .. } => vec![condition],
+        }
+    }
+}
+
+/// Places that a loop holds in one host register.
+pub struct Carried {
+    pub places: Range<usize>,
+    /// At the start of a lap, and at its end.
+    pub value: Id,
+    pub next: Id,
 }
 
 pub struct Trace {
     pub head: WordAddress,
     pub graph: Graph,
+    /// Checked on entry.
+    pub guards: Vec<Guard>,
     /// Each with the number of nodes that the graph had at that point.
     pub steps: Vec<(usize, Step)>,
     pub end: Exit,
+    pub carried: Vec<Carried>,
     /// The instructions, each with whether it took its branch or skip.
     pub path: Vec<(WordAddress, bool)>,
+    /// The registers that the guards need to be zero, a bit for each.
+    pub zeros: u32,
 }
 
 impl Trace {
     /// In the order in which their counters are numbered.
     pub fn exits(&self) -> impl Iterator<Item = &Exit> {
         self.steps.iter().filter_map(|(_, step)| step.exit()).chain([&self.end])
+    }
+
+    pub fn loops(&self) -> bool {
+        self.end.target == Target::Known(self.head)
+    }
+
+    /// For each node, whether anything needs it.
+    pub fn needed(&self) -> Vec<bool> {
+        let guards = self.guards.iter().filter_map(|guard| guard.operand());
+        let steps = self.steps.iter().flat_map(|(_, step)| step.operands());
+        let exits = self
+            .exits()
+            .flat_map(|exit| exit.changed().map(|(_, value)| value).chain(exit.target.operand()));
+        let carried = self.carried.iter().map(|carried| carried.next);
+        self.graph.needed_by(guards.chain(steps).chain(exits).chain(carried))
+    }
+
+    /// For each place, the node of its value on entry, if that is `needed`.
+    pub fn inputs(&self, needed: &[bool]) -> [Option<Id>; Place::COUNT] {
+        let mut inputs = [None; _];
+        for id in self.graph.ids().filter(|id| needed[id.index()]) {
+            if let Node::Input(place) = self.graph[id] {
+                inputs[place] = Some(id);
+            }
+        }
+        inputs
     }
 }

@@ -142,6 +142,10 @@ impl Program {
         }
     }
 
+    pub fn unmark_all(&mut self, marks: Marks) {
+        self.slots.iter_mut().for_each(|slot| slot.marks.set(marks, false));
+    }
+
     /// The instruction at `address`, or the fault that executing it would be.
     #[inline]
     pub fn fetch(&mut self, config: &Config, address: WordAddress) -> Result<Slot, FaultKind> {

@@ -3,29 +3,30 @@
 //! Traces chain by tail calls through the table of entries, with the machine's state in memory
 //! between them. Each takes the arguments of [`signature`].
 
+mod exits;
 mod schedule;
 pub mod stubs;
 mod values;
+mod write_back;
 
 use std::mem::offset_of;
 
-use avrprof_isa::WordAddress;
 use avrprof_sim::State;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{AbiParam, Block, Function, InstBuilder, SigRef, Signature, Value};
+use cranelift_codegen::ir::{
+    AbiParam, Block, BlockArg, Function, InstBuilder, SigRef, Signature, Value,
+};
 use cranelift_codegen::isa::CallConv;
 
-use crate::expression::{Address, Graph, Id};
+use crate::expression::{Graph, Node};
 use crate::layout::{Layout, LogEntry};
-use crate::trace::{Exit, Guard, Place, Places, Step, Target, Trace};
+use crate::trace::{Carried, Exit, Guard, Place, Places, Step, Target, Trace};
 use schedule::{Action, Schedule};
 use values::Computed;
 
-/// The state, the shared block, the cycles that may still pass, the end of the log, and the
-/// program counter.
-const ARGUMENTS: usize = 5;
+/// The state, the cycles that may still pass, the end of the log, and the program counter.
+const ARGUMENTS: usize = 4;
 
 fn signature(convention: CallConv) -> Signature {
     Signature { params: vec![AbiParam::new(I64); ARGUMENTS], ..Signature::new(convention) }
@@ -41,72 +42,144 @@ fn begin(function: &mut Function, convention: CallConv) -> (FuncCursor<'_>, [Val
     (cursor, arguments)
 }
 
-/// The byte offset of a word of the shared block.
-fn word(index: usize) -> i32 {
-    8 * index as i32
-}
-
 struct Lowering<'a> {
     cursor: FuncCursor<'a>,
+    trace: &'a Trace,
     graph: &'a Graph,
     layout: Layout,
     computed: Computed,
     carries: Vec<bool>,
     state: Value,
-    shared: Value,
     budget: Value,
     log: Value,
     chain: SigRef,
-    /// The trace's own start, which a loop reaches without a call.
-    head: (WordAddress, Block),
+    /// The trace's start, which its own exits reach without a call.
+    head: Block,
     /// What the state in memory holds.
     written: Places,
     logged: i32,
+    /// That of the next exit.
     counter: usize,
 }
 
 /// Builds `trace` into `function`. Its exits count in the counters from `first_counter` on.
 pub fn lower(trace: &Trace, layout: Layout, first_counter: usize, function: &mut Function) {
     let Schedule { actions, inputs, carries } = Schedule::new(trace);
-    let (mut cursor, [state, shared, budget, log, _]) = begin(function, CallConv::Tail);
-    let head = cursor.func.dfg.make_block();
-    cursor.ins().jump(head, &[budget.into(), log.into()]);
-    cursor.insert_block(head);
-    let [budget, log] = std::array::from_fn(|_| cursor.func.dfg.append_block_param(head, I64));
+    let (cursor, [state, budget, log, _]) = begin(function, CallConv::Tail);
     let mut lowering = Lowering {
         chain: cursor.func.import_signature(signature(CallConv::Tail)),
+        head: cursor.func.dfg.make_block(),
         cursor,
+        trace,
         graph: &trace.graph,
         layout,
         computed: Computed::new(trace.graph.len()),
         carries,
         state,
-        shared,
         budget,
         log,
-        head: (trace.head, head),
         written: [None; _],
         logged: 0,
         counter: first_counter,
     };
-    let mut cycles = trace.exits().map(|exit| exit.cycles).max();
+    let lap = lowering.enter();
     for action in actions {
         match action {
             Action::Compute(id) => _ = lowering.loose(id),
-            Action::WriteBack(place, value) => {
-                inputs[place].map(|input| lowering.loose(input));
-                lowering.write_back(&[(place, value)]);
-                lowering.written[place] = Some(value);
+            Action::WriteBack(write) => {
+                for place in write.places.clone() {
+                    inputs[place].map(|input| lowering.loose(input));
+                    lowering.written[place] = trace.end.places[place];
+                }
+                lowering.write_back(&[write]);
             }
-            // The first step is always the guards on entry, which the budget's test joins.
-            Action::Step(step) => lowering.step(step, cycles.take()),
+            Action::Step(step) => lowering.step(step),
         }
     }
-    lowering.leave(&trace.end);
+    match lap {
+        Some(lap) => lowering.go_round(lap),
+        None => lowering.leave(&trace.end),
+    }
 }
 
 impl Lowering<'_> {
-    fn step(&mut self, step: &Step, cycles_needed: Option<u32>) {
+    /// Checks the budget and the guards on entry. In a loop, returns the block that starts a lap.
+    fn enter(&mut self) -> Option<Block> {
+        self.continue_in(self.head, &[]);
+        let carried = &self.trace.carried;
+        let first: Vec<_> = carried.iter().map(|carried| self.first_value(carried)).collect();
+        self.bind_carried(&first);
+        let failed = self.off_path();
+        self.check(Some(self.budget), &self.trace.guards, failed);
+        self.aside(failed, &Exit::at_entry(self.trace.head));
+        self.trace.loops().then(|| {
+            let lap = self.cursor.func.dfg.make_block();
+            let values = self.continue_in(lap, &first);
+            self.bind_carried(&values);
+            lap
+        })
+    }
+
+    /// Jumps to `block`, which takes the budget, the log and `values`, and goes on there.
+    fn continue_in(&mut self, block: Block, values: &[Value]) -> Vec<Value> {
+        self.jump(block, self.budget, self.log, values);
+        self.cursor.insert_block(block);
+        let mut parameter = || self.cursor.func.dfg.append_block_param(block, I64);
+        (self.budget, self.log) = (parameter(), parameter());
+        values.iter().map(|_| parameter()).collect()
+    }
+
+    fn jump(&mut self, block: Block, budget: Value, log: Value, values: &[Value]) {
+        let all = [budget, log].into_iter().chain(values.iter().copied());
+        self.cursor.ins().jump(block, &all.map(BlockArg::from).collect::<Vec<_>>());
+    }
+
+    fn first_value(&mut self, carried: &Carried) -> Value {
+        let bytes = carried.places.clone().zip(0i64..).map(|(place, index)| {
+            let Place { offset, width } = Place::ALL[place];
+            let part = self.load(width, self.state, offset as i32);
+            match index {
+                0 if width < 8 => self.cursor.ins().band_imm_u(part, (1i64 << width) - 1),
+                0 => part,
+                _ => self.cursor.ins().ishl_imm_u(part, 8 * index),
+            }
+        });
+        let parts: Vec<_> = bytes.collect();
+        parts[1..].iter().fold(parts[0], |low, &high| self.cursor.ins().bor(low, high))
+    }
+
+    /// Forgets all values but these of what the loop carries.
+    fn bind_carried(&mut self, values: &[Value]) {
+        self.computed = Computed::new(self.graph.len());
+        for (carried, &value) in self.trace.carried.iter().zip(values) {
+            self.computed.bind(carried.value, value);
+        }
+    }
+
+    /// Ends a lap. The next one's guards are checked here, where all places are still known.
+    fn go_round(&mut self, lap: Block) {
+        let Trace { head, guards, end, carried, .. } = self.trace;
+        let next: Vec<_> = carried.iter().map(|carried| self.exact(carried.next)).collect();
+        let [budget, log] = self.budget_and_log_after(end);
+        let varying: Vec<_> = guards.iter().copied().filter(|&guard| self.varies(guard)).collect();
+        let (failed, this_lap) = (self.off_path(), self.computed.clone());
+        self.bind_carried(&next);
+        self.check(Some(budget), &varying, failed);
+        self.count_exit();
+        self.jump(lap, budget, log, &next);
+        self.computed = this_lap;
+        self.aside(failed, &Exit { target: Target::Interpreter(*head), ..end.clone() });
+    }
+
+    fn varies(&self, guard: Guard) -> bool {
+        let needed = self.graph.needed_by(guard.operand());
+        self.graph.ids().filter(|id| needed[id.index()]).any(|id| match self.graph[id] {
+            Node::Input(place) => self.trace.end.places[place].is_some(),
+            node => matches!(node, Node::Carried(_)),
+        })
+    }
+
+    fn step(&mut self, step: &Step) {
         match *step {
             Step::Store { address, value } => {
                 let value = self.low(value, 8);
@@ -132,134 +205,18 @@ impl Lowering<'_> {
                 self.logged += size_of::<LogEntry>() as i32;
             }
             Step::Guards { ref guards, ref exit } => {
-                let before = self.computed.count();
-                let failed = self.cursor.func.dfg.make_block();
-                if let Some(cycles) = cycles_needed {
-                    let needed = i64::from(cycles);
-                    let short =
-                        self.cursor.ins().icmp_imm_u(IntCC::UnsignedLessThan, self.budget, needed);
-                    self.branch_off(short, false, failed);
-                }
-                for &guard in guards {
-                    let fails = self.fails(guard);
-                    self.branch_off(fails, false, failed);
-                }
-                // What a later guard computed is not there when an earlier one fails.
-                let mut on_failure = self.computed.clone();
-                on_failure.forget_after(before);
-                let on_success = std::mem::replace(&mut self.computed, on_failure);
+                let failed = self.off_path();
+                self.check(None, guards, failed);
                 self.aside(failed, exit);
-                self.computed = on_success;
-                self.counter += usize::from(step.exit().is_some());
+                self.counter += 1;
             }
             Step::Branch { condition, when, ref exit } => {
                 let (value, inverted) = self.test(condition);
-                let off_path = self.cursor.func.dfg.make_block();
+                let off_path = self.off_path();
                 self.branch_off(value, inverted == when, off_path);
                 self.aside(off_path, exit);
                 self.counter += 1;
             }
         }
-    }
-
-    fn fails(&mut self, guard: Guard) -> Value {
-        match guard {
-            Guard::Plain { base, first, last, access } => {
-                let address = Address { base, delta: first };
-                let (pointer, offset) = self.indexed(State::offset_of_extents(access), address);
-                let extent = self.load(8, pointer, offset);
-                let span = i64::from(last - first);
-                self.cursor.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, extent, span)
-            }
-            Guard::StackRoom(Address { base, delta }) => {
-                let base = self.exact(base);
-                let sp = self.plus(base, delta);
-                let floor = self.load(16, self.state, offset_of!(State, stack_floor) as i32);
-                self.cursor.ins().icmp(IntCC::SignedLessThan, sp, floor)
-            }
-            Guard::AtMost(value, most) => {
-                let value = self.exact(value);
-                self.cursor.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, value, i64::from(most))
-            }
-            Guard::NoInterruptWaiting => {
-                self.load(8, self.state, offset_of!(State, interrupt_waiting) as i32)
-            }
-        }
-    }
-
-    /// Goes to `target` if `value` is not zero, or `if_zero` if it is, and otherwise carries on.
-    fn branch_off(&mut self, value: Value, if_zero: bool, target: Block) {
-        let onward = self.cursor.func.dfg.make_block();
-        let (non_zero, zero) = if if_zero { (onward, target) } else { (target, onward) };
-        self.cursor.ins().brif(value, non_zero, &[], zero, &[]);
-        self.cursor.insert_block(onward);
-    }
-
-    /// Fills `block`, which lies off the main path, with `exit`.
-    fn aside(&mut self, block: Block, exit: &Exit) {
-        let (main_path, computed) = (self.cursor.position(), self.computed.count());
-        self.cursor.func.layout.append_block(block);
-        self.cursor.func.layout.set_cold(block);
-        self.cursor.goto_bottom(block);
-        self.leave(exit);
-        self.computed.forget_after(computed);
-        self.cursor.set_position(main_path);
-    }
-
-    fn write_back(&mut self, places: &[(usize, Id)]) {
-        // One place's new value may need another's old one, so nothing is stored until all are known.
-        let values: Vec<_> =
-            places.iter().map(|&(p, id)| self.low(id, Place::ALL[p].width)).collect();
-        for (&(place, _), value) in places.iter().zip(values) {
-            let Place { offset, width } = Place::ALL[place];
-            self.store(width, value, self.state, offset as i32);
-        }
-    }
-
-    fn address_of(&mut self, target: Target) -> Value {
-        match target {
-            Target::Known(address) | Target::Interpreter(address) => self.constant(address.0),
-            Target::Computed(address) => {
-                let mask = self.layout.flash_mask >> 1;
-                let address_fits = self.graph.width(address) <= mask.count_ones();
-                let address = self.exact(address);
-                if address_fits {
-                    address
-                } else {
-                    self.cursor.ins().band_imm_u(address, i64::from(mask))
-                }
-            }
-        }
-    }
-
-    fn leave(&mut self, exit: &Exit) {
-        let pc = self.address_of(exit.target);
-        let pending = (0..Place::COUNT).filter(|&place| exit.places[place] != self.written[place]);
-        let pending: Vec<_> =
-            pending.filter_map(|place| Some((place, exit.places[place]?))).collect();
-        self.write_back(&pending);
-        if exit.progress.instructions > 0 {
-            let counter = word(Layout::COUNTERS + self.counter);
-            let count = self.load(64, self.shared, counter);
-            let count = self.plus(count, 1);
-            self.store(64, count, self.shared, counter);
-        }
-        let budget = self.plus(self.budget, -i64::from(exit.cycles));
-        let log = self.plus(self.log, i64::from(exit.transfers) * size_of::<LogEntry>() as i64);
-        let code = match exit.target {
-            Target::Known(address) if address == self.head.0 => {
-                self.cursor.ins().jump(self.head.1, &[budget.into(), log.into()]);
-                return;
-            }
-            Target::Known(address) if address.0 < self.layout.program_words => {
-                self.load(64, self.shared, word(Layout::ENTRIES + address.index()))
-            }
-            Target::Known(_) | Target::Interpreter(_) => {
-                self.load(64, self.shared, word(self.layout.way_out()))
-            }
-            Target::Computed(_) => stubs::entry(&mut self.cursor, self.layout, self.shared, pc),
-        };
-        let arguments = [self.state, self.shared, budget, log, pc];
-        self.cursor.ins().return_call_indirect(self.chain, code, &arguments);
     }
 }

@@ -1,12 +1,13 @@
 //! When each expression is computed, and when each place is written back.
 
-use crate::expression::{Graph, Id, Node};
-use crate::trace::{Exit, Place, Step, Target, Trace};
+use super::write_back::{Write, writes};
+use crate::expression::{Id, Node};
+use crate::trace::{Place, Step, Trace};
 
 pub enum Action<'a> {
     Compute(Id),
-    /// Writes a place's last value, which every later exit then shares.
-    WriteBack(usize, Id),
+    /// Writes last values, which every later exit then shares.
+    WriteBack(Write),
     Step(&'a Step),
 }
 
@@ -18,74 +19,50 @@ pub struct Schedule<'a> {
     pub carries: Vec<bool>,
 }
 
-fn computed(target: Target) -> Option<Id> {
-    match target {
-        Target::Computed(id) => Some(id),
-        _ => None,
-    }
-}
-
-fn needed_by_exit(exit: &Exit) -> impl Iterator<Item = Id> {
-    exit.places.iter().flatten().copied().chain(computed(exit.target))
-}
-
-fn needed_by_step(step: &Step) -> Vec<Id> {
-    match *step {
-        Step::Store { address, value } => vec![address.base, value],
-        Step::Log { to, sp, lowest_sp, .. } => {
-            [sp, lowest_sp].into_iter().chain(computed(to)).collect()
-        }
-        Step::Guards { ref guards, .. } => {
-            guards.iter().filter_map(|guard| guard.operand()).collect()
-        }
-        Step::Branch { condition, .. } => vec![condition],
-    }
-}
-
-/// For each node, whether one of `roots` needs it.
-fn reachable(graph: &Graph, roots: impl Iterator<Item = Id>) -> Vec<bool> {
-    let mut needed = vec![false; graph.len()];
-    roots.for_each(|id| needed[id.index()] = true);
-    for id in graph.ids().rev() {
-        if needed[id.index()] {
-            graph[id].operands().for_each(|operand| needed[operand.index()] = true);
-        }
-    }
-    needed
-}
-
 impl<'a> Schedule<'a> {
     /// Work is done in the AVR's order, which keeps few values alive. What only an exit needs is
     /// left to that exit, and what is cheap or may fold into its user waits for that user.
     pub fn new(trace: &'a Trace) -> Self {
         let graph = &trace.graph;
-        let steps = || trace.steps.iter().flat_map(|(_, step)| needed_by_step(step));
-        let on_path = reachable(graph, steps().chain(needed_by_exit(&trace.end)));
-        let anywhere = reachable(graph, steps().chain(trace.exits().flat_map(needed_by_exit)));
+        let anywhere = trace.needed();
+        let inputs = trace.inputs(&anywhere);
+        let body = || trace.steps.iter().map(|(_, step)| step);
+
+        // A loop leaves to its exits each place that no lap needs to find in memory.
+        let is_stored = |&(place, _): &(usize, Id)| {
+            let is_stale_at = |step: &Step| step.exit().is_some_and(|e| e.places[place].is_none());
+            !trace.loops() || inputs[place].is_some() || body().any(is_stale_at)
+        };
+        let stored: Vec<_> = trace.end.changed().filter(is_stored).collect();
+        let roots = body().flat_map(Step::operands).chain(trace.end.target.operand());
+        let roots = roots.chain(stored.iter().map(|&(_, value)| value));
+        let on_path = graph.needed_by(roots.chain(trace.carried.iter().map(|c| c.next)));
 
         // Sorted by the number of nodes so far, then by the number of steps so far.
+        let after = |id: Id| (id.index() + 1, 0);
         let mut timed = Vec::new();
-        let mut inputs = [None; _];
         let mut carries = vec![false; graph.len()];
         for id in graph.ids().filter(|id| anywhere[id.index()]) {
             match graph[id] {
-                Node::Input(place) => inputs[place] = Some(id),
                 Node::Carry(sum) => carries[sum.index()] = on_path[id.index()],
-                Node::Load(_) => timed.push(((id.index() + 1, 0), Action::Compute(id))),
+                Node::Load(_) => timed.push((after(id), Action::Compute(id))),
                 Node::Sum(_) | Node::Product(..) | Node::Bitwise(..) if on_path[id.index()] => {
-                    timed.push(((id.index() + 1, 0), Action::Compute(id)));
+                    timed.push((after(id), Action::Compute(id)));
                 }
                 _ => {}
             }
         }
         let steps = || trace.steps.iter().zip(1..).map(|((nodes, step), n)| ((*nodes, n), step));
         timed.extend(steps().map(|(time, step)| (time, Action::Step(step))));
-        for (place, &last) in trace.end.places.iter().enumerate() {
-            let Some(value) = last else { continue };
-            let differs = |step: &Step| step.exit().is_some_and(|exit| exit.places[place] != last);
-            let after_exits = steps().filter(|(_, step)| differs(step)).map(|(time, _)| time).max();
-            let known = (value.max(inputs[place].unwrap_or(value)).index() + 1, 0);
-            timed.push((known.max(after_exits.unwrap_or(known)), Action::WriteBack(place, value)));
+        for write in writes(graph, &stored) {
+            let settled = write.places.clone().flat_map(|place| {
+                let last = trace.end.places[place];
+                let differs =
+                    move |step: &Step| step.exit().is_some_and(|e| e.places[place] != last);
+                let exits = steps().filter(move |(_, step)| differs(step)).map(|(time, _)| time);
+                exits.chain(last.into_iter().chain(inputs[place]).map(after))
+            });
+            timed.push((settled.max().unwrap_or_default(), Action::WriteBack(write)));
         }
         timed.sort_by_key(|&(time, _)| time);
         Self { actions: timed.into_iter().map(|(_, action)| action).collect(), inputs, carries }

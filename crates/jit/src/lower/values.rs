@@ -9,7 +9,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I16, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
 
-use super::{Lowering, word};
+use super::Lowering;
 use crate::expression::{Address, Bitwise, Id, Node, Sum, mask};
 use crate::trace::Place;
 
@@ -41,6 +41,11 @@ impl Computed {
         self.values[id.index()][form as usize] = Some(value);
         self.history.push((id, form));
         value
+    }
+
+    pub fn bind(&mut self, id: Id, exact: Value) {
+        self.set(id, Form::Loose, exact);
+        self.set(id, Form::Exact, exact);
     }
 
     pub fn count(&self) -> usize {
@@ -152,6 +157,7 @@ impl Lowering<'_> {
                 let value = self.load(width, self.state, Place::ALL[place].offset as i32);
                 (value, width.is_multiple_of(8))
             }
+            Node::Carried(_) => unreachable!("bound at the start of each lap"),
             Node::Load(address) => {
                 let (pointer, offset) = self.indexed(offset_of!(State, data), address);
                 (self.load(8, pointer, offset), true)
@@ -162,8 +168,8 @@ impl Lowering<'_> {
                 let wrapped =
                     self.cursor.ins().band_imm_u(address, i64::from(self.layout.flash_mask));
                 let index = self.cursor.ins().umin(wrapped, end);
-                let pointer = self.cursor.ins().iadd(self.shared, index);
-                (self.load(8, pointer, word(self.layout.flash())), true)
+                let pointer = self.plus(index, self.layout.address(self.layout.flash()));
+                (self.load(8, pointer, 0), true)
             }
             Node::Field { of, shift: 0, .. } => (self.loose(of), false),
             Node::Field { of, shift, .. } => {
@@ -172,17 +178,12 @@ impl Lowering<'_> {
                 (self.cursor.ins().ushr_imm_u(whole, i64::from(shift)), is_exact)
             }
             Node::Join { low, width, high } => {
-                let upper = self.loose(high);
-                let is_exact = self.is_exact(high, upper);
-                let upper = match self.graph.as_constant(high) {
-                    Some(constant) => self.constant((constant << width) as i64),
-                    None => self.cursor.ins().ishl_imm_u(upper, i64::from(width)),
-                };
+                let (upper, is_exact) = self.shifted(high, width);
                 if self.graph.as_constant(low) == Some(0) {
                     return (upper, is_exact);
                 }
                 let lower = self.exact(low);
-                (self.cursor.ins().iadd(lower, upper), is_exact)
+                (self.cursor.ins().bor(lower, upper), is_exact)
             }
             Node::Sum(sum) if self.carries[id.index()] => (self.wide(id, sum), false),
             Node::Sum(sum) => (self.sum(sum, |this, operand| this.low(operand, width)), false),
@@ -220,6 +221,15 @@ impl Lowering<'_> {
                 (self.cursor.ins().umin(a, b), true)
             }
         }
+    }
+
+    /// `id << by`, and whether that is exact.
+    fn shifted(&mut self, id: Id, by: u32) -> (Value, bool) {
+        if let Some(constant) = self.graph.as_constant(id) {
+            return (self.constant((constant << by) as i64), true);
+        }
+        let value = self.loose(id);
+        (self.cursor.ins().ishl_imm_u(value, i64::from(by)), self.is_exact(id, value))
     }
 
     fn wide(&mut self, id: Id, sum: Sum) -> Value {

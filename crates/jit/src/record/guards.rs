@@ -92,30 +92,22 @@ impl Recorder<'_> {
 
     pub fn guard(&mut self, guard: Guard) {
         let is_ready = |nodes| guard.operand().is_none_or(|id| self.graph.is_ready_at(id, nodes));
-        let mut earliest = None;
-        for (index, (nodes, step)) in self.steps.iter_mut().enumerate() {
-            let Step::Guards { guards, .. } = step else { continue };
-            // A later lap's pointers may be past their buffer in a loop that ends before it.
-            let may_grow = index >= self.lap.0;
-            for earlier in guards.iter_mut() {
-                if let Some(merged) = earlier.merged(guard).filter(|m| may_grow || m == earlier) {
-                    *earlier = merged;
-                    return;
-                }
+        let later = self.steps.iter_mut().filter_map(|(nodes, step)| match step {
+            Step::Guards { guards, .. } => Some((*nodes, guards)),
+            _ => None,
+        });
+        let mut points = std::iter::once((0, &mut self.guards)).chain(later);
+        if let Some((_, guards)) = points.find(|&(nodes, _)| is_ready(nodes)) {
+            match guards.iter_mut().find_map(|earlier| Some((earlier.merged(guard)?, earlier))) {
+                Some((merged, earlier)) => *earlier = merged,
+                None => guards.push(guard),
             }
-            if may_grow && earliest.is_none() && is_ready(*nodes) {
-                earliest = Some(index);
-            }
-        }
-        let checkpoint = &mut self.checkpoint;
-        match earliest.map(|index| &mut self.steps[index].1) {
-            Some(Step::Guards { guards, .. }) => guards.push(guard),
-            _ if is_ready(checkpoint.nodes) => {
-                let step = Step::Guards { guards: vec![guard], exit: checkpoint.exit.clone() };
-                self.steps.insert(checkpoint.steps, (checkpoint.nodes, step));
-                checkpoint.steps += 1;
-            }
-            _ => self.declined = true,
+        } else if is_ready(self.checkpoint.nodes) {
+            let step = Step::Guards { guards: vec![guard], exit: self.checkpoint.exit.clone() };
+            self.steps.insert(self.checkpoint.steps, (self.checkpoint.nodes, step));
+            self.checkpoint.steps += 1;
+        } else {
+            self.declined = true;
         }
     }
 }

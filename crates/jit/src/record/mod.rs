@@ -1,11 +1,14 @@
 //! Records a trace, by following the likely path and running the semantics on expressions.
 
+mod carried;
 mod guards;
 mod recorder;
 
+use std::ops::Range;
+
 use avrprof_isa::{Flow, WordAddress};
-use avrprof_sim::Config;
-use avrprof_sim::program::{Marks, Program, Slot};
+use avrprof_sim::Machine;
+use avrprof_sim::program::{Marks, Slot};
 use avrprof_sim::semantics::{Control, execute};
 
 use crate::expression::{Bitwise, Id};
@@ -16,27 +19,38 @@ use recorder::Recorder;
 /// A trace runs only if all of it fits before the next event, so this bounds what is left to the
 /// interpreter at each one.
 const MAX_CYCLES: u32 = 200;
-/// A loop is unrolled while it stays under this.
-const UNROLLED_CYCLES: u32 = 100;
 /// A trace ends where the chance of having stayed on it falls below this.
 const MIN_CHANCE: f64 = 0.55;
 /// A callee is followed if its likely path returns within this many instructions.
 const MAX_INLINED: usize = 48;
 
-/// What the choice of a path needs to know of other traces.
-pub trait Heads {
-    fn is_head(&self, address: WordAddress) -> bool;
+/// What recording needs to know beyond the machine.
+pub struct Hints<'a> {
+    pub is_head: &'a dyn Fn(WordAddress) -> bool,
+    /// The registers that may be taken to be zero at the head, a bit for each.
+    pub zeros: u32,
 }
 
 /// The trace from `head`. `None` if its first instruction is one for the interpreter.
-pub fn record(
-    config: &Config,
-    program: &mut Program,
-    heads: &impl Heads,
+pub fn record(machine: &mut Machine, head: WordAddress, hints: &Hints<'_>) -> Option<Trace> {
+    let first = walk(machine, head, hints, &[])?;
+    if !first.loops() {
+        return Some(first);
+    }
+    // Now that it is known what one lap hands to the next, the lap is recorded again.
+    walk(machine, head, hints, &carried::groups(&first)).filter(Trace::loops).or(Some(first))
+}
+
+fn walk(
+    machine: &mut Machine,
     head: WordAddress,
+    hints: &Hints<'_>,
+    groups: &[Range<usize>],
 ) -> Option<Trace> {
-    let recorder = Recorder::new(config, program, head);
-    let mut walk = Walk { recorder, heads, head, returns: Vec::new(), chance: 1.0, laps: 0 };
+    let (config, program) = machine.config_and_program();
+    let mut recorder = Recorder::new(config, program, head, hints.zeros);
+    let values: Vec<_> = groups.iter().map(|group| recorder.carry_in(group.clone())).collect();
+    let mut walk = Walk { recorder, hints, returns: Vec::new(), chance: 1.0 };
     let target = loop {
         match walk.advance() {
             Some(Target::Known(next)) if walk.goes_on_to(next) => {}
@@ -44,17 +58,19 @@ pub fn record(
             None => break Target::Known(walk.recorder.roll_back()),
         }
     };
-    walk.recorder.finish(head, target)
+    let mut recorder = walk.recorder;
+    let carried =
+        groups.iter().zip(values).map(|(group, value)| recorder.carry_out(group.clone(), value));
+    let carried = carried.collect();
+    recorder.finish(target, carried)
 }
 
-struct Walk<'a, H> {
+struct Walk<'a> {
     recorder: Recorder<'a>,
-    heads: &'a H,
-    head: WordAddress,
+    hints: &'a Hints<'a>,
     /// Where the calls that the trace has followed return to.
     returns: Vec<WordAddress>,
     chance: f64,
-    laps: u32,
 }
 
 /// Whether a branch or skip is more often taken, and the chance that it goes that way.
@@ -66,7 +82,7 @@ fn likely_way(slot: &Slot, address: WordAddress) -> (bool, f64) {
     (taken > 0.5, taken.max(1.0 - taken))
 }
 
-impl<H: Heads> Walk<'_, H> {
+impl Walk<'_> {
     /// Records the next instruction, and says where the path goes from it.
     fn advance(&mut self) -> Option<Target> {
         let from = self.recorder.pc;
@@ -154,20 +170,13 @@ impl<H: Heads> Walk<'_, H> {
 
     fn goes_on_to(&mut self, next: WordAddress) -> bool {
         self.recorder.pc = next;
-        let cycles = self.recorder.cycles();
         if self.recorder.is_between_halves_of_sp() {
             return true;
         }
-        if cycles >= MAX_CYCLES || self.chance < MIN_CHANCE {
-            return false;
-        }
-        if next == self.head {
-            self.laps += 1;
-            self.recorder.start_lap();
-            return cycles + cycles / self.laps <= UNROLLED_CYCLES;
-        }
+        let is_over = self.recorder.cycles() >= MAX_CYCLES || self.chance < MIN_CHANCE;
         // Code that has a trace of its own is not compiled again, except inside a short callee.
-        !self.returns.is_empty() || !(self.heads.is_head(next) || self.recorder.is_in_lap(next))
+        let is_new = || !(self.hints.is_head)(next) && !self.recorder.has_passed(next);
+        !is_over && (!self.returns.is_empty() || is_new())
     }
 }
 

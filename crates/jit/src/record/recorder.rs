@@ -1,6 +1,6 @@
 //! The semantics on expressions.
 
-use avrprof_isa::{DataAddress, WordAddress};
+use avrprof_isa::{DataAddress, Op, Reg, WordAddress};
 use avrprof_sim::program::{Marks, Program, Slot};
 use avrprof_sim::semantics::{Cell, Core, Signal};
 use avrprof_sim::{Access, Config};
@@ -8,7 +8,7 @@ use avrprof_sim::{Access, Config};
 use super::is_compilable;
 use crate::expression::{Address, Bitwise, Graph, Id, Node, Sum};
 use crate::layout::{LogEntry, Logged};
-use crate::trace::{Exit, Guard, Place, Places, Progress, Step, Target, Trace};
+use crate::trace::{Carried, Exit, Guard, Place, Places, Progress, Step, Target, Trace};
 
 /// A point between instructions at which the trace can be left.
 #[derive(Clone)]
@@ -29,12 +29,16 @@ pub(super) struct Recorder<'a> {
     pub declined: bool,
     /// The last one before the instruction in progress.
     pub checkpoint: Checkpoint,
-    /// The first step and the first instruction of the loop's present lap.
-    pub lap: (usize, usize),
+    /// Those that are checked on entry.
+    pub guards: Vec<Guard>,
     /// What SP was, while only one half of a new value has been written.
     pub settled_sp: Option<Id>,
     path: Vec<(WordAddress, bool)>,
-    places: Places,
+    pub places: Places,
+    head: WordAddress,
+    /// The registers that may be taken to be zero on entry, and those that have been.
+    zeros_offered: u32,
+    zeros: u32,
     cycles: u32,
     transfers: u32,
     /// Bytes of RAM whose values are known.
@@ -44,24 +48,25 @@ pub(super) struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(config: &'a Config, program: &'a mut Program, head: WordAddress) -> Self {
-        let exit = Exit {
-            places: [None; _],
-            target: Target::Interpreter(head),
-            cycles: 0,
-            transfers: 0,
-            progress: Progress { instructions: 0, turned_off: false },
-        };
+    pub fn new(
+        config: &'a Config,
+        program: &'a mut Program,
+        head: WordAddress,
+        zeros: u32,
+    ) -> Self {
         Self {
             config,
             program,
             graph: Graph::default(),
-            steps: vec![(0, Step::Guards { guards: Vec::new(), exit: exit.clone() })],
+            steps: Vec::new(),
             pc: head,
             next: head,
             declined: false,
-            checkpoint: Checkpoint { exit, nodes: 0, steps: 1 },
-            lap: (0, 0),
+            checkpoint: Checkpoint { exit: Exit::at_entry(head), nodes: 0, steps: 0 },
+            guards: Vec::new(),
+            head,
+            zeros_offered: zeros,
+            zeros: 0,
             settled_sp: None,
             path: Vec::new(),
             places: [None; _],
@@ -80,12 +85,8 @@ impl<'a> Recorder<'a> {
         self.settled_sp.is_some()
     }
 
-    pub fn start_lap(&mut self) {
-        self.lap = (self.steps.len(), self.path.len());
-    }
-
-    pub fn is_in_lap(&self, address: WordAddress) -> bool {
-        self.path[self.lap.1..].iter().any(|&(recorded, _)| recorded == address)
+    pub fn has_passed(&self, address: WordAddress) -> bool {
+        self.path.iter().any(|&(recorded, _)| recorded == address)
     }
 
     pub fn fetch(&mut self, address: WordAddress) -> Option<Slot> {
@@ -102,7 +103,21 @@ impl<'a> Recorder<'a> {
         self.next = self.program.wrap(self.pc.offset(slot.words.into()));
         self.path.push((self.pc, false));
         self.cycles += u32::from(slot.cycles);
+        if matches!(slot.instruction.op, Op::Adc | Op::Sbc | Op::Cpc) {
+            self.assume_zero(slot.instruction.r);
+        }
         Some(slot)
+    }
+
+    /// Compilers and kernels keep a register at zero to add carries with. Knowing which one it is
+    /// halves the work of their sums.
+    fn assume_zero(&mut self, register: Reg) {
+        let (place, bit) = (register.index(), 1 << register.number());
+        if self.places[place].is_none() && self.zeros_offered & !self.zeros & bit != 0 {
+            let input = self.place(place);
+            self.guard(Guard::AtMost(input, 0));
+            self.zeros |= bit;
+        }
     }
 
     /// Goes back to the checkpoint, and returns its address.
@@ -116,10 +131,19 @@ impl<'a> Recorder<'a> {
         self.pc
     }
 
-    pub fn finish(self, head: WordAddress, target: Target) -> Option<Trace> {
+    pub fn finish(self, target: Target, carried: Vec<Carried>) -> Option<Trace> {
         let end = self.exit(target);
-        let Self { graph, steps, path, .. } = self;
-        (!path.is_empty()).then_some(Trace { head, graph, steps, end, path })
+        let Self { head, graph, guards, steps, path, zeros, .. } = self;
+        (!path.is_empty()).then_some(Trace {
+            head,
+            graph,
+            guards,
+            steps,
+            end,
+            carried,
+            path,
+            zeros,
+        })
     }
 
     fn exit(&self, target: Target) -> Exit {
@@ -182,12 +206,23 @@ impl<'a> Recorder<'a> {
         self.set_place(Place::LOWEST_SP, sp);
     }
 
-    fn place(&mut self, place: usize) -> Id {
-        self.places[place].unwrap_or_else(|| self.graph.input(place, Place::ALL[place].width))
+    fn is_zero_on_entry(&self, place: usize) -> bool {
+        place < Place::REGISTERS && self.zeros >> place & 1 == 1
+    }
+
+    pub fn place(&mut self, place: usize) -> Id {
+        match self.places[place] {
+            Some(value) => value,
+            None if self.is_zero_on_entry(place) => self.graph.constant(0),
+            None => self.graph.input(place, Place::ALL[place].width),
+        }
     }
 
     fn set_place(&mut self, place: usize, value: Id) {
-        let unchanged = self.graph[value] == Node::Input(place);
+        let unchanged = match self.graph[value] {
+            Node::Constant(0) => self.is_zero_on_entry(place),
+            node => node == Node::Input(place),
+        };
         self.places[place] = (!unchanged).then_some(value);
     }
 

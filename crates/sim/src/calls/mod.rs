@@ -275,7 +275,13 @@ impl CallStack {
         let cycles = time - thread.excluded - frame.started;
         let recursive = frame.outer_mark == thread.mark;
         self.tree.set_mark(&frame.callee, frame.outer_mark);
-        self.tree.count(frame.callee.node, cycles, frame.deepest - frame.entry_depth, recursive, finished);
+        self.tree.count(
+            frame.callee.node,
+            cycles,
+            frame.deepest - frame.entry_depth,
+            recursive,
+            finished,
+        );
         if frame.entered == Entered::ByInterrupt {
             thread.excluded += cycles;
             thread.mark = thread.mark.wrapping_sub(1);

@@ -197,7 +197,12 @@ impl Tree {
         self.nodes.push(Node {
             min_cycles: u64::MAX,
             entry,
-            callee: Callee { node: id, routine, start: words.start, words: words.end.0 - words.start.0 },
+            callee: Callee {
+                node: id,
+                routine,
+                start: words.start,
+                words: words.end.0 - words.start.0,
+            },
             parent,
             context: context.unwrap_or(id),
             ..Node::default()

@@ -1,0 +1,78 @@
+//! Places back to the state in memory, several registers at a time where they hold one value.
+
+use std::ops::Range;
+
+use cranelift_codegen::ir::{InstBuilder, Value};
+
+use super::Lowering;
+use crate::expression::{Graph, Id};
+use crate::trace::Place;
+
+/// One store.
+pub struct Write {
+    pub places: Range<usize>,
+    source: Source,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Constant(u64),
+    /// A value from this bit up.
+    Bits(Id, u32),
+}
+
+impl Write {
+    fn width(&self) -> u32 {
+        self.places.clone().map(|place| Place::ALL[place].width).sum()
+    }
+}
+
+/// The stores for `changed`, which is sorted by place.
+pub fn writes(graph: &Graph, mut changed: &[(usize, Id)]) -> Vec<Write> {
+    let mut writes = Vec::new();
+    while let [(first, value), ..] = *changed {
+        let wide = |count| Some((count, one_source(graph, changed.get(..count)?)?));
+        let (count, source) = wide(4).or_else(|| wide(2)).unwrap_or((1, Source::Bits(value, 0)));
+        writes.push(Write { places: first..first + count, source });
+        changed = &changed[count..];
+    }
+    writes
+}
+
+fn one_source(graph: &Graph, bytes: &[(usize, Id)]) -> Option<Source> {
+    let ((first, value), (last, _)) = (bytes[0], bytes[bytes.len() - 1]);
+    if last >= Place::REGISTERS || last - first >= bytes.len() {
+        return None;
+    }
+    let (of, shift, _) = graph.as_field(value);
+    let mut parts = bytes.iter().zip(0..).map(|(&(_, byte), index)| (byte, 8 * index));
+    let constant = parts.clone().map(|(byte, at)| Some(graph.as_constant(byte)? << at)).sum();
+    match constant {
+        Some(constant) => Some(Source::Constant(constant)),
+        None => parts
+            .all(|(byte, at)| graph.as_field(byte) == (of, shift + at, 8))
+            .then_some(Source::Bits(of, shift)),
+    }
+}
+
+impl Lowering<'_> {
+    pub fn write_back(&mut self, writes: &[Write]) {
+        // One place's new value may need another's old one, so all are computed first.
+        let values: Vec<_> = writes.iter().map(|write| self.value_of(write)).collect();
+        for (write, value) in writes.iter().zip(values) {
+            let offset = Place::ALL[write.places.start].offset;
+            self.store(write.width(), value, self.state, offset as i32);
+        }
+    }
+
+    fn value_of(&mut self, write: &Write) -> Value {
+        match write.source {
+            Source::Constant(constant) => self.constant(constant as i64),
+            Source::Bits(of, 0) => self.low(of, write.width()),
+            Source::Bits(of, shift) => {
+                let whole = self.loose(of);
+                self.cursor.ins().ushr_imm_u(whole, i64::from(shift))
+            }
+        }
+    }
+}
