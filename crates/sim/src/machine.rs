@@ -63,7 +63,7 @@ pub struct Machine {
     /// What SP was, while only one half of a new value has been written.
     pub(crate) settled_sp: Option<u16>,
     pub(crate) stack_writes: FxHashMap<WordAddress, StackWrite>,
-    stopping: Option<Stop>,
+    pub(crate) stopping: Option<Stop>,
     /// When and where a breakpoint was last reported, so that a run can go on from it.
     last_breakpoint: Option<(u64, WordAddress)>,
     /// SP at the entry of a direct call.
