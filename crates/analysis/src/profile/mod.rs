@@ -12,6 +12,6 @@ mod run;
 mod summary;
 mod target;
 
-pub use run::{Limits, Observer, Unobserved};
+pub use run::{Limits, Observer, Run, Unobserved};
 pub use summary::place;
 pub use target::{Engine, Options, SetupError, Target};

@@ -60,23 +60,26 @@ impl Target {
         observer: &mut dyn Observer,
         advance: impl FnMut(&mut Machine, u64) -> ControlFlow<Stop, sim::Stop>,
     ) -> Stop {
+        let stop = self.start(machine, limits).resume(machine, observer, advance);
         let stop_at = limits.stop_at.map(ByteAddress::word);
-        if let Some(address) = stop_at {
-            machine.set_breakpoint(address, true);
-        }
-        machine.stop_at_output(limits.stop_on.is_some());
-        machine.run_out_clock(limits.max_cycles.or(limits.stop_after).is_some());
-        let started = machine.cycles;
-        let mut run = Run { target: self, limits, started, exit_code: None, recent: Vec::new() };
-        let ControlFlow::Break(stop) = run.finish(machine, observer, advance);
         if let Some(address) = stop_at.filter(|_| stop_at != self.exit && stop_at != self.abort) {
             machine.set_breakpoint(address, false);
         }
         stop
     }
+
+    /// Sets up a run, for a caller that will pause it.
+    pub fn start<'a>(&'a self, machine: &mut Machine, limits: &'a Limits) -> Run<'a> {
+        if let Some(address) = limits.stop_at {
+            machine.set_breakpoint(address.word(), true);
+        }
+        machine.stop_at_output(limits.stop_on.is_some());
+        machine.run_out_clock(limits.max_cycles.or(limits.stop_after).is_some());
+        Run { target: self, limits, started: machine.cycles, exit_code: None, recent: Vec::new() }
+    }
 }
 
-struct Run<'a> {
+pub struct Run<'a> {
     target: &'a Target,
     limits: &'a Limits,
     started: u64,
@@ -87,6 +90,17 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
+    /// As [`Target::run_with`]. If `advance` ends the run, it can be resumed again.
+    pub fn resume(
+        &mut self,
+        machine: &mut Machine,
+        observer: &mut dyn Observer,
+        advance: impl FnMut(&mut Machine, u64) -> ControlFlow<Stop, sim::Stop>,
+    ) -> Stop {
+        let ControlFlow::Break(stop) = self.finish(machine, observer, advance);
+        stop
+    }
+
     fn finish(
         &mut self,
         machine: &mut Machine,
@@ -95,7 +109,7 @@ impl Run<'_> {
     ) -> ControlFlow<Stop, std::convert::Infallible> {
         let limit = [self.limits.max_cycles, self.limits.stop_after].into_iter().flatten().min();
         let end = self.started.saturating_add(limit.unwrap_or(u64::MAX));
-        let mut slice_end = self.started.saturating_add(SLICE_CYCLES);
+        let mut slice_end = machine.cycles.saturating_add(SLICE_CYCLES);
         loop {
             let stop = advance(machine, slice_end.min(end));
             let output = machine.take_output();

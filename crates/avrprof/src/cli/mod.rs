@@ -2,6 +2,7 @@
 
 mod call;
 mod completions;
+mod debug;
 mod diff;
 mod kernels;
 mod man;

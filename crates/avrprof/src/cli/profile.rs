@@ -36,7 +36,7 @@ Examples:
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let Arguments { function: names, firmware, output, detail } = arguments;
-    let destination = output.open(&Format::ALL, firmware.input.paths())?;
+    let destination = output.open(&Format::ALL, firmware.paths())?;
     let target = firmware.load()?;
     let focus = names.iter().map(|name| target.image().find(name));
     let focus = focus.collect::<Result<Vec<_>, _>>()?;

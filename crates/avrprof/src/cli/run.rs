@@ -32,7 +32,7 @@ const EXAMPLES: &str = r"Examples:
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let Arguments { firmware, output } = arguments;
-    let destination = output.open(FORMATS, firmware.input.paths())?;
+    let destination = output.open(FORMATS, firmware.paths())?;
     let mut console = Console::stdout();
     let report = firmware.run(&firmware.load()?, &mut console)?;
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 
 use avrprof_analysis::profile::{Limits, Observer, Target};
 use avrprof_analysis::report::{Report, Stop};
@@ -10,7 +11,9 @@ use avrprof_image::Image;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 
+use super::connections::Connections;
 use super::{Failure, Input, MachineOptions, Progress, interrupted};
+use crate::cli::debug::Debugging;
 
 #[derive(Args)]
 pub struct Firmware {
@@ -19,6 +22,12 @@ pub struct Firmware {
 
     #[command(flatten)]
     options: RunOptions,
+
+    #[command(flatten)]
+    connections: Connections,
+
+    #[command(flatten)]
+    debugging: Debugging,
 }
 
 /// How to run a program, whichever it is.
@@ -57,7 +66,23 @@ impl Firmware {
     }
 
     pub fn run(&self, target: &Target, console: &mut Console) -> Result<Report, Failure> {
-        self.options.run(target, console)
+        let limits = self.options.limits(target)?;
+        let mut machine = target.machine();
+        self.connections.connect(&mut machine, self.input.paths())?;
+        console.progress = Progress::new("cycles", limits.stop_after);
+        let stop = self.debugging.run(target, &mut machine, &limits, console, self.inputs())?;
+        self.connections.keep_eeprom(&machine)?;
+        console.finish()?;
+        Ok(target.report(&mut machine, stop))
+    }
+
+    /// The files that the run reads or writes, which no report may replace.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.inputs().chain(self.debugging.trace_file())
+    }
+
+    fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.input.paths().chain(self.connections.paths())
     }
 }
 
@@ -66,14 +91,18 @@ impl RunOptions {
         Ok(Target::new(image, &self.machine.options())?)
     }
 
-    pub fn run(&self, target: &Target, console: &mut Console) -> Result<Report, Failure> {
+    fn limits(&self, target: &Target) -> Result<Limits, Failure> {
         let Stopping { max_cycles, stop_after, stop_at, stop_on } = &self.stopping;
-        let limits = Limits {
+        Ok(Limits {
             max_cycles: *max_cycles,
             stop_after: stop_after.map(|span| span.cycles(target.frequency())),
             stop_at: stop_at.as_ref().map(|name| target.image().find(name)).transpose()?,
             stop_on: stop_on.as_deref().map(units::bytes),
-        };
+        })
+    }
+
+    pub fn run(&self, target: &Target, console: &mut Console) -> Result<Report, Failure> {
+        let limits = self.limits(target)?;
         console.progress = Progress::new("cycles", limits.stop_after);
         let mut machine = target.machine();
         let stop = target.run(&mut machine, &limits, console);
@@ -148,6 +177,12 @@ impl Observer for Console {
             }
             _ => ControlFlow::Continue(()),
         }
+    }
+
+    fn error_output(&mut self, bytes: &[u8]) {
+        self.progress.clear();
+        self.mid_line = !bytes.ends_with(b"\n");
+        _ = io::stderr().write_all(bytes);
     }
 
     fn progress(&mut self, cycles: u64) -> ControlFlow<Stop> {

@@ -1,5 +1,6 @@
 //! What the commands have in common.
 
+mod connections;
 mod detail;
 mod failure;
 pub mod files;

@@ -1,0 +1,78 @@
+//! A server for avr-gdb, on the loopback interface alone.
+
+mod connection;
+mod debuggee;
+mod protocol;
+
+use std::convert::Infallible;
+use std::io::{self, Write};
+use std::marker::PhantomData;
+use std::net::{Ipv4Addr, TcpListener};
+
+use avrprof_analysis::profile::{Limits, Observer, Target};
+use avrprof_analysis::report::Stop;
+use avrprof_render::escape;
+use avrprof_sim::Machine;
+use connection::Debugger;
+use debuggee::{Debuggee, StopReason};
+use gdbstub::common::Signal;
+use gdbstub::conn::ConnectionExt;
+use gdbstub::stub::run_blocking::{BlockingEventLoop, Event, WaitForStopReasonError};
+use gdbstub::stub::{DisconnectReason, GdbStub};
+
+use crate::cli::shared::{Failure, interrupted, warn};
+
+/// Waits for one debugger, and runs the machine as it says. If it detaches, the run goes on.
+pub fn serve(
+    port: u16,
+    target: &Target,
+    machine: &mut Machine,
+    limits: &Limits,
+    observer: &mut dyn Observer,
+) -> Result<Stop, Failure> {
+    let debugger = accept(port, target.image().name()).map_err(|error| {
+        Failure::new(format!("cannot wait for a debugger on port {port}: {error}"))
+            .help("`--gdb 0` takes any free port")
+    })?;
+    let mut debuggee = Debuggee::new(target.start(machine, limits), machine, observer);
+    Ok(match GdbStub::new(debugger).run_blocking::<Session>(&mut debuggee) {
+        Ok(DisconnectReason::Disconnect) => debuggee.run_alone(),
+        Ok(_) => debuggee.end(Stop::Requested),
+        Err(_) if interrupted() => debuggee.end(Stop::Interrupted),
+        Err(error) => {
+            warn(format!("the debugger was lost: {error}"));
+            debuggee.end(Stop::Requested)
+        }
+    })
+}
+
+fn accept(port: u16, program: &str) -> io::Result<Debugger> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+    let (program, address) = (escape::visible(program), listener.local_addr()?);
+    _ = writeln!(io::stderr(), "waiting for avr-gdb to debug {program}: target remote {address}");
+    Debugger::new(listener.accept()?.0)
+}
+
+struct Session<'a>(PhantomData<Debuggee<'a>>);
+
+impl<'a> BlockingEventLoop for Session<'a> {
+    type Target = Debuggee<'a>;
+    type Connection = Debugger;
+    type StopReason = StopReason;
+
+    fn wait_for_stop_reason(
+        debuggee: &mut Debuggee<'a>,
+        debugger: &mut Debugger,
+    ) -> Result<Event<StopReason>, WaitForStopReasonError<Infallible, io::Error>> {
+        match debuggee.proceed(|| !matches!(debugger.peek(), Ok(None))) {
+            Some(reason) => Ok(Event::TargetStopped(reason)),
+            None => {
+                debugger.read().map(Event::IncomingData).map_err(WaitForStopReasonError::Connection)
+            }
+        }
+    }
+
+    fn on_interrupt(_: &mut Debuggee<'a>) -> Result<Option<StopReason>, Infallible> {
+        Ok(Some(StopReason::Signal(Signal::SIGINT)))
+    }
+}

@@ -1,0 +1,76 @@
+//! Two ways to look inside a run: a trace, and a debugger.
+
+mod gdb;
+mod trace;
+
+use std::path::PathBuf;
+
+use avrprof_analysis::profile::{Limits, Observer, Target};
+use avrprof_analysis::report::Stop;
+use avrprof_sim::Machine;
+use clap::{ArgGroup, Args};
+use trace::{Cycles, Tracer};
+
+use super::shared::{Failure, files};
+
+#[derive(Args)]
+#[command(next_help_heading = "Debugging")]
+#[command(group = ArgGroup::new("tracing").multiple(true).conflicts_with("gdb"))]
+pub struct Debugging {
+    /// Wait for avr-gdb on this port of 127.0.0.1; 0 takes any free one
+    #[arg(long, value_name = "PORT")]
+    gdb: Option<u16>,
+
+    /// List each instruction on stderr, with its cycles and the registers that it changed
+    #[arg(long, group = "tracing")]
+    trace: bool,
+
+    /// Trace only this function, with what it calls
+    #[arg(long, value_name = "NAME", group = "tracing")]
+    trace_function: Option<String>,
+
+    /// Trace only these cycles: 1000..2000, 1ms.. or ..500
+    #[arg(long, value_name = "FROM..TO", group = "tracing")]
+    trace_cycles: Option<Cycles>,
+
+    /// Write the trace to this file
+    #[arg(long, value_name = "FILE", group = "tracing")]
+    trace_file: Option<PathBuf>,
+}
+
+impl Debugging {
+    pub fn trace_file(&self) -> Option<&PathBuf> {
+        self.trace_file.as_ref()
+    }
+
+    /// Runs `machine` to its end, under the debugger or the trace if one was asked for. `inputs`
+    /// are the files that the command reads.
+    pub fn run<'a>(
+        &self,
+        target: &Target,
+        machine: &mut Machine,
+        limits: &Limits,
+        observer: &mut dyn Observer,
+        mut inputs: impl Iterator<Item = &'a PathBuf>,
+    ) -> Result<Stop, Failure> {
+        let Self { gdb, trace, trace_function, trace_cycles, trace_file } = self;
+        if let Some(port) = *gdb {
+            return gdb::serve(port, target, machine, limits, observer);
+        }
+        if !trace && trace_function.is_none() && trace_cycles.is_none() && trace_file.is_none() {
+            return Ok(target.run(machine, limits, observer));
+        }
+        if let Some(path) = trace_file
+            && inputs.any(|input| files::is_same_file(input, path))
+        {
+            return Err(Failure::new(format!("the trace would replace {}", path.display())));
+        }
+        let function = trace_function.as_ref().map(|name| target.image().find(name)).transpose()?;
+        let cycles = trace_cycles.unwrap_or_default().range(target.frequency())?;
+        let mut tracer = Tracer::new(target, machine, function, cycles, trace_file.as_deref())?;
+        let stop = target
+            .run_with(machine, limits, observer, |machine, limit| tracer.advance(machine, limit));
+        tracer.finish()?;
+        Ok(stop)
+    }
+}
