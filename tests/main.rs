@@ -2,6 +2,7 @@
 
 mod attribution;
 mod command_line;
+mod devices;
 mod diff;
 mod endings;
 mod formats;

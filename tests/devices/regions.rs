@@ -1,0 +1,52 @@
+use serde_json::json;
+
+use super::{Program, assert_sums, include};
+use crate::support::{Scratch, project_path};
+
+#[track_caller]
+fn assert_measured(scratch: &Scratch, elf: &str) {
+    let outcome = scratch.avrprof(&["profile", elf, "--format", "json"]).expect(7);
+    assert_eq!(outcome.stderr, "from flash\nfrom RAM\n");
+    let region = |name, count, cycles| {
+        json!({"name": name, "count": count, "total_cycles": count * cycles,
+            "min_cycles": cycles, "max_cycles": cycles})
+    };
+    let expected = [region("outer", 1, 10), region("empty", 1, 0), region("100% step", 30, 100)];
+    assert_eq!(outcome.json()["regions"], json!(expected));
+    assert_sums(&outcome.json());
+}
+
+#[test]
+fn markers_cost_nothing_however_the_firmware_is_built() {
+    let scratch = Scratch::new();
+    for flags in [
+        &["-O0"][..],
+        &["-std=c99", "-pedantic"],
+        &["-DINTERRUPTS"],
+        &["-O3", "-flto", "-mrelax", "-ffunction-sections", "-Wl,--gc-sections"],
+    ] {
+        let elf =
+            scratch.build("devices/regions.c", &[&[&include(), "-DSTATUS=7"], flags].concat());
+        assert_measured(&scratch, &elf);
+    }
+    scratch.tool("avr-objcopy", &["-O", "ihex", "regions.elf", "regions.hex"]);
+    assert_measured(&scratch, "regions.hex");
+    scratch.avrprof(&["profile", "regions.elf"]).prints("Regions").prints("100% step");
+
+    let source = project_path("tests/programs/devices/regions.c");
+    let common = ["-mmcu=atmega128", "-Os", "-DSTATUS=7", &include(), "-c", "-o", "regions.o"];
+    for (compiler, flag) in [("avr-g++", "-xc++"), ("clang", "--target=avr")] {
+        scratch.tool(compiler, &[&common[..], &[flag, source.to_str().unwrap()]].concat());
+        scratch.tool("avr-gcc", &["-mmcu=atmega128", "regions.o", "-o", "other.elf"]);
+        assert_measured(&scratch, "other.elf");
+    }
+}
+
+#[test]
+fn recursion_counts_once_and_unpaired_markers_are_pointed_out() {
+    let lines = r#"AVRPROF_BEGIN("a") $ nop $ AVRPROF_BEGIN("a") $ nop $ AVRPROF_END("a") $ nop
+        AVRPROF_END("a") $ AVRPROF_END("early") $ AVRPROF_BEGIN("late")"#;
+    let program = Program::new("atmega128", lines);
+    assert_eq!(program.regions(&[]), [3, 0, 0]);
+    program.run(&[]).says("`early` ends without having begun").says("ended inside region `late`");
+}
