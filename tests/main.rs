@@ -7,6 +7,7 @@ mod diff;
 mod endings;
 mod formats;
 mod kernels;
+mod library;
 mod page;
 mod source_lines;
 mod support;

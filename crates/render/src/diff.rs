@@ -5,22 +5,24 @@ use std::cmp::Reverse;
 use avrprof_analysis::diff::{Change, Changes, Diff, FunctionChange, Presence};
 
 use crate::doc::{Cell, Document, Fact, Section, Table, Tone};
+use crate::plot::{Axis, Mark, Plot, Series};
 use crate::{Format, Unsupported, number};
 
-pub const FORMATS: &[Format] =
-    &[Format::Text, Format::Json, Format::Html, Format::Markdown, Format::Csv, Format::Latex];
+pub const FORMATS: &[Format] = &Format::COMMON;
+/// The functions that a picture tells apart.
+const DRAWN_FUNCTIONS: usize = 10;
 
 /// `diff` in `format`, with at most `top` rows in a table for people.
 pub fn render(diff: &Diff, format: Format, top: usize) -> Result<String, Unsupported> {
     match format {
         Format::Json => Ok(crate::json(diff)),
         Format::Csv => Ok(data(&diff.changes).csv()),
-        Format::Html => document(diff, usize::MAX).render(format),
-        _ => document(diff, top).render(format),
+        Format::Html | Format::Svg => document(diff, usize::MAX, true).render(format),
+        _ => document(diff, top, false).render(format),
     }
 }
 
-fn document(diff: &Diff, top: usize) -> Document {
+fn document(diff: &Diff, top: usize, pictures: bool) -> Document {
     let changes = &diff.changes;
     let mut document = Document::new(&format!("{} → {}", diff.files.old, diff.files.new));
     let head = document.section("").facts([
@@ -35,10 +37,41 @@ fn document(diff: &Diff, top: usize) -> Document {
     if changes.functions.is_empty() {
         head.paragraph("No function changed.");
     }
+    if pictures {
+        let drawn = &changes.functions[..changes.functions.len().min(DRAWN_FUNCTIONS)];
+        document.section("Change in self cycles").half().table(effects(drawn));
+        document.section("Cycles against code size").half().plot(movement(drawn));
+    }
     functions(document.section("Functions, by effect"), changes.functions.iter(), top);
     document.section("Instructions by class").half().table(classes(changes));
     document.section("Cycles by instruction").half().table(mnemonics(diff, top));
     document
+}
+
+fn effects(functions: &[FunctionChange]) -> Table {
+    let size =
+        |function: &FunctionChange| function.self_cycles.new.abs_diff(function.self_cycles.old);
+    let largest = functions.iter().map(size).max().unwrap_or(0);
+    let mut table = Table::new(["function", "change", ""]);
+    for function in functions.iter().filter(|function| size(function) > 0) {
+        let bar = Cell::bar(size(function), largest).tone(tone(function.self_cycles));
+        table.row([Cell::code(&function.name), growth(function.self_cycles), bar]);
+    }
+    table
+}
+
+/// A line for each function, from a ring where it was to a dot where it is.
+fn movement(functions: &[FunctionChange]) -> Plot {
+    let mut plot =
+        Plot::new("", Axis::log("code bytes"), Axis::log("self cycles; a ring is the old figure"));
+    for (hue, FunctionChange { name, code_bytes, self_cycles, .. }) in functions.iter().enumerate()
+    {
+        let old = (code_bytes.old as f64, self_cycles.old as f64);
+        let new = (code_bytes.new as f64, self_cycles.new as f64);
+        plot.series(Series::new(name, Mark::Line, [old, new]).tone(Tone::Hue(hue)));
+        plot.series(Series::new(name, Mark::Rings, [old]).tone(Tone::Hue(hue)));
+    }
+    plot
 }
 
 fn fact(label: &str, change: Change) -> Fact {

@@ -42,6 +42,10 @@ impl Format {
         Self::Folded,
     ];
 
+    /// The formats of any report: JSON, and those of a document.
+    pub const COMMON: [Self; 7] =
+        [Self::Text, Self::Json, Self::Html, Self::Markdown, Self::Csv, Self::Latex, Self::Svg];
+
     /// What `--format` calls it.
     pub const fn name(self) -> &'static str {
         match self {

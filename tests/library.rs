@@ -1,0 +1,51 @@
+//! The `avrprof` library.
+
+use avrprof::{Firmware, Format};
+
+use crate::support::Scratch;
+
+const SOURCE: &str = "\
+#include <stdint.h>
+uint8_t byte(uint8_t x) { return x + 1; }
+uint32_t quad(uint32_t x) { return x << 4; }
+void wrong_sum(uint8_t *r, const uint8_t *a, const uint8_t *b) { *r = *a ^ *b; }
+int main(void) { return 3; }";
+
+fn load(scratch: &Scratch) -> Firmware {
+    Firmware::load(scratch.path(&scratch.build_text("small.c", SOURCE, &["-g"]))).unwrap()
+}
+
+#[test]
+fn its_reports_are_the_command_lines() {
+    let scratch = Scratch::new();
+    let firmware = load(&scratch);
+    let call = firmware.call("quad", ["u32:rand"]).seed(7).runs(3).run().unwrap();
+    let command = ["call", "small.elf", "quad", "u32:rand", "--seed", "7", "--runs", "3"];
+    assert_eq!(call.to_string(), scratch.avrprof(&command).expect(0).stdout);
+
+    let profile = firmware.profile(10_000).unwrap();
+    let command = ["profile", "small.elf", "--format", "json"];
+    assert_eq!(profile.render(Format::Json), scratch.avrprof(&command).expect(3).stdout);
+    assert!(call.passed() && !profile.passed());
+}
+
+#[test]
+fn a_returned_value_is_read_from_the_registers_of_its_width() {
+    let firmware = load(&Scratch::new());
+    let call = |function, argument| firmware.call(function, [argument]).run().unwrap();
+    assert_eq!(call("byte", "u8:41").returned(), Some([42]));
+    assert_eq!(call("quad", "u32:0x1234567").returned().map(u32::from_le_bytes), Some(0x1234_5670));
+}
+
+#[test]
+fn a_wrong_result_is_a_report_and_a_wrong_request_an_error() {
+    let firmware = load(&Scratch::new());
+    let call = || firmware.call("wrong_sum", ["out:1", "rand:1", "rand:1"]);
+    assert!(!call().check("add").run().unwrap().passed());
+    assert!(!call().max_cycles(2).run().unwrap().passed());
+
+    let error = |result: Result<_, avrprof::Error>| result.unwrap_err().to_string();
+    assert!(error(call().check("plus").run()).contains("check(\"plus\"): expected one of mul"));
+    assert!(error(firmware.call("bite", ["u8:1"]).run()).contains("did you mean `byte`"));
+    assert!(error(firmware.clone().mcu("z80").profile(1)).contains("z80"));
+}
