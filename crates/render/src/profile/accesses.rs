@@ -1,12 +1,17 @@
 //! A direct call's loads and stores, by buffer and over time.
 
+use std::collections::BTreeSet;
+
 use avrprof_analysis::report::BufferAccesses;
 
 use super::View;
 use super::histograms::{LOAD, STORE};
-use crate::doc::{Cell, Document, Table};
+use crate::doc::{Cell, Document, Table, Tone};
 use crate::plot::{Axis, Mark, Plot, Series};
-use crate::{Format, escape, number};
+use crate::{escape, number};
+
+/// A cell of the picture with a load and a store, which would hide one another.
+const BOTH: Tone = Tone::Hue(2);
 
 fn buffers<'a>(view: &View<'a>) -> impl Iterator<Item = &'a BufferAccesses> + Clone + use<'a> {
     view.report.call.iter().flat_map(|call| &call.accesses)
@@ -33,20 +38,21 @@ pub(super) fn by_buffer(document: &mut Document, view: &View) {
 }
 
 pub(super) fn over_time(document: &mut Document, view: &View) {
-    if !(view.draws_pictures() || view.options.annotate && view.format == Format::Text) {
+    if !view.draws_pictures() {
         return;
     }
-    let section = document.section("Memory accesses over time");
+    let section = document.section("Memory accesses over time, by offset in each buffer");
     let drawn = buffers(view)
         .filter(|buffer| !(buffer.timeline.loads.is_empty() && buffer.timeline.stores.is_empty()));
     let count = drawn.clone().count();
     for (index, buffer) in drawn.enumerate() {
         let timeline = &buffer.timeline;
         let (width, height) = (timeline.cycles_per_bin as f64, f64::from(timeline.bytes_per_bin));
-        let series = |name: &str, cells: &[[u32; 3]]| {
-            let corner =
-                |cell: &[u32; 3]| (f64::from(cell[0]) * width, f64::from(cell[1]) * height);
-            Series::new(name, Mark::Cells(width, height), cells.iter().map(corner))
+        let [loads, stores] = [&timeline.loads, &timeline.stores]
+            .map(|cells| cells.iter().map(|&[column, row, _]| (column, row)).collect::<BTreeSet<_>>());
+        let series = |cells: BTreeSet<(u32, u32)>| {
+            let corner = |(column, row)| (f64::from(column) * width, f64::from(row) * height);
+            Series::new("", Mark::Cells(width, height), cells.into_iter().map(corner))
         };
         let title = format!(
             "{} · {} · {}",
@@ -59,9 +65,9 @@ pub(super) fn over_time(document: &mut Document, view: &View) {
         let time = Axis::linear(last("cycle")).range(0.0, view.report.cycles as f64);
         let offset = Axis::linear("").range(0.0, buffer.bytes.into());
         let mut plot = Plot::new(&title, time, offset).low();
-        plot.series(series("", &timeline.loads).tone(LOAD));
-        plot.series(series("", &timeline.stores).tone(STORE));
-        plot.key(last("load of the byte at this offset"), LOAD).key(last("store"), STORE);
+        plot.series(series(&loads - &stores).tone(LOAD)).key(last("load"), LOAD);
+        plot.series(series(&stores - &loads).tone(STORE)).key(last("store"), STORE);
+        plot.series(series(&loads & &stores).tone(BOTH)).key(last("both"), BOTH);
         section.plot(plot);
     }
 }

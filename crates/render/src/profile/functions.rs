@@ -124,6 +124,10 @@ pub(super) fn lines(document: &mut Document, view: &View) {
         by_line.into_iter().map(|(at, code)| (cycles(&code), at, code)).collect();
     lines.sort_by_key(|line| Reverse(line.0));
     let largest = lines.first().map_or(0, |line| line.0);
+    // In unrolled assembly no line stands out.
+    if view.report.loops.is_empty() && lines.iter().take(20).filter(|it| it.0 == largest).count() == 20 {
+        return;
+    }
 
     let mut table = Table::new(["line", "cycles", "%", "", ""]);
     for (cycles, (file, line), code) in lines.into_iter().take(view.options.top.div_ceil(2)) {

@@ -87,6 +87,14 @@ fn facts(view: &View) -> Vec<Fact> {
         Fact::new("code", number::bytes(report.code_bytes))
             .detail(body(report.body.map(|body| number::bytes(body.code_bytes)))),
     ]);
+    if let Some(call) = &report.call {
+        let (verdict, tone) = match report.checks.as_deref().unwrap_or_default() {
+            [] => ("none", Tone::Dim),
+            _ if report.checks_passed() => ("passed", Tone::Good),
+            _ => ("FAILED", Tone::Bad),
+        };
+        facts.push(Fact::new("checks", verdict).tone(tone).detail(number::counted(call.runs, "run")));
+    }
     facts
 }
 
