@@ -24,7 +24,9 @@ struct Difference {
     negative: Value,
 }
 
-/// The product of `operands` plus `addend`, which is no longer than they are. Comments call it `name`.
+/// The product of `operands` plus `addend`, which is no longer than they are.
+///
+/// `name` is the way to it from the top: HM is the M of the top level's H.
 pub fn product(
     trace: &mut Trace,
     plan: &Plan,
@@ -45,12 +47,11 @@ fn leaf(
     operands: Operands,
     addends: &[&[Value]],
 ) -> Vec<Value> {
-    trace.hints = hints(plan);
     let narrow = plan.has(Choice::Narrow);
     let bytes = operands[0].len();
     let plus = if addends[0].is_empty() { "" } else { ", added to what lies under it" };
     let [a, b] = *operands else {
-        trace.comment(format!("{name}: a square of {bytes} bytes{plus}."));
+        begin(trace, plan, name, &format!("a square of {bytes} bytes{plus}"));
         let a = trace.get_all(operands[0]);
         let mut square = Square::new(trace, a, addends[0]);
         if plan.has(Choice::HalveAddend) {
@@ -60,7 +61,7 @@ fn leaf(
         pauses.retain(|pause| (1..bytes - 1).contains(pause));
         return square.finish(&pauses, narrow);
     };
-    trace.comment(format!("{name}: a block of {bytes} x {bytes} bytes{plus}."));
+    begin(trace, plan, name, &format!("a block of {bytes} x {bytes} bytes{plus}"));
     let (rows, columns) = if plan.has(Choice::Transpose) { (b, a) } else { (a, b) };
     if plan.has(Choice::Preload) {
         trace.get_all(rows);
@@ -68,8 +69,19 @@ fn leaf(
     block::multiply(trace, rows, columns, addends, narrow)
 }
 
-fn hints(plan: &Plan) -> Hints {
-    Hints { thrifty: plan.has(Choice::Thrifty), hold_y: plan.has(Choice::HoldY) }
+/// Starts a stretch of the code that `plan` governs.
+fn begin(trace: &mut Trace, plan: &Plan, name: &str, text: &str) {
+    trace.hints = Hints { thrifty: plan.has(Choice::Thrifty), hold_y: plan.has(Choice::HoldY) };
+    trace.comment(format!("{}: {text}.", if name.is_empty() { "Result" } else { name }));
+}
+
+/// Lets go of each of `halves` whose choice the plan has made.
+fn forget(trace: &mut Trace, plan: &Plan, choices: [Choice; 2], halves: Operands) {
+    for (half, choice) in halves.iter().zip(choices) {
+        if plan.has(choice) {
+            trace.forget(half);
+        }
+    }
 }
 
 struct Level<'a> {
@@ -95,7 +107,7 @@ impl<'a> Level<'a> {
     fn product(mut self, [l_plan, h_plan, m_plan]: &[Plan; 3], addend: &[Value]) -> Vec<Value> {
         let low = self.low;
         let l = product(self.trace, l_plan, &self.part("L"), &self.lows, &[]);
-        self.forget(Choice::RELOAD_LOW, false);
+        forget(self.trace, self.plan, Choice::RELOAD_LOW, &self.lows);
 
         // The sum starts as the bottom of T, and W T above it.
         let mut sum = [&l[..low], &l[..low]].concat();
@@ -104,7 +116,7 @@ impl<'a> Level<'a> {
         let mut differences = [None, None];
         self.take_differences(&mut differences, true);
         let h = product(self.trace, h_plan, &self.part("H"), &self.highs, &l[low..]);
-        self.forget(Choice::RELOAD_HIGH, true);
+        forget(self.trace, self.plan, Choice::RELOAD_HIGH, &self.highs);
         self.take_differences(&mut differences, false);
         sum.extend(&h);
 
@@ -121,22 +133,12 @@ impl<'a> Level<'a> {
         format!("{}{letter}", self.name)
     }
 
-    fn comment(&mut self, text: &str) {
-        self.trace.hints = hints(self.plan);
-        let name = if self.name.is_empty() { "Result" } else { self.name };
-        self.trace.comment(format!("{name}: {text}."));
-    }
-
-    fn forget(&mut self, choices: [Choice; 2], high: bool) {
-        for (half, choice) in if high { &self.highs } else { &self.lows }.iter().zip(choices) {
-            if self.plan.has(choice) {
-                self.trace.forget(half);
-            }
-        }
+    fn begin(&mut self, text: &str) {
+        begin(self.trace, self.plan, self.name, text);
     }
 
     fn start_addend(&mut self, sum: &mut [Value], addend: &[Value]) -> Chain {
-        self.comment("start adding what lies under it");
+        self.begin("start adding what lies under it");
         let mut chain = Chain::new(Sign::Plus, 0, addend);
         let end = if self.plan.has(Choice::AddendLate) { self.low } else { sum.len() };
         chain.pause_at(self.trace, sum, end);
@@ -147,14 +149,15 @@ impl<'a> Level<'a> {
         self.plan.has(Choice::EARLY[side])
     }
 
-    /// Whether a difference is high - low. A subtraction destroys its minuend, so one that comes
-    /// before H keeps to low - high, unless its bytes are to carry their sign.
+    /// Whether a difference is high - low. M wants exactly one that is. But a subtraction destroys
+    /// its minuend, so where the sign can be mended instead, one that comes before H never is.
     fn is_reversed(&self, side: usize) -> bool {
-        let by_need = self.plan.has(Choice::Correct) && self.is_early(0);
-        match side {
-            0 => self.is_early(1) && !self.is_early(0),
-            _ => !self.is_early(1) || by_need,
-        }
+        let reversed = match (self.is_early(0), self.is_early(1)) {
+            (_, false) => Some(1),
+            (false, true) => Some(0),
+            (true, true) => self.plan.has(Choice::Correct).then_some(1),
+        };
+        reversed == Some(side)
     }
 
     fn take_differences(&mut self, differences: &mut [Option<Difference>; 2], early: bool) {
@@ -171,9 +174,10 @@ impl<'a> Level<'a> {
     }
 
     fn difference(&mut self, side: usize) -> Difference {
-        self.comment(["the difference of a's halves", "the difference of b's halves"][side]);
+        self.begin(["the difference of a's halves", "the difference of b's halves"][side]);
         let (low, high, reversed) = (self.lows[side], self.highs[side], self.is_reversed(side));
         let trace = &mut *self.trace;
+        // X cannot go back and forth between the halves.
         if matches!(low[0], Byte::Input(Input::X, _)) {
             trace.get_all(low);
         }
@@ -217,7 +221,7 @@ impl<'a> Level<'a> {
         let operands: Vec<_> = operands.iter().map(Vec::as_slice).collect();
         let m = product(self.trace, m_plan, &self.part("M"), &operands, &[]);
 
-        self.comment("add up L, H and M");
+        self.begin("add up L, H and M");
         let unsigned = Tally { count: self.trace.zero, extension: None };
         let (m, tally) = match self.negative {
             None => (Chain::new(Sign::Minus, self.low, &m), unsigned),
@@ -268,7 +272,7 @@ impl<'a> Level<'a> {
         let m = leaf(self.trace, m_plan, &self.part("M"), &[&a.operand(), &b.operand()], &addends);
         sum[self.low..end].copy_from_slice(&m);
 
-        self.comment("correct M for the signs, and add the rest of L and H");
+        self.begin("correct M for the signs, and add the rest of L and H");
         let trace = &mut *self.trace;
         Chain::minus_if(a.negative, middle, &b.bytes).run(trace, sum, end);
         let borrow = trace.mask();

@@ -28,6 +28,11 @@ use crate::catalogue::Config;
 /// The longest operands that are unrolled. Their product is all that a displacement from Z reaches.
 const MOST_UNROLLED_BYTES: usize = 32;
 
+const LEGEND: &str = "\
+L and H are the products of the low and of the high halves, and M that of the halves'
+differences. HM is the M of H, and so on. Until a byte of the result is due, its place
+may hold another value.";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variant {
     BranchFree,
@@ -101,6 +106,9 @@ fn body(variant: Variant, bytes: usize) -> Asm {
 
 fn unrolled(variant: Variant, bytes: usize, plan: &Plan) -> Result<Fitted, Misfit> {
     let mut trace = Trace::new();
+    if plan.parts.is_some() {
+        trace.comment(LEGEND.to_owned());
+    }
     let inputs: &[_] = if variant == Variant::Square { &[Input::Y] } else { &[Input::X, Input::Y] };
     let operands: Vec<_> = inputs.iter().map(|&input| trace.input(input, bytes)).collect();
     let operands: Vec<_> = operands.iter().map(Vec::as_slice).collect();

@@ -7,7 +7,7 @@ use std::fmt;
 
 use super::Variant;
 
-/// The best plans that the search has found.
+/// The best plans that the search has found: one [`Entry`] a line.
 const TABLE: &str = include_str!("plans.txt");
 
 /// One decision. The discriminant is its letter.
@@ -64,6 +64,7 @@ impl Choice {
     /// Those that mean something for a block, or for a level that splits.
     pub fn open_to(variant: Variant, splits: bool) -> &'static [Self] {
         use Choice::*;
+        // Those for any level, those for products, and those for branches.
         #[rustfmt::skip]
         const SPLIT: [Choice; 17] = [
             EarlyA, ReloadLowA, ReloadHighA, AddendLate, MiddleLast, Thrifty, HoldY,
@@ -94,7 +95,7 @@ pub struct Plan {
     pub parts: Option<Box<[Plan; 3]>>,
 }
 
-/// A line of the table.
+/// A line of the table: `METHOD BITS STACK CODE PLAN`.
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub variant: Variant,

@@ -1,5 +1,8 @@
 //! The search that fills the table of plans: simulated annealing, from the plans already there.
 
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
 use super::plan::{Choice, Entry, Plan};
 use super::registers::{Allocated, Misfit};
 use super::{MOST_UNROLLED_BYTES, Variant, framed, unrolled};
@@ -13,6 +16,8 @@ const LEAST_SPLIT_BYTES: usize = 6;
 const CODE_BYTE: f64 = 1.0 / 256.0;
 const EXCESS_BYTE: f64 = 10.0;
 const UNFIT: f64 = 100_000.0;
+
+const ROUGH_ROUNDS_PER_EXACT: u32 = 200;
 
 /// The kernel of one plan.
 pub struct Trial {
@@ -42,8 +47,8 @@ pub fn tune(wanted: impl Fn(Variant, usize) -> bool, rounds: u32, seed: u64) -> 
     for index in 0..table.len() {
         let entry = &table[index];
         if wanted(entry.variant, 8 * entry.bytes) {
-            let mut search =
-                Search { entry, known: known_plans(&table, entry), random: Random(seed) };
+            let random = Random(ChaCha8Rng::seed_from_u64(seed));
+            let mut search = Search { entry, known: known_plans(&table, entry), random };
             table[index].plan = search.improve(rounds);
         }
     }
@@ -94,15 +99,17 @@ fn cost(entry: &Entry, plan: &Plan, exact: bool) -> f64 {
 
 struct Search<'a> {
     entry: &'a Entry,
+    /// Plans to borrow from, by the length of their operands.
     known: Vec<(usize, Plan)>,
     random: Random,
 }
 
 impl Search<'_> {
+    /// Roams on the rough cost, then polishes what it found, and the old plan, on the exact one.
     fn improve(&mut self, rounds: u32) -> Plan {
         let (_, rough) = self.anneal(self.entry.plan.clone(), rounds, 5.0, false);
-        let polished =
-            [self.entry.plan.clone(), rough].map(|plan| self.anneal(plan, rounds / 200, 0.7, true));
+        let polished = [self.entry.plan.clone(), rough]
+            .map(|plan| self.anneal(plan, rounds / ROUGH_ROUNDS_PER_EXACT, 0.7, true));
         let best = polished.into_iter().min_by(|x, y| x.0.total_cmp(&y.0));
         let mut plan = best.expect("two plans").1;
         self.simplify(&mut plan);
@@ -212,19 +219,11 @@ fn descend<'a>(plan: &'a mut Plan, path: &[usize]) -> &'a mut Plan {
     path.iter().fold(plan, |level, &index| &mut level.parts.as_mut().expect("it splits")[index])
 }
 
-/// SplitMix64, so that a seed means the same for ever.
-struct Random(u64);
+struct Random(ChaCha8Rng);
 
 impl Random {
-    fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
-    }
-
     fn below(&mut self, bound: usize) -> usize {
-        (self.next() % bound as u64) as usize
+        (self.0.next_u64() % bound as u64) as usize
     }
 
     fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
@@ -233,6 +232,6 @@ impl Random {
 
     /// Above 0, and at most 1.
     fn fraction(&mut self) -> f64 {
-        ((self.next() >> 11) + 1) as f64 / (1u64 << 53) as f64
+        ((self.0.next_u64() >> 11) + 1) as f64 / (1u64 << 53) as f64
     }
 }
