@@ -93,8 +93,7 @@ impl Jit {
         self.selector.claim(head);
         self.start(machine).filter(|running| !running.runtime.is_full())?;
         let zeros = zero_registers(machine) & self.zeros.get(&head).unwrap_or(&u32::MAX);
-        let is_head = |address| self.selector.is_head(address);
-        let trace = record(machine, head, &Hints { is_head: &is_head, zeros });
+        let trace = record(machine, head, &Hints { selector: &self.selector, zeros });
         let program = &mut machine.program;
         let Some(trace) = trace else {
             // The interpreter does this instruction, and compiled code may follow it.

@@ -2,52 +2,12 @@
 
 use avrprof_isa::WordAddress;
 use avrprof_sim::Config;
-use avrprof_sim::calls::{Transfer, TransferKind};
 use avrprof_sim::program::Program;
 
-/// The most cycles that compiled code runs before the runtime reads its log.
+/// The most cycles that compiled code runs at a stretch, which bounds what it logs.
 pub const SLICE_CYCLES: u64 = 1 << 14;
 /// The most exits in all traces together.
 pub const MAX_EXITS: usize = 1 << 17;
-
-/// The transfers that compiled code can make.
-#[derive(Clone, Copy, Debug)]
-pub enum Logged {
-    Call,
-    Return,
-    Jump,
-}
-
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct LogEntry {
-    /// All that is known when compiling: see [`LogEntry::site`].
-    pub site: u32,
-    pub to: u32,
-    /// What was left of the budget when the trace began.
-    pub budget: u32,
-    pub sp: u16,
-    pub lowest_sp: u16,
-}
-
-impl LogEntry {
-    /// A transfer by the instruction at `from`, which ends `cycles` into its trace.
-    pub fn site(kind: Logged, from: WordAddress, cycles: u8) -> u32 {
-        from.0 << 10 | (kind as u32) << 8 | u32::from(cycles)
-    }
-
-    #[inline(always)]
-    pub fn transfer(&self, end_of_budget: u64) -> Transfer {
-        let kind = match self.site >> 8 & 3 {
-            kind if kind == Logged::Call as u32 => TransferKind::Call,
-            kind if kind == Logged::Return as u32 => TransferKind::Return,
-            _ => TransferKind::Jump,
-        };
-        let time = end_of_budget - u64::from(self.budget) + u64::from(self.site as u8);
-        let (from, to) = (WordAddress(self.site >> 10), WordAddress(self.to));
-        Transfer { kind, from, to, sp: self.sp, lowest_sp: self.lowest_sp, time }
-    }
-}
 
 /// One block of 64-bit words, by word index: what compiled code hands back, a counter for each
 /// exit, the host code for each flash address, and a copy of flash.

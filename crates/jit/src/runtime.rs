@@ -3,18 +3,19 @@
 use std::mem::MaybeUninit;
 
 use avrprof_isa::WordAddress;
+use avrprof_sim::calls::Entry;
 use avrprof_sim::program::Program;
 use avrprof_sim::{Config, Machine, State};
 
 use crate::code::CodeMemory;
 use crate::compiler::{Compiler, HostCode, Job};
-use crate::layout::{Layout, LogEntry, MAX_EXITS, SLICE_CYCLES};
+use crate::layout::{Layout, MAX_EXITS, SLICE_CYCLES};
 use crate::trace::{Progress, Trace};
 
 /// With this much host code, the rest of a program stays with the interpreter.
 const MAX_CODE_BYTES: usize = 24 << 20;
 
-type WayIn = unsafe extern "C" fn(*mut State, u64, *mut MaybeUninit<LogEntry>, u64);
+type WayIn = unsafe extern "C" fn(*mut State, u64, *mut MaybeUninit<Entry>, u64);
 
 /// What turns a trace's exit counters into counts of instructions.
 struct Counted {
@@ -29,8 +30,6 @@ pub struct Runtime {
     way_in: usize,
     /// As [`Layout`] says. It never grows, as compiled code holds its address.
     shared: Vec<u64>,
-    /// An instruction takes at least a cycle, and logs at most one transfer.
-    log: Box<[MaybeUninit<LogEntry>]>,
     traces: Vec<Counted>,
     counters_taken: usize,
 }
@@ -52,9 +51,7 @@ impl Runtime {
             let byte = |at| program.flash().get(8 * index + at).copied().unwrap_or(0xff);
             *word = u64::from_ne_bytes(std::array::from_fn(byte));
         }
-        let log = Box::new_uninit_slice(SLICE_CYCLES as usize);
-        let runtime =
-            Self { layout, code, way_in, shared, log, traces: Vec::new(), counters_taken: 0 };
+        let runtime = Self { layout, code, way_in, shared, traces: Vec::new(), counters_taken: 0 };
         Some((runtime, compiler))
     }
 
@@ -91,7 +88,10 @@ impl Runtime {
     #[expect(unsafe_code)]
     pub fn run(&mut self, machine: &mut Machine, cycles: u64) -> u64 {
         let budget = cycles.min(SLICE_CYCLES);
-        let log = self.log.as_mut_ptr();
+        let entries = machine.calls.open(machine.awake_cycles() + budget);
+        // An instruction takes at least a cycle, and logs at most one transfer.
+        entries.reserve(budget as usize);
+        let log = entries.spare_capacity_mut().as_mut_ptr();
         // SAFETY: `way_in` is the address of a function of this type, in memory that `self.code`
         // keeps executable. It calls only entries of the table, which are the way out or traces
         // compiled for this layout. Whatever the firmware does, those touch nothing else than:
@@ -106,11 +106,9 @@ impl Runtime {
             );
             way_in(&mut *machine.state, budget, log, machine.pc.0.into());
         }
-        let logged = (self.shared[Layout::LOG_END] as usize - log.addr()) / size_of::<LogEntry>();
-        // SAFETY: compiled code has written every field of each entry before the end of the log.
-        let entries = unsafe { self.log[..logged].assume_init_ref() };
-        let end_of_budget = machine.awake_cycles() + budget;
-        machine.calls.record_all(entries, |entry| entry.transfer(end_of_budget));
+        let logged = (self.shared[Layout::LOG_END] as usize - log.addr()) / size_of::<Entry>();
+        // SAFETY: compiled code has written every field of each entry up to the end of the log.
+        unsafe { entries.set_len(entries.len() + logged) };
         let passed = budget - self.shared[Layout::BUDGET];
         machine.pc = WordAddress(self.shared[Layout::PC] as u32);
         machine.cycles += passed;

@@ -47,6 +47,10 @@ impl Selector {
         self.heads.contains(&address)
     }
 
+    pub fn is_loop_top(&self, address: WordAddress) -> bool {
+        self.loop_tops.contains(&address)
+    }
+
     pub fn is_free(&self, address: WordAddress) -> bool {
         !self.is_head(address) && !self.covered.contains(&address)
     }

@@ -59,7 +59,7 @@ impl Machine {
         let slot = match self.program.fetch(&self.config, from) {
             Ok(slot) => slot,
             Err(kind @ FaultKind::EmptyFlash { .. }) => {
-                let address = self.calls.source_of_jump_to(from).unwrap_or(from);
+                let address = self.calls.stack().source_of_jump_to(from).unwrap_or(from);
                 return self.stop(Stop::Fault(Fault { address, kind }));
             }
             Err(kind) => return self.fault(kind),

@@ -194,7 +194,8 @@ impl Machine {
     /// Registers and RAM keep their contents.
     fn reset(&mut self) {
         let sp = self.config.part.reset_sp;
-        self.calls.restart_at_reset(self.state.lowest_sp, sp, self.awake_cycles());
+        let time = self.awake_cycles();
+        self.calls.stack().restart_at_reset(self.state.lowest_sp, sp, time);
         self.regions.abandon_open();
         (self.pc, self.processor, self.settled_sp) = (WordAddress(0), Processor::default(), None);
         (self.state.rampz, self.state.eind) = (0, 0);

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use avrprof_isa::{DataAddress, Instruction, WordAddress};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::calls::{CallStack, Transfer, TransferKind};
+use crate::calls::{CallLog, CallStack, Transfer, TransferKind};
 use crate::host::Host;
 use crate::interrupts::Processor;
 use crate::peripherals::Peripherals;
@@ -46,7 +46,7 @@ pub struct Machine {
     /// Those of `cycles` that passed asleep.
     pub sleep_cycles: u64,
     pub program: Program,
-    pub calls: CallStack,
+    pub calls: CallLog,
     pub(crate) config: Config,
     pub(crate) processor: Processor,
     pub(crate) peripherals: Peripherals,
@@ -80,7 +80,10 @@ impl Machine {
             pc: WordAddress(0),
             cycles: 0,
             sleep_cycles: 0,
-            calls: CallStack::from_reset(program.functions.clone(), config.part.reset_sp),
+            calls: CallLog::new(CallStack::from_reset(
+                program.functions.clone(),
+                config.part.reset_sp,
+            )),
             program,
             processor: Processor::default(),
             peripherals: Peripherals::new(&config),
@@ -163,7 +166,8 @@ impl Machine {
         self.push_return_address(return_point);
         self.state.lowest_sp = self.state.sp;
         self.called_with_sp = Some(self.state.sp);
-        self.calls.restart_in_call(entry, self.state.sp, self.awake_cycles());
+        let time = self.awake_cycles();
+        self.calls.stack().restart_in_call(entry, self.state.sp, time);
     }
 
     pub(crate) fn set_stack(&mut self, sp: u16) {

@@ -41,7 +41,8 @@ impl Machine {
         });
         let mut executed: Vec<_> = executed.collect();
         executed.sort_unstable_by_key(|executed| executed.address);
-        Profile { executed, calls: self.calls.profile(self.state.lowest_sp, self.awake_cycles()) }
+        let time = self.awake_cycles();
+        Profile { executed, calls: self.calls.stack().profile(self.state.lowest_sp, time) }
     }
 
     /// Drops all counts, as of start-up code. Follow it with [`Machine::call`].
@@ -52,7 +53,7 @@ impl Machine {
         }
         self.stalls.clear();
         self.regions = Default::default();
-        self.calls.clear();
+        self.calls.stack().clear();
     }
 
     fn flush_counts(&mut self) {

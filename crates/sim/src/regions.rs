@@ -34,13 +34,18 @@ impl Regions {
 }
 
 impl Machine {
+    fn thread_time(&mut self) -> u64 {
+        let time = self.awake_cycles();
+        self.calls.stack().thread_time(time)
+    }
+
     /// In the order in which they were first met.
     pub fn regions(&self) -> &[Region] {
         &self.regions.all
     }
 
     pub(crate) fn begin_region(&mut self, name: u16) {
-        let now = self.calls.thread_time(self.awake_cycles());
+        let now = self.thread_time();
         let Some(region) = self.region(name) else { return };
         if region.open == 0 {
             region.started = now;
@@ -49,7 +54,7 @@ impl Machine {
     }
 
     pub(crate) fn end_region(&mut self, name: u16) {
-        let now = self.calls.thread_time(self.awake_cycles());
+        let now = self.thread_time();
         let Some(region) = self.region(name) else { return };
         let Some(open) = region.open.checked_sub(1) else {
             let warning = WarningKind::RegionNotOpen(region.name.clone());

@@ -29,7 +29,7 @@ pub struct State {
     /// One byte a flag, of which only the bit [`State::home_bit`] means anything.
     flags: [u8; 8],
     pub sp: u16,
-    /// The lowest SP since the last [`crate::calls::Transfer`].
+    /// The lowest SP since the last transfer that the call stack was told of.
     pub lowest_sp: u16,
     /// SP must not go below this. It is 0 while the stack in use lies in static data.
     pub stack_floor: u16,

@@ -109,7 +109,7 @@ impl<'a> Log<'a> {
                 self.stack_start = self.stack_start.min(address);
             }
             let lowest = if self.stack_start < before { self.stack_start } else { touch.address };
-            machine.calls.note_write_below_sp(lowest as u16);
+            machine.calls.stack().note_write_below_sp(lowest as u16);
         }
     }
 

@@ -160,13 +160,13 @@ impl Run<'_> {
         })
     }
 
-    fn at_breakpoint(&mut self, machine: &Machine) -> ControlFlow<Stop> {
+    fn at_breakpoint(&mut self, machine: &mut Machine) -> ControlFlow<Stop> {
         let here = Some(machine.pc);
         if here == self.limits.stop_at.map(ByteAddress::word) {
             return ControlFlow::Break(Stop::Requested);
         }
         if here == self.target.abort {
-            let caller = machine.calls.backtrace().next().unwrap_or(machine.pc);
+            let caller = machine.calls.stack().backtrace().next().unwrap_or(machine.pc);
             let message = sim::FaultKind::Abort.to_string();
             return ControlFlow::Break(Stop::Fault { message, address: caller.byte().0 });
         }

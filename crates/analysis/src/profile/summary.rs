@@ -77,13 +77,13 @@ fn region(region: &avrprof_sim::Region) -> Region {
     Region { name: region.name.clone(), count, total_cycles, min_cycles, max_cycles }
 }
 
-fn backtrace(table: &Functions, machine: &Machine, stop: &Stop) -> Vec<Place> {
+fn backtrace(table: &Functions, machine: &mut Machine, stop: &Stop) -> Vec<Place> {
     let innermost = match *stop {
         Stop::Fault { address, .. } => ByteAddress(address),
         Stop::Limit | Stop::Interrupted => machine.pc.byte(),
         _ => return Vec::new(),
     };
-    let mut callers = machine.calls.backtrace().map(|from| from.byte()).peekable();
+    let mut callers = machine.calls.stack().backtrace().map(|from| from.byte()).peekable();
     // A call that faults has opened its frame already.
     callers.next_if_eq(&innermost);
     let addresses = [innermost].into_iter().chain(callers).take(BACKTRACE_LENGTH);

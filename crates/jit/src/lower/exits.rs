@@ -3,6 +3,7 @@
 use std::mem::offset_of;
 
 use avrprof_sim::State;
+use avrprof_sim::calls::Entry;
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
@@ -10,7 +11,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use super::write_back::writes;
 use super::{Lowering, stubs};
 use crate::expression::Address;
-use crate::layout::{Layout, LogEntry};
+use crate::layout::Layout;
 use crate::trace::{Exit, Guard, Target};
 
 /// A block off the main path, and how many values had been computed before any branch to it.
@@ -104,7 +105,7 @@ impl Lowering<'_> {
     }
 
     pub fn budget_and_log_after(&mut self, exit: &Exit) -> [Value; 2] {
-        let logged = i64::from(exit.transfers) * size_of::<LogEntry>() as i64;
+        let logged = i64::from(exit.transfers) * size_of::<Entry>() as i64;
         [self.plus(self.budget, -i64::from(exit.cycles)), self.plus(self.log, logged)]
     }
 

@@ -12,6 +12,7 @@ mod write_back;
 use std::mem::offset_of;
 
 use avrprof_sim::State;
+use avrprof_sim::calls::Entry;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{
@@ -20,7 +21,7 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::CallConv;
 
 use crate::expression::{Graph, Node};
-use crate::layout::{Layout, LogEntry};
+use crate::layout::Layout;
 use crate::trace::{Carried, Exit, Guard, Place, Places, Step, Target, Trace};
 use schedule::{Action, Schedule};
 use values::Computed;
@@ -188,21 +189,21 @@ impl Lowering<'_> {
             }
             Step::Log { site, to, sp, lowest_sp } => {
                 let mut fields = vec![
-                    (offset_of!(LogEntry, budget), 32, self.budget),
-                    (offset_of!(LogEntry, sp), 16, self.low(sp, 16)),
-                    (offset_of!(LogEntry, lowest_sp), 16, self.low(lowest_sp, 16)),
+                    (offset_of!(Entry, budget), 32, self.budget),
+                    (offset_of!(Entry, sp), 16, self.low(sp, 16)),
+                    (offset_of!(Entry, lowest_sp), 16, self.low(lowest_sp, 16)),
                 ];
                 if let Target::Known(to) = to {
                     let both = self.constant(i64::from(to.0) << 32 | i64::from(site));
-                    fields.push((offset_of!(LogEntry, site), 64, both));
+                    fields.push((offset_of!(Entry, site), 64, both));
                 } else {
-                    fields.push((offset_of!(LogEntry, site), 32, self.constant(site)));
-                    fields.push((offset_of!(LogEntry, to), 32, self.address_of(to)));
+                    fields.push((offset_of!(Entry, site), 32, self.constant(site)));
+                    fields.push((offset_of!(Entry, to), 32, self.address_of(to)));
                 }
                 for (offset, width, value) in fields {
                     self.store(width, value, self.log, self.logged + offset as i32);
                 }
-                self.logged += size_of::<LogEntry>() as i32;
+                self.logged += size_of::<Entry>() as i32;
             }
             Step::Guards { ref guards, ref exit } => {
                 let failed = self.off_path();

@@ -8,25 +8,28 @@ use std::ops::Range;
 
 use avrprof_isa::{Flow, WordAddress};
 use avrprof_sim::Machine;
+use avrprof_sim::calls::Logged;
 use avrprof_sim::program::{Marks, Slot};
 use avrprof_sim::semantics::{Control, execute};
 
 use crate::expression::{Bitwise, Id};
-use crate::layout::Logged;
+use crate::select::Selector;
 use crate::trace::{Target, Trace};
 use recorder::Recorder;
 
 /// A trace runs only if all of it fits before the next event, so this bounds what is left to the
 /// interpreter at each one.
 const MAX_CYCLES: u32 = 200;
+/// A trace this short spends most of its time on being entered and left.
+const SHORT_CYCLES: u32 = 30;
 /// A trace ends where the chance of having stayed on it falls below this.
-const MIN_CHANCE: f64 = 0.55;
+const MIN_CHANCE: f64 = 0.2;
 /// A callee is followed if its likely path returns within this many instructions.
 const MAX_INLINED: usize = 48;
 
 /// What recording needs to know beyond the machine.
 pub struct Hints<'a> {
-    pub is_head: &'a dyn Fn(WordAddress) -> bool,
+    pub selector: &'a Selector,
     /// The registers that may be taken to be zero at the head, a bit for each.
     pub zeros: u32,
 }
@@ -174,8 +177,10 @@ impl Walk<'_> {
             return true;
         }
         let is_over = self.recorder.cycles() >= MAX_CYCLES || self.chance < MIN_CHANCE;
-        // Code that has a trace of its own is not compiled again, except inside a short callee.
-        let is_new = || !(self.hints.is_head)(next) && !self.recorder.has_passed(next);
+        // Code that has a trace of its own is compiled again only to lengthen a short trace.
+        let selector = self.hints.selector;
+        let may_copy = self.recorder.cycles() < SHORT_CYCLES && !selector.is_loop_top(next);
+        let is_new = || (may_copy || !selector.is_head(next)) && !self.recorder.has_passed(next);
         !is_over && (!self.returns.is_empty() || is_new())
     }
 }

@@ -1,13 +1,13 @@
 //! The semantics on expressions.
 
 use avrprof_isa::{DataAddress, Op, Reg, WordAddress};
+use avrprof_sim::calls::{Entry, Logged};
 use avrprof_sim::program::{Marks, Program, Slot};
 use avrprof_sim::semantics::{Cell, Core, Signal};
 use avrprof_sim::{Access, Config};
 
 use super::is_compilable;
 use crate::expression::{Address, Bitwise, Graph, Id, Node, Sum};
-use crate::layout::{LogEntry, Logged};
 use crate::trace::{Carried, Exit, Guard, Place, Places, Progress, Step, Target, Trace};
 
 /// A point between instructions at which the trace can be left.
@@ -201,7 +201,7 @@ impl<'a> Recorder<'a> {
     pub fn log(&mut self, kind: Logged, from: WordAddress, to: Target) {
         let (sp, lowest_sp) = (self.get(Cell::StackPointer), self.place(Place::LOWEST_SP));
         let cycles = self.cycles.try_into().expect("a trace ends soon after `MAX_CYCLES`");
-        self.step(Step::Log { site: LogEntry::site(kind, from, cycles), to, sp, lowest_sp });
+        self.step(Step::Log { site: Entry::site(kind, from, cycles), to, sp, lowest_sp });
         self.transfers += 1;
         self.set_place(Place::LOWEST_SP, sp);
     }

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 
 const SPL: i32 = 0x3d;
 const SPH: i32 = 0x3e;
-const SREG: i32 = 0x3f;
+pub const SREG: i32 = 0x3f;
 /// One loop counter for each level of nesting in each function, out of the pointers' reach.
 const COUNTERS: i32 = 0x200;
 const STACK_TOP: i32 = 0x8ff;
@@ -21,6 +21,8 @@ pub struct Program {
 pub struct Generator {
     pub random: ChaCha8Rng,
     words: Vec<u16>,
+    starts: Vec<u32>,
+    /// The functions that may be called.
     functions: Vec<u32>,
     /// How many loops and branches are open.
     depth: i32,
@@ -34,11 +36,16 @@ impl Generator {
     pub fn new(seed: u64) -> Self {
         let random = ChaCha8Rng::seed_from_u64(seed);
         // Room for the jump at reset and for interrupt vectors.
-        Self { random, words: vec![0; 128], functions: Vec::new(), depth: 0 }
+        Self { random, words: vec![0; 128], starts: Vec::new(), functions: Vec::new(), depth: 0 }
     }
 
     pub fn here(&self) -> u32 {
         self.words.len() as u32
+    }
+
+    pub fn start_function(&mut self) -> u32 {
+        self.starts.push(self.here());
+        self.here()
     }
 
     /// Emits `op` with `register` as whichever of its operands is one.
@@ -46,7 +53,7 @@ impl Generator {
         self.put(Instruction { d: register, r: register, k, ..Instruction::new(op) });
     }
 
-    fn emit_two(&mut self, op: Op, d: Reg, r: Reg) {
+    pub fn emit_two(&mut self, op: Op, d: Reg, r: Reg) {
         self.put(Instruction { d, r, ..Instruction::new(op) });
     }
 
@@ -303,7 +310,7 @@ impl Generator {
     pub fn program(mut self, rounds: i32, prepare: impl FnOnce(&mut Self)) -> Program {
         self.depth = 1;
         for _ in 0..4 {
-            let (start, items) = (self.here(), self.random.random_range(1..8));
+            let (start, items) = (self.start_function(), self.random.random_range(1..8));
             self.items(items);
             let is_tail_call =
                 self.random.random_bool(0.3) && self.go_to_function([Op::Rjmp, Op::Jmp, Op::Ijmp]);
@@ -312,7 +319,7 @@ impl Generator {
             }
             self.functions.push(start);
         }
-        let main = self.here();
+        let main = self.start_function();
         self.patch(0, Instruction { k: main as i32, ..Instruction::new(Op::Jmp) });
         for (port, value) in [(SPH, STACK_TOP >> 8), (SPL, STACK_TOP & 0xff)] {
             self.emit(Op::Ldi, r(16), value);
@@ -331,7 +338,7 @@ impl Generator {
         });
         self.put(Instruction { bit: 7, ..Instruction::new(Op::Bclr) });
         self.emit(Op::Sleep, r(0), 0);
-        let starts = self.functions.iter().chain([&main]);
+        let starts = self.starts.iter();
         Program {
             flash: self.words.iter().flat_map(|word| word.to_le_bytes()).collect(),
             functions: starts

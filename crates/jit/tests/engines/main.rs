@@ -6,6 +6,7 @@ mod arbitrary;
 mod generator;
 mod lockstep;
 mod simavr;
+mod storm;
 mod structured;
 
 use std::time::{Duration, Instant};

@@ -5,13 +5,15 @@
 //! into another function without a call, that is a tail call: it gets a frame that ends with its
 //! caller's. The top frame is therefore always the function that holds the program counter.
 
+mod log;
 mod switch;
 mod tree;
 
 use avrprof_isa::WordAddress;
 
+pub use log::{CallLog, Entry, Logged};
 pub use tree::{CallNode, CallProfile};
-use tree::{Callee, NodeId, Tree};
+use tree::{Callee, Calls, NodeId, Tree};
 
 use crate::functions::Functions;
 
@@ -21,7 +23,7 @@ const MAX_FRAMES: usize = 1 << 17;
 const MAX_TAIL_CALLS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TransferKind {
+pub(crate) enum TransferKind {
     Call,
     Return,
     /// An indirect jump, or any other step from one function into another.
@@ -35,7 +37,7 @@ pub enum TransferKind {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Transfer {
+pub(crate) struct Transfer {
     pub kind: TransferKind,
     pub from: WordAddress,
     pub to: WordAddress,
@@ -157,45 +159,41 @@ impl CallStack {
         self.push(entered, if entered == Entered::AtRoot { i32::MIN } else { 0 }, &transfer);
     }
 
-    /// Records a row of transfers, which `read` makes from `entries`.
-    #[inline]
-    pub fn record_all<E>(&mut self, mut entries: &[E], read: impl Fn(&E) -> Transfer) {
-        while let [first, rest @ ..] = entries {
-            let transfer = read(first);
-            entries = match rest {
-                [second, rest @ ..] if self.record_leaf(&transfer, &read(second)) => rest,
-                _ => {
-                    self.record(transfer);
-                    rest
-                }
-            };
-        }
-    }
-
-    /// Records a call and its plain return in one step, with no frame, if that is what they are.
+    /// Records a call and the return after it with no frame, if that return is plainly the call's
+    /// own. It then asks how many `times` they came in a row, and returns that.
     #[inline(always)]
-    fn record_leaf(&mut self, call: &Transfer, back: &Transfer) -> bool {
-        if call.kind != TransferKind::Call || back.kind != TransferKind::Return {
-            return false;
-        }
+    fn record_leaf(
+        &mut self,
+        call: &Transfer,
+        back: &Transfer,
+        times: impl FnOnce() -> usize,
+    ) -> Option<usize> {
         let thread = &mut self.thread;
-        let Some(top) = thread.frames.last_mut() else { return false };
+        let top = thread.frames.last_mut()?;
         let [entry, after, deepest] =
             [call.sp, back.sp, back.lowest_sp.min(call.sp)].map(|sp| thread.base - i32::from(sp));
         let reached = deepest.max(thread.base - i32::from(call.lowest_sp));
         let is_plain = (top.return_depth..entry).contains(&after) && top.callee.holds(back.to);
         if !is_plain || thread.borrowed.is_some() || reached > self.deepest.0 {
-            return false;
+            return None;
         }
-        let Some(callee) = self.tree.callee(top.callee.node, call, true) else { return false };
+        let callee = self.tree.callee(top.callee.node, call, true)?;
         top.deepest = top.deepest.max(reached);
         let recursive = self.tree.mark(&callee) == thread.mark;
-        self.tree.count(callee.node, back.time - call.time, deepest - entry, recursive, true);
-        true
+        let (times, cycles, stack) = (times(), back.time - call.time, deepest - entry);
+        let calls = Calls { times: times as u64, cycles, stack, recursive, finished: true };
+        self.tree.count(callee.node, calls);
+        Some(times)
+    }
+
+    /// The same as [`CallStack::record`], for where one more copy of it would not pay.
+    #[inline(never)]
+    fn record_rare(&mut self, transfer: Transfer) {
+        self.record(transfer);
     }
 
     #[inline(always)]
-    pub(crate) fn record(&mut self, transfer: Transfer) {
+    fn record(&mut self, transfer: Transfer) {
         self.note_lowest_sp(transfer.lowest_sp);
         let depth = self.thread.base - i32::from(transfer.sp);
         match transfer.kind {
@@ -275,13 +273,8 @@ impl CallStack {
         let cycles = time - thread.excluded - frame.started;
         let recursive = frame.outer_mark == thread.mark;
         self.tree.set_mark(&frame.callee, frame.outer_mark);
-        self.tree.count(
-            frame.callee.node,
-            cycles,
-            frame.deepest - frame.entry_depth,
-            recursive,
-            finished,
-        );
+        let stack = frame.deepest - frame.entry_depth;
+        self.tree.count(frame.callee.node, Calls { times: 1, cycles, stack, recursive, finished });
         if frame.entered == Entered::ByInterrupt {
             thread.excluded += cycles;
             thread.mark = thread.mark.wrapping_sub(1);
@@ -346,11 +339,6 @@ impl CallStack {
     /// The instructions from which the open frames were entered, innermost first.
     pub fn backtrace(&self) -> impl Iterator<Item = WordAddress> {
         self.thread.frames.iter().skip(1).rev().map(|frame| frame.from)
-    }
-
-    /// The entry addresses of the open frames, innermost first.
-    pub fn open_functions(&self) -> impl Iterator<Item = WordAddress> {
-        self.thread.frames.iter().rev().map(|frame| self.tree.entry(frame.callee.node))
     }
 
     pub(crate) fn profile(&self, lowest_sp: u16, time: u64) -> CallProfile {

@@ -65,6 +65,17 @@ impl Callee {
     }
 }
 
+/// Calls that went alike.
+pub(super) struct Calls {
+    pub times: u64,
+    /// Of each.
+    pub cycles: u64,
+    pub stack: i32,
+    pub recursive: bool,
+    /// Not cut short by the end of the run.
+    pub finished: bool,
+}
+
 #[derive(Clone, Debug, Default)]
 struct Node {
     calls: u64,
@@ -211,20 +222,14 @@ impl Tree {
     }
 
     #[inline(always)]
-    pub fn count(
-        &mut self,
-        node: NodeId,
-        cycles: u64,
-        stack: i32,
-        recursive: bool,
-        finished: bool,
-    ) {
+    pub fn count(&mut self, node: NodeId, calls: Calls) {
+        let Calls { times, cycles, stack, recursive, finished } = calls;
         let node = &mut self.nodes[node as usize];
-        node.calls += 1;
-        node.cycles = node.cycles.wrapping_add(cycles);
+        node.calls += times;
+        node.cycles = node.cycles.wrapping_add(times * cycles);
         node.stack_bytes = node.stack_bytes.max(stack);
         if recursive {
-            node.recursive_cycles = node.recursive_cycles.wrapping_add(cycles);
+            node.recursive_cycles = node.recursive_cycles.wrapping_add(times * cycles);
         }
         if finished {
             node.min_cycles = node.min_cycles.min(cycles);

@@ -1,3 +1,4 @@
 //! The machine, an instruction or a few at a time.
 
 mod arithmetic;
+mod edges;

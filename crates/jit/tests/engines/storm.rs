@@ -1,0 +1,63 @@
+//! Random programs under a storm of timer interrupts.
+
+use avrprof_isa::{Instruction, Op};
+use avrprof_jit::Mode;
+use avrprof_sim::{Config, Stop, part};
+use rand::RngExt;
+
+use crate::generator::{Generator, SREG, r};
+use crate::lockstep::Lockstep;
+use crate::seeds;
+
+// The ATmega128's ports and vectors.
+const TIMSK: i32 = 0x37;
+const TCCR0: i32 = 0x33;
+const OCR0: i32 = 0x31;
+const TCCR2: i32 = 0x25;
+const TIMER2_OVERFLOW: u32 = 10;
+const TIMER0_COMPARE: u32 = 15;
+
+/// Emits a handler that adds up SREG and a register in RAM, so that where it strikes shows.
+fn handler(generator: &mut Generator, vector: u32, sum: i32) {
+    let entry = generator.start_function() as i32;
+    generator.patch(2 * vector, Instruction { k: entry, ..Instruction::new(Op::Jmp) });
+    generator.emit(Op::Push, r(4), 0);
+    generator.emit(Op::In, r(4), SREG);
+    generator.emit(Op::Push, r(5), 0);
+    generator.emit(Op::Lds, r(5), sum);
+    generator.emit_two(Op::Add, r(5), r(4));
+    generator.emit_two(Op::Adc, r(5), r(0));
+    generator.emit(Op::Sts, r(5), sum);
+    generator.emit(Op::Pop, r(5), 0);
+    generator.emit(Op::Out, r(4), SREG);
+    generator.emit(Op::Pop, r(4), 0);
+    generator.emit(Op::Reti, r(0), 0);
+}
+
+#[test]
+fn interrupts_strike_at_the_same_cycles() {
+    let mut interrupts = 0;
+    for seed in seeds(40) {
+        let mut generator = Generator::new(seed);
+        handler(&mut generator, TIMER0_COMPARE, 0x300);
+        handler(&mut generator, TIMER2_OVERFLOW, 0x301);
+        let program = generator.program(60, |generator| {
+            let top = generator.random.random_range(60..256);
+            // Timer0 clears on a match, and each timer counts every cycle or every eighth.
+            let [zero, two] = [(); 2].map(|()| generator.random.random_range(1..=2));
+            for (port, value) in [(OCR0, top), (TCCR0, 8 | zero), (TCCR2, two), (TIMSK, 0x42)] {
+                generator.emit(Op::Ldi, r(16), value);
+                generator.emit(Op::Out, r(16), port);
+            }
+            generator.put(Instruction { bit: 7, ..Instruction::new(Op::Bset) });
+        });
+        let config = Config { functions: program.functions, ..Config::new(&part::ATMEGA128) };
+        let mut engines = Lockstep::new(&config, &program.flash, Mode::Eager, seed);
+        while engines.run(5000) == Stop::Limit {}
+        engines.compare_profiles();
+        let executed = engines.compiled.profile().executed;
+        interrupts +=
+            executed.iter().filter(|e| e.instruction.op == Op::Reti).map(|e| e.count).sum::<u64>();
+    }
+    assert!(interrupts > 2000, "{interrupts}");
+}
