@@ -6,6 +6,7 @@ mod devices;
 mod diff;
 mod endings;
 mod formats;
+mod gate;
 mod kernels;
 mod library;
 mod page;

@@ -5,6 +5,7 @@
 pub mod call;
 mod checks;
 pub mod diff;
+pub mod gate;
 pub mod profile;
 pub mod report;
 pub mod saved;

@@ -35,6 +35,8 @@ pub struct Build<'a> {
     pub flash_bytes: Option<u32>,
     /// The functions that will be called directly. With any, the program needs no `main`.
     pub called: &'a [&'a str],
+    /// Where the compiler runs and relative paths start, if not in the working folder.
+    pub folder: Option<&'a Path>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -80,12 +82,15 @@ impl Build<'_> {
         let files: Vec<&Path> =
             [file].into_iter().chain(self.link.iter().map(AsRef::as_ref)).collect();
         for &path in &files {
-            fs::metadata(path)
-                .map_err(|error| LoadError { path: path.into(), cause: error.into() })?;
+            let path = self.locate(path);
+            fs::metadata(&path).map_err(|error| LoadError { path, cause: error.into() })?;
         }
         let folder = tempfile::Builder::new().prefix("avrprof-").tempdir()?;
         let (elf, no_main) = (folder.path().join("out.elf"), folder.path().join("no_main.s"));
         let mut command = Command::new(COMPILER);
+        if let Some(folder) = self.folder {
+            command.current_dir(folder);
+        }
         command.args(self.options(&files)).arg("-o").arg(&elf);
 
         let (archives, others): (Vec<&Path>, Vec<_>) =
@@ -111,10 +116,14 @@ impl Build<'_> {
         }
     }
 
+    fn locate(&self, path: &Path) -> PathBuf {
+        self.folder.map_or_else(|| path.to_owned(), |folder| folder.join(path))
+    }
+
     fn options(&self, files: &[&Path]) -> Vec<OsString> {
         let mut options = vec!["-Os".to_owned(), "-gdwarf-2".to_owned()];
         if !self.flags.iter().any(|flag| flag.starts_with("-mmcu=")) {
-            let suited = || files.iter().find_map(|path| part_of_object(path));
+            let suited = || files.iter().find_map(|path| part_of_object(&self.locate(path)));
             let part = self.mcu.or_else(suited).unwrap_or("atmega128");
             options.push(format!("-mmcu={}", part.to_lowercase()));
         }

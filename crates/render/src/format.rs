@@ -26,10 +26,18 @@ pub enum Format {
     Callgrind,
     /// One line for each chain of calls, for flame-graph tools.
     Folded,
+    /// The gate's failures, as annotations in GitHub Actions.
+    Github,
+    /// The gate's cases, as JUnit XML.
+    Junit,
+    /// The gate's figures, in Bencher Metric Format.
+    Bencher,
+    /// The gate's figures, for github-action-benchmark.
+    BenchmarkAction,
 }
 
 impl Format {
-    /// Every format.
+    /// Every format of a profile.
     pub const ALL: [Self; 9] = [
         Self::Text,
         Self::Json,
@@ -58,6 +66,10 @@ impl Format {
             Self::Svg => "svg",
             Self::Callgrind => "callgrind",
             Self::Folded => "folded",
+            Self::Github => "github",
+            Self::Junit => "junit",
+            Self::Bencher => "bencher",
+            Self::BenchmarkAction => "benchmark-action",
         }
     }
 
@@ -72,6 +84,7 @@ impl Format {
             "txt" => Some(Self::Text),
             "htm" => Some(Self::Html),
             "md" => Some(Self::Markdown),
+            "xml" => Some(Self::Junit),
             "tex" => Some(Self::Latex),
             extension => Self::ALL.into_iter().find(|format| format.name() == extension),
         }

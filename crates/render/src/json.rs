@@ -10,8 +10,14 @@ const SPREAD_LEVELS: usize = 2;
 
 /// `value` as JSON, with a final newline.
 pub fn json(value: &impl Serialize) -> String {
+    spread(value, SPREAD_LEVELS)
+}
+
+/// The same, with a line for each field of the first `levels` of objects.
+pub(crate) fn spread(value: &impl Serialize, levels: usize) -> String {
     let mut bytes = Vec::new();
-    let mut serializer = Serializer::with_formatter(&mut bytes, Records::default());
+    let mut serializer =
+        Serializer::with_formatter(&mut bytes, Records { levels, ..Records::default() });
     value.serialize(&mut serializer).expect("models have no keys but strings and numbers");
     bytes.push(b'\n');
     String::from_utf8(bytes).expect("JSON is UTF-8")
@@ -19,6 +25,7 @@ pub fn json(value: &impl Serialize) -> String {
 
 #[derive(Default)]
 struct Records {
+    levels: usize,
     /// For each open array or object, whether its items each get a line.
     spread: Vec<bool>,
     has_items: bool,
@@ -26,7 +33,7 @@ struct Records {
 
 impl Records {
     fn open(&mut self, out: &mut (impl Write + ?Sized), bracket: &[u8]) -> io::Result<()> {
-        self.spread.push(self.spread.len() < SPREAD_LEVELS + usize::from(bracket == b"["));
+        self.spread.push(self.spread.len() < self.levels + usize::from(bracket == b"["));
         self.has_items = false;
         out.write_all(bracket)
     }

@@ -10,6 +10,7 @@ pub mod diff;
 pub mod doc;
 pub mod escape;
 mod format;
+pub mod gate;
 mod html;
 mod json;
 pub mod number;

@@ -16,7 +16,7 @@ pub fn report(bench: &mut Bench, run: &Run) -> Report {
     let executed = report.addresses.iter().map(|at| ByteAddress(at.address).word());
     let (table, roots) =
         (plan.target.image().functions(), [plan.entry].into_iter().chain(executed));
-    report.code_bytes = reach::code_bytes(table, &runner.machine.program, roots);
+    report.code_bytes = reach::bytes(&reach::functions(table, &runner.machine.program, roots));
     let returned_by = bench.fence.returned_by.filter(|_| run.stop == Stop::Returned);
     let return_address_bytes = plan.target.config().part.return_address_bytes;
     report.body = Some(frame::body(&report, plan.entry, returned_by, return_address_bytes));

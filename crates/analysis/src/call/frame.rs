@@ -12,6 +12,17 @@ pub fn body(
     returned_by: Option<WordAddress>,
     return_address_bytes: u8,
 ) -> Body {
+    let Report { cycles, stack_bytes, code_bytes, mix, .. } = *report;
+    let whole = Body { cycles, stack_bytes, code_bytes, mix };
+    subtract(whole, &instructions(report, entry, returned_by), 1, return_address_bytes)
+}
+
+/// The frame of the function at `entry`, as far as `report` shows that it ran.
+pub fn instructions(
+    report: &Report,
+    entry: WordAddress,
+    returned_by: Option<WordAddress>,
+) -> Vec<Instruction> {
     let executed = |address: WordAddress| {
         let found = report.addresses.binary_search_by_key(&address.byte().0, |at| at.address);
         report.addresses[found.ok()?].instruction()
@@ -22,15 +33,23 @@ pub fn body(
     };
     let mut frame = opening(from(entry, 1));
     let saved: Vec<_> = frame.iter().filter(|i| i.op == Op::Push).map(|push| push.r).collect();
-    let Report { cycles, stack_bytes, code_bytes, mix, .. } = *report;
-    let stack_bytes = stack_bytes.saturating_sub(saved.len() as u32);
     frame.extend(returned_by.map_or_else(Vec::new, |last| closing(from(last, -1), saved)));
+    frame
+}
 
-    let mut body = Body { cycles, stack_bytes, code_bytes, mix };
+/// Takes `frame` out of the figures of one call, whose mix is that of `calls` calls.
+pub fn subtract(
+    mut body: Body,
+    frame: &[Instruction],
+    calls: u64,
+    return_address_bytes: u8,
+) -> Body {
     for instruction in frame {
         body.cycles = body.cycles.saturating_sub(instruction.cycles(return_address_bytes).into());
+        body.stack_bytes = body.stack_bytes.saturating_sub((instruction.op == Op::Push).into());
         body.code_bytes = body.code_bytes.saturating_sub(2);
-        *body.mix.class_mut(instruction.class()) -= 1;
+        let count = body.mix.class_mut(instruction.class());
+        *count = count.saturating_sub(calls);
     }
     body
 }

@@ -4,12 +4,12 @@ use avrprof_image::{Content, Function, Functions};
 use avrprof_isa::{ByteAddress, Flow, WordAddress};
 use avrprof_sim::program::Program;
 
-/// The bytes of every function that holds one of `roots` or can be reached from one, each once.
-pub fn code_bytes(
-    table: &Functions,
+/// Every function that holds one of `roots` or can be reached from one, in order of address.
+pub fn functions<'a>(
+    table: &'a Functions,
     program: &Program,
     roots: impl IntoIterator<Item = WordAddress>,
-) -> u32 {
+) -> Vec<&'a Function> {
     let mut walk = Walk {
         seen: vec![false; program.flash().len().div_ceil(2)],
         reached: vec![false; table.len()],
@@ -24,9 +24,17 @@ pub fn code_bytes(
     while let Some(index) = walk.unswept.pop() {
         walk.sweep(&table[index]);
     }
+    table
+        .iter()
+        .zip(walk.reached)
+        .filter_map(|(function, reached)| reached.then_some(function))
+        .collect()
+}
+
+/// The bytes of `functions`, which are in order of address, each byte once.
+pub fn bytes(functions: &[&Function]) -> u32 {
     let mut covered = 0;
-    let reached = table.iter().zip(walk.reached).filter(|&(_, reached)| reached);
-    let new_bytes = reached.map(|(function, _)| {
+    let new_bytes = functions.iter().map(|function| {
         // One symbol's size may take in the functions that follow it.
         let start = function.start.0.max(covered);
         covered = start.max(function.start.0.saturating_add(function.code_bytes));

@@ -58,6 +58,18 @@ impl Mix {
     }
 }
 
+impl AddAssign for Mix {
+    fn add_assign(&mut self, other: Self) {
+        self.load += other.load;
+        self.store += other.store;
+        self.mul += other.mul;
+        self.add += other.add;
+        self.movw += other.movw;
+        self.stack += other.stack;
+        self.other += other.other;
+    }
+}
+
 /// How often something ran, and the cycles that took.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Tally {

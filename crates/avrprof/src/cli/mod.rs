@@ -4,11 +4,14 @@ mod call;
 mod completions;
 mod debug;
 mod diff;
+mod gate;
+mod init;
 mod kernels;
 mod man;
 mod profile;
 mod report;
 mod run;
+mod schema;
 mod shared;
 
 use std::process::ExitCode;
@@ -33,8 +36,11 @@ enum Command {
     Gen(kernels::generate::Arguments),
     Papers(kernels::papers::Arguments),
     Compare(kernels::compare::Arguments),
+    Init(init::Arguments),
+    Gate(gate::Arguments),
     Diff(diff::Arguments),
     Report(report::Arguments),
+    Schema(schema::Arguments),
     Completions(completions::Arguments),
     Man(man::Arguments),
 }
@@ -48,8 +54,11 @@ impl Command {
             Self::Gen(arguments) => kernels::generate::execute(arguments),
             Self::Papers(arguments) => kernels::papers::execute(arguments),
             Self::Compare(arguments) => kernels::compare::execute(arguments),
+            Self::Init(arguments) => init::execute(arguments),
+            Self::Gate(arguments) => gate::execute(arguments),
             Self::Diff(arguments) => diff::execute(arguments),
             Self::Report(arguments) => report::execute(arguments),
+            Self::Schema(arguments) => schema::execute(arguments),
             Self::Completions(arguments) => completions::execute(arguments),
             Self::Man(arguments) => man::execute(arguments),
         }

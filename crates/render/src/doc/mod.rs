@@ -53,7 +53,7 @@ impl Document {
         self
     }
 
-    /// The document in `format`. JSON, callgrind and folded stacks need the model itself.
+    /// The document in `format`. The formats for programs need the model itself.
     pub fn render(&self, format: Format) -> Result<String, Unsupported> {
         Ok(match format {
             Format::Text => self.text(),
@@ -62,7 +62,7 @@ impl Document {
             Format::Latex => latex::document(self),
             Format::Html => html::page(self, None),
             Format::Svg => svg::document(self),
-            Format::Json | Format::Callgrind | Format::Folded => return Err(Unsupported(format)),
+            _ => return Err(Unsupported(format)),
         })
     }
 

@@ -36,11 +36,15 @@ impl Default for Options {
     }
 }
 
-/// `report` in `format`.
+/// `report` in `format`, or as JSON if that is a format of the gate alone.
 pub fn render(report: &Report, format: Format, options: Options) -> String {
     let view = || View::new(report, format, options);
     match format {
-        Format::Json => crate::json(report),
+        Format::Json
+        | Format::Github
+        | Format::Junit
+        | Format::Bencher
+        | Format::BenchmarkAction => crate::json(report),
         Format::Callgrind => callgrind::render(report),
         Format::Folded => tree::folded(report),
         Format::Csv => functions::data(report).csv(),

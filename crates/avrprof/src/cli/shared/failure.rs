@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use avrprof_analysis::call::{CallError, Misuse};
+use avrprof_analysis::gate::GateError;
 use avrprof_analysis::profile::SetupError;
 use avrprof_analysis::report::{Report, Stop};
 use avrprof_analysis::saved::SavedError;
@@ -97,7 +98,16 @@ macro_rules! failure_from {
     )*};
 }
 
-failure_from!(BuildError, CallError, Misuse, LoadError, LookupError, SavedError, SetupError);
+failure_from!(
+    GateError,
+    BuildError,
+    CallError,
+    Misuse,
+    LoadError,
+    LookupError,
+    SavedError,
+    SetupError
+);
 
 impl From<Unsupported> for Failure {
     fn from(error: Unsupported) -> Self {

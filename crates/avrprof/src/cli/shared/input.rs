@@ -49,7 +49,15 @@ impl Input {
         let flags = flags.ok_or_else(|| Failure::new("`--cflags` has an unclosed quote"))?.concat();
         let Options { mcu, ram_bytes, flash_bytes, .. } = machine;
         let (mcu, ram_bytes, flash_bytes) = (mcu.as_deref(), *ram_bytes, *flash_bytes);
-        let build = Build { link: &self.link, flags: &flags, mcu, ram_bytes, flash_bytes, called };
+        let build = Build {
+            link: &self.link,
+            flags: &flags,
+            mcu,
+            ram_bytes,
+            flash_bytes,
+            called,
+            folder: None,
+        };
         Ok(build.load(&self.file)?)
     }
 

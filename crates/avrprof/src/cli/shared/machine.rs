@@ -31,6 +31,12 @@ pub struct MachineOptions {
     #[arg(long)]
     no_stack_check: bool,
 
+    #[command(flatten)]
+    engine: EngineOption,
+}
+
+#[derive(Args)]
+pub struct EngineOption {
     /// What executes the code; reports are the same with each
     #[arg(long, default_value = "auto", ignore_case = true)]
     engine: EngineName,
@@ -61,11 +67,17 @@ impl MachineOptions {
             flash_bytes: self.flash,
             mac_extension: self.extension == Some(Extension::Mac),
             no_stack_check: self.no_stack_check,
-            engine: match self.engine {
-                EngineName::Auto => Engine::Auto,
-                EngineName::Interpreter => Engine::Interpreter,
-                EngineName::Jit => Engine::Jit,
-            },
+            engine: self.engine.engine(),
+        }
+    }
+}
+
+impl EngineOption {
+    pub fn engine(&self) -> Engine {
+        match self.engine {
+            EngineName::Auto => Engine::Auto,
+            EngineName::Interpreter => Engine::Interpreter,
+            EngineName::Jit => Engine::Jit,
         }
     }
 }

@@ -14,6 +14,6 @@ pub use detail::Detail;
 pub use failure::{Failure, Status, note, warn};
 pub use firmware::{Console, Firmware, RunOptions};
 pub use input::Input;
-pub use machine::MachineOptions;
+pub use machine::{EngineOption, MachineOptions};
 pub use output::Output;
 pub use progress::{Progress, interrupted};

@@ -1,0 +1,27 @@
+//! The gate: measures the cases of a configuration, and holds them to a baseline.
+//!
+//! A [`Config`] is read, a [`Gate`] is prepared from it and a [`Baseline`], and running that gives
+//! a [`GateReport`]. Whatever would let a case pass unmeasured is a [`GateError`] instead.
+
+mod baseline;
+mod config;
+mod error;
+mod function;
+#[cfg(test)]
+mod fuzz;
+mod init;
+mod judge;
+mod measure;
+mod metrics;
+mod problems;
+mod run;
+mod setup;
+mod source;
+mod values;
+
+pub use baseline::{Baseline, Entry};
+pub use config::{Case, Config, ConfigFile};
+pub use error::GateError;
+pub use init::{FirstConfig, first_config};
+pub use judge::{CaseReport, GateReport, Measure, Verdict};
+pub use run::{Gate, Policy, Watch};

@@ -1,0 +1,70 @@
+//! Puts into words what a case measures, to tell when its baseline no longer applies.
+
+use std::collections::BTreeMap;
+
+use super::Case;
+use super::config::Subject;
+use super::measure::Work;
+use crate::profile::Target;
+
+/// A longer value is stored as its start and a hash.
+const LONGEST_VALUE: usize = 48;
+
+/// All that decides a case's figures, other than the code. Checks and limits do not.
+pub(super) fn describe(case: &Case, target: &Target, work: &Work) -> BTreeMap<String, String> {
+    let config = target.config();
+    let unless = |value: u32, usual: u32| (value != usual).then(|| value.to_string());
+    let subject = match case.subject() {
+        Subject::Program => "the program".into(),
+        Subject::Call(function) => format!("a call of {function}"),
+        Subject::Within(function) => format!("{function} within the program"),
+        Subject::Region(name) => format!("the region {name}"),
+    };
+    let mut setup = vec![
+        ("subject", Some(subject)),
+        ("body", case.body.then(|| "true".into())),
+        ("mcu", Some(config.part.name.into())),
+        ("ram", unless(config.ram_bytes, config.part.ram_bytes)),
+        ("flash", unless(config.flash_bytes, config.part.flash_bytes)),
+        ("extension", config.mac_extension.then(|| "mac".into())),
+    ];
+    match work {
+        Work::Call { arguments, options, .. } => {
+            let arguments: Vec<_> =
+                arguments.iter().map(|argument| digest(argument.to_string())).collect();
+            setup.extend([
+                ("args", (!arguments.is_empty()).then(|| arguments.join(" "))),
+                ("modulus", options.modulus.as_ref().map(|modulus| digest(modulus.to_string()))),
+                ("runs", options.runs.map(|runs| runs.to_string())),
+                ("seed", (options.seed != 0).then(|| options.seed.to_string())),
+            ]);
+        }
+        Work::Run(limits) => setup.extend([
+            ("frequency", case.frequency.map(|frequency| frequency.0.to_string())),
+            ("stop_after", limits.stop_after.map(|cycles| cycles.to_string())),
+            ("stop_at", case.stop_at.clone()),
+            ("stop_on", case.stop_on.clone()),
+        ]),
+    }
+    setup.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
+}
+
+/// `value`, which is ASCII, or if that is long its start and its 64-bit FNV-1a hash.
+fn digest(value: String) -> String {
+    if value.len() <= LONGEST_VALUE {
+        return value;
+    }
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    format!("{value:.16}...{:016x}", value.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+}
+
+/// The file and options with which `avrprof call` loads what `case` does.
+pub(super) fn invocation(case: &Case) -> Vec<String> {
+    let options = [("--symbols", &case.symbols), ("--cflags", &case.cflags)];
+    let given = options.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+    let given = given.chain(case.link.iter().map(|file| ("--link", file)));
+    [case.file.clone()]
+        .into_iter()
+        .chain(given.flat_map(|(name, value)| [name.into(), value.clone()]))
+        .collect()
+}

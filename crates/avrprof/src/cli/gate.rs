@@ -1,0 +1,123 @@
+//! `avrprof gate`
+
+use std::fs::File;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use avrprof_analysis::gate::{Config, Gate, Policy, Verdict, Watch};
+use avrprof_analysis::units;
+use avrprof_render::{Format, gate};
+use clap::Args;
+
+use super::shared::{EngineOption, Failure, Output, Progress, Status, files, interrupted, output};
+
+/// Fail when cycles, stack or code size have grown
+///
+/// Measures the cases of avrprof.toml, and compares them with the baseline beside it. The exit
+/// status is 1 if a case fails, and 2 if the baseline is missing or stale.
+#[derive(Args)]
+#[command(mut_arg("format", output::among(gate::FORMATS)), after_long_help = EXAMPLES)]
+pub struct Arguments {
+    /// Only the cases whose names contain this, or match it if it has a `*`
+    filter: Option<String>,
+
+    /// Make the measured figures the baseline, if every case runs and passes its checks
+    #[arg(long)]
+    update: bool,
+
+    /// Fail on any change, an improvement too
+    #[arg(long, conflicts_with = "update")]
+    exact: bool,
+
+    /// The cases [default: avrprof.toml, here or in the nearest folder above]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Fail a call, or a program, that is still running after N cycles
+    #[arg(long, value_name = "N", default_value = "1e10", value_parser = units::count)]
+    max_cycles: u64,
+
+    #[command(flatten)]
+    engine: EngineOption,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+const EXAMPLES: &str = r#"Examples:
+  avrprof gate --update
+  avrprof gate
+  avrprof gate mul160 --exact
+  avrprof gate --format markdown >> "$GITHUB_STEP_SUMMARY""#;
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let Arguments { filter, update, exact, config, max_cycles, engine, output } = arguments;
+    let config = Config::read(&config.unwrap_or_else(nearest_config))?;
+    let policy = match (update, exact) {
+        (true, _) => Policy::Update,
+        (_, true) => Policy::Exact,
+        _ => Policy::Limits,
+    };
+    let gate = Gate {
+        config: &config,
+        filter: filter.as_deref(),
+        policy,
+        max_cycles,
+        engine: engine.engine(),
+    };
+    let cases = gate.cases()?;
+    let baseline_path = config.baseline_path();
+    let firmware = cases.iter().map(|case| config.resolve(&case.file));
+    let destination = output
+        .open(gate::FORMATS, firmware.chain([config.path().into(), baseline_path.clone()]))?;
+
+    // Two updates at once take turns, so that neither loses the other's cases.
+    let _turn = update.then(|| File::open(config.path()).inspect(|file| _ = file.lock()));
+    if update {
+        files::check_writable(&baseline_path)?;
+    }
+    let tally = Tally {
+        done: AtomicU64::new(0),
+        progress: Progress::new("cases", Some(cases.len() as u64)),
+    };
+    let (report, baseline) = gate.run(&tally)?;
+    drop(tally);
+    if let Some(baseline) = baseline {
+        files::write_atomically(&baseline_path, gate::baseline(&baseline).as_bytes())?;
+    }
+
+    destination.write(&gate::render(&report, destination.format)?)?;
+    if destination.path.is_some() || destination.format != Format::Text {
+        _ = anstream::stderr().write_all(gate::brief(&report).as_bytes());
+    }
+    Ok(match report.passed {
+        true => Status::Success,
+        _ if report.cases.iter().any(|case| case.verdict == Verdict::Interrupted) => {
+            Status::Interrupted
+        }
+        _ => Status::CheckFailed,
+    })
+}
+
+fn nearest_config() -> PathBuf {
+    let depth = std::env::current_dir().map_or(1, |here| here.ancestors().count());
+    let at = |up| PathBuf::from_iter(std::iter::repeat_n("..", up)).join(Config::DEFAULT_NAME);
+    (0..depth).map(at).find(|path| path.exists()).unwrap_or_else(|| at(0))
+}
+
+struct Tally {
+    done: AtomicU64,
+    progress: Progress,
+}
+
+impl Watch for Tally {
+    fn case_done(&self) {
+        self.progress.update(self.done.fetch_add(1, Ordering::Relaxed) + 1);
+    }
+
+    fn interrupted(&self) -> bool {
+        self.progress.update(self.done.load(Ordering::Relaxed));
+        interrupted()
+    }
+}

@@ -1,0 +1,85 @@
+//! `avrprof init`
+
+use std::io::Write;
+use std::path::{Component, Path, PathBuf};
+
+use avrprof_analysis::gate::{Config, first_config};
+use avrprof_analysis::profile::{Options, Target};
+use avrprof_image::Image;
+use avrprof_render::{escape, number};
+use clap::Args;
+
+use super::shared::{Failure, Status, files, warn};
+
+/// Write a first avrprof.toml for `gate`
+///
+/// Runs the firmware once to see which of its functions are worth gating.
+#[derive(Args)]
+#[command(after_long_help = EXAMPLES)]
+pub struct Arguments {
+    /// The firmware, as an ELF file
+    file: PathBuf,
+
+    /// The part, if the file does not name it
+    #[arg(short, long, value_name = "NAME")]
+    mcu: Option<String>,
+
+    /// Where to write the configuration
+    #[arg(short, long, alias = "config", value_name = "FILE", default_value = Config::DEFAULT_NAME)]
+    output: PathBuf,
+
+    /// Replace the configuration if there is one
+    #[arg(long)]
+    force: bool,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  avrprof init build/ecc.elf
+  avrprof init build/ecc.elf -o ci/ecc.toml";
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let Arguments { file, mcu, output, force } = arguments;
+    let image = Image::load(&file)?;
+    let target = Target::new(image, &Options { mcu: mcu.clone(), ..Options::default() })?;
+    if files::is_same_file(&file, &output) || output.is_file() && !force {
+        let help = "name another file with `-o`, or replace this one with `--force`";
+        return Err(Failure::new(format!("{} already exists", output.display())).help(help));
+    }
+    files::check_writable(&output)?;
+
+    let first = first_config(&target, &seen_from(&output, &file), mcu.as_deref());
+    files::write_atomically(&output, first.text.as_bytes())?;
+    if let Some(remark) = first.remark {
+        warn(remark);
+    }
+    let next = match (first.cases, output == Path::new(Config::DEFAULT_NAME)) {
+        (0, _) => "uncomment a case in it, and give its arguments",
+        (_, true) => "record the baseline with `avrprof gate --update`",
+        (_, false) => "record the baseline with `avrprof gate --update --config FILE`",
+    };
+    let (name, cases) = (output.display().to_string(), number::counted(first.cases as u64, "case"));
+    _ = writeln!(std::io::stderr(), "wrote {} with {cases}; next, {next}", escape::visible(&name));
+    Ok(Status::Success)
+}
+
+/// The path of `file` from the folder of `config`, with forward slashes on any system.
+fn seen_from(config: &Path, file: &Path) -> String {
+    let folder = |path: &Path| {
+        let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+        parent.unwrap_or(".".as_ref()).canonicalize().unwrap_or_default()
+    };
+    // A path that only goes down from the configuration is kept, with any links in it.
+    let descends = file.components().all(|part| matches!(part, Component::Normal(_)));
+    let (from, here) = (folder(config), folder("".as_ref()));
+    let to = if descends && from == here {
+        here.join(file)
+    } else {
+        folder(file).join(file.file_name().unwrap_or_default())
+    };
+    let shared = from.iter().zip(&to).take_while(|(from, to)| from == to).count();
+    let up = from.iter().skip(shared).map(|_| "..".into());
+    up.chain(to.iter().skip(shared).map(|part| part.to_string_lossy()))
+        .collect::<Vec<_>>()
+        .join("/")
+}

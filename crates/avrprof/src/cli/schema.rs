@@ -1,0 +1,40 @@
+//! `avrprof schema`
+
+use avrprof_analysis::gate::{Baseline, ConfigFile};
+use avrprof_analysis::report::Report;
+use clap::{Args, ValueEnum};
+use schemars::schema_for;
+
+use super::shared::{Failure, Status, files};
+
+/// Print the JSON Schema of one of avrprof's files
+#[derive(Args)]
+#[command(after_long_help = EXAMPLES)]
+pub struct Arguments {
+    /// Which file
+    file: Kind,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  avrprof schema config > avrprof.schema.json";
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    /// avrprof.toml
+    Config,
+    /// avrprof-baseline.json
+    Baseline,
+    /// The JSON report of `profile` and `call`
+    Report,
+}
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let schema = match arguments.file {
+        Kind::Config => schema_for!(ConfigFile),
+        Kind::Baseline => schema_for!(Baseline),
+        Kind::Report => schema_for!(Report),
+    };
+    files::print(&format!("{:#}\n", schema.as_value()))?;
+    Ok(Status::Success)
+}

@@ -1,0 +1,83 @@
+//! The configuration as people type it.
+
+use super::{BASELINE, CALL, PROGRAM, Project};
+use crate::support::finish;
+
+#[test]
+fn it_reads_the_same_however_it_was_saved() {
+    let config =
+        format!("[limits]\ncycles = \"1 %\"\ncode_bytes = \"0.5%\"\n{CALL}max_cycles = 2_500\n");
+    let project = Project::with_baseline(&config);
+    let expected = project.gate(&["--format", "json"]).expect(0).json();
+    assert_eq!(expected["cases"][0]["measures"][0]["ceiling"], 2500);
+
+    let windows = format!("\u{feff}{}", config.replace('\n', "\r\n"));
+    let utf16: Vec<_> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let quoted = config.replace("2_500", "'2_500'");
+    for variant in [windows.into(), utf16, quoted.into(), config.replace("2_500", "2.5e3").into()] {
+        project.write("avrprof.toml", variant);
+        assert_eq!(project.gate(&["--format", "json"]).expect(0).json(), expected);
+    }
+}
+
+#[test]
+fn paths_start_at_the_configuration_from_any_working_folder() {
+    let project = Project::with_baseline(CALL);
+    project.write("déjà vu/out put/café.elf", std::fs::read(project.path("gated.elf")).unwrap());
+    for file in ["\"out put/café.elf\"", r"'out put\café.elf'"] {
+        project.write("déjà vu/my cases.toml", CALL.replace("\"gated.elf\"", file));
+        project.gate(&["--update", "--config", "déjà vu/my cases.toml"]).expect(0);
+        assert_eq!(project.read("déjà vu/my cases-baseline.json"), project.read(BASELINE));
+    }
+    let below = project.path("déjà vu/out put");
+    for options in [&["gate"][..], &["gate", "--config", "../my cases.toml"]] {
+        finish(project.avrprof_command().current_dir(&below).args(options), b"").expect(0);
+    }
+}
+
+#[test]
+fn a_doubtful_value_is_refused_with_its_line() {
+    let project = Project::with_baseline(CALL);
+    for value in [
+        "0.5", "1.000", "-1", "'1,5%'", "'2,500'", "'1.000'", "'none'", "'%'", "true", "1%",
+        "2,500",
+    ] {
+        project.configure(&format!("# limits\n[limits]\ncycles = {value}{CALL}"));
+        project.gate(&[]).refuses("avrprof.toml, line 3: ");
+    }
+}
+
+#[test]
+fn a_key_that_would_be_ignored_is_refused() {
+    let project = Project::with_baseline(CALL);
+    for (config, message) in [
+        (
+            format!("{CALL}max_cylces = 1"),
+            "line 8: unknown key `max_cylces`\n  help: did you mean `max_cycles`?",
+        ),
+        (
+            format!("[limits]\nstack = 1{CALL}"),
+            "line 2: unknown key `stack`\n  help: did you mean `stack_bytes`?",
+        ),
+        (CALL.replace("[[case]]", "[[cases]]"), "unknown key `cases`"),
+        (CALL.replace("name = \"add2\"", ""), "missing key `name`"),
+        (CALL.replace("\"add\"", "\"sum\""), "line 2, case `add2`: bad check `sum`"),
+        (CALL.replace("out:2", "output:2"), "case `add2`: bad argument `output:2`"),
+        (CALL.repeat(2), "line 9, case `add2`: the case on line 2 has the same name"),
+        (format!("{CALL}mode = 'within'"), "`args` is for a direct call"),
+        (format!("{CALL}stop_after = 5"), "`stop_after` is for a program's run"),
+        (format!("{PROGRAM}check = 'mul'"), "`check` is for a direct call"),
+        (format!("{PROGRAM}mode = 'within'"), "`mode` needs a `function`"),
+    ] {
+        project.configure(&config).gate(&[]).refuses(message);
+    }
+}
+
+#[test]
+fn a_case_can_be_a_source_file() {
+    let project =
+        Project::new("[[case]]\nname = 'f'\nfile = 'f.S'\nfunction = 'f'\ncflags = '-DNOPS=3'");
+    project.write("f.S", ".global f\nf: .rept NOPS\n nop\n .endr\n ret\n");
+    project.gate(&["--update"]).expect(0);
+    assert_eq!(project.baseline()["cases"]["f"]["cycles"], 7);
+}

@@ -1,0 +1,58 @@
+//! The gate's report for CI services, and the schemas of its files.
+
+use serde_json::json;
+
+use super::{CALL, Project, WITHIN};
+use crate::support::{Scratch, project_path};
+
+#[test]
+fn each_service_gets_its_format() {
+    let project =
+        Project::with_baseline(&[CALL, WITHIN, "limits = { cycles = 1, code_bytes = 2 }"].concat());
+    project.change(&["-DNOP"]);
+    let report = |format| project.gate(&["--format", format]).expect(1).says("add2");
+
+    report("markdown").prints("| `add2` | **FAILED** | 30 | **+1** |").prints("| `load` |");
+    report("github")
+        .prints("::error file=avrprof.toml,line=2,title=avrprof%3A add2::add2 failed the gate%0A")
+        .prints("(+1, +3.45%25)")
+        .prints("%0Aload: cycles +1, code bytes +2%0Ainstructions: other +1\n::notice ");
+    report("junit")
+        .prints(r#"tests="2""#)
+        .prints(r#"failures="1""#)
+        .prints("<failure message=\"cycles grew");
+    let measures =
+        json!({"cycles": {"value": 30}, "stack-bytes": {"value": 2}, "code-bytes": {"value": 32}});
+    assert_eq!(report("bencher").json(), json!({"add2": measures, "inside": measures}));
+    let benchmarks = report("benchmark-action").json();
+    assert_eq!(benchmarks[0], json!({"name": "add2", "unit": "cycles", "value": 30}));
+    assert_eq!(benchmarks[2], json!({"name": "add2 code_bytes", "unit": "bytes", "value": 32}));
+
+    project.gate(&["-o", "junit.xml"]).expect(1).says("cycles grew");
+    assert_eq!(project.read("junit.xml"), report("junit").stdout);
+    project.gate(&["-o", "avrprof-baseline.json"]).refuses("would replace it");
+}
+
+#[test]
+fn a_name_stays_text_in_every_format() {
+    let name = r#"name = "<b>|\"a\",\n::error::\u001b[2J""#;
+    let project = Project::with_baseline(&CALL.replace("name = \"add2\"", name));
+    project.change(&["-DNOP"]);
+    for format in ["text", "markdown", "html", "github", "junit"] {
+        let outcome = project.gate(&["--format", format]).expect(1);
+        let text = format!("\n{}\n{}", outcome.stdout, outcome.stderr);
+        let is_markup = matches!(format, "html" | "junit");
+        assert!(!text.contains('\x1b') && !text.contains("\n::error::"), "{outcome}");
+        assert!(!(is_markup && outcome.stdout.contains("<b>|")), "{outcome}");
+    }
+}
+
+#[test]
+fn the_schemas_in_the_manual_are_current() {
+    for kind in ["config", "baseline", "report"] {
+        let path = format!("docs/schemas/{kind}.json");
+        let stored = std::fs::read_to_string(project_path(&path)).unwrap();
+        let current = Scratch::new().avrprof(&["schema", kind]).expect(0).stdout;
+        assert!(stored == current, "run `avrprof schema {kind} > {path}`");
+    }
+}
