@@ -136,8 +136,7 @@ fn products_are_right_under_a_storm_of_interrupts() {
     for (kernel, bytes) in products() {
         let (elf, _) = build_caller(&scratch, &kernel, bytes, &["-DINTERRUPTS"]);
         let report = scratch.profile(&elf, &[]);
-        let functions = report["functions"].as_array().unwrap();
-        let handler = functions.iter().find(|function| function["interrupt"] == true).unwrap();
+        let handler = function(&report, "__vector_19");
         assert!(handler["calls"].as_u64().unwrap() >= (bytes * bytes) as u64, "{handler}");
     }
 }

@@ -26,7 +26,7 @@ pub struct Arguments {
         value_name = "N,...",
         value_delimiter = ',',
         value_parser = sizes,
-        default_value = "64,128,160,256,512,1024"
+        default_value = "48,96,160,256,512,1024"
     )]
     bits: Vec<Sizes>,
 
