@@ -1,8 +1,8 @@
 //! Runs a kernel as `avrprof call` would, and checks what it does.
 
-use avrprof_analysis::call::{self, Argument, Contents};
+use avrprof_analysis::call::{self, Argument, CheckName, Contents};
 use avrprof_analysis::profile::Unobserved;
-use avrprof_analysis::report::{Body, Report, Severity, Stop};
+use avrprof_analysis::report::{Body, Check, Report, Severity, Stop};
 use avrprof_firmware::catalogue::{self, Kernel, Operation, Parameter};
 use avrprof_image::{Image, Symbol};
 use avrprof_isa::ByteAddress;
@@ -106,10 +106,16 @@ impl<'a> Trial<'a> {
         self
     }
 
-    /// Any fault, failed check or warning is a failure.
+    /// Any fault, failed check or warning is a failure, but for the warning of a balanced branch.
     pub fn run(&self) -> Result<Measurement, Failure> {
         let report = self.report()?;
-        let mut findings = report.checks.iter().flatten().flat_map(|check| &check.findings);
+        let is_excused = |check: &Check| {
+            check.passed
+                && self.options.allow_balanced
+                && check.name == CheckName::ConstantTime.name()
+        };
+        let checks = report.checks.iter().flatten().filter(|check| !is_excused(check));
+        let mut findings = checks.flat_map(|check| &check.findings);
         if let Some(finding) = findings.find(|finding| finding.severity != Severity::Note) {
             return Err(self.wrong(finding.message.clone()));
         }

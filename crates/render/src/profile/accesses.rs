@@ -48,8 +48,9 @@ pub(super) fn over_time(document: &mut Document, view: &View) {
     for (index, buffer) in drawn.enumerate() {
         let timeline = &buffer.timeline;
         let (width, height) = (timeline.cycles_per_bin as f64, f64::from(timeline.bytes_per_bin));
-        let [loads, stores] = [&timeline.loads, &timeline.stores]
-            .map(|cells| cells.iter().map(|&[column, row, _]| (column, row)).collect::<BTreeSet<_>>());
+        let [loads, stores] = [&timeline.loads, &timeline.stores].map(|cells| {
+            cells.iter().map(|&[column, row, _]| (column, row)).collect::<BTreeSet<_>>()
+        });
         let series = |cells: BTreeSet<(u32, u32)>| {
             let corner = |(column, row)| (f64::from(column) * width, f64::from(row) * height);
             Series::new("", Mark::Cells(width, height), cells.into_iter().map(corner))

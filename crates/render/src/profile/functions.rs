@@ -125,7 +125,9 @@ pub(super) fn lines(document: &mut Document, view: &View) {
     lines.sort_by_key(|line| Reverse(line.0));
     let largest = lines.first().map_or(0, |line| line.0);
     // In unrolled assembly no line stands out.
-    if view.report.loops.is_empty() && lines.iter().take(20).filter(|it| it.0 == largest).count() == 20 {
+    if view.report.loops.is_empty()
+        && lines.iter().take(20).filter(|it| it.0 == largest).count() == 20
+    {
         return;
     }
 

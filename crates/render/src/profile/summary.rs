@@ -93,7 +93,9 @@ fn facts(view: &View) -> Vec<Fact> {
             _ if report.checks_passed() => ("passed", Tone::Good),
             _ => ("FAILED", Tone::Bad),
         };
-        facts.push(Fact::new("checks", verdict).tone(tone).detail(number::counted(call.runs, "run")));
+        facts.push(
+            Fact::new("checks", verdict).tone(tone).detail(number::counted(call.runs, "run")),
+        );
     }
     facts
 }
