@@ -12,3 +12,4 @@ mod library;
 mod page;
 mod source_lines;
 mod support;
+mod workloads;

@@ -1,6 +1,7 @@
 //! Builds AVR programs in a scratch folder, and runs `avrprof` on them there.
 
 mod outcome;
+pub mod workloads;
 
 use std::fs;
 use std::io::{ErrorKind, Write};

@@ -1,0 +1,94 @@
+//! How time and memory go with the length of a run, the size of a program, and interrupts.
+
+mod common;
+
+use common::{FOUR, Scratch, build, finish, heading, medians, path, row, time, time_profile};
+
+fn milliseconds(seconds: f64) -> String {
+    format!("{:.1}", seconds * 1e3)
+}
+
+fn engines(scratch: &Scratch) {
+    heading("Milliseconds by engine", &["workload", "cycles", "auto", "interpreter", "jit"]);
+    for workload in ["unrolled", "branchy"] {
+        let elf = build(scratch, workload, "atmega128", &["-DROUNDS=4000000000"]);
+        for exponent in 3..=10 {
+            let cycles = 10u64.pow(exponent).to_string();
+            let with = |engine| match engine {
+                "interpreter" if exponent > 8 => f64::NAN,
+                _ => time_profile(scratch, &elf, &["--stop-after", &cycles, "--engine", engine]),
+            };
+            let times = medians(|| ["auto", "interpreter", "jit"].map(with));
+            let [a, b, c] = times.map(|time| milliseconds(time).replace("NaN", "-"));
+            row(&[&workload, &format!("10^{exponent}"), &a, &b, &c]);
+        }
+    }
+}
+
+fn interrupts(scratch: &Scratch) {
+    heading("With a timer interrupt every 16,384 cycles", &["workload", "speed kept"]);
+    for (workload, _) in FOUR {
+        let plain = build(scratch, workload, "atmega128", &[]);
+        let ticking = build(scratch, workload, "atmega128", &[&path("benches/workloads/tick.c")]);
+        let [plain, ticking] =
+            medians(|| [&plain, &ticking].map(|elf| time_profile(scratch, elf, &[])));
+        row(&[&workload, &format!("{:.0}%", 100.0 * plain / ticking)]);
+    }
+}
+
+fn growth(scratch: &Scratch) {
+    heading("Growth", &["workload", "built with", "M cycles", "ns a cycle", "peak MB"]);
+    for (workload, flags) in [
+        ("branchy", "-DROUNDS=1500"),
+        ("branchy", "-DROUNDS=15000"),
+        ("recursion", "-DROUNDS=10000"),
+        ("recursion", "-DROUNDS=100000"),
+        ("functions", "-DFUNCTIONS=100 -DROUNDS=60000"),
+        ("functions", "-DFUNCTIONS=1000 -DROUNDS=30000"),
+        // These fill 256 KiB.
+        ("functions", "-DFUNCTIONS=10000 -DROUNDS=3000"),
+    ] {
+        let part = if workload == "functions" { "atmega2560" } else { "atmega128" };
+        let elf = build(scratch, workload, part, &flags.split(' ').collect::<Vec<_>>());
+        let cycles = scratch.profile(&elf, &[])["cycles"].as_f64().unwrap();
+        let [seconds] = medians(|| [time_profile(scratch, &elf, &[])]);
+        let mut command = scratch.command("time");
+        command.args(["-f", "%M", env!("CARGO_BIN_EXE_avrprof"), "profile", &elf]);
+        let stderr = finish(&mut command, b"").expect(0).stderr;
+        let kilobytes: f64 = stderr.lines().last().unwrap().parse().unwrap();
+        let [a, b, c] = [(cycles / 1e6, 0), (seconds / cycles * 1e9, 2), (kilobytes / 1e3, 0)]
+            .map(|(figure, decimals)| format!("{figure:.decimals$}"));
+        row(&[&workload, &flags, &a, &b, &c]);
+    }
+}
+
+fn commands(scratch: &Scratch) {
+    heading("Whole commands", &["command", "ms"]);
+    std::fs::copy(build(scratch, "karatsuba", "atmega128", &[]), scratch.path("k.elf")).unwrap();
+    for line in [
+        "call k.elf karatsuba_256 out:64 rand:32 rand:32",
+        "call k.elf karatsuba_256 out:64 secret:32 secret:32 --check mul",
+        "call k.elf karatsuba_256 out:64 secret:32 secret:32 --check mul --runs 1000000",
+        "papers",
+    ] {
+        let [seconds] = medians(|| [time(scratch.avrprof_command().args(line.split(' ')))]);
+        row(&[&format!("`{line}`"), &milliseconds(seconds)]);
+    }
+}
+
+fn main() {
+    type Part = fn(&Scratch);
+    let parts: [(&str, Part); 4] = [
+        ("commands", commands),
+        ("interrupts", interrupts),
+        ("engines", engines),
+        ("growth", growth),
+    ];
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let scratch = Scratch::new();
+    for (name, part) in parts {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            part(&scratch);
+        }
+    }
+}

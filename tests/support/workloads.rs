@@ -1,0 +1,45 @@
+//! The programs of `benches/workloads`.
+
+use super::{Scratch, project_path};
+
+/// The programs by which speed is judged, and the checksums that simavr and QEMU print.
+pub const FOUR: [(&str, &str); 4] = [
+    ("looped", "a9abe425"),
+    ("unrolled", "5117803c"),
+    ("compiled", "eb698dc5"),
+    ("branchy", "00251aaf"),
+];
+
+pub fn path(relative: &str) -> String {
+    project_path(relative).to_str().unwrap().to_owned()
+}
+
+/// Builds a program of `benches/workloads` for `part`, and returns the ELF file's path.
+pub fn build(scratch: &Scratch, workload: &str, part: &str, flags: &[&str]) -> String {
+    let elf = scratch.path(&format!("{workload}-{part}-{}.elf", flags.concat().replace('/', "-")));
+    let elf = elf.to_str().unwrap();
+    let own = |file: &str| format!("benches/workloads/{file}");
+    let sources = match workload {
+        "sketch" => {
+            scratch.tool(&path(".ci/build-sketch"), &[part, &path(&own("sketch.ino")), elf]);
+            return elf.to_owned();
+        }
+        "functions" => vec![own("functions.S")],
+        "karatsuba" => vec![own("karatsuba.c"), "firmware/asm/karatsuba_256.S".to_owned()],
+        "signatures" => {
+            let kernels =
+                "mod_add mod_sub modexp_binary modexp_window montgomery montgomery_reduce rps";
+            let kernels = kernels.split(' ').map(|kernel| format!("firmware/asm/{kernel}.S"));
+            kernels.chain([own("signatures.c"), "firmware/examples/rsa/rsa.c".to_owned()]).collect()
+        }
+        _ => vec![own(&format!("{workload}.c")), own("kernels.S")],
+    };
+    let sources: Vec<_> = sources.iter().map(|source| path(source)).collect();
+    let part = format!("-mmcu={part}");
+    let mut arguments =
+        vec![&*part, "-std=gnu99", "-Os", "-gdwarf-2", "-Wall", "-Wextra", "-Werror"];
+    arguments.extend(["-o", elf].iter().chain(flags));
+    arguments.extend(sources.iter().map(String::as_str));
+    scratch.tool("avr-gcc", &arguments);
+    elf.to_owned()
+}
