@@ -1,6 +1,6 @@
 //! Searches for better Karatsuba schedules, and rewrites their table.
 //!
-//! `cargo run --release --example tune-karatsuba -- ROUNDS SEED [METHOD...] [BITS...]`
+//! `cargo run --release -p avrprof-firmware --example tune-karatsuba -- ROUNDS SEED [METHOD...] [BITS...]`
 //!
 //! Given a line of the table's form instead, it prints that kernel.
 

@@ -111,7 +111,6 @@ impl Tally {
             (_, None) => Some(trace.mask()),
             (_, Some(_)) => unreachable!("a second subtraction"),
         };
-
         Self { count, extension }
     }
 }

@@ -38,7 +38,6 @@ pub fn emit(fitted: &Fitted, decisions: &[Decision]) -> (Asm, Vec<Reg>) {
     reserve(&mut asm, stack_bytes);
     let step = |decision: &Decision| &fitted.code.steps[decision.now];
     let ends_run = |last: &Decision| matches!(step(last).kind, Kind::Fork { .. } | Kind::Join);
-
     for run in decisions.split_inclusive(ends_run) {
         let (before, test) = (emitter.file, emitter.test.take());
         let mut side = |asm: &mut Asm, sign| {

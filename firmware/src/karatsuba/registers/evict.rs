@@ -107,7 +107,6 @@ impl Evictor<'_> {
         let victim = victim.expect("some value can wait in memory").value;
 
         // X changes as it loads, so its two bytes are only good together.
-
         let leaves = |absence: &mut Absence| {
             absence.value == victim || is_in(X, victim) && is_in(X, absence.value)
         };
