@@ -71,6 +71,8 @@ pub enum Node {
     Offset(Id, i16),
     IsZero(Id),
     Min(Id, Id),
+    /// A bit, the value if it is set, and the value if it is not.
+    Select(Id, Id, Id),
 }
 
 impl Node {
@@ -87,6 +89,7 @@ impl Node {
             | Self::Product(a, b)
             | Self::Bitwise(_, a, b)
             | Self::Min(a, b) => [Some(a), Some(b), None],
+            Self::Select(a, b, c) => [Some(a), Some(b), Some(c)],
             Self::Sum(sum) => [Some(sum.a), Some(sum.b), Some(sum.carry)],
         }
         .into_iter()
@@ -348,6 +351,10 @@ impl Graph {
             Some(value) => self.constant((value == 0).into()),
             None => self.intern(Node::IsZero(value), 1),
         }
+    }
+
+    pub fn select(&mut self, condition: Id, set: Id, clear: Id) -> Id {
+        self.intern(Node::Select(condition, set, clear), self.width(set).max(self.width(clear)))
     }
 
     /// The lower of two values of SP. The stack's guards rule out a wrap between near ones.

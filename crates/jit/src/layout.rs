@@ -6,8 +6,8 @@ use avrprof_sim::program::Program;
 
 /// The most cycles that compiled code runs at a stretch, which bounds what it logs.
 pub const SLICE_CYCLES: u64 = 1 << 14;
-/// The most exits in all traces together.
-pub const MAX_EXITS: usize = 1 << 17;
+/// For the exits and detours of all traces together.
+pub const MAX_COUNTERS: usize = 1 << 17;
 
 /// One block of 64-bit words, by word index: what compiled code hands back, a counter for each
 /// exit, the host code for each flash address, and a copy of flash.
@@ -25,7 +25,7 @@ impl Layout {
     pub const BUDGET: usize = 1;
     pub const LOG_END: usize = 2;
     pub const COUNTERS: usize = 3;
-    pub const ENTRIES: usize = Self::COUNTERS + MAX_EXITS;
+    pub const ENTRIES: usize = Self::COUNTERS + MAX_COUNTERS;
 
     pub fn new(config: &Config, program: &Program) -> Self {
         let program_bytes = program.flash().len() as u32;

@@ -9,18 +9,18 @@ use avrprof_sim::{Config, Machine, State};
 
 use crate::code::CodeMemory;
 use crate::compiler::{Compiler, HostCode, Job};
-use crate::layout::{Layout, MAX_EXITS, SLICE_CYCLES};
-use crate::trace::{Progress, Trace};
+use crate::layout::{Layout, MAX_COUNTERS, SLICE_CYCLES};
+use crate::trace::{Tally, Trace};
 
 /// With this much host code, the rest of a program stays with the interpreter.
 const MAX_CODE_BYTES: usize = 24 << 20;
 
 type WayIn = unsafe extern "C" fn(*mut State, u64, *mut MaybeUninit<Entry>, u64);
 
-/// What turns a trace's exit counters into counts of instructions.
+/// What turns a trace's counters into counts of instructions.
 struct Counted {
     path: Vec<(WordAddress, bool)>,
-    exits: Vec<Progress>,
+    tallies: Vec<Tally>,
     first_counter: usize,
 }
 
@@ -56,14 +56,14 @@ impl Runtime {
     }
 
     pub fn is_full(&self) -> bool {
-        self.code.bytes() >= MAX_CODE_BYTES || self.counters_taken >= MAX_EXITS
+        self.code.bytes() >= MAX_CODE_BYTES || self.counters_taken >= MAX_COUNTERS
     }
 
     /// Sets counters aside for `trace`. `None` if there are not enough.
     pub fn admit(&mut self, trace: Trace) -> Option<Job> {
         let first_counter = self.counters_taken;
-        self.counters_taken += trace.exits().count();
-        (self.counters_taken <= MAX_EXITS).then_some(Job { trace, first_counter })
+        self.counters_taken += trace.tallies().count();
+        (self.counters_taken <= MAX_COUNTERS).then_some(Job { trace, first_counter })
     }
 
     /// Takes `self`, because a failure leaves the earlier traces unusable too. Their counts are
@@ -75,8 +75,8 @@ impl Runtime {
             return None;
         };
         self.shared[self.layout.entry(trace.head)] = address.expose_provenance() as u64;
-        let exits = trace.exits().map(|exit| exit.progress).collect();
-        self.traces.push(Counted { path: trace.path, exits, first_counter });
+        let tallies = trace.tallies().collect();
+        self.traces.push(Counted { path: trace.path, tallies, first_counter });
         Some(self)
     }
 
@@ -118,16 +118,32 @@ impl Runtime {
     pub fn flush_counts(&mut self, program: &mut Program) {
         for trace in &self.traces {
             let counters = &mut self.shared[Layout::COUNTERS + trace.first_counter..];
-            for (exit, counter) in trace.exits.iter().zip(counters).filter(|(_, n)| **n != 0) {
-                let count = std::mem::take(counter);
-                for (done, &(address, taken)) in (1..).zip(&trace.path[..exit.instructions]) {
-                    let Some(slot) = program.slot_mut(address) else { continue };
-                    slot.count += count;
-                    if taken != (exit.turned_off && done == exit.instructions) {
-                        slot.taken += count;
+            for (tally, counter) in trace.tallies.iter().zip(counters) {
+                match (std::mem::take(counter) as i64, tally) {
+                    (0, _) => {}
+                    (times, Tally::Exit(exit)) => {
+                        let [ref before @ .., (last, taken)] = trace.path[..exit.instructions]
+                        else {
+                            continue;
+                        };
+                        add(program, before, times);
+                        add(program, &[(last, taken != exit.turned_off)], times);
+                    }
+                    (times, Tally::Detour(detour)) => {
+                        add(program, &trace.path[detour.skipped.clone()], -times);
+                        add(program, &detour.instead, times);
                     }
                 }
             }
+        }
+    }
+}
+
+fn add(program: &mut Program, path: &[(WordAddress, bool)], times: i64) {
+    for &(address, taken) in path {
+        if let Some(slot) = program.slot_mut(address) {
+            slot.count = slot.count.wrapping_add_signed(times);
+            slot.taken = slot.taken.wrapping_add_signed(if taken { times } else { 0 });
         }
     }
 }

@@ -124,6 +124,19 @@ pub struct Progress {
     pub turned_off: bool,
 }
 
+/// A shorter way that a trace may have gone in place of a part of its path.
+#[derive(Clone, Debug)]
+pub struct Detour {
+    pub skipped: Range<usize>,
+    pub instead: Vec<(WordAddress, bool)>,
+}
+
+/// What a counter counts.
+pub enum Tally {
+    Exit(Progress),
+    Detour(Detour),
+}
+
 #[derive(Clone, Debug)]
 pub enum Step {
     Store {
@@ -136,6 +149,12 @@ pub enum Step {
         to: Target,
         sp: Id,
         lowest_sp: Id,
+    },
+    /// Counts the detour if the bit `condition` is set.
+    Detour {
+        condition: Id,
+        saved_cycles: u32,
+        detour: Detour,
     },
     /// Takes the exit unless every guard holds.
     Guards {
@@ -154,7 +173,7 @@ impl Step {
     pub fn exit(&self) -> Option<&Exit> {
         match self {
             Self::Guards { exit, .. } | Self::Branch { exit, .. } => Some(exit),
-            Self::Store { .. } | Self::Log { .. } => None,
+            Self::Store { .. } | Self::Log { .. } | Self::Detour { .. } => None,
         }
     }
 
@@ -166,7 +185,7 @@ impl Step {
                 [sp, lowest_sp].into_iter().chain(to.operand()).collect()
             }
             Self::Guards { ref guards, .. } => guards.iter().filter_map(|g| g.operand()).collect(),
-            Self::Branch { condition, .. } => vec![condition],
+            Self::Branch { condition, .. } | Self::Detour { condition, .. } => vec![condition],
         }
     }
 }
@@ -195,7 +214,15 @@ pub struct Trace {
 }
 
 impl Trace {
-    /// In the order in which their counters are numbered.
+    /// In the order of their counters.
+    pub fn tallies(&self) -> impl Iterator<Item = Tally> {
+        let steps = self.steps.iter().filter_map(|(_, step)| match step {
+            Step::Detour { detour, .. } => Some(Tally::Detour(detour.clone())),
+            _ => step.exit().map(|exit| Tally::Exit(exit.progress)),
+        });
+        steps.chain([Tally::Exit(self.end.progress)])
+    }
+
     pub fn exits(&self) -> impl Iterator<Item = &Exit> {
         self.steps.iter().filter_map(|(_, step)| step.exit()).chain([&self.end])
     }

@@ -2,10 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use avrprof_isa::{Availability, DataAddress};
+use avrprof_isa::{Availability, DataAddress, WordAddress};
 
+use crate::Part;
 use crate::interrupts::SHORTEST_START_UP;
-use crate::{FunctionStart, Part};
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -18,7 +18,7 @@ pub struct Config {
     /// `None` turns that check off.
     pub static_end: Option<DataAddress>,
     /// Where functions start, in ascending order. Each runs to the start of the next.
-    pub functions: Vec<FunctionStart>,
+    pub functions: Vec<WordAddress>,
     /// The clock in hertz, against which the EEPROM, the watchdog and a watch crystal are timed.
     pub frequency: u64,
     /// The cycles that the oscillator needs to start after power-down.

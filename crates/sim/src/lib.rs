@@ -23,7 +23,6 @@ mod state;
 mod stop;
 
 pub use config::{Config, ConfigError};
-pub use functions::FunctionStart;
 pub use host::{Line, Received, Warning, WarningKind};
 pub use machine::{Accelerator, Machine, Step};
 pub use part::Part;

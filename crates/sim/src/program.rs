@@ -186,7 +186,7 @@ impl Program {
         let is_request = Request::at(self, address, &instruction).is_some();
 
         let slot = &mut self.slots[address.index()];
-        let leaves = |to: WordAddress| !function.words.contains(&to);
+        let leaves = |to: WordAddress| !function.contains(&to);
         slot.marks.set(Marks::UNDECODED, false);
         slot.marks.set(Marks::NEXT_LEAVES, falls_through && leaves(next));
         slot.marks.set(Marks::TARGET_LEAVES, jumps_to.is_some_and(leaves));

@@ -3,7 +3,7 @@
 use avrprof_image::Image;
 use avrprof_isa::{DataAddress, WordAddress};
 use avrprof_sim::part::PARTS;
-use avrprof_sim::{Config, ConfigError, FunctionStart, Machine};
+use avrprof_sim::{Config, ConfigError, Machine};
 
 use super::mmcu::Mmcu;
 use super::{exit, part};
@@ -103,7 +103,7 @@ impl Target {
             ram_bytes: options.ram_bytes.unwrap_or(part.ram_bytes),
             mac_extension: options.mac_extension,
             static_end: (!options.no_stack_check).then_some(static_end),
-            functions: starts.map(|address| FunctionStart { address, sized: false }).collect(),
+            functions: starts.collect(),
             frequency: options.frequency.or(mmcu.frequency).unwrap_or(factory.frequency),
             start_up_cycles: part::crystal_start_up(part, image.fuses())
                 .unwrap_or(factory.start_up_cycles),

@@ -98,9 +98,14 @@ impl Lowering<'_> {
     }
 
     pub fn count_exit(&mut self) {
+        let once = self.constant(1);
+        self.count(once);
+    }
+
+    pub fn count(&mut self, times: Value) {
         let counter = self.constant(self.layout.address(Layout::COUNTERS + self.counter));
         let count = self.load(64, counter, 0);
-        let count = self.plus(count, 1);
+        let count = self.cursor.ins().iadd(count, times);
         self.store(64, count, counter, 0);
     }
 

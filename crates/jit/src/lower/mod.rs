@@ -59,7 +59,7 @@ struct Lowering<'a> {
     /// What the state in memory holds.
     written: Places,
     logged: i32,
-    /// That of the next exit.
+    /// That of the next exit or detour.
     counter: usize,
 }
 
@@ -210,6 +210,13 @@ impl Lowering<'_> {
                 self.check(None, guards, failed);
                 self.aside(failed, exit);
                 self.counter += 1;
+            }
+            Step::Detour { condition, saved_cycles, .. } => {
+                let taken = self.exact(condition);
+                self.count(taken);
+                self.counter += 1;
+                let saved = self.cursor.ins().imul_imm_u(taken, i64::from(saved_cycles));
+                self.budget = self.cursor.ins().iadd(self.budget, saved);
             }
             Step::Branch { condition, when, ref exit } => {
                 let (value, inverted) = self.test(condition);

@@ -46,7 +46,9 @@ impl<'a> Schedule<'a> {
             match graph[id] {
                 Node::Carry(sum) => carries[sum.index()] = on_path[id.index()],
                 Node::Load(_) => timed.push((after(id), Action::Compute(id))),
-                Node::Sum(_) | Node::Product(..) | Node::Bitwise(..) if on_path[id.index()] => {
+                Node::Sum(_) | Node::Product(..) | Node::Bitwise(..) | Node::Select(..)
+                    if on_path[id.index()] =>
+                {
                     timed.push((after(id), Action::Compute(id)));
                 }
                 _ => {}

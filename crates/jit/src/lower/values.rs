@@ -216,6 +216,12 @@ impl Lowering<'_> {
                 let zero = self.cursor.ins().icmp_imm_u(IntCC::Equal, value, 0);
                 (self.cursor.ins().uextend(I64, zero), true)
             }
+            Node::Select(condition, set, clear) => {
+                let condition = self.exact(condition);
+                let (x, y) = (self.low(set, width), self.low(clear, width));
+                let is_exact = self.is_exact(set, x) && self.is_exact(clear, y);
+                (self.cursor.ins().select(condition, x, y), is_exact)
+            }
             Node::Min(a, b) => {
                 let (a, b) = (self.exact(a), self.exact(b));
                 (self.cursor.ins().umin(a, b), true)

@@ -1,6 +1,7 @@
 //! Records a trace, by following the likely path and running the semantics on expressions.
 
 mod carried;
+mod detour;
 mod guards;
 mod recorder;
 
@@ -17,9 +18,8 @@ use crate::select::Selector;
 use crate::trace::{Target, Trace};
 use recorder::Recorder;
 
-/// A trace runs only if all of it fits before the next event, so this bounds what is left to the
-/// interpreter at each one.
-const MAX_CYCLES: u32 = 200;
+/// A branch that goes one way more often than this is left for the host to predict.
+const PREDICTABLE: f64 = 0.9;
 /// A trace this short spends most of its time on being entered and left.
 const SHORT_CYCLES: u32 = 30;
 /// A trace ends where the chance of having stayed on it falls below this.
@@ -30,6 +30,8 @@ const MAX_INLINED: usize = 48;
 /// What recording needs to know beyond the machine.
 pub struct Hints<'a> {
     pub selector: &'a Selector,
+    /// The trace ends once it is this long: at most 200, for the log to hold its times.
+    pub cycles: u32,
     /// The registers that may be taken to be zero at the head, a bit for each.
     pub zeros: u32,
 }
@@ -129,6 +131,11 @@ impl Walk<'_> {
             Some(condition) => condition == u64::from(when),
             None => {
                 let (taken, chance) = likely_way(slot, from);
+                if chance < PREDICTABLE
+                    && let Some(meeting) = self.recorder.go_both_ways(slot, condition, when)
+                {
+                    return Target::Known(meeting);
+                }
                 self.chance *= chance;
                 self.recorder.turn_off(condition, when != taken, slot, !taken);
                 taken
@@ -176,10 +183,10 @@ impl Walk<'_> {
         if self.recorder.is_between_halves_of_sp() {
             return true;
         }
-        let is_over = self.recorder.cycles() >= MAX_CYCLES || self.chance < MIN_CHANCE;
+        let is_over = self.recorder.cycles >= self.hints.cycles || self.chance < MIN_CHANCE;
         // Code that has a trace of its own is compiled again only to lengthen a short trace.
         let selector = self.hints.selector;
-        let may_copy = self.recorder.cycles() < SHORT_CYCLES && !selector.is_loop_top(next);
+        let may_copy = self.recorder.cycles < SHORT_CYCLES && !selector.is_loop_top(next);
         let is_new = || (may_copy || !selector.is_head(next)) && !self.recorder.has_passed(next);
         !is_over && (!self.returns.is_empty() || is_new())
     }

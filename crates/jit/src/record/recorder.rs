@@ -33,13 +33,13 @@ pub(super) struct Recorder<'a> {
     pub guards: Vec<Guard>,
     /// What SP was, while only one half of a new value has been written.
     pub settled_sp: Option<Id>,
-    path: Vec<(WordAddress, bool)>,
+    pub path: Vec<(WordAddress, bool)>,
     pub places: Places,
-    head: WordAddress,
+    pub head: WordAddress,
     /// The registers that may be taken to be zero on entry, and those that have been.
     zeros_offered: u32,
     zeros: u32,
-    cycles: u32,
+    pub cycles: u32,
     transfers: u32,
     /// Bytes of RAM whose values are known.
     memory: Vec<(Address, Id)>,
@@ -75,10 +75,6 @@ impl<'a> Recorder<'a> {
             memory: Vec::new(),
             last_store: 0,
         }
-    }
-
-    pub fn cycles(&self) -> u32 {
-        self.cycles
     }
 
     pub fn is_between_halves_of_sp(&self) -> bool {
@@ -157,7 +153,7 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn step(&mut self, step: Step) {
+    pub fn step(&mut self, step: Step) {
         self.steps.push((self.graph.len(), step));
     }
 
@@ -200,7 +196,7 @@ impl<'a> Recorder<'a> {
 
     pub fn log(&mut self, kind: Logged, from: WordAddress, to: Target) {
         let (sp, lowest_sp) = (self.get(Cell::StackPointer), self.place(Place::LOWEST_SP));
-        let cycles = self.cycles.try_into().expect("a trace ends soon after `MAX_CYCLES`");
+        let cycles = self.cycles.try_into().expect("a trace ends soon after 200 cycles");
         self.step(Step::Log { site: Entry::site(kind, from, cycles), to, sp, lowest_sp });
         self.transfers += 1;
         self.set_place(Place::LOWEST_SP, sp);
@@ -211,7 +207,12 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn place(&mut self, place: usize) -> Id {
-        match self.places[place] {
+        self.resolve(place, self.places[place])
+    }
+
+    /// `value`, or else what `place` held on entry.
+    pub fn resolve(&mut self, place: usize, value: Option<Id>) -> Id {
+        match value {
             Some(value) => value,
             None if self.is_zero_on_entry(place) => self.graph.constant(0),
             None => self.graph.input(place, Place::ALL[place].width),

@@ -3,7 +3,7 @@
 use avrprof_isa::{DataAddress, Flow, Instruction, Op, Reg, WordAddress, decode_with};
 use avrprof_jit::Mode;
 use avrprof_sim::part::PARTS;
-use avrprof_sim::{Config, FunctionStart, Stop};
+use avrprof_sim::{Config, Stop};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -35,9 +35,7 @@ fn config(random: &mut ChaCha8Rng, words: u32) -> Config {
     let whole_space = 0x10000 - u32::from(part.ram_start.0);
     let starts = (0..words).filter(|_| random.random_bool(0.03)).map(WordAddress);
     Config {
-        functions: starts
-            .map(|address| FunctionStart { address, sized: address.0 % 2 == 0 })
-            .collect(),
+        functions: starts.collect(),
         // With full memories, addresses wrap where they would otherwise fault.
         flash_bytes: *[2 * words, 2 * words, part.flash_bytes].choose(random).unwrap(),
         ram_bytes: *[whole_space, whole_space, part.ram_bytes].choose(random).unwrap(),

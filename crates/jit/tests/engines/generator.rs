@@ -1,7 +1,6 @@
 //! Random programs that end, and that stay inside memory on every simulator.
 
 use avrprof_isa::{Class, Instruction, Op, Reg, WordAddress, decode};
-use avrprof_sim::FunctionStart;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -15,7 +14,7 @@ const STACK_TOP: i32 = 0x8ff;
 
 pub struct Program {
     pub flash: Vec<u8>,
-    pub functions: Vec<FunctionStart>,
+    pub functions: Vec<WordAddress>,
 }
 
 pub struct Generator {
@@ -338,12 +337,9 @@ impl Generator {
         });
         self.put(Instruction { bit: 7, ..Instruction::new(Op::Bclr) });
         self.emit(Op::Sleep, r(0), 0);
-        let starts = self.starts.iter();
         Program {
             flash: self.words.iter().flat_map(|word| word.to_le_bytes()).collect(),
-            functions: starts
-                .map(|&at| FunctionStart { address: WordAddress(at), sized: true })
-                .collect(),
+            functions: self.starts.into_iter().map(WordAddress).collect(),
         }
     }
 }

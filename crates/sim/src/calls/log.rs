@@ -49,7 +49,7 @@ impl Entry {
 
     #[inline(always)]
     fn transfer(&self, kind: TransferKind, clock: u64) -> Transfer {
-        let time = clock - u64::from(self.budget) + u64::from(self.site as u8);
+        let time = clock + u64::from(self.site as u8) - u64::from(self.budget);
         let (from, to) = (WordAddress(self.site >> 10), WordAddress(self.to));
         Transfer { kind, from, to, sp: self.sp, lowest_sp: self.lowest_sp, time }
     }

@@ -177,7 +177,7 @@ impl CallStack {
         if !is_plain || thread.borrowed.is_some() || reached > self.deepest.0 {
             return None;
         }
-        let callee = self.tree.callee(top.callee.node, call, true)?;
+        let callee = self.tree.callee(top.callee.context, call.to, true)?;
         top.deepest = top.deepest.max(reached);
         let recursive = self.tree.mark(&callee) == thread.mark;
         let (times, cycles, stack) = (times(), back.time - call.time, deepest - entry);
@@ -236,11 +236,11 @@ impl CallStack {
     #[inline(always)]
     fn push(&mut self, entered: Entered, return_depth: i32, transfer: &Transfer) {
         let caller = match self.thread.frames.last() {
-            Some(top) if entered != Entered::ByInterrupt => top.callee.node,
+            Some(top) if entered != Entered::ByInterrupt => top.callee.context,
             _ => Tree::ROOT,
         };
         let is_call = entered == Entered::ByCall;
-        let Some(callee) = self.tree.callee(caller, transfer, is_call) else {
+        let Some(callee) = self.tree.callee(caller, transfer.to, is_call) else {
             self.stray = Some((transfer.from, transfer.to));
             return;
         };

@@ -5,12 +5,11 @@ use std::ops::Range;
 use avrprof_isa::WordAddress;
 use rustc_hash::FxHashMap;
 
-use super::Transfer;
 use crate::functions::Functions;
 
 /// Past this many nodes, calls are told apart by their caller alone, not by their whole path.
 const MAX_NODES: usize = 1 << 15;
-const CACHE_SIZE: usize = 1 << 10;
+const FIRST_CACHE_SIZE: usize = 1 << 8;
 
 pub(super) type NodeId = u32;
 
@@ -20,7 +19,7 @@ pub struct CallNode {
     /// An earlier node. `None` for start-up code, threads, handlers and a direct call, and for
     /// the stand-in, with no calls, of a function whose paths the tree had no room for.
     pub parent: Option<usize>,
-    /// The start of the function, or an address that was called in a function of unknown size.
+    /// The address that was called, or the start of the function that was jumped into.
     pub entry: WordAddress,
     /// The earlier node of the same function that has this one's children and self cycles:
     /// an ancestor, if these calls are recursive, or else a stand-in.
@@ -51,6 +50,8 @@ pub struct CallProfile {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Callee {
     pub node: NodeId,
+    /// The node under which its callees go: itself, unless it is folded.
+    pub context: NodeId,
     /// A small number for the node's entry address, by which marks go.
     routine: u32,
     /// The function's extent.
@@ -89,8 +90,6 @@ struct Node {
     entry: WordAddress,
     callee: Callee,
     parent: NodeId,
-    /// The node under which this one's callees go: itself, unless it is folded.
-    context: NodeId,
 }
 
 #[derive(Clone)]
@@ -100,10 +99,14 @@ pub(super) struct Tree {
     /// By parent and entry.
     children: FxHashMap<(NodeId, WordAddress), NodeId>,
     stand_ins: FxHashMap<WordAddress, NodeId>,
-    /// Recent answers of [`Tree::callee`].
-    cache: Box<[(u64, Callee); CACHE_SIZE]>,
+    /// Recent answers of [`Tree::callee`]. Its size is a power of two, and grows with the tree.
+    cache: Vec<(u64, Callee)>,
     routines: FxHashMap<WordAddress, u32>,
     marks: Vec<u32>,
+}
+
+fn empty_cache(size: usize) -> Vec<(u64, Callee)> {
+    vec![(u64::MAX, Callee::default()); size]
 }
 
 impl Tree {
@@ -115,7 +118,7 @@ impl Tree {
             nodes: vec![Node::default()],
             children: FxHashMap::default(),
             stand_ins: FxHashMap::default(),
-            cache: Box::new([(u64::MAX, Callee::default()); CACHE_SIZE]),
+            cache: empty_cache(FIRST_CACHE_SIZE),
             routines: FxHashMap::default(),
             marks: Vec::new(),
         }
@@ -149,29 +152,30 @@ impl Tree {
         std::mem::replace(&mut self.marks[callee.routine as usize], mark)
     }
 
-    /// Where `transfer` leads from `caller`. `None` if that is outside the program.
+    /// Where going to `target` leads from `parent`. `None` if that is outside the program.
     #[inline(always)]
-    pub fn callee(&mut self, caller: NodeId, transfer: &Transfer, is_call: bool) -> Option<Callee> {
-        let key = u64::from(caller) << 32 | u64::from(transfer.to.0) << 1 | u64::from(is_call);
-        // SP tells paths apart about as well as `caller` does, and the host knows it sooner.
-        let line = (transfer.to.0 ^ (u32::from(transfer.sp) * 37)) as usize % CACHE_SIZE;
-        if self.cache[line].0 != key {
-            let node = self.find_callee(caller, transfer.to, is_call)?;
-            self.cache[line] = (key, self.node(node).callee);
+    pub fn callee(&mut self, parent: NodeId, target: WordAddress, is_call: bool) -> Option<Callee> {
+        let key = u64::from(parent) << 32 | u64::from(target.0) << 1 | u64::from(is_call);
+        let hash = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize;
+        let (cached, callee) = self.cache[hash & (self.cache.len() - 1)];
+        if cached == key {
+            return Some(callee);
         }
-        Some(self.cache[line].1)
+        let node = self.find_callee(parent, target, is_call)?;
+        let (callee, line) = (self.node(node).callee, hash & (self.cache.len() - 1));
+        self.cache[line] = (key, callee);
+        Some(callee)
     }
 
     #[cold]
     fn find_callee(
         &mut self,
-        caller: NodeId,
+        parent: NodeId,
         target: WordAddress,
         is_call: bool,
     ) -> Option<NodeId> {
         let function = self.functions.containing(target)?;
-        let entry = if is_call && !function.sized { target } else { function.words.start };
-        let parent = self.node(caller).context;
+        let entry = if is_call { target } else { function.start };
         if let Some(&node) = self.children.get(&(parent, entry)) {
             return Some(node);
         }
@@ -179,10 +183,10 @@ impl Tree {
         let recursion =
             ancestors.take_while(|&id| id != Self::ROOT).find(|&id| self.entry(id) == entry);
         let context = match recursion {
-            None if self.nodes.len() >= MAX_NODES => Some(self.stand_in(entry, &function.words)),
+            None if self.nodes.len() >= MAX_NODES => Some(self.stand_in(entry, &function)),
             _ => recursion,
         };
-        let node = self.add(parent, entry, &function.words, context);
+        let node = self.add(parent, entry, &function, context);
         self.children.insert((parent, entry), node);
         Some(node)
     }
@@ -205,17 +209,20 @@ impl Tree {
         let id = self.nodes.len() as NodeId;
         let routine = *self.routines.entry(entry).or_insert(self.marks.len() as u32);
         self.marks.resize(self.routines.len(), 0);
+        if 4 * self.nodes.len() > self.cache.len() && self.nodes.len() <= MAX_NODES {
+            self.cache = empty_cache(2 * self.cache.len());
+        }
         self.nodes.push(Node {
             min_cycles: u64::MAX,
             entry,
             callee: Callee {
                 node: id,
+                context: context.unwrap_or(id),
                 routine,
                 start: words.start,
                 words: words.end.0 - words.start.0,
             },
             parent,
-            context: context.unwrap_or(id),
             ..Node::default()
         });
         id
@@ -244,14 +251,14 @@ impl Tree {
         let index = |id: NodeId| (id as usize).checked_sub(1);
         let mut self_cycles = vec![0u64; self.nodes.len()];
         for node in &self.nodes {
-            let (own, callers) = (node.context as usize, node.parent as usize);
+            let (own, callers) = (node.callee.context as usize, node.parent as usize);
             self_cycles[own] = self_cycles[own].wrapping_add(node.cycles);
             self_cycles[callers] = self_cycles[callers].wrapping_sub(node.cycles);
         }
         let nodes = (0..).zip(&self.nodes).skip(1).map(|(id, node)| CallNode {
             parent: index(node.parent),
             entry: node.entry,
-            folded_into: index(node.context).filter(|_| node.context != id),
+            folded_into: index(node.callee.context).filter(|_| node.callee.context != id),
             calls: node.calls,
             total_cycles: node.cycles.wrapping_sub(node.recursive_cycles),
             self_cycles: self_cycles[id as usize],
