@@ -158,6 +158,48 @@ fn a_stripped_file_has_the_same_functions_without_their_names() {
 }
 
 #[test]
+fn every_function_that_ran_was_entered_however_it_was_built() {
+    let scratch = Scratch::new();
+    scratch.write("far.S", ".section .lowtext, \"ax\"\n.space 140000\n");
+    for flags in [
+        &["-mmcu=atmega2560", "far.S"][..],
+        &["-mmcu=atmega2560", "-mrelax", "-mcall-prologues"],
+        &["-mmcu=atmega328p", "-O2", "-flto"],
+        &["-O0", "-mrelax", "-ffunction-sections", "-Wl,--gc-sections"],
+    ] {
+        let elf = scratch.build("attribution/library.c", flags);
+        scratch.tool("avr-strip", &[&elf, "-o", "stripped.elf"]);
+        let reports = [&elf, "stripped.elf"].map(|file| consistent(&scratch, file));
+        for function in reports.iter().flat_map(|report| list(report, "functions")) {
+            assert!(
+                function["calls"] != 0 && !function["name"].to_string().contains('@'),
+                "{function}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_call_tree_that_overflows_still_adds_up() {
+    // Each level is reached through two functions, so the chains double 16 times.
+    let level = |n: u32| {
+        let next = n + 1;
+        format!(
+            "level{n}: rcall left{n}\n rcall right{n}\n ret\n left{n}: rjmp level{next}\n right{n}: rjmp level{next}\n"
+        )
+    };
+    let levels: String = (0..16).map(level).collect();
+    let source =
+        format!(".global main, level16\nmain: rcall level0\n cli\n sleep\n{levels}level16: ret");
+    let globals: String = (0..16).map(|n| format!(".global level{n}\n")).collect();
+    let scratch = Scratch::new();
+    let report = consistent(&scratch, &scratch.build_text("wide.S", &(globals + &source), &[]));
+    assert_eq!(report["call_tree"]["truncated"], true);
+    assert_eq!(figures(&report, "level16"), [1 << 16, 4 << 16, 4 << 16, 4, 4, 0]);
+    assert_eq!(function(&report, "level0")["total_cycles"], 14 * ((1 << 16) - 1) + (4 << 16));
+}
+
+#[test]
 fn a_loop_around_a_jump_table_is_one_loop() {
     let report = profile("library.c", &[]);
     assert_eq!(function(&report, "main")["calls"], 1);

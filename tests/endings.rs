@@ -106,12 +106,12 @@ fn a_fault_says_what_where_and_when() {
 }
 
 #[test]
-fn run_prints_a_fault_with_its_backtrace() {
+fn a_fault_is_printed_wherever_the_report_goes() {
     let scratch = Scratch::new();
     let source = ".global main\nmain: nop\n rcall inner\n ret\ninner: nop\n lds r0, 0x2000";
     let elf = scratch.build_text("fault.S", source, &[]);
-    for command in ["run", "profile"] {
-        let outcome = scratch.avrprof(&[command, &elf]).expect(125);
+    for command in [&["run"][..], &["profile"], &["profile", "-o", "report.json"]] {
+        let outcome = scratch.avrprof(&[command, &[&elf]].concat()).expect(125);
         let text = outcome.stdout + &outcome.stderr;
         for part in ["outside memory", "inner+0x2", "main+0x2", "cycle 20"] {
             assert!(text.contains(part), "no `{part}` in {text}");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{BASELINE, CALL, PROGRAM, Project, WITHIN};
-use crate::support::function;
+use crate::support::{function, project_path};
 
 #[test]
 fn one_added_nop_fails_and_is_named() {
@@ -105,6 +105,31 @@ fn a_run_that_goes_wrong_fails_and_is_never_recorded() {
         project.gate(&["--update", "--max-cycles", option]).expect(1).prints("was not written");
         assert_eq!(project.read(BASELINE), before);
     }
+}
+
+#[test]
+fn a_region_is_gated_on_the_input_that_the_case_gives() {
+    let source = r#"
+        #include <avr/io.h>
+        #include "avrprof.h"
+        int main(void) {
+            UCSR0B = _BV(RXEN0);
+            while (!(UCSR0A & _BV(RXC0))) {}
+            AVRPROF_BEGIN("wait");
+            __builtin_avr_delay_cycles(CYCLES);
+            AVRPROF_END("wait");
+            return UDR0 != 'y';
+        }"#;
+    let project =
+        Project::new("[[case]]\nname = 'w'\nfile = 'marked.elf'\nregion = 'wait'\ninput = 'line'");
+    let include = format!("-I{}", project_path("firmware").display());
+    project.write("line", "y");
+    project.build_text("marked.c", source, &[&include, "-DCYCLES=100"]);
+    project.gate(&["--update"]).expect(0);
+    project.build_text("marked.c", source, &[&include, "-DCYCLES=101"]);
+    project.gate(&[]).expect(1).prints("cycles grew from 100 to 101");
+    project.write("line", "n");
+    project.gate(&[]).refuses("input was `79` and is `6e`");
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub fn size(text: &str) -> Result<u32, UnitError> {
     let units: &Units =
         &[(&["", "b"], 1), (&["k", "kb", "kib"], 1 << 10), (&["m", "mb", "mib"], 1 << 20)];
     let bytes = quantity(text, units).and_then(|bytes| bytes.try_into().ok());
-    bytes.filter(|&bytes| bytes > 0).ok_or(UnitError("a size, such as 8192, 60k or 4M"))
+    bytes.ok_or(UnitError("a size, such as 8192, 60k or 4M"))
 }
 
 /// A frequency in hertz.
@@ -156,7 +156,7 @@ mod tests {
         for text in ["", "k", "-1", "1,000", "1.000", "1.5", "1 000", "1e99", "2x", "1e-3", "."] {
             assert!(count(text).is_err(), "{text}");
         }
-        assert!(size("0").is_err() && size("4096M").is_err() && frequency("0Hz").is_err());
+        assert!(size("4096M").is_err() && frequency("0Hz").is_err());
         assert!("5m".parse::<Span>().is_err());
     }
 

@@ -71,21 +71,31 @@ impl Image {
     }
 
     fn new(contents: Contents) -> Self {
-        let functions = Arc::new(contents.functions(&[]));
+        let functions = Arc::new(contents.functions(&[], &[]));
         Self { contents: Arc::new(contents), functions, entries: Vec::new() }
     }
 
-    /// The same image, knowing that a function starts at each of `entries`: those that a run
-    /// reached only through pointers, or a label that the user asked to call.
+    /// The same image, knowing that a function starts at each of `entries`, such as a label that
+    /// the user asked to call. What those call becomes known too.
     #[must_use]
     pub fn with_entries(&self, entries: impl IntoIterator<Item = ByteAddress>) -> Self {
         let mut image = self.clone();
         let is_new = |&entry: &ByteAddress| self.functions.starting_at(entry).is_none();
         image.entries.extend(entries.into_iter().filter(is_new));
         if image.entries.len() > self.entries.len() {
-            image.functions = Arc::new(self.contents.functions(&image.entries));
+            image.functions = Arc::new(self.contents.functions(&image.entries, &[]));
         }
         image
+    }
+
+    /// The function table, split at the addresses that a run turned out to call. No other range
+    /// is added, since the run could not have counted the jumps into it.
+    pub fn functions_after_run(&self, mut called: Vec<ByteAddress>) -> Arc<Functions> {
+        called.retain(|&entry| self.functions.starting_at(entry).is_none());
+        if called.is_empty() {
+            return self.functions.clone();
+        }
+        Arc::new(self.contents.functions(&self.entries, &called))
     }
 
     /// The file's name, without its folder.
@@ -190,8 +200,8 @@ impl Contents {
         Self { name, memories, description, elf: Vec::new(), symbols_differ: false }
     }
 
-    fn functions(&self, entries: &[ByteAddress]) -> Functions {
-        Functions::discover(&self.memories.flash.bytes, &self.description, entries)
+    fn functions(&self, entries: &[ByteAddress], splits: &[ByteAddress]) -> Functions {
+        Functions::discover(&self.memories.flash.bytes, &self.description, entries, splits)
     }
 }
 

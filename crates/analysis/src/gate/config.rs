@@ -80,6 +80,8 @@ pub struct Case {
     /// As `--allow-balanced`.
     pub allow_balanced: Option<bool>,
 
+    /// As `--input`: what the program's serial line receives, relative to the configuration.
+    pub input: Option<String>,
     /// As `--stop-after`, for a program that never ends.
     pub stop_after: Option<Duration>,
     /// As `--stop-at`.
@@ -161,7 +163,7 @@ impl Case {
         let is_call = matches!(self.subject(), Subject::Call(_));
         let is_region = matches!(self.subject(), Subject::Region(_));
         let of_a_call = [
-            ("args", self.args.is_some()),
+            ("args", self.args.as_ref().is_some_and(|args| !args.is_empty())),
             ("check", self.check.is_some()),
             ("modulus", self.modulus.is_some()),
             ("partly_reduced", self.partly_reduced.is_some()),
@@ -175,6 +177,7 @@ impl Case {
         ];
         let of_a_run = [
             ("region", self.region.is_some()),
+            ("input", self.input.is_some()),
             ("stop_after", self.stop_after.is_some()),
             ("stop_at", self.stop_at.is_some()),
             ("stop_on", self.stop_on.is_some()),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::str::FromStr;
 
-use avrprof_image::Image;
+use avrprof_image::{Image, read_file};
 
 use super::config::{Extension, Subject};
 use super::error::listed;
@@ -29,7 +29,7 @@ pub(super) struct Job<'a> {
 
 pub(super) enum Work<'a> {
     Call { function: &'a str, arguments: Vec<Argument>, options: Box<call::Options> },
-    Run(Limits),
+    Run { limits: Limits, input: Option<Vec<u8>> },
 }
 
 pub(super) enum Measured {
@@ -63,12 +63,19 @@ impl<'a> Job<'a> {
                     options: call_options(gate, case, machine)?.into(),
                 }
             }
-            _ => Work::Run(Limits {
-                max_cycles: Some(gate.max_cycles),
-                stop_after: case.stop_after.map(|span| span.0.cycles(target.frequency())),
-                stop_at: case.stop_at.as_ref().map(|name| image.find(name)).transpose()?,
-                stop_on: case.stop_on.as_deref().map(units::bytes),
-            }),
+            _ => Work::Run {
+                input: case
+                    .input
+                    .as_ref()
+                    .map(|path| read_file(&gate.config.resolve(path)))
+                    .transpose()?,
+                limits: Limits {
+                    max_cycles: Some(gate.max_cycles),
+                    stop_after: case.stop_after.map(|span| span.0.cycles(target.frequency())),
+                    stop_at: case.stop_at.as_ref().map(|name| image.find(name)).transpose()?,
+                    stop_on: case.stop_on.as_deref().map(units::bytes),
+                },
+            },
         };
         Ok(Self { setup: setup::describe(case, &target, &work), case, target, work })
     }
@@ -80,8 +87,9 @@ impl<'a> Job<'a> {
             Work::Call { function, arguments, options } => {
                 call::call(image, function, arguments, options, &listener)?
             }
-            Work::Run(limits) => {
+            Work::Run { limits, input } => {
                 let mut machine = self.target.machine();
+                machine.connect(Box::new(input.clone().unwrap_or_default().into_iter()));
                 let stop = self.target.run(&mut machine, limits, &mut listener);
                 self.target.report(&mut machine, stop)
             }

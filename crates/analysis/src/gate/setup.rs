@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Case;
 use super::config::Subject;
 use super::measure::Work;
+use crate::call::hex;
 use crate::profile::Target;
 
 /// A longer value is stored as its start and a hash.
@@ -39,7 +40,8 @@ pub(super) fn describe(case: &Case, target: &Target, work: &Work) -> BTreeMap<St
                 ("seed", (options.seed != 0).then(|| options.seed.to_string())),
             ]);
         }
-        Work::Run(limits) => setup.extend([
+        Work::Run { limits, input } => setup.extend([
+            ("input", input.as_ref().map(|bytes| digest(hex::encode(bytes)))),
             ("frequency", case.frequency.map(|frequency| frequency.0.to_string())),
             ("stop_after", limits.stop_after.map(|cycles| cycles.to_string())),
             ("stop_at", case.stop_at.clone()),

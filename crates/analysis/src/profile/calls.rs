@@ -14,8 +14,8 @@ use rustc_hash::FxHashMap;
 use super::code::times_taken;
 use crate::report::{CallNode, CallTree, Edge, Function, Report, StackFrame};
 
-/// Stands in the deepest stack for whatever a handler interrupted.
-const INTERRUPTED: &str = "(interrupted code)";
+/// Stands in the deepest stack for what a handler interrupted, or the tree had no room for.
+const OUTER_CALLS: &str = "(outer calls)";
 
 /// The addresses that the run called, other than the subroutines of a function that states its size.
 pub(super) fn entries(image: &Image, profile: &CallProfile) -> Vec<ByteAddress> {
@@ -54,7 +54,10 @@ impl Nodes<'_> {
 
     /// Whether `node` is a function's call of a subroutine inside itself, which counts as no call.
     fn is_internal(&self, node: usize) -> bool {
-        self.table[self.functions[node]].start != self.nodes[node].entry.byte()
+        let (function, calls::CallNode { entry, parent, .. }) =
+            (self.functions[node], &self.nodes[node]);
+        self.table[function].start != entry.byte()
+            && parent.is_none_or(|parent| self.functions[parent] == function)
     }
 
     fn calls(&self) -> impl Iterator<Item = (usize, &calls::CallNode)> {
@@ -154,7 +157,7 @@ impl Nodes<'_> {
         }
         if inside < profile.stack_bytes {
             frames.push(StackFrame {
-                function: INTERRUPTED.into(),
+                function: OUTER_CALLS.into(),
                 bytes: profile.stack_bytes - inside,
             });
         }

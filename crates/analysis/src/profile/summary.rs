@@ -17,13 +17,13 @@ impl Target {
     /// latter the caller sets `cycles` and `sleep_cycles`, as the machine's clock runs on.
     pub fn report(&self, machine: &mut Machine, stop: Stop) -> Report {
         let profile = machine.profile();
-        let image = self.image().with_entries(calls::entries(self.image(), &profile.calls));
-        let table = image.functions();
+        let image = self.image();
+        let table = &*image.functions_after_run(calls::entries(image, &profile.calls));
         let mut report = Report {
             program: image.name().to_owned(),
             frequency: self.frequency(),
             notes: self.notes(),
-            warnings: warnings(&image, machine),
+            warnings: warnings(image, machine),
             regions: machine.regions().iter().map(region).collect(),
             backtrace: backtrace(table, machine, &stop),
             stop,

@@ -54,8 +54,9 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
 
     let top = if top == 0 { usize::MAX } else { top };
     destination.write(&render(&Diff::between(&sides), destination.format, top)?)?;
-    let was_cut_short = interrupted()
-        && [sides.old, sides.new].iter().any(|side| side.report.stop == Stop::Interrupted);
+    let was_cut_short =
+        [sides.old, sides.new].iter().any(|side| side.report.stop == Stop::Interrupted)
+            && interrupted();
     Ok(if was_cut_short { Status::Interrupted } else { Status::Success })
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use avrprof_analysis::gate::{Config, Gate, Policy, Verdict, Watch};
 use avrprof_analysis::units;
-use avrprof_render::{Format, gate};
+use avrprof_render::gate;
 use clap::Args;
 
 use super::shared::{EngineOption, Failure, Output, Progress, Status, files, interrupted, output};
@@ -88,7 +88,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     }
 
     destination.write(&gate::render(&report, destination.format)?)?;
-    if destination.path.is_some() || destination.format != Format::Text {
+    if !destination.is_on_screen() {
         _ = anstream::stderr().write_all(gate::brief(&report).as_bytes());
     }
     Ok(match report.passed {

@@ -2,9 +2,8 @@
 
 use std::io::Write;
 
-use avrprof_analysis::report::{Report, Stop};
-use avrprof_render::doc::{Document, Tone};
-use avrprof_render::{Format, number, profile};
+use avrprof_analysis::report::Report;
+use avrprof_render::{Format, profile};
 use clap::Args;
 
 use super::shared::{Console, Failure, Firmware, Output, Status, output, warn};
@@ -38,10 +37,11 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
 
     let result = match destination.format {
         Format::Json => avrprof_render::json(&report),
-        _ => summary(&report),
+        _ => profile::brief(&report),
     };
     if destination.path.is_some() {
         destination.write(&result)?;
+        destination.tell_of_trouble(&report);
     } else if !console.was_closed() {
         if destination.format == Format::Text {
             warn_of(&report);
@@ -56,26 +56,4 @@ fn warn_of(report: &Report) {
         let place = warning.place.as_ref().map(|place| format!(" (at {place})"));
         warn(format!("{}{}", warning.message, place.unwrap_or_default()));
     }
-}
-
-fn summary(report: &Report) -> String {
-    let mut details = Document::new("");
-    let section = details.section("");
-    if let Stop::Fault { message, .. } = &report.stop {
-        let cycle = number::grouped(report.cycles);
-        section.notice(Tone::Bad, "fault", format!("{message} (cycle {cycle})"));
-    }
-    let headline = format!(
-        "{} after {} ({} at {}), with {} of stack\n",
-        profile::outcome(&report.stop),
-        number::counted(report.cycles, "cycle"),
-        number::time(report.cycles, report.frequency),
-        number::frequency(report.frequency),
-        number::bytes(report.stack_bytes),
-    );
-    if report.backtrace.is_empty() {
-        return headline;
-    }
-    section.code(profile::backtrace(report));
-    headline + &details.text()
 }

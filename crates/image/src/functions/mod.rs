@@ -42,9 +42,10 @@ impl Functions {
         flash: &[u8],
         description: &Description,
         entries: &[ByteAddress],
+        splits: &[ByteAddress],
     ) -> Self {
         let layout = layout::Layout::new(flash, description);
-        let starts = starts::find(&layout, entries);
+        let starts = starts::find(&layout, entries, splits);
         Self(names::assign(&layout, &starts))
     }
 

@@ -12,7 +12,8 @@ use crate::{Binding, SymbolKind};
 
 pub(super) type Starts = BTreeMap<u32, Content>;
 
-pub(super) fn find(layout: &Layout<'_>, entries: &[ByteAddress]) -> Starts {
+/// The code at `entries` is followed to what it calls. `splits` only start ranges of their own.
+pub(super) fn find(layout: &Layout<'_>, entries: &[ByteAddress], splits: &[ByteAddress]) -> Starts {
     let entries: Vec<_> = entries.iter().map(|entry| entry.0 & !1).collect();
     let found = scan(layout, &entries);
 
@@ -24,6 +25,9 @@ pub(super) fn find(layout: &Layout<'_>, entries: &[ByteAddress]) -> Starts {
     starts.extend(entries.iter().map(|&entry| (entry, Content::Code)));
     let tail_called = tail_called(layout, &found, &starts);
     starts.extend(tail_called.into_iter().map(|start| (start, Content::Code)));
+    let splits =
+        splits.iter().map(|split| split.0 & !1).filter(|split| !layout.trampolines.contains(split));
+    starts.extend(splits.map(|split| (split, Content::Code)));
     starts.split_off(&layout.end());
     starts
 }

@@ -1,4 +1,4 @@
-use avrprof_image::{Binding, Content, Image, Symbol, SymbolKind, demangle};
+use avrprof_image::{Binding, Content, Function, Image, Symbol, SymbolKind, demangle};
 use avrprof_isa::ByteAddress;
 
 const NOP: u16 = 0x0000;
@@ -103,11 +103,22 @@ fn tables_are_not_taken_for_code() {
 }
 
 #[test]
-fn entries_seen_in_a_run_refine_the_table() {
+fn known_entries_refine_the_table() {
     let before = image(&[ICALL, RET, RET, RET], &[global("f", 0), local("handler", 4)]);
     let after = before.with_entries([4, 6, 100].map(ByteAddress));
     assert_eq!(table(&before), ["f 0..8"]);
     assert_eq!(table(&after), ["f 0..4", "handler 4..6", "sub_0x0006 6..8"]);
+}
+
+#[test]
+fn a_run_adds_no_function_that_it_did_not_call() {
+    // The second function, which only a pointer reaches, jumps back to a third.
+    let code = [ICALL, RET, RET, rjmp(-2)];
+    let (stripped, entry) = (image(&code, &[]), ByteAddress(6));
+    let starts =
+        |functions: &[Function]| Vec::from_iter(functions.iter().map(|range| range.start.0));
+    assert_eq!(starts(stripped.with_entries([entry]).functions()), [0, 4, 6]);
+    assert_eq!(starts(&stripped.functions_after_run(vec![entry])), [0, 6]);
 }
 
 #[test]

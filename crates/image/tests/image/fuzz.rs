@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use avrprof_image::{Binding, Image, Symbol, SymbolKind};
+use avrprof_image::{Binding, Functions, Image, Symbol, SymbolKind};
 use avrprof_isa::ByteAddress;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -20,15 +20,19 @@ fn seeded() -> ProptestConfig {
 }
 
 /// The function table's promises, which hold whatever the file.
-fn assert_sound(image: &Image) {
+fn assert_covers(functions: &Functions, flash: &[u8]) {
     let mut names = HashSet::new();
     let mut covered = 0;
-    for function in image.functions().iter() {
+    for function in functions.iter() {
         assert!(function.start.0 == covered && function.start < function.end, "{function:?}");
         assert!(function.start.0 % 2 == 0 && names.insert(&function.name), "{function:?}");
         covered = function.end.0;
     }
-    assert_eq!(covered as usize, image.flash().len());
+    assert_eq!(covered as usize, flash.len());
+}
+
+fn assert_sound(image: &Image) {
+    assert_covers(image.functions(), image.flash());
     assert!(image.static_data().all(|run| run.start <= run.end));
     _ = (image.part_name(), image.find("f").map_err(|error| error.help()));
 }
@@ -81,7 +85,9 @@ proptest! {
     ) {
         let image = Image::from_code("fuzz", &code, symbols).unwrap();
         assert_sound(&image);
-        assert_sound(&image.with_entries(entries.into_iter().map(ByteAddress)));
+        let entries = Vec::from_iter(entries.into_iter().map(ByteAddress));
+        assert_sound(&image.with_entries(entries.clone()));
+        assert_covers(&image.functions_after_run(entries), image.flash());
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The report of `profile` and `call`, in every format.
 
 mod accesses;
+mod brief;
 mod callgrind;
 mod calls;
 mod checks;
@@ -16,6 +17,7 @@ use std::collections::HashMap;
 
 use avrprof_analysis::report::Report;
 
+pub use brief::brief;
 pub use summary::{backtrace, outcome};
 
 use crate::doc::{Cell, Document, Section};

@@ -36,7 +36,9 @@ impl Detail {
         if !matches!(destination.format, Format::Csv | Format::Folded | Format::Svg) {
             source::annotate(report, image);
         }
-        self.write(report, destination)
+        self.write(report, destination)?;
+        destination.tell_of_trouble(report);
+        Ok(())
     }
 
     pub fn write(&self, report: &Report, destination: &Destination) -> Result<(), Failure> {

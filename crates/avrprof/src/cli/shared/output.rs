@@ -1,11 +1,12 @@
 //! `--format` and `-o`: which form a result takes, and where it goes.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anstream::adapter::strip_str;
 use anstream::{AutoStream, ColorChoice};
-use avrprof_render::Format;
+use avrprof_analysis::report::{Report, Stop};
+use avrprof_render::{Format, profile};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Args};
 
@@ -68,6 +69,18 @@ pub struct Destination {
 }
 
 impl Destination {
+    /// Whether the user reads the result as it comes, and so needs nothing more on stderr.
+    pub fn is_on_screen(&self) -> bool {
+        self.path.is_none() && self.format == Format::Text
+    }
+
+    /// Says on stderr that a run faulted or reached its limit, if its report goes elsewhere.
+    pub fn tell_of_trouble(&self, report: &Report) {
+        if matches!(report.stop, Stop::Fault { .. } | Stop::Limit) && !self.is_on_screen() {
+            _ = anstream::stderr().write_all(profile::brief(report).as_bytes());
+        }
+    }
+
     /// Writes the whole result. Text keeps its colours only on a terminal.
     pub fn write(&self, result: &str) -> Result<(), Failure> {
         let is_plain =
