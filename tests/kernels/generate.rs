@@ -59,6 +59,7 @@ fn a_request_that_makes_no_sense_is_refused_and_writes_nothing() {
     scratch.write("kernel.S", "old");
     for (arguments, message) in [
         ("hybird --bits 160", "did you mean `hybrid`?"),
+        ("fastes --bits 160", "did you mean `fastest`?"),
         ("hybrid", "needs --bits"),
         ("hybrid --bits 0", "a multiple of 8 from 8 to 2048"),
         ("hybrid --bits 161", "cannot do 161 bits"),

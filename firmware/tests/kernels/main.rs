@@ -1,6 +1,7 @@
 //! Runs the generated kernels on the simulator, and compares their results with num-bigint's.
 
-pub mod harness;
+mod builder;
+mod harness;
 mod karatsuba;
 mod modexp;
 mod modular;

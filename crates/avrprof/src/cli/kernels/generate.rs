@@ -8,6 +8,7 @@ use avrprof_firmware::catalogue::{self, Bits, Kernel, Knob, METHODS, Options};
 use avrprof_papers::{fastest, listing};
 use clap::Args;
 
+use super::suggest_method;
 use crate::cli::shared::{Failure, Status, files, note};
 
 /// Write a big-number kernel as one assembly file
@@ -115,7 +116,9 @@ impl Arguments {
 
     /// The kernel, and the command for its header.
     fn generate(&self, method: &str) -> Result<(Kernel, String), Failure> {
-        let method = catalogue::find(method)?;
+        let method = catalogue::find(method).map_err(|error| {
+            Failure::new(error).help(suggest_method(method, Some(fastest::NAME)))
+        })?;
         if self.max_bytes.is_some() {
             let error = catalogue::Error::NoSuchOption { method: method.name, option: "max-bytes" };
             return Err(Failure::new(error).help("`avrprof gen fastest` picks a method that fits"));

@@ -36,16 +36,19 @@ fn report<T: serde::Serialize>(
     Ok(if failures.is_empty() { Status::Success } else { Status::CheckFailed })
 }
 
+/// Help for a mistyped method, of a command that takes the catalogue's and perhaps one `more`.
+fn suggest_method(typed: &str, more: Option<&'static str>) -> String {
+    let names: Vec<_> = METHODS.iter().map(|method| method.name).chain(more).collect();
+    match avrprof_image::near_names(typed, names.iter().copied()).first() {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => format!("choose from {}", names.join(", ")),
+    }
+}
+
 impl From<catalogue::Error> for Failure {
     fn from(error: catalogue::Error) -> Self {
-        let names = || METHODS.iter().map(|method| method.name);
         let help = match &error {
-            catalogue::Error::UnknownMethod(typed) => {
-                Some(match avrprof_image::near_names(typed, names()).first() {
-                    Some(near) => format!("did you mean `{near}`?"),
-                    None => format!("choose from {}", names().collect::<Vec<_>>().join(", ")),
-                })
-            }
+            catalogue::Error::UnknownMethod(typed) => Some(suggest_method(typed, None)),
             catalogue::Error::Name(_) => Some(
                 "use letters, digits and `_`, start with no digit, and avoid registers and keywords"
                     .to_owned(),
