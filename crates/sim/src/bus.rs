@@ -91,8 +91,9 @@ impl Machine {
     }
 
     pub(crate) fn write_stack_pointer(&mut self, to: u16) {
-        let (program, pc) = (&self.program, self.pc);
-        let write = *self.stack_writes.entry(pc).or_insert_with(|| StackWrite::at(program, pc));
+        let (program, pc, is_second) = (&self.program, self.pc, self.settled_sp.is_some());
+        let classify = || StackWrite::at(program, pc, is_second);
+        let write = *self.stack_writes.entry((pc, is_second)).or_insert_with(classify);
         let from = self.settled_sp.take().unwrap_or(self.state.sp);
         self.state.sp = to;
         if write == StackWrite::FirstHalf {

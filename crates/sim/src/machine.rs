@@ -62,7 +62,7 @@ pub struct Machine {
     pub(crate) pause: u64,
     /// What SP was, while only one half of a new value has been written.
     pub(crate) settled_sp: Option<u16>,
-    pub(crate) stack_writes: FxHashMap<WordAddress, StackWrite>,
+    pub(crate) stack_writes: FxHashMap<(WordAddress, bool), StackWrite>,
     pub(crate) stopping: Option<Stop>,
     /// When and where a breakpoint was last reported, so that a run can go on from it.
     last_breakpoint: Option<(u64, WordAddress)>,

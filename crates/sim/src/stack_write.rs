@@ -27,12 +27,15 @@ pub enum StackWrite {
 impl StackWrite {
     pub const NEAR: u16 = 256;
 
-    /// Classifies the write to SP by the instruction at `address`.
-    pub fn at(program: &Program, address: WordAddress) -> Self {
+    /// Classifies the write to SP by the instruction at `address`, which may be known to follow a
+    /// first half.
+    pub fn at(program: &Program, address: WordAddress, is_second: bool) -> Self {
         let Some(write) = program.instruction(address) else { return Self::Unknown };
         match half_written(&write) {
             None => Self::Unknown,
-            Some(half) if other_half_follows(program, address, half) => Self::FirstHalf,
+            Some(half) if !is_second && other_half_follows(program, address, half) => {
+                Self::FirstHalf
+            }
             Some(_) => origin(program, address, write.r),
         }
     }

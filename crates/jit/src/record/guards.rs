@@ -67,8 +67,8 @@ impl Recorder<'_> {
 
     /// Lets through only a frame that fits. A switch of stacks is the interpreter's.
     pub fn guard_stack_write(&mut self, to: Id) {
+        let write = StackWrite::at(self.program, self.pc, self.is_between_halves_of_sp());
         let from = self.settled_sp.take().unwrap_or_else(|| self.get(Cell::StackPointer));
-        let write = StackWrite::at(self.program, self.pc);
         match write {
             StackWrite::FirstHalf => self.settled_sp = Some(from),
             StackWrite::Loaded => self.declined = true,

@@ -141,3 +141,15 @@ fn the_accumulator_sums_products_and_shifts_them_out() {
     assert_eq!(machine.state.registers[2..5], (2 * 255 * 255u32).to_le_bytes()[..3]);
     assert_eq!((machine.pc.0, machine.state.accumulator), (5, 0));
 }
+
+#[test]
+fn a_frame_counts_however_soon_it_is_released() {
+    let write_sp = [op(Op::Out, 29, 0x3e), op(Op::Out, 28, 0x3d)];
+    let read_sp = [op(Op::In, 28, 0x3d), op(Op::In, 29, 0x3e)];
+    let [reserve, release] = [Op::Sbiw, Op::Adiw].map(|step| [op(step, 28, 20)]);
+    let code = [&read_sp[..], &reserve, &write_sp, &release, &write_sp, &[op(Op::Ret, 0, 0)]];
+    let mut machine = load(Config::new(&ATMEGA128), 0, &code.concat());
+    machine.call(WordAddress(0), DataAddress(SP));
+    assert_eq!(machine.run(100), Stop::Returned);
+    assert_eq!(machine.profile().calls.stack_bytes, 20);
+}
