@@ -85,7 +85,7 @@ pub(crate) struct Host {
     pub runs_out_clock: bool,
     output: Vec<u8>,
     stop_at_output: bool,
-    warnings: Vec<Warning>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Machine {

@@ -53,6 +53,7 @@ impl Machine {
         }
         self.stalls.clear();
         self.regions = Default::default();
+        self.host.warnings.clear();
         self.calls.stack().clear();
     }
 

@@ -5,5 +5,6 @@ mod harness;
 mod karatsuba;
 mod modexp;
 mod modular;
+mod mutation;
 mod quadratic;
 mod rps;

@@ -204,3 +204,32 @@ fn read(path: &Path) -> Result<Vec<u8>, Misuse> {
         Ok(_) => Err(Misuse::new(format!("the file is larger than {MAX_BYTES} bytes"))),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::call::Operands;
+
+    /// The command that repeats a failure relies on this.
+    #[test]
+    fn any_text_is_refused_or_reads_back_the_same() {
+        let prefixes = ["", "", "secret-", "SECRET-", "inout-", " "];
+        let kinds =
+            ["out", "rand", "inout", "secret", "hex", "same", "n0", "u8", "U16", "u64", "é"];
+        let pieces =
+            ["0", "1", "ff", "9999999999", "0x", "u32", "rand", "_", ":", " ", "k", "-", "ß"];
+        let mut source = Operands::new(0);
+        let mut accepted = 0;
+        for _ in 0..20_000 {
+            let length = source.pick(4);
+            let mut choose = |words: &[&'static str]| words[source.pick(words.len())];
+            let mut text = format!("{}{}:", choose(&prefixes), choose(&kinds));
+            text.extend((0..length).map(|_| choose(&pieces)));
+            if let Ok(argument) = text.parse::<Argument>() {
+                assert_eq!(argument.to_string().parse(), Ok(argument), "{text}");
+                accepted += 1;
+            }
+        }
+        assert!(accepted > 500);
+    }
+}

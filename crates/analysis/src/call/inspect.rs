@@ -23,8 +23,8 @@ pub struct Inspector<'a> {
     depth: u64,
     /// The last instruction, with SP before it, if it was a return from the function itself.
     pub last_return: Option<(WordAddress, u16)>,
-    /// Whether the function has run `CLI`, and so knows that no interrupt can come.
-    shielded: bool,
+    /// The `CLI` by which the function knows, until it writes I again, that no interrupt can come.
+    pub shielded_by: Option<WordAddress>,
 }
 
 impl<'a> Inspector<'a> {
@@ -38,7 +38,7 @@ impl<'a> Inspector<'a> {
             kept: vec![false; addresses],
             depth: 0,
             last_return: None,
-            shielded: false,
+            shielded_by: None,
             plan,
         }
     }
@@ -54,6 +54,7 @@ impl<'a> Inspector<'a> {
     fn touch(&mut self, machine: &mut Machine, address: usize, access: Access, by_sp: bool) {
         self.recorder.record(address, access);
         let (by, sp) = (machine.pc, usize::from(machine.state.sp));
+        let shielded = self.shielded_by.is_some();
         let zone = self.plan.layout.zone(address);
         let exposed = !by_sp
             && matches!(zone, Zone::Free)
@@ -61,11 +62,11 @@ impl<'a> Inspector<'a> {
         if access == Access::Write && address < self.kept.len() {
             self.kept[address] = !exposed;
         }
-        if exposed && access == Access::Read && self.kept[address] && !self.shielded {
+        if exposed && access == Access::Read && self.kept[address] && !shielded {
             self.log.add(Kind::ReadBelowSp, by, address, sp);
         }
         let sp = if by_sp { sp.saturating_sub(1) } else { sp };
-        self.log.note(machine, Touch { by, address, access, sp, shielded: self.shielded });
+        self.log.note(machine, Touch { by, address, access, sp, shielded });
     }
 }
 
@@ -75,7 +76,7 @@ impl Probe for Inspector<'_> {
         let effects = Effects::of(machine.config(), instruction);
         effects.written().for_each(|cell| self.writers[cell] = Some(machine.pc));
         if effects.writes(Cell::Flag(Flag::I)) {
-            self.shielded = instruction.op == Op::Bclr;
+            self.shielded_by = (instruction.op == Op::Bclr).then_some(machine.pc);
         }
         self.last_return = None;
         match instruction.flow() {

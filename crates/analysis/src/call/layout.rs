@@ -18,6 +18,7 @@ const TOP_GUARD_BYTES: usize = 64;
 pub const ARGUMENT_REGISTERS: Range<usize> = 8..26;
 
 /// Addresses are indices into the data space.
+#[derive(Clone)]
 pub struct Layout {
     /// In order of argument and of address.
     pub buffers: Vec<Buffer>,
@@ -37,6 +38,7 @@ pub struct Layout {
     heap_pointer: Option<usize>,
 }
 
+#[derive(Clone)]
 pub struct Buffer {
     pub argument: usize,
     pub bytes: Range<usize>,
@@ -64,7 +66,13 @@ pub enum Zone<'a> {
 }
 
 impl Layout {
-    pub fn new(target: &Target, arguments: &[Argument], machine: &Machine) -> Result<Self, Misuse> {
+    /// Leaves `offset` more bytes above the buffers. `machine` has run the start-up code.
+    pub fn new(
+        target: &Target,
+        arguments: &[Argument],
+        offset: usize,
+        machine: &Machine,
+    ) -> Result<Self, Misuse> {
         let (image, config) = (target.image(), target.config());
         let ram = config.ram().start().index()..config.ram().end().index() + 1;
         let static_data: Vec<_> =
@@ -81,17 +89,17 @@ impl Layout {
         let sizes =
             || arguments.iter().enumerate().filter(|(_, a)| a.is_pointer() && a.bytes() > 0);
         let (count, bytes) = (sizes().count(), sizes().map(|(_, a)| a.bytes()).sum::<usize>());
-        let needed = bytes + count + 1 + stacked + return_address;
+        let needed = offset + bytes + count + 1 + stacked + return_address;
         let Some(spare) = room.len().checked_sub(needed) else {
             let message =
                 format!("the arguments need {needed} bytes of RAM, and {} are free", room.len());
             return Err(Misuse::new(message).with_help("enlarge it, as with `--ram 60k`"));
         };
         // Where RAM is short, the stack needs it more than the guards do.
-        let share = 1 + spare / 8 / (count + 1);
+        let share = 1 + ((spare + offset) / 8).min(spare) / (count + 1);
         let (guard, top_guard) = (share.min(GUARD_BYTES), share.min(TOP_GUARD_BYTES));
 
-        let guarded = room.end - top_guard - bytes - count * guard..room.end;
+        let guarded = room.end - offset - top_guard - bytes - count * guard..room.end;
         let mut end = guarded.start;
         let buffers = sizes().map(|(argument, kind)| {
             end += guard + kind.bytes();
@@ -102,7 +110,9 @@ impl Layout {
             Slot::Stack(offset) => Slot::Stack(first_stacked + offset),
             register => register,
         };
-        let end = static_data.iter().map(|run| run.end).fold(ram.end, usize::max);
+        // The start-up code may have turned external RAM on.
+        let end = machine.peek(DataAddress(u16::MAX)).map_or(ram.end, |_| 1 << 16);
+        let end = static_data.iter().map(|run| run.end).fold(end, usize::max);
         Ok(Self {
             buffers: buffers.collect(),
             slots: slots.into_iter().map(place).collect(),
@@ -114,6 +124,23 @@ impl Layout {
             static_data,
             heap_pointer,
         })
+    }
+
+    /// The same with buffers and stack so many `bytes` lower.
+    pub fn lowered(&self, bytes: usize) -> Self {
+        let mut layout = self.clone();
+        let buffers = layout.buffers.iter_mut().map(|buffer| &mut buffer.bytes);
+        for range in buffers.chain([&mut layout.frame]) {
+            *range = range.start - bytes..range.end - bytes;
+        }
+        for slot in &mut layout.slots {
+            if let Slot::Stack(address) = slot {
+                *address -= bytes;
+            }
+        }
+        layout.free.end -= bytes;
+        layout.guarded.start -= bytes;
+        layout
     }
 
     /// The buffer of `argument`, which has one of its own.

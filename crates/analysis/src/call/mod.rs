@@ -16,6 +16,7 @@ pub(crate) mod inspect;
 pub(crate) mod layout;
 mod operands;
 mod options;
+mod placement;
 pub(crate) mod plan;
 pub(crate) mod reach;
 mod repeat;
@@ -65,6 +66,6 @@ pub fn call(
     if let Err(stop) = startup::run(&request.target, &mut machine, monitor) {
         return Ok(startup::report(&request.target, &mut machine, stop));
     }
-    let plan = plan::Plan::new(request, &machine)?;
+    let plan = plan::Plan::new(&request, &machine)?;
     Ok(verdict::reach(&plan, machine, monitor))
 }

@@ -27,6 +27,8 @@ pub struct Options {
     pub runs: Option<u64>,
     /// Draws uniform operands alone, with no hard cases.
     pub uniform: bool,
+    /// Moves the buffers so many bytes down from the top of RAM.
+    pub offset: u8,
     /// For each run; by default 10^10.
     pub max_cycles: Option<u64>,
     pub skip_checks: Vec<CheckName>,

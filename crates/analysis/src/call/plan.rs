@@ -29,7 +29,7 @@ pub struct Request<'a> {
 }
 
 pub struct Plan<'a> {
-    request: Request<'a>,
+    request: &'a Request<'a>,
     pub layout: Layout,
     /// The machine as each run finds it.
     pub start: Snapshot,
@@ -39,15 +39,25 @@ impl<'a> std::ops::Deref for Plan<'a> {
     type Target = Request<'a>;
 
     fn deref(&self) -> &Request<'a> {
-        &self.request
+        self.request
     }
 }
 
 impl<'a> Plan<'a> {
     /// `machine` has run the start-up code.
-    pub fn new(request: Request<'a>, machine: &Machine) -> Result<Self, Misuse> {
-        let layout = Layout::new(&request.target, &request.arguments, machine)?;
+    pub fn new(request: &'a Request<'a>, machine: &Machine) -> Result<Self, Misuse> {
+        let offset = request.options.offset.into();
+        let layout = Layout::new(&request.target, &request.arguments, offset, machine)?;
         Ok(Self { start: Snapshot::new(&machine.state, &layout), layout, request })
+    }
+
+    /// The same with buffers and stack so many `bytes` lower, which free memory has room for.
+    pub fn lowered(&self, bytes: usize) -> Self {
+        Self {
+            request: self.request,
+            layout: self.layout.lowered(bytes),
+            start: self.start.clone(),
+        }
     }
 
     /// Another machine that has run the start-up code.

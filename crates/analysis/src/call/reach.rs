@@ -1,7 +1,7 @@
 //! The code that a function brings into a program.
 
 use avrprof_image::{Content, Function, Functions};
-use avrprof_isa::{ByteAddress, Flow, WordAddress};
+use avrprof_isa::{ByteAddress, Flow, Instruction, WordAddress};
 use avrprof_sim::program::Program;
 
 /// Every function that holds one of `roots` or can be reached from one, in order of address.
@@ -69,10 +69,16 @@ impl Walk<'_> {
         }
     }
 
+    /// Most of what is reached has run, and need not be decoded again.
+    fn instruction(&self, address: WordAddress) -> Option<Instruction> {
+        let has_run = self.program.slot(address).filter(|slot| slot.count > 0);
+        has_run.map(|slot| slot.instruction).or_else(|| self.program.instruction(address))
+    }
+
     /// Reads on until control leaves the straight path, or the function that stops at `end`.
     fn read_from(&mut self, mut address: WordAddress, end: ByteAddress) {
         while !std::mem::replace(&mut self.seen[address.index()], true) {
-            let Some(instruction) = self.program.instruction(address) else { return };
+            let Some(instruction) = self.instruction(address) else { return };
             let (flow, next) = (instruction.flow(), address.offset(instruction.words() as i32));
             if let Some(last_word) = self.seen.get_mut(next.index() - 1) {
                 *last_word = true;

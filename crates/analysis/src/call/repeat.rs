@@ -46,6 +46,9 @@ pub fn command(
     if machine.mac_extension {
         option("extension", &"mac");
     }
+    if options.offset != 0 {
+        option("offset", &options.offset);
+    }
     if seed != 0 {
         option("seed", &seed);
     }

@@ -38,7 +38,11 @@ pub fn shrink(
     // With the default seed the command is shorter.
     search.attempt(Case { seed: 0, ..search.case.clone() });
     let random = || (0..plan.arguments.len()).filter(|&index| plan.arguments[index].is_random());
-    while random().filter(|&index| search.simplify(index)).count() > 0 {}
+    let pairs = || random().zip(random().skip(1));
+    while random().filter(|&index| search.simplify(index)).count() > 0
+        || pairs().filter(|&(first, second)| search.simplify_together(first, second)).count() > 0
+    {
+    }
     (search.case, search.outcome)
 }
 
@@ -68,6 +72,21 @@ impl Search<'_, '_> {
             }
         }
         progressed
+    }
+
+    /// Two bytes whose sum matters can only change at once.
+    fn simplify_together(&mut self, first: usize, second: usize) -> bool {
+        let shared = self.case.values[first].len().min(self.case.values[second].len());
+        let simplify = |&at: &usize| {
+            let before = complexity(&[first, second].map(|index| self.case.values[index][at]));
+            let fills = [[0x00, 0x00], [0x00, 0xff], [0x01, 0xff], [0xff, 0xff]];
+            fills.iter().filter(|fill| complexity(*fill) < before).any(|fill| {
+                let mut simpler = self.case.clone();
+                [simpler.values[first][at], simpler.values[second][at]] = *fill;
+                self.attempt(simpler)
+            })
+        };
+        (0..shared).filter(simplify).count() > 0
     }
 
     /// Keeps `case` if it fails too.

@@ -16,6 +16,7 @@ use crate::report::{Report, Stop, Warning};
 const MAX_CYCLES: u64 = 1_000_000_000;
 
 /// What a call may change and the next must not see. The machine itself rewinds its peripherals.
+#[derive(Clone)]
 pub struct Snapshot {
     /// Everything in RAM that a run does not fill anew, by its first address.
     memory: [(usize, Vec<u8>); 2],
@@ -77,12 +78,10 @@ fn main(image: &Image, machine: &Machine) -> Option<ByteAddress> {
     image.symbol("main").filter(|_| starts_up)?.flash_address()
 }
 
-/// Copies `.data` from where the linker script put its initial values.
+/// Does the start-up code's part for `.data`, with which static data begins.
 fn copy_data(image: &Image, machine: &mut Machine) -> Option<()> {
-    let address = |name| Some(image.symbol(name)?.data_address()?.index());
-    let data = machine.state.data.get_mut(address("__data_start")?..address("__data_end")?)?;
-    let initial = image.flash().get(image.symbol("__data_load_start")?.value as usize..)?;
-    data.copy_from_slice(initial.get(..data.len())?);
+    let (start, initial) = (image.static_data().next()?.start, image.section(".data")?);
+    machine.state.data[start.index()..].get_mut(..initial.len())?.copy_from_slice(initial);
     Some(())
 }
 

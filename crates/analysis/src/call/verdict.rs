@@ -1,6 +1,7 @@
 //! From the first run to the finished report.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::Cell;
+use std::collections::BTreeMap;
 
 use avrprof_sim::Machine;
 
@@ -10,7 +11,7 @@ use super::case::Case;
 use super::inspect::Inspector;
 use super::plan::Plan;
 use super::runner::{Conduct, POLL_CYCLES};
-use super::{CheckName, Monitor, figures, repeat, shrink};
+use super::{CheckName, Monitor, figures, placement, repeat, shrink};
 use crate::checks::fence::Openings;
 use crate::checks::result::Wrong;
 use crate::checks::{Examined, abi, memory, result, returned};
@@ -26,6 +27,8 @@ struct Inquiry<'a> {
     plan: &'a Plan<'a>,
     bench: Bench<'a>,
     go_on: &'a dyn Fn() -> bool,
+    /// Whether any run has something against it.
+    is_troubled: bool,
     /// The runs that the findings come from, by number.
     examined: BTreeMap<u64, Examined<'a>>,
 }
@@ -38,41 +41,29 @@ pub fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
     // Its figures stand if it is not to be repeated, or if the user cuts that short.
     let may_stand = plan.options.figures_only || first.run.cycles > POLL_CYCLES;
     let standing = may_stand.then(|| figures::report(&mut bench, &first.run));
-    let returned_by = bench.fence.returned_by;
+    let (returned_by, spare) = (bench.fence.returned_by, bench.fence.openings().spare_bytes());
+    let any_returned = first.run.stop == Stop::Returned;
     let tally = campaign::run(&mut bench, &first, monitor);
 
-    let go_on = || !tally.interrupted && monitor.progress(tally.runs, tally.runs);
-    let mut inquiry = Inquiry { plan, bench, go_on: &go_on, examined: BTreeMap::new() };
-    let first_sample = Sample::of(0, &first);
-    let failing = first_failing(plan, &tally);
-    let mut chosen = failing.or(tally.slowest).unwrap_or(first_sample);
-    let is_troubled = failing.is_some() || tally.remarked.is_some();
-    let is_repeated = chosen.run > 0 || standing.is_none() || inquiry.inspects(chosen, is_troubled);
-    let repeated = is_repeated.then(|| inquiry.measure(chosen, is_troubled));
-    let interrupted = repeated.as_ref().is_some_and(|report| report.stop == Stop::Interrupted);
-    let mut report = match (repeated, standing) {
-        (Some(report), None) => report,
-        (Some(report), Some(_)) if !interrupted => report,
-        (_, standing) => {
-            inquiry.examined.insert(0, Examined { outcome: first, inspector: None, returned_by });
-            chosen = first_sample;
-            standing.expect("a run whose figures do not stand is repeated")
-        }
+    let interrupted = Cell::new(tally.interrupted);
+    let go_on = || {
+        interrupted.set(interrupted.get() || !monitor.progress(tally.runs, tally.runs));
+        !interrupted.get()
     };
-    monitor.output(&inquiry.examined[&chosen.run].outcome.run.output);
+    let failing = first_failing(plan, &tally);
+    let is_troubled = failing.is_some() || tally.remarked.is_some();
+    let mut inquiry =
+        Inquiry { plan, bench, go_on: &go_on, is_troubled, examined: BTreeMap::new() };
+    let first = Examined { outcome: first, inspector: None, returned_by };
+    let (run, mut report) = inquiry.figures(failing.or(tally.slowest), first, standing);
+    monitor.output(&inquiry.examined[&run].outcome.run.output);
 
-    let others: BTreeSet<_> = tally.failed.values().chain(&tally.remarked).collect();
-    for &sample in others {
+    for &sample in tally.failed.values().chain(&tally.remarked) {
         if !inquiry.examined.contains_key(&sample.run) {
-            inquiry.examine(sample, true);
+            inquiry.examine(sample);
         }
     }
-    report.checks = Some(inquiry.checks(&tally));
-    let is_unobserved = !plan.options.figures_only && !inquiry.inspects(chosen, is_troubled);
-    if is_unobserved && report.stop == Stop::Returned {
-        let message = "the call is too long for its accesses to be counted by buffer".into();
-        report.warnings.push(Warning { message, place: None });
-    }
+    let mut checks = inquiry.checks(&tally, any_returned);
     let call = report.call.get_or_insert_default();
     call.runs = tally.runs;
     call.min_cycles = tally.cycles.keys().next().copied().unwrap_or_default();
@@ -80,7 +71,15 @@ pub fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
     call.spread = spread(&tally.cycles, call.min_cycles, call.max_cycles);
     call.failure = failing.map(|sample| inquiry.failing_case(sample, &tally));
 
-    if tally.interrupted || interrupted {
+    if plan.checks(CheckName::Result)
+        && tally.failed.is_empty()
+        && tally.runs >= placement::MIN_RUNS
+    {
+        let spare = spare.min(plan.layout.free.len().saturating_sub(report.stack_bytes as usize));
+        checks[0].findings.extend(placement::search(inquiry.bench, call.max_cycles, spare, &go_on));
+    }
+    report.checks = Some(checks);
+    if interrupted.get() {
         report.stop = Stop::Interrupted;
     }
     report
@@ -106,16 +105,15 @@ fn spread(cycles: &BTreeMap<u64, u64>, fastest: u64, slowest: u64) -> Vec<Spread
 }
 
 impl<'a> Inquiry<'a> {
-    fn inspects(&self, sample: Sample, is_troubled: bool) -> bool {
+    fn inspects(&self, sample: Sample) -> bool {
         let most = if sample.unfinished { MAX_UNFINISHED_CYCLES } else { MAX_INSPECTED_CYCLES };
-        sample.cycles <= most && (is_troubled || !self.plan.options.figures_only)
+        sample.cycles <= most && (self.is_troubled || !self.plan.options.figures_only)
     }
 
     /// Repeats a run with every trap set, and one instruction at a time if it can.
-    fn examine(&mut self, sample: Sample, is_troubled: bool) {
+    fn examine(&mut self, sample: Sample) {
         let plan = self.plan;
-        let mut inspector =
-            self.inspects(sample, is_troubled).then(|| Inspector::new(plan, sample.cycles));
+        let mut inspector = self.inspects(sample).then(|| Inspector::new(plan, sample.cycles));
         let mut conduct = Conduct::new(plan.max_cycles(), self.go_on);
         if let Some(inspector) = &mut inspector {
             conduct = conduct.observed_by(inspector);
@@ -129,10 +127,40 @@ impl<'a> Inquiry<'a> {
         self.examined.insert(sample.run, Examined { outcome, inspector, returned_by });
     }
 
+    /// The figures of the `chosen` run, or those `standing` from the first, with the run's number.
+    fn figures(
+        &mut self,
+        chosen: Option<Sample>,
+        first: Examined<'a>,
+        standing: Option<Report>,
+    ) -> (u64, Report) {
+        let chosen = chosen.unwrap_or(Sample::of(0, &first.outcome));
+        let (run, mut report) = match standing {
+            None => (chosen.run, self.measure(chosen)),
+            Some(standing) => {
+                let repeated =
+                    (chosen.run > 0 || self.inspects(chosen)).then(|| self.measure(chosen));
+                match repeated.filter(|report| report.stop != Stop::Interrupted) {
+                    Some(report) => (chosen.run, report),
+                    None => {
+                        self.examined.insert(0, first);
+                        (0, standing)
+                    }
+                }
+            }
+        };
+        let is_too_long = !self.plan.options.figures_only && !self.inspects(chosen);
+        if is_too_long && report.stop == Stop::Returned {
+            let message = "the call is too long for its accesses to be counted by buffer".into();
+            report.warnings.push(Warning { message, place: None });
+        }
+        (run, report)
+    }
+
     /// Examines a run, and gives its figures.
-    fn measure(&mut self, sample: Sample, is_troubled: bool) -> Report {
+    fn measure(&mut self, sample: Sample) -> Report {
         self.bench.runner.machine.clear_profile();
-        self.examine(sample, is_troubled);
+        self.examine(sample);
         let examined = self.examined.get_mut(&sample.run).expect("it has just been examined");
         let mut report = figures::report(&mut self.bench, &examined.outcome.run);
         if let (Some(inspector), Some(call)) = (&mut examined.inspector, &mut report.call) {
@@ -141,7 +169,7 @@ impl<'a> Inquiry<'a> {
         report
     }
 
-    fn checks(&self, tally: &Tally) -> Vec<Check> {
+    fn checks(&self, tally: &Tally, any_returned: bool) -> Vec<Check> {
         let (plan, examined) = (self.plan, &self.examined);
         let check = |&name: &CheckName| {
             let (summary, findings) = match name {
@@ -153,9 +181,11 @@ impl<'a> Inquiry<'a> {
             let mut check = crate::checks::check(name, summary, findings);
             // The user may have cut short the run that would have named the instruction.
             check.passed &= !tally.failed.keys().any(|way| way.check() == Some(name));
-            check
+            // The others look at a run that has returned.
+            let has_run = any_returned || name == CheckName::Memory || !check.passed;
+            has_run.then_some(check)
         };
-        CheckName::ALL.iter().filter(|&&name| plan.checks(name)).map(check).collect()
+        CheckName::ALL.iter().filter(|&&name| plan.checks(name)).filter_map(check).collect()
     }
 
     fn failing_case(&mut self, sample: Sample, tally: &Tally) -> FailingCase {

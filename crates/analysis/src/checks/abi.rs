@@ -42,7 +42,17 @@ pub fn conclude(plan: &Plan, evidence: &Evidence) -> (String, Vec<Finding>) {
         described.chain(missing_return(plan, examined)).collect()
     };
     let first = evidence.values().map(findings).find(|findings| !findings.is_empty());
-    ("call-saved registers, r1, SP and the interrupt flag".into(), first.unwrap_or_default())
+    let warning = evidence.values().find_map(|examined| interrupts_left_off(plan, examined));
+    let findings = first.into_iter().flatten().chain(warning).collect();
+    ("call-saved registers, r1, SP and the interrupt flag".into(), findings)
+}
+
+/// Interrupts are off at entry, so this breaks no run here, only callers that have them on.
+fn interrupts_left_off(plan: &Plan, examined: &Examined) -> Option<Finding> {
+    let returned = examined.outcome.run.stop == Stop::Returned;
+    let at = examined.inspector.as_ref()?.shielded_by.filter(|_| returned)?;
+    let message = "`cli` turns interrupts off, and SREG is not restored before the return";
+    Some(finding(plan, Severity::Warning, Some(at), message.into()))
 }
 
 fn describe(plan: &Plan, examined: &Examined, breach: Breach) -> Finding {

@@ -32,6 +32,11 @@ impl Openings {
     pub fn none(layout: &Layout) -> Self {
         Self { between: layout.free.clone(), bytes: Vec::new() }
     }
+
+    /// The free memory that neither stack nor heap has written.
+    pub fn spare_bytes(&self) -> usize {
+        self.between.len()
+    }
 }
 
 impl<'a> Fence<'a> {

@@ -72,7 +72,7 @@ impl Timing {
 
         let spread = match (cycles.keys().next(), cycles.keys().next_back()) {
             (Some(fastest), Some(slowest)) if fastest != slowest => {
-                let cause = if self.uneven.is_some() { "" } else { ", by public inputs alone" };
+                let cause = if self.uneven.is_some() { "" } else { " with public inputs" };
                 format!("cycles range from {fastest} to {slowest}{cause}")
             }
             _ => "the cycles never differed".to_owned(),

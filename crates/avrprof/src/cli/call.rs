@@ -102,6 +102,10 @@ struct Runs {
     #[arg(long)]
     uniform: bool,
 
+    /// Move the buffers N bytes down from the top of RAM, to cross a multiple of 256 elsewhere
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    offset: u8,
+
     /// Give up on a call after N cycles, with status 124 [default: 10^10]
     #[arg(long, value_name = "N", value_parser = units::count)]
     max_cycles: Option<u64>,
@@ -147,6 +151,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         runs: runs.runs,
         seed: runs.seed,
         uniform: runs.uniform,
+        offset: runs.offset,
         max_cycles: runs.max_cycles,
         threads: runs.jobs.map(NonZero::from),
         figures_only: false,

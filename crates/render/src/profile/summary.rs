@@ -90,8 +90,9 @@ fn facts(view: &View) -> Vec<Fact> {
     if let Some(call) = &report.call {
         let (verdict, tone) = match report.checks.as_deref().unwrap_or_default() {
             [] => ("none", Tone::Dim),
-            _ if report.checks_passed() => ("passed", Tone::Good),
-            _ => ("FAILED", Tone::Bad),
+            _ if !report.checks_passed() => ("FAILED", Tone::Bad),
+            _ if report.stop == Stop::Returned => ("passed", Tone::Good),
+            _ => ("unfinished", Tone::Warning),
         };
         facts.push(
             Fact::new("checks", verdict).tone(tone).detail(number::counted(call.runs, "run")),
