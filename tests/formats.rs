@@ -148,3 +148,30 @@ fn a_file_that_is_no_whole_report_is_refused_with_the_reason() {
     scratch.avrprof(&["report", "squares.elf"]).refuses("is not a report");
     scratch.avrprof(&["report", "missing.json"]).refuses("missing.json");
 }
+
+#[test]
+fn the_other_commands_reports_render_from_their_json_too() {
+    let (scratch, _) = saved();
+    scratch
+        .avrprof(&["profile", "squares.elf", "--stop-after", "500", "-o", "short.json"])
+        .expect(0);
+    let commands: [(&[&str], &str); 3] = [
+        (&["papers", "hutter-schwabe-2014/2/product-scanning"], "Cycles against code size"),
+        (&["compare", "karatsuba", "hybrid", "--bits", "96,160"], "published"),
+        (&["diff", "short.json", "saved.json"], "Cycles against code size"),
+    ];
+    for (command, drawn) in commands {
+        let run = |format| scratch.avrprof(&[command, &["--format", format]].concat()).expect(0);
+        scratch.write("other.json", run("json").stdout);
+        let again = |format| scratch.avrprof(&["report", "other.json", "--format", format]);
+        for format in &FORMATS[..7] {
+            assert_eq!(
+                again(format).expect(0).stdout,
+                run(format).stdout,
+                "{command:?} as {format}"
+            );
+        }
+        again("svg").prints(drawn).prints("<circle");
+        again("callgrind").refuses("no callgrind format");
+    }
+}

@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
 
 use crate::report::{FORMAT, Report};
 
 /// The report of a program that fills 256 KiB takes a tenth of this.
 pub const LARGEST_FILE: u64 = 256 << 20;
+const LONGEST_LABEL: usize = 1000;
 const MOST_CALL_NODES: usize = 1 << 16;
 
 /// A saved report that cannot be used.
@@ -117,6 +119,26 @@ impl Saved {
         serde_json::from_str(&self.text).map_err(|error| blame(&self.path, error.into()))
     }
 
+    /// The same, for a model whose tables are laid out by search, and so must be as small as real
+    /// ones are: each of the `lists` has at most so many items, and they hold no long text.
+    pub fn parse_within<T: DeserializeOwned>(
+        &self,
+        lists: &[(&str, usize)],
+    ) -> Result<T, SavedError> {
+        let value: Value = self.parse()?;
+        let too_large = |&&(name, most): &&(&str, usize)| {
+            value[name].as_array().is_some_and(|items| items.len() > most)
+                || has_long_text(&value[name])
+        };
+        match lists.iter().find(too_large) {
+            Some((name, _)) => {
+                let flaw = format!("its `{name}` are larger than avrprof writes them");
+                Err(blame(&self.path, Cause::Damaged(flaw)))
+            }
+            None => self.parse(),
+        }
+    }
+
     /// As the report of `profile` or `call`.
     pub fn report(&self) -> Result<Report, SavedError> {
         if !self.has("cycles") && !self.has("functions") {
@@ -127,6 +149,15 @@ impl Saved {
             Some(flaw) => Err(blame(&self.path, Cause::Damaged(flaw.to_owned()))),
             None => Ok(report),
         }
+    }
+}
+
+fn has_long_text(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.len() > LONGEST_LABEL,
+        Value::Array(items) => items.iter().any(has_long_text),
+        Value::Object(fields) => fields.values().any(has_long_text),
+        _ => false,
     }
 }
 

@@ -1,9 +1,11 @@
 //! Methods side by side, over sizes.
 
 use avrprof_papers::compare::{Comparison, Entry};
+use avrprof_papers::published::{self, Metric, Role};
 
 use crate::doc::{Cell, Document, Section, Table, Tone};
 use crate::number;
+use crate::papers::plots::PUBLISHED;
 use crate::papers::{ENLARGED_FLASH, ENLARGED_FLASH_LEGEND};
 use crate::plot::{Axis, Mark, Plot, Series};
 
@@ -27,6 +29,10 @@ pub fn document(comparison: &Comparison) -> Document {
         "Whole calls on an ATmega128, by operand size in bits. * marks the best. {}",
         if enlarged { ENLARGED_FLASH_LEGEND } else { "" }
     ));
+    for (title, by_code) in [("operand size", false), ("code size", true)] {
+        let section = document.section(&format!("Cycles against {title}")).half().drawn_only();
+        section.plot(beside_published(comparison, by_code));
+    }
     for (title, _, figure) in FIGURES {
         let section = document.section(title);
         for sizes in comparison.bits.chunks(SIZES_ACROSS) {
@@ -89,6 +95,50 @@ fn plot(comparison: &Comparison) -> Plot {
         plot.series(Series::new(method, Mark::Line, points));
     }
     plot
+}
+
+/// The bodies' cycles, as papers count them, against the operands' size or else the bodies'.
+fn beside_published(comparison: &Comparison, by_code: bool) -> Plot {
+    let sizes =
+        Axis::log("operand bits").ticks(comparison.bits.iter().map(|&bits| f64::from(bits)));
+    let x = if by_code { Axis::log("code bytes of the body") } else { sizes };
+    let mut plot = Plot::new("", x, Axis::log("cycles of the body"));
+    let figures = published::figures();
+    let mut has_published = false;
+    for (hue, method) in comparison.methods.iter().enumerate() {
+        let entries = || comparison.results.iter().filter(|entry| entry.method == *method);
+        let ours = entries().map(|Entry { bits, body, .. }| {
+            (f64::from(if by_code { body.code_bytes } else { *bits }), body.cycles as f64)
+        });
+        let theirs: Vec<_> = entries()
+            .filter_map(|entry| {
+                let best = |metric| best_published(&figures, entry, metric);
+                let x = if by_code { best(Metric::CodeBytes)? } else { entry.bits.into() };
+                Some((x as f64, best(Metric::Cycles)? as f64))
+            })
+            .collect();
+        has_published |= !theirs.is_empty();
+        plot.series(Series::new(method, Mark::Line, ours).tone(Tone::Hue(hue)));
+        plot.series(Series::new(method, Mark::Rings, theirs).tone(Tone::Hue(hue)));
+    }
+    plot.key(if has_published { PUBLISHED } else { "" }, Mark::Rings, Tone::Dim);
+    plot
+}
+
+/// The lowest figure that a paper gives for the body of `entry`'s method at its size.
+fn best_published(figures: &[published::Figure], entry: &Entry, metric: Metric) -> Option<u64> {
+    let (name, options) = entry.method.split_once(':').unwrap_or((&entry.method, ""));
+    let matching = figures.iter().filter(|figure| {
+        // Only the table of registers departs from a method's default options.
+        let same_options = match options {
+            "" => figure.table != "registers",
+            _ => figure.variant == options.replace(':', " "),
+        };
+        (figure.role, figure.metric, figure.bits) == (Role::Target, metric, Some(entry.bits))
+            && figure.method == name
+            && same_options
+    });
+    matching.map(|figure| figure.published - figure.argument_movw.unwrap_or(0)).min()
 }
 
 fn crossovers(section: &mut Section, comparison: &Comparison) {

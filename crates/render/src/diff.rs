@@ -17,12 +17,12 @@ pub fn render(diff: &Diff, format: Format, top: usize) -> Result<String, Unsuppo
     match format {
         Format::Json => Ok(crate::json(diff)),
         Format::Csv => Ok(data(&diff.changes).csv()),
-        Format::Html | Format::Svg => document(diff, usize::MAX, true).render(format),
-        _ => document(diff, top, false).render(format),
+        Format::Html => document(diff, usize::MAX).render(format),
+        _ => document(diff, top).render(format),
     }
 }
 
-fn document(diff: &Diff, top: usize, pictures: bool) -> Document {
+fn document(diff: &Diff, top: usize) -> Document {
     let changes = &diff.changes;
     let mut document = Document::new(&format!("{} → {}", diff.files.old, diff.files.new));
     let head = document.section("").facts([
@@ -37,11 +37,9 @@ fn document(diff: &Diff, top: usize, pictures: bool) -> Document {
     if changes.functions.is_empty() {
         head.paragraph("No function changed.");
     }
-    if pictures {
-        let drawn = &changes.functions[..changes.functions.len().min(DRAWN_FUNCTIONS)];
-        document.section("Change in self cycles").half().table(effects(drawn));
-        document.section("Cycles against code size").half().plot(movement(drawn));
-    }
+    let drawn = &changes.functions[..changes.functions.len().min(DRAWN_FUNCTIONS)];
+    document.section("Change in self cycles").half().drawn_only().table(effects(drawn));
+    document.section("Cycles against code size").half().drawn_only().plot(movement(drawn));
     functions(document.section("Functions, by effect"), changes.functions.iter(), top);
     document.section("Instructions by class").half().table(classes(changes));
     document.section("Cycles by instruction").half().table(mnemonics(diff, top));
@@ -62,8 +60,7 @@ fn effects(functions: &[FunctionChange]) -> Table {
 
 /// A line for each function, from a ring where it was to a dot where it is.
 fn movement(functions: &[FunctionChange]) -> Plot {
-    let mut plot =
-        Plot::new("", Axis::log("code bytes"), Axis::log("self cycles; a ring is the old figure"));
+    let mut plot = Plot::new("", Axis::log("code bytes"), Axis::log("self cycles"));
     for (hue, FunctionChange { name, code_bytes, self_cycles, .. }) in functions.iter().enumerate()
     {
         let old = (code_bytes.old as f64, self_cycles.old as f64);
@@ -71,6 +68,7 @@ fn movement(functions: &[FunctionChange]) -> Plot {
         plot.series(Series::new(name, Mark::Line, [old, new]).tone(Tone::Hue(hue)));
         plot.series(Series::new(name, Mark::Rings, [old]).tone(Tone::Hue(hue)));
     }
+    plot.key("before", Mark::Rings, Tone::Dim);
     plot
 }
 

@@ -73,6 +73,10 @@ impl Format {
         }
     }
 
+    pub(crate) fn draws(self) -> bool {
+        matches!(self, Self::Html | Self::Svg)
+    }
+
     /// The format that a file's name asks for.
     pub fn of_path(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();

@@ -71,13 +71,12 @@ pub fn bytes(count: u32) -> String {
     format!("{} B", grouped(count.into()))
 }
 
-/// A number for an axis, in few characters: `2.5`, `1,024`, `20k`, `1.5M`.
+/// A number for an axis, in few characters: `2.5`, `20k`, `1.5M`.
 pub fn compact(value: f64) -> String {
-    let units = [(1e12, 1e12, "T"), (1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")];
-    let fitting = units.into_iter().find(|(from, ..)| value.abs() >= *from);
+    let units = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
+    let fitting = units.into_iter().find(|(size, _)| value.abs() >= *size);
     match fitting {
-        Some((_, size, unit)) => format!("{}{unit}", (value / size * 1e3).round() / 1e3),
-        None if value >= 1e3 && value.fract() == 0.0 => grouped(value as u64),
+        Some((size, unit)) => format!("{}{unit}", (value / size * 1e3).round() / 1e3),
         None => format!("{}", (value * 1e3).round() / 1e3 + 0.0),
     }
 }

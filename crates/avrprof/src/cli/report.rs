@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use avrprof_analysis::report::Report;
 use avrprof_analysis::saved::Saved;
 use avrprof_image::near_names;
-use avrprof_render::Format;
+use avrprof_render::{Format, compare, diff, papers};
 use clap::Args;
 
+use super::kernels;
 use super::shared::{Detail, Failure, Output, Status};
 
 /// Render a saved report in another format
@@ -48,12 +49,26 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     } else {
         Saved::read(&file)?
     };
-    let mut report = saved.report()?;
-    if !names.is_empty() {
-        names.iter().try_for_each(|name| check_ran(&report, name))?;
-        report.narrow(&names);
+    if !names.is_empty() && !saved.has("addresses") {
+        return Err(Failure::new("`--function` needs a report of `profile` or `call`"));
     }
-    detail.write(&report, &destination)?;
+    if saved.has("cells") {
+        let rerun = saved.parse_within(&[("cells", 1000), ("experiments", 1000)])?;
+        kernels::report(&destination, &rerun, papers::document, &[])?;
+    } else if saved.has("crossovers") {
+        let comparison =
+            saved.parse_within(&[("methods", 64), ("bits", 512), ("results", 8192)])?;
+        kernels::report(&destination, &comparison, compare::document, &[])?;
+    } else if saved.has("files") {
+        destination.write(&diff::render(&saved.parse()?, destination.format, detail.top())?)?;
+    } else {
+        let mut report = saved.report()?;
+        if !names.is_empty() {
+            names.iter().try_for_each(|name| check_ran(&report, name))?;
+            report.narrow(&names);
+        }
+        detail.write(&report, &destination)?;
+    }
     Ok(Status::Success)
 }
 

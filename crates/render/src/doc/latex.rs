@@ -1,7 +1,7 @@
 //! A document's tables as LaTeX, in the style of booktabs.
 
 use super::{Block, Cell, Document, Fact, Line, Span, Table, Tone};
-use crate::escape;
+use crate::{Format, escape};
 
 /// `\@nodocument` becomes `\relax` at `\begin{document}`, which tells the two uses apart.
 const OPENING: &str = r"% Compile this file alone, or \input it into a paper that has \usepackage{booktabs}.
@@ -16,7 +16,7 @@ const ROWS_IN_A_FLOAT: usize = 45;
 pub(super) fn document(document: &Document) -> String {
     let mut out = OPENING.to_owned();
     let mut floats = 0;
-    for section in &document.sections {
+    for section in document.rows(Format::Latex, |_| true).concat() {
         let title = if section.title.is_empty() { &document.title } else { &section.title };
         let mut caption = escape::latex(title);
         if section.title.is_empty() && document.subtitle.width() > 0 {

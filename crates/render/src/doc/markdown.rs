@@ -2,7 +2,7 @@
 
 use super::table::bar;
 use super::{Block, Cell, Document, Fact, Kind, Line, Span, Table, Tone};
-use crate::escape;
+use crate::{Format, escape};
 
 const BAR_COLUMNS: usize = 12;
 
@@ -12,7 +12,7 @@ pub(super) fn document(document: &Document) -> String {
     };
     let mut parts = Vec::from_iter(heading("##", &document.title));
     parts.push(line(&document.subtitle));
-    for section in document.rows(|block| !block.is_picture()).concat() {
+    for section in document.rows(Format::Markdown, |block| !block.is_picture()).concat() {
         parts.extend(heading("###", &section.title));
         parts.extend(section.blocks.iter().map(block));
     }

@@ -80,10 +80,15 @@ impl Document {
         self.data.as_ref().or_else(|| self.sections.iter().flat_map(Section::tables).next())
     }
 
-    /// The sections that hold a block for which `shows` is true, in rows of one or two.
-    pub(crate) fn rows(&self, shows: impl Fn(&Block) -> bool) -> Vec<Vec<&Section>> {
+    /// The sections of `format` that hold a block for which `shows` is true, in rows of one or two.
+    pub(crate) fn rows(
+        &self,
+        format: Format,
+        shows: impl Fn(&Block) -> bool,
+    ) -> Vec<Vec<&Section>> {
         let mut rows: Vec<Vec<&Section>> = Vec::new();
-        for section in self.sections.iter().filter(|section| section.blocks.iter().any(&shows)) {
+        let sections = self.sections.iter().filter(|section| format.draws() || !section.drawn_only);
+        for section in sections.filter(|section| section.blocks.iter().any(&shows)) {
             match rows.last_mut() {
                 Some(row) if section.half && row.len() == 1 && row[0].half => row.push(section),
                 _ => rows.push(vec![section]),
@@ -98,13 +103,28 @@ impl Document {
 pub struct Section {
     pub(crate) title: String,
     pub(crate) blocks: Vec<Block>,
+    /// What a page's list of sections calls it, if not its title.
+    pub(crate) listed_as: Option<String>,
     half: bool,
+    drawn_only: bool,
 }
 
 impl Section {
     /// Lets the section stand beside a neighbour that is also `half`, where there is room.
     pub fn half(&mut self) -> &mut Self {
         self.half = true;
+        self
+    }
+
+    /// Keeps the section to the formats that draw: HTML and SVG.
+    pub fn drawn_only(&mut self) -> &mut Self {
+        self.drawn_only = true;
+        self
+    }
+
+    /// Gives it a shorter name in a page's list of sections. An empty one leaves it out.
+    pub fn listed_as(&mut self, name: &str) -> &mut Self {
+        self.listed_as = Some(escape::visible(name).into_owned());
         self
     }
 

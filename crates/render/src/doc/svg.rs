@@ -1,8 +1,8 @@
 //! A document as one picture: its plots, or without any, its tables.
 
 use super::{Block, Document, Fact, Kind, Section, Span, Table, Tone};
-use crate::escape;
 use crate::plot::{Anchor, Canvas, FULL_WIDTH, Pen};
+use crate::{Format, escape};
 
 const MARGIN: f64 = 28.0;
 const GUTTER: f64 = 40.0;
@@ -24,9 +24,13 @@ pub(super) fn document(document: &Document) -> String {
     let mut canvas = Canvas::default();
     let heading = Pen { size: 20.0, tone: Tone::Strong, ..Pen::default() };
     canvas.text(0.0, 16.0, &escape::shortened(&document.title, 80), heading);
-    canvas.text(0.0, 38.0, &escape::shortened(&document.subtitle.plain(), 140), Pen::dim());
-    let mut y = 60.0;
-    for row in document.rows(shows) {
+    let mut y = 21.0;
+    for line in document.subtitle.wrapped(150) {
+        y += 17.0;
+        canvas.text(0.0, y, &line.plain(), Pen::dim());
+    }
+    y += 22.0;
+    for row in document.rows(Format::Svg, shows) {
         let width = (FULL_WIDTH + GUTTER) / row.len() as f64 - GUTTER;
         let heights = row.iter().enumerate().map(|(index, found)| {
             let x = index as f64 * (width + GUTTER);

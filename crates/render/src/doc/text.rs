@@ -1,7 +1,7 @@
 //! A document for a terminal.
 
 use super::{Block, Document, Fact, Line, Section, Span, Tone, text_table};
-use crate::escape;
+use crate::{Format, escape};
 
 /// The columns that text fits in.
 pub const WIDTH: usize = 100;
@@ -13,7 +13,7 @@ pub(super) fn document(document: &Document) -> String {
     let title = Line::from(Span::new(&document.title).tone(Tone::Strong));
     let head = [&title, &document.subtitle].into_iter().filter(|line| line.width() > 0);
     let mut lines: Vec<Line> = head.flat_map(|line| line.wrapped(WIDTH)).collect();
-    for row in document.rows(|block| !matches!(block, Block::Flame(_))) {
+    for row in document.rows(Format::Text, |block| !matches!(block, Block::Flame(_))) {
         for group in side_by_side(&row) {
             separate(&mut lines);
             lines.extend(group);

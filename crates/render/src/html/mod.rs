@@ -6,8 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::doc::{Block, Document, Fact, Line, Section, Span, Tone};
 use crate::escape::{self, xml};
-use crate::number;
 use crate::plot::{Canvas, FULL_WIDTH, Flame, Plot};
+use crate::{Format, number};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -31,10 +31,11 @@ pub(crate) fn page(document: &Document, code: Option<&str>) -> String {
         hues.map(|(hue, (colour, _))| format!(".h{hue}{{--hue:{colour}}}")).collect();
     let (mut contents, mut sections) = (String::new(), String::new());
     let mut index = 0;
-    for row in document.rows(|_| true) {
+    for row in document.rows(Format::Html, |_| true) {
         for found in &row {
-            if !found.title.is_empty() {
-                let name = found.title.split(',').next().unwrap_or_default();
+            let before_comma = || found.title.split(',').next().unwrap_or_default();
+            let name = found.listed_as.as_deref().unwrap_or_else(before_comma);
+            if !name.is_empty() {
                 contents += &format!("<a href=\"#s{index}\">{}</a>", xml(name));
             }
             sections += &section(found, index, row.len() > 1);

@@ -1,5 +1,7 @@
 //! One table of one paper, with the rows and columns that it has there.
 
+use std::collections::HashMap;
+
 use avrprof_papers::published::{Figure, Role};
 use avrprof_papers::rerun::{Cell, Status};
 
@@ -28,7 +30,11 @@ impl Axis {
     }
 }
 
-fn authors(paper: &str) -> &str {
+pub(super) fn method(figure: &Figure) -> String {
+    Axis::Method.label(figure)
+}
+
+pub(super) fn authors(paper: &str) -> &str {
     match paper {
         "hutter-wenger-2011" => "Hutter and Wenger 2011",
         "hutter-schwabe-2014" => "Hutter and Schwabe 2014",
@@ -60,7 +66,7 @@ pub(super) fn section(document: &mut Document, cells: &[&Cell]) {
     let Figure { paper, table, .. } = &cells[0].figure;
     let (caption, rows, columns) = shape(paper, table);
     let section = document.section(&format!("{}: {caption} ({paper}/{table})", authors(paper)));
-    section.table(grid(cells, rows, columns));
+    section.listed_as(&format!("{paper}/{table}")).table(grid(cells, rows, columns));
 
     let mut noted = cells.to_vec();
     noted.retain(|cell| !cell.figure.note.is_empty());
@@ -88,10 +94,10 @@ fn grid(cells: &[&Cell], rows: Axis, columns: Axis) -> Table {
     };
     let mut previous = None;
     for row in distinct(cells.iter().copied(), row_of) {
-        let find = |title: &String| {
-            cells.iter().find(|cell| row_of(cell) == row && columns.label(&cell.figure) == *title)
-        };
-        let line: Vec<_> = titles.iter().map(find).collect();
+        let in_row = cells.iter().filter(|cell| row_of(cell) == row);
+        let in_row: HashMap<_, _> =
+            in_row.map(|cell| (columns.label(&cell.figure), cell)).collect();
+        let line: Vec<_> = titles.iter().map(|title| in_row.get(title)).collect();
         let is_cited = line.iter().flatten().all(|cell| cell.figure.role == Role::Cited);
         let (name, metric) = row.clone();
         let name = match previous.replace(name.clone()) {

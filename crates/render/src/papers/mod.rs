@@ -1,11 +1,12 @@
 //! The papers' tables, with our figures beside the published ones.
 
 mod layout;
+pub(crate) mod plots;
 
 use avrprof_papers::published::Role;
 use avrprof_papers::rerun::{Cell, Rerun, Status};
 
-use crate::doc::{self, Document, Line, Span, Table, Tone};
+use crate::doc::{self, Document, Fact, Line, Span, Table, Tone};
 use crate::number;
 
 /// Marks the figure of a kernel that an ATmega128 cannot hold.
@@ -16,10 +17,13 @@ pub(crate) const ENLARGED_FLASH_LEGEND: &str = "† too large for 128 KiB, so ru
 pub fn document(rerun: &Rerun) -> Document {
     let mut document = Document::new("The papers' tables, rerun");
     document.subtitle(legend(&rerun.cells));
+    document.section("").drawn_only().facts(tally(&rerun.cells));
     let tables = distinct(&rerun.cells, |cell| (&cell.figure.paper, &cell.figure.table));
     for (paper, table) in tables {
         let in_table = |cell: &&Cell| (&cell.figure.paper, &cell.figure.table) == (paper, table);
-        layout::section(&mut document, &rerun.cells.iter().filter(in_table).collect::<Vec<_>>());
+        let cells: Vec<_> = rerun.cells.iter().filter(in_table).collect();
+        layout::section(&mut document, &cells);
+        plots::add(&mut document, &cells);
     }
     let summary = document.section("Summary");
     for failure in &rerun.failures {
@@ -50,6 +54,21 @@ fn legend(cells: &[Cell]) -> String {
         legend += ENLARGED_FLASH_LEGEND;
     }
     legend.trim_end().to_owned()
+}
+
+/// How the targets came out.
+fn tally(cells: &[Cell]) -> [Fact; 4] {
+    let targets = || cells.iter().filter(|cell| cell.figure.role == Role::Target);
+    let fact = |label, status, tone| {
+        let count = targets().filter(|cell| cell.status == status).count();
+        Fact::new(label, count.to_string()).tone(if count > 0 { tone } else { Tone::Strong })
+    };
+    [
+        Fact::new("published targets", targets().count().to_string()),
+        fact("ours is better", Status::Better, Tone::Good),
+        fact("exactly equal", Status::Exact, Tone::Strong),
+        fact("ours is worse", Status::Worse, Tone::Bad),
+    ]
 }
 
 fn summary_line(cells: &[Cell]) -> Line {

@@ -119,7 +119,7 @@ impl Canvas {
         let colour = tone.colour();
         let paint = match hollow {
             true => format!("r=\"5\" fill-opacity=\"0\" stroke=\"{colour}\" stroke-width=\"1.4\""),
-            false => format!("r=\"2.8\" fill=\"{colour}\""),
+            false => format!("r=\"3.2\" fill=\"{colour}\""),
         };
         self.shape("circle", &format!("cx=\"{x:.1}\" cy=\"{y:.1}\" {paint}"), tip);
     }

@@ -48,8 +48,8 @@ impl Plot {
     }
 
     /// Adds an entry to the legend alone.
-    pub fn key(&mut self, name: &str, tone: Tone) -> &mut Self {
-        self.series.push(Series::new(name, Mark::Bars(0.0), []).tone(tone));
+    pub fn key(&mut self, name: &str, mark: Mark, tone: Tone) -> &mut Self {
+        self.series.push(Series::new(name, mark, []).tone(tone));
         self
     }
 

@@ -33,7 +33,13 @@ impl Scale {
         values.dedup_by(|next, kept| {
             scale.unclamped(*next) - scale.unclamped(*kept) < 0.45 / count as f64
         });
-        let mut labels: Vec<String> = values.iter().map(|&value| number::compact(value)).collect();
+        // One axis has one style: 5k beside 10k, and 1,024 beside 2,048.
+        let short = values.last().is_some_and(|&last| last >= 1e4);
+        let label = |&value: &f64| match short || value < 1e3 {
+            true => number::compact(value),
+            false => number::grouped(value as u64),
+        };
+        let mut labels: Vec<String> = values.iter().map(label).collect();
         if labels.windows(2).any(|pair| pair[0] == pair[1]) {
             labels = values.iter().map(|&value| number::grouped(value as u64)).collect();
         }

@@ -38,7 +38,7 @@ impl Plot {
         canvas.text(0.0, top + 12.0, &self.y.label, Pen::dim());
         let top = top + if self.y.label.is_empty() { 8.0 } else { LINE_HEIGHT + 6.0 };
 
-        let height = if self.low { 110.0 } else { (width * 0.42).clamp(220.0, 340.0) };
+        let height = if self.low { 110.0 } else { (width * 0.42).clamp(260.0, 340.0) };
         let (x, y) = self.scales((width / 80.0) as usize, if self.low { 4 } else { 7 });
         let area = Area { x, y, top, width: width - LEFT - RIGHT, height };
         axes(canvas, &area);

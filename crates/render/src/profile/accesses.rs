@@ -34,14 +34,16 @@ pub(super) fn by_buffer(document: &mut Document, view: &View) {
             Cell::bar(buffer.stores, largest).tone(STORE),
         ]);
     }
-    document.section("Loads and stores by buffer").half().table(table);
+    document.section("Loads and stores by buffer").listed_as("").half().table(table);
 }
 
 pub(super) fn over_time(document: &mut Document, view: &View) {
-    if !view.draws_pictures() {
+    if !view.format.draws() {
         return;
     }
-    let section = document.section("Memory accesses over time, by offset in each buffer");
+    let section = document
+        .section("Memory accesses over time, by offset in each buffer")
+        .listed_as("Accesses over time");
     let drawn = buffers(view)
         .filter(|buffer| !(buffer.timeline.loads.is_empty() && buffer.timeline.stores.is_empty()));
     let count = drawn.clone().count();
@@ -66,9 +68,9 @@ pub(super) fn over_time(document: &mut Document, view: &View) {
         let time = Axis::linear(last("cycle")).range(0.0, view.report.cycles as f64);
         let offset = Axis::linear("").range(0.0, buffer.bytes.into());
         let mut plot = Plot::new(&title, time, offset).low();
-        plot.series(series(&loads - &stores).tone(LOAD)).key(last("load"), LOAD);
-        plot.series(series(&stores - &loads).tone(STORE)).key(last("store"), STORE);
-        plot.series(series(&loads & &stores).tone(BOTH)).key(last("both"), BOTH);
+        plot.series(series(&loads - &stores).tone(LOAD)).key(last("load"), Mark::Dots, LOAD);
+        plot.series(series(&stores - &loads).tone(STORE)).key(last("store"), Mark::Dots, STORE);
+        plot.series(series(&loads & &stores).tone(BOTH)).key(last("both"), Mark::Dots, BOTH);
         section.plot(plot);
     }
 }

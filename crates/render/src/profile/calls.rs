@@ -12,7 +12,7 @@ const DEEPEST_INDENT: usize = 16;
 
 pub(super) fn flame(document: &mut Document, view: &View) {
     let nodes = &view.report.call_tree.nodes;
-    if !view.draws_pictures() || nodes.len() < 2 {
+    if !view.format.draws() || nodes.len() < 2 {
         return;
     }
     let mut visits = tree::walk(nodes, MOST_FRAMES);

@@ -159,6 +159,6 @@ fn multiplies(document: &mut Document, view: &View, mnemonics: &Tallies) {
                 Cell::bar(function.mix.mul, most.mix.mul).tone(MULTIPLY),
             ]);
         }
-        document.section("Multiplies by function").half().table(table);
+        document.section("Multiplies by function").listed_as("").half().table(table);
     }
 }

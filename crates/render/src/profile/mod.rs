@@ -100,10 +100,6 @@ impl<'a> View<'a> {
         self.report.cycles.saturating_sub(self.report.sleep_cycles)
     }
 
-    fn draws_pictures(&self) -> bool {
-        matches!(self.format, Format::Html | Format::Svg)
-    }
-
     /// The fragment of a page that opens `function`, at `address` if given.
     fn link(&self, function: &str, address: Option<u32>) -> Option<String> {
         let index = self.indices.get(function)?;

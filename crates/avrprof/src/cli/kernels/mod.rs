@@ -12,18 +12,10 @@ use avrprof_render::doc::Document;
 use super::shared::output::Destination;
 use super::shared::{Failure, Status};
 
-const FORMATS: &[Format] = &[
-    Format::Text,
-    Format::Json,
-    Format::Markdown,
-    Format::Csv,
-    Format::Latex,
-    Format::Html,
-    Format::Svg,
-];
+const FORMATS: &[Format] = &Format::COMMON;
 
 /// Writes a model as JSON, or else its document. Any of `failures` makes the status 1.
-fn report<T: serde::Serialize>(
+pub(super) fn report<T: serde::Serialize>(
     destination: &Destination,
     model: &T,
     document: fn(&T) -> Document,

@@ -41,10 +41,13 @@ impl Detail {
         Ok(())
     }
 
+    pub fn top(&self) -> usize {
+        if self.top == 0 { usize::MAX } else { self.top }
+    }
+
     pub fn write(&self, report: &Report, destination: &Destination) -> Result<(), Failure> {
-        let top = if self.top == 0 { usize::MAX } else { self.top };
         let short = !report.focus.is_empty() && report.addresses.len() <= UNASKED_LISTING;
-        let options = Options { top, annotate: self.annotate || short };
+        let options = Options { top: self.top(), annotate: self.annotate || short };
         destination.write(&render(report, destination.format, options))
     }
 }
