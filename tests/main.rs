@@ -10,6 +10,7 @@ mod formats;
 mod gate;
 mod kernels;
 mod library;
+mod manual;
 mod page;
 mod source_lines;
 mod support;

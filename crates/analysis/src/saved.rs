@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use avrprof_image::limits;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
@@ -183,12 +184,17 @@ pub(crate) fn decode(bytes: Vec<u8>) -> String {
 fn flaw(report: &Report) -> Option<&'static str> {
     let nodes = &report.call_tree.nodes;
     let mut lines = report.addresses.iter().filter_map(|address| address.source.as_ref());
+    // A listing looks these up for each instruction.
+    let callees = report.edges.iter().map(|edge| &edge.callee);
+    let mut repeated = callees.chain(report.sources.iter().map(|file| &file.path));
     if nodes.len() > MOST_CALL_NODES {
         Some("its call tree has more nodes than avrprof writes")
     } else if (0..).zip(nodes).any(|(index, node)| node.parent >= Some(index)) {
         Some("a node of its call tree comes before its parent")
     } else if lines.any(|line| line.file as usize >= report.sources.len()) {
         Some("an instruction refers to a source file that it does not list")
+    } else if repeated.any(|name| name.len() > 4 * limits::NAME_BYTES) {
+        Some("it has a name longer than avrprof writes")
     } else {
         None
     }

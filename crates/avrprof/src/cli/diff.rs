@@ -30,7 +30,7 @@ pub struct Arguments {
     output: Output,
 
     /// The most rows in a table; 0 shows all
-    #[arg(long, value_name = "N", default_value_t = 20)]
+    #[arg(long, value_name = "N", default_value_t = avrprof_render::profile::Options::default().top)]
     top: usize,
 }
 

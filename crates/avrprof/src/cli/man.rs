@@ -44,7 +44,10 @@ fn page(command: &Command) -> (String, String) {
     let man = Man::new(command.clone()).source(source).manual("avrprof manual");
     let mut roff = Vec::new();
     man.render(&mut roff).expect("the page goes to memory");
-    // clap_mangen files the examples under a heading that says nothing.
-    let roff = String::from_utf8_lossy(&roff).replace(".SH EXTRA\nExamples:\n", ".SH EXAMPLES\n");
+    // clap_mangen puts all that follows the options under one heading, which says nothing.
+    let roff = String::from_utf8_lossy(&roff)
+        .replace("\nExamples:\n", "\n.SH EXAMPLES\n")
+        .replace(".SH EXTRA\n.SH", ".SH")
+        .replace(".SH EXTRA\n", ".SH NOTES\n.nf\n");
     (man.get_filename(), roff)
 }

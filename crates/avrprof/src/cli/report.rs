@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use avrprof_analysis::report::Report;
 use avrprof_analysis::saved::Saved;
 use avrprof_image::near_names;
-use avrprof_render::{Format, compare, diff, papers};
+use avrprof_render::{Format, compare, diff, gate, papers};
 use clap::Args;
 
 use super::kernels;
@@ -14,8 +14,8 @@ use super::shared::{Detail, Failure, Output, Status};
 
 /// Render a saved report in another format
 ///
-/// The JSON of `profile`, `call`, `papers`, `compare` or `diff` holds all that any format shows, so
-/// neither the firmware nor its sources are needed.
+/// The JSON of `profile`, `call`, `papers`, `compare`, `gate` or `diff` holds all that any format
+/// shows, so neither the firmware nor its sources are needed.
 #[derive(Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Arguments {
@@ -59,6 +59,8 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         let comparison =
             saved.parse_within(&[("methods", 64), ("bits", 512), ("results", 8192)])?;
         kernels::report(&destination, &comparison, compare::document, &[])?;
+    } else if saved.has("cases") {
+        destination.write(&gate::render(&saved.parse()?, destination.format)?)?;
     } else if saved.has("files") {
         destination.write(&diff::render(&saved.parse()?, destination.format, detail.top())?)?;
     } else {

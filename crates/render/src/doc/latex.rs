@@ -12,6 +12,8 @@ const OPENING: &str = r"% Compile this file alone, or \input it into a paper tha
 ";
 /// A float cannot break across pages, so a longer table continues in another.
 const ROWS_IN_A_FLOAT: usize = 45;
+/// A longer name or line of source would push its table off the page.
+const LONGEST_NAME: usize = 48;
 
 pub(super) fn document(document: &Document) -> String {
     let mut out = OPENING.to_owned();
@@ -60,8 +62,9 @@ fn float(caption: &str, table: &Table, rows: &[Vec<Cell>], notes: &str) -> Strin
     let columns = table.written_columns();
     let row = |cells: Vec<String>| format!("    {} \\\\\n", cells.join(" & "));
     let alignment: String = columns.iter().map(|c| if c.numeric { 'r' } else { 'l' }).collect();
-    let mut out =
-        format!("\n\\begin{{table}}[htbp]\n  \\centering\\small\n  \\caption{{{caption}}}\n");
+    let mut out = format!(
+        "\n\\begin{{table}}[htbp]\n  \\centering\\small\\tabcolsep=4pt\n  \\caption{{{caption}}}\n"
+    );
     out += &format!("  \\begin{{tabular}}{{{alignment}}}\n    \\toprule\n");
     out += &row(columns.iter().map(|column| span(&table.titles[column.index])).collect());
     out += "    \\midrule\n";
@@ -76,9 +79,11 @@ fn float(caption: &str, table: &Table, rows: &[Vec<Cell>], notes: &str) -> Strin
 }
 
 fn cell(cell: &Cell) -> String {
+    let room = if cell.span.code { LONGEST_NAME } else { 200 };
+    let text = span(&cell.span.with_text(escape::shortened(&cell.span.text, room)));
     // `\midrule` would take a `(` that follows it for its own.
     let guard = if cell.span.text.starts_with('(') { "{}" } else { "" };
-    format!("{guard}{}{}", "~".repeat(escape::width(&cell.branch)), span(&cell.span))
+    format!("{guard}{}{text}", "~".repeat(escape::width(&cell.branch)))
 }
 
 fn line(line: &Line) -> String {

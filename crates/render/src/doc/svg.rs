@@ -85,10 +85,13 @@ fn section(
 }
 
 fn facts(canvas: &mut Canvas, facts: &[Fact], width: f64) -> f64 {
+    let room = width / facts.len() as f64;
+    let longest = facts.iter().map(|fact| fact.value.width()).max().unwrap_or(0);
+    let size = (room / Pen { size: 1.0, ..Pen::default() }.width(longest + 1)).floor().min(22.0);
     for (index, fact) in facts.iter().enumerate() {
-        let x = index as f64 * width / facts.len() as f64;
+        let x = index as f64 * room;
         canvas.text(x, 14.0, &fact.label.text, Pen::dim());
-        canvas.text(x, 39.0, &fact.value.text, Pen { size: 22.0, ..pen(&fact.value) });
+        canvas.text(x, 39.0, &fact.value.text, Pen { size, ..pen(&fact.value) });
         canvas.text(x, 57.0, &fact.detail.text, Pen::dim());
     }
     if facts.iter().any(|fact| fact.detail.width() > 0) { 60.0 } else { 44.0 }

@@ -7,8 +7,10 @@ use crate::{escape, number};
 const LEFT: f64 = 46.0;
 const RIGHT: f64 = 14.0;
 const LINE_HEIGHT: f64 = 19.0;
-/// Smaller cells would vanish.
+/// Smaller cells would vanish. Where there are few, they can be larger without merging.
 const LEAST_CELL: f64 = 2.2;
+const LEAST_OF_FEW_CELLS: f64 = 4.0;
+const FEW_CELLS: usize = 300;
 
 /// The area inside the axes.
 struct Area {
@@ -38,7 +40,7 @@ impl Plot {
         canvas.text(0.0, top + 12.0, &self.y.label, Pen::dim());
         let top = top + if self.y.label.is_empty() { 8.0 } else { LINE_HEIGHT + 6.0 };
 
-        let height = if self.low { 110.0 } else { (width * 0.42).clamp(260.0, 340.0) };
+        let height = if self.low { 88.0 } else { (width * 0.42).clamp(260.0, 340.0) };
         let (x, y) = self.scales((width / 80.0) as usize, if self.low { 4 } else { 7 });
         let area = Area { x, y, top, width: width - LEFT - RIGHT, height };
         axes(canvas, &area);
@@ -70,10 +72,12 @@ impl Plot {
             }
             // One stroke a cell, in one path: there may be tens of thousands.
             Mark::Cells(..) => {
-                let (mut steps, mut thickness) = (String::new(), LEAST_CELL);
+                let cells: usize = self.series.iter().map(|series| series.points.len()).sum();
+                let least = if cells <= FEW_CELLS { LEAST_OF_FEW_CELLS } else { LEAST_CELL };
+                let (mut steps, mut thickness) = (String::new(), least);
                 for &point in &series.points {
                     let [(left, bottom), (right, top)] = corners(point);
-                    let (middle, length) = ((top + bottom) / 2.0, (right - left).max(LEAST_CELL));
+                    let (middle, length) = ((top + bottom) / 2.0, (right - left).max(least));
                     steps += &format!("M{left:.1} {middle:.1}h{length:.1}");
                     thickness = thickness.max(bottom - top);
                 }

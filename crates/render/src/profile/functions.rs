@@ -92,7 +92,7 @@ pub(super) fn loops(document: &mut Document, view: &View) {
     let largest = loops.first().map_or(0, |found| found.cycles);
     let mut table = Table::new(["loop", "addresses", "iterations", "each", "cycles", "%", ""]);
     for found in loops.iter().take(view.options.top.div_ceil(2)) {
-        let function = view.report.function(&found.function);
+        let function = view.indices.get(&*found.function).map(|&at| &view.report.functions[at]);
         let place = match function.and_then(|function| found.start.checked_sub(function.address)) {
             Some(offset @ 1..) => format!("{}+{offset:#x}", found.function),
             _ => found.function.clone(),
