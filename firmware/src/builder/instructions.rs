@@ -2,7 +2,7 @@
 
 use avrprof_isa::{Flag, Instruction, Op, Reg};
 
-use super::{AddressByte, Asm, Label, Target, X, Y, Z};
+use super::{Asm, Label, Target, X, Y, Z};
 
 macro_rules! instructions {
     ($parameters:tt => $fields:tt: $($name:ident $op:ident),*) => {
@@ -51,21 +51,11 @@ impl Asm {
         self.emit_to(Instruction::new(Op::Rjmp), Target::Label(label));
     }
 
-    /// `LDI`, `SUBI`, `SBCI` or `CPI` with a byte of a label's word address.
-    pub fn with_address(&mut self, op: Op, d: Reg, byte: AddressByte) {
-        self.emit_to(Instruction { d, ..Instruction::new(op) }, Target::Address(byte));
-    }
-
     /// Sets a pair to a label's word address.
     pub fn load_address(&mut self, pair: Reg, label: Label) {
-        self.with_address(Op::Ldi, pair, AddressByte::Low(label));
-        self.with_address(Op::Ldi, pair.high(), AddressByte::High(label));
-    }
-
-    /// Adds a label's word address to a pair.
-    pub fn add_address(&mut self, pair: Reg, label: Label) {
-        self.with_address(Op::Subi, pair, AddressByte::NegatedLow(label));
-        self.with_address(Op::Sbci, pair.high(), AddressByte::NegatedHigh(label));
+        let ldi = |d| Instruction { d, ..Instruction::new(Op::Ldi) };
+        self.emit_to(ldi(pair), Target::LowByte(label));
+        self.emit_to(ldi(pair.high()), Target::HighByte(label));
     }
 
     /// Adds a constant to a pair from r16 up, in two cycles, or in none if it is zero.

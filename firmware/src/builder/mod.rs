@@ -53,22 +53,14 @@ impl Label {
     }
 }
 
-/// One byte of a label's word address, for `IJMP` and `ICALL`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AddressByte {
-    Low(Label),
-    High(Label),
-    /// Of the negated address, so that `SUBI` and `SBCI` add it.
-    NegatedLow(Label),
-    NegatedHigh(Label),
-}
-
 /// What an instruction's `k` stands for, once the code is laid out.
 #[derive(Clone, Debug)]
 enum Target {
     Label(Label),
     Subroutine(String),
-    Address(AddressByte),
+    /// The low byte of the label's word address, for `IJMP`.
+    LowByte(Label),
+    HighByte(Label),
 }
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use avrprof_isa::{ByteAddress, Instruction, Op, WordAddress};
 
-use super::{AddressByte, Asm, Item, Label, Target};
+use super::{Asm, Item, Label, Target};
 
 /// The words that `RJMP` and `RCALL` can span.
 const RELATIVE_REACH: std::ops::Range<i64> = -2048..2048;
@@ -137,8 +137,7 @@ impl Program {
     /// In words from the start.
     fn offset_of(&self, target: &Target) -> u32 {
         let label = match target {
-            Target::Label(label) => *label,
-            Target::Address(byte) => byte.label(),
+            Target::Label(label) | Target::LowByte(label) | Target::HighByte(label) => *label,
             Target::Subroutine(local) => {
                 let name = subroutine_symbol(self.name(), local);
                 let symbol = self.symbols().find(|symbol| symbol.name == name);
@@ -149,24 +148,12 @@ impl Program {
     }
 }
 
-impl AddressByte {
-    pub(super) fn label(self) -> Label {
-        let (Self::Low(label)
-        | Self::High(label)
-        | Self::NegatedLow(label)
-        | Self::NegatedHigh(label)) = self;
-        label
-    }
-}
-
 /// The `k` of an instruction that is followed by `next`, and whose target is at `address`.
 fn operand(op: Op, target: &Target, address: WordAddress, next: WordAddress) -> i32 {
     let address = address.0 as i32;
     match target {
-        Target::Address(AddressByte::Low(_)) => address & 0xff,
-        Target::Address(AddressByte::High(_)) => address >> 8 & 0xff,
-        Target::Address(AddressByte::NegatedLow(_)) => -address & 0xff,
-        Target::Address(AddressByte::NegatedHigh(_)) => -address >> 8 & 0xff,
+        Target::LowByte(_) => address & 0xff,
+        Target::HighByte(_) => address >> 8 & 0xff,
         _ if matches!(op, Op::Jmp | Op::Call) => address,
         _ => address - next.0 as i32,
     }

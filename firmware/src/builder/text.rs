@@ -6,7 +6,7 @@ use std::fmt::{self, Write};
 use avrprof_isa::{Availability, Instruction, Op, Operand, Reg};
 
 use super::program::subroutine_symbol;
-use super::{AddressByte, Item, Label, Program, Target};
+use super::{Item, Label, Program, Target};
 
 const NOTE_COLUMN: usize = 32;
 
@@ -18,7 +18,7 @@ impl fmt::Display for Program {
         if self.unresolved().any(|(instruction, _)| is_mac(instruction)) {
             writeln!(f, "{MAC_MACROS}")?;
         }
-        if self.unresolved().any(|(_, target)| matches!(target, Some(Target::Address(_)))) {
+        if self.unresolved().any(|(_, target)| matches!(target, Some(Target::LowByte(_)))) {
             writeln!(
                 f,
                 "; IJMP reaches only the first 128 KiB, where the linker puts this section."
@@ -160,15 +160,8 @@ impl<'a> Writer<'a> {
             Target::Subroutine(local) => {
                 write!(line, "{}", subroutine_symbol(self.program.name(), local))
             }
-            Target::Address(byte) => {
-                let label = &self.labels[&byte.label()];
-                match byte {
-                    AddressByte::Low(_) => write!(line, "pm_lo8({label})"),
-                    AddressByte::High(_) => write!(line, "pm_hi8({label})"),
-                    AddressByte::NegatedLow(_) => write!(line, "pm_lo8(-({label}))"),
-                    AddressByte::NegatedHigh(_) => write!(line, "pm_hi8(-({label}))"),
-                }
-            }
+            Target::LowByte(label) => write!(line, "pm_lo8({})", self.labels[label]),
+            Target::HighByte(label) => write!(line, "pm_hi8({})", self.labels[label]),
         }
     }
 }
