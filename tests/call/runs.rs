@@ -42,7 +42,9 @@ fn the_report_depends_on_the_seed_and_not_on_threads_or_engine() {
 
 #[test]
 fn a_call_that_does_not_end_reaches_the_limit() {
-    let report = Program::of("numbers.c").report("spins --max-cycles 5000", 124);
+    let report = Program::of("numbers.c").report("spins secret:1 --max-cycles 5000", 124);
+    // The checks that need a return have not run, and so have not passed.
+    assert_eq!(report["checks"].as_array().unwrap().len(), 1);
     assert_eq!(report["stop"]["reason"], "limit");
     assert!((5000..5005).contains(&report["cycles"].as_u64().unwrap()));
 }

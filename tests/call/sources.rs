@@ -19,9 +19,10 @@ fn each_kind_of_file_is_built_and_nothing_is_left_behind() {
     scratch.write("sub dir/twice.inc", TWICE.to_uppercase().replace("TWICE", "twice"));
     scratch.write("@k.S", TWICE.replace('\n', "\r\n"));
     scratch.write("k.c", "char twice(char x) { return 2 * x; }\n");
+    scratch.write("cxx.C", scratch.read("k.c"));
     scratch.tool("avr-gcc", &["-mmcu=atmega2560", "-c", "k.S", "-o", "k.o"]);
     scratch.tool("avr-ar", &["rcs", "k.a", "k.o"]);
-    for file in ["k.S", "sub dir/é.s", "@k.S", "k.c", "k.o", "k.a"] {
+    for file in ["k.S", "sub dir/é.s", "@k.S", "k.c", "cxx.C", "k.o", "k.a"] {
         assert_eq!(returned(&scratch, &[file, "twice", "u8:21"]), "2a", "{file}");
     }
     scratch.avrprof(&["call", "k.a", "twice"]).prints("ATmega2560");
@@ -64,6 +65,8 @@ fn what_goes_wrong_in_a_build_is_named() {
     scratch.write("k.S", TWICE);
     scratch.avrprof(&["call", "bad.S", "f"]).refuses("could not build bad.S").says("bad.S:1");
     scratch.avrprof(&["profile", "k.S"]).refuses("`main`");
+    scratch.write("empty.c", "");
+    scratch.avrprof(&["call", "empty.c", "f"]).refuses("empty.c is empty");
     scratch.avrprof(&["call", "none.c", "f"]).refuses("none.c does not exist");
     scratch.avrprof(&["call", "k.S", "twise"]).refuses("did you mean `twice`");
     scratch.avrprof(&["call", "k.S", "twice", "--cflags", "'"]).refuses("quote");

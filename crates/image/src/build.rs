@@ -6,10 +6,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::{Image, LoadError};
+use crate::{Cause, Image, LoadError};
 
 const COMPILER: &str = "avr-gcc";
-const SOURCES: [&str; 7] = ["S", "s", "sx", "c", "cc", "cpp", "cxx"];
+const SOURCES: [&str; 8] = ["S", "s", "sx", "c", "C", "cc", "cpp", "cxx"];
 const OBJECTS: [&str; 2] = ["o", "a"];
 
 /// Lets the start-up code link and run when there is no program around the function.
@@ -84,6 +84,9 @@ impl Build<'_> {
         for &path in &files {
             let path = self.locate(path);
             fs::metadata(&path).map_err(|error| LoadError { path, cause: error.into() })?;
+        }
+        if fs::metadata(file).is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
+            return Err(LoadError { path: file.into(), cause: Cause::Empty }.into());
         }
         let folder = tempfile::Builder::new().prefix("avrprof-").tempdir()?;
         let (elf, no_main) = (folder.path().join("out.elf"), folder.path().join("no_main.s"));

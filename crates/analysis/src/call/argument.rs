@@ -179,7 +179,7 @@ pub(super) fn width(name: &str) -> Option<usize> {
 
 fn length(text: &str) -> Result<usize, Misuse> {
     let bytes = units::size(text).ok().map(|bytes| bytes as usize);
-    let bytes = bytes.filter(|&bytes| bytes <= MAX_BYTES);
+    let bytes = bytes.filter(|bytes| (1..=MAX_BYTES).contains(bytes));
     bytes.ok_or_else(|| Misuse::new(format!("expected a length of 1 to {MAX_BYTES} bytes")))
 }
 

@@ -181,9 +181,12 @@ impl<'a> Inquiry<'a> {
             let mut check = crate::checks::check(name, summary, findings);
             // The user may have cut short the run that would have named the instruction.
             check.passed &= !tally.failed.keys().any(|way| way.check() == Some(name));
-            // The others look at a run that has returned.
-            let has_run = any_returned || name == CheckName::Memory || !check.passed;
-            has_run.then_some(check)
+            let has_run = match name {
+                CheckName::Result | CheckName::Abi => any_returned,
+                CheckName::Memory => true,
+                CheckName::ConstantTime => tally.timing.has_tracked(),
+            };
+            (has_run || !check.passed).then_some(check)
         };
         CheckName::ALL.iter().filter(|&&name| plan.checks(name)).filter_map(check).collect()
     }

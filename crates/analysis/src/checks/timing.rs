@@ -43,6 +43,11 @@ impl Timing {
         self.uneven = self.uneven.or(later.uneven);
     }
 
+    /// The user may have interrupted the first run that was tracked.
+    pub fn has_tracked(&self) -> bool {
+        self.tracked_runs > 0
+    }
+
     pub fn first_failing(&self, plan: &Plan) -> Option<Sample> {
         let steered = self.first_steered.filter(|_| !plan.options.allow_balanced);
         steered.into_iter().chain(self.uneven.map(|uneven| uneven.sample)).min()
