@@ -87,7 +87,8 @@ function showRows(rows, whole, address) {
 async function load() {
   const { type, textContent } = document.getElementById("listings");
   if (type === "application/json") return JSON.parse(textContent);
-  const bytes = Uint8Array.from(atob(textContent), (byte) => byte.charCodeAt(0));
+  const binary = atob(textContent);
+  const bytes = new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
   const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
   return new Response(stream).json();
 }

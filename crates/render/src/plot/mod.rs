@@ -127,8 +127,6 @@ pub enum Mark {
     Dots,
     /// Hollow dots: what was published.
     Rings,
-    /// Bars of this width, centred on each x and rising from 0: a histogram.
-    Bars(f64),
     /// Rectangles of this width and height, from each point up and to the right.
     Cells(f64, f64),
 }
@@ -148,7 +146,6 @@ impl Series {
     /// The lower left and the upper right corner of the mark at a point.
     fn extent(&self, (x, y): (f64, f64)) -> [(f64, f64); 2] {
         match self.mark {
-            Mark::Bars(width) => [(x - width / 2.0, 0.0), (x + width / 2.0, y)],
             Mark::Cells(width, height) => [(x, y), (x + width, y + height)],
             Mark::Line | Mark::Dots | Mark::Rings => [(x, y); 2],
         }

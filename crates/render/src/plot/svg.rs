@@ -63,13 +63,6 @@ impl Plot {
         };
         let corners = |point| series.extent(point).map(|corner| area.at(corner));
         match series.mark {
-            Mark::Bars(_) => {
-                for &point in &series.points {
-                    let [(left, bottom), (right, top)] = corners(point);
-                    let size = ((right - left - 1.0).max(1.0), (bottom - top).max(1.0));
-                    canvas.bar((left, bottom - size.1), size, series.tone, &tip(point));
-                }
-            }
             // One stroke a cell, in one path: there may be tens of thousands.
             Mark::Cells(..) => {
                 let cells: usize = self.series.iter().map(|series| series.points.len()).sum();

@@ -1,4 +1,4 @@
-//! A plot in characters: Braille dots for lines and cells, blocks for bars.
+//! A plot in characters: Braille dots for lines and cells, and a symbol for each point.
 
 use super::{Mark, Plot, Scale, Series};
 use crate::doc::{Line, Span, Tone};
@@ -41,17 +41,6 @@ impl Grid {
             self.dot((from.0 + along * (to.0 - from.0), from.1 + along * (to.1 - from.1)), tone);
         }
     }
-
-    fn bar(&mut self, left: f64, (right, top): (f64, f64), tone: Tone) {
-        let eighths = ((top * 8.0 * self.rows.len() as f64).round() as usize).max(1);
-        let first = step(left, self.columns);
-        for (index, row) in self.rows.iter_mut().enumerate().take(eighths.div_ceil(8)) {
-            let block = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][(eighths - 8 * index).min(8) - 1];
-            for cell in &mut row[first..step(right, self.columns).max(first + 1)] {
-                *cell = (cell.0.max(block), tone);
-            }
-        }
-    }
 }
 
 impl Series {
@@ -59,7 +48,7 @@ impl Series {
         match self.mark {
             Mark::Line | Mark::Dots => SYMBOLS[self.tone.hue()],
             Mark::Rings => HOLLOW_SYMBOLS[self.tone.hue()],
-            Mark::Bars(_) | Mark::Cells(..) => '█',
+            Mark::Cells(..) => '█',
         }
     }
 }
@@ -105,11 +94,10 @@ impl Plot {
             }
         }
         for series in &self.series {
-            for [low, high] in series.points.iter().map(|&point| series.extent(point).map(place)) {
+            for at in series.points.iter().copied().map(place) {
                 match series.mark {
-                    Mark::Bars(_) => grid.bar(low.0, high, series.tone),
-                    Mark::Cells(..) => grid.dot(low, series.tone),
-                    _ => grid.put(low, series.symbol(), series.tone),
+                    Mark::Cells(..) => grid.dot(at, series.tone),
+                    _ => grid.put(at, series.symbol(), series.tone),
                 }
             }
         }

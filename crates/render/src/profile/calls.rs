@@ -5,7 +5,7 @@ use crate::doc::{Cell, Document, Table, Tone};
 use crate::plot::{Flame, Frame};
 use crate::{Format, escape, number};
 
-const MOST_FRAMES: usize = 3000;
+const MOST_FRAMES: usize = 1000;
 const DEEPEST_FRAME: usize = 64;
 /// Deeper nodes are indented no further.
 const DEEPEST_INDENT: usize = 16;

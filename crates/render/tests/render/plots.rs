@@ -43,7 +43,7 @@ proptest! {
     fn any_points_can_be_drawn(
         points in prop::collection::vec((any::<u64>(), any::<u64>(), 0..64), 0..5),
         logarithmic: bool,
-        mark in prop::sample::select(vec![Mark::Line, Mark::Bars(1.0), Mark::Cells(1e9, 0.0)]),
+        mark in prop::sample::select(vec![Mark::Line, Mark::Rings, Mark::Cells(1e9, 0.0)]),
     ) {
         let shifted = points.iter().map(|(x, y, shift)| ((x >> shift) as f64, (y >> shift) as f64));
         let points: Vec<_> = shifted.chain([(f64::NAN, f64::INFINITY)]).collect();
