@@ -19,7 +19,7 @@ fn each_breach_of_the_abi_is_found_at_its_instruction() {
 fn a_return_to_nowhere_is_a_fault_that_the_abi_check_explains() {
     let faulty = Program::of("faulty.S");
     let report = faulty.report("forgets_pop", 125);
-    assert_eq!(report["stop"]["reason"], "fault");
+    assert_eq!(report["stop"]["address"], faulty.address("forgets_pop_at"));
     assert_eq!(findings(&report, "abi")[0]["address"], faulty.address("forgets_pop_at"));
 }
 

@@ -301,8 +301,11 @@ impl CallStack {
     /// Control has come into another function than the top frame's, without a call.
     fn enter(&mut self, transfer: &Transfer) {
         let frames = &self.thread.frames;
-        // With no frame left, a direct call has returned.
-        let Some(&top) = frames.last() else { return };
+        // With no frame left, a direct call has returned, perhaps to the wrong place.
+        let Some(&top) = frames.last() else {
+            self.stray = Some((transfer.from, transfer.to));
+            return;
+        };
         if top.entered == Entered::AtRoot {
             // Start-up code is a row of pieces, none of which calls the next.
             if self.tree.is_in_program(transfer.to) {
