@@ -80,6 +80,8 @@ fn a_handler_is_charged_for_itself_alone() {
         assert_eq!(figures("work"), [1, 5 + entry, 5 + entry, 1], "{part}");
         assert_eq!(figures(vector), [1, 11 + 2 * entry, 11 + 2 * entry, 2], "{part}");
         assert_eq!(function(&report, "__vectors")["self_cycles"], 3);
+        let is_handler = |name| function(&report, name)["interrupt"] == true;
+        assert_eq!([vector, "work", "__vectors"].map(is_handler), [true, false, false]);
         // Three return addresses, and three pushes.
         assert_eq!(report["stack_bytes"], 3 * (entry - 2) + 3);
     }

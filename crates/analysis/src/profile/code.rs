@@ -22,6 +22,8 @@ pub(super) fn count(
         let Some(index) = table.index_at(owner.byte()) else { continue };
         let function = &mut report.functions[index];
         function.self_cycles += cycles;
+        // Only a handler is charged for an instruction outside itself: its vector's jump.
+        function.interrupt |= owner != address;
         *function.mix.class_mut(instruction.class()) += count;
         *report.mix.class_mut(instruction.class()) += count;
         let kind = kinds.entry((instruction.op, instruction.bit));
