@@ -15,7 +15,7 @@ pub struct Marks(u8);
 impl Marks {
     pub const NONE: Self = Self(0);
     pub const UNDECODED: Self = Self(1);
-    /// The next instruction belongs to another function.
+    /// The next instruction belongs to another function, or lies past the wrap of flash.
     pub const NEXT_LEAVES: Self = Self(1 << 1);
     /// The target of this branch, skip or jump belongs to another function.
     pub const TARGET_LEAVES: Self = Self(1 << 2);
@@ -188,7 +188,7 @@ impl Program {
         let slot = &mut self.slots[address.index()];
         let leaves = |to: WordAddress| !function.contains(&to);
         slot.marks.set(Marks::UNDECODED, false);
-        slot.marks.set(Marks::NEXT_LEAVES, falls_through && leaves(next));
+        slot.marks.set(Marks::NEXT_LEAVES, falls_through && (leaves(next) || next <= address));
         slot.marks.set(Marks::TARGET_LEAVES, jumps_to.is_some_and(leaves));
         slot.marks.set(Marks::JUMPS_TO_ITSELF, jumps_to == Some(address));
         slot.marks.set(Marks::INTERPRETED, is_request);

@@ -51,7 +51,8 @@ fn the_program_counter_wraps_at_the_end_of_flash() {
     let config = || Config::new(&ATMEGA328P);
     assert_eq!(step(&mut load(config(), 0, &[op(Op::Rjmp, 0, -3)])), (2, 0x3ffe));
     assert_eq!(step(&mut load(config(), 0x3fff, &[op(Op::Rjmp, 0, 5)])), (2, 5));
-    assert_eq!(step(&mut load(config(), 0x3fff, &[op(Op::Nop, 0, 0)])), (1, 0));
+    let mut machine = load(config(), 0, &[]);
+    assert_eq!((machine.run(3 * 0x4000 + 5), machine.pc.0), (Stop::Limit, 5));
 }
 
 #[test]
