@@ -68,6 +68,11 @@ fn follow(page: &str) -> Scratch {
 }
 
 #[test]
+fn the_readme_does_what_it_shows() {
+    follow("README.md");
+}
+
+#[test]
 fn the_tutorial_does_what_it_shows() {
     follow("docs/tutorial.md");
 }
