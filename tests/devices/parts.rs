@@ -21,6 +21,16 @@ fn the_part_comes_from_the_file() {
 }
 
 #[test]
+fn a_hex_file_for_another_part_is_recognized() {
+    let scratch = Scratch::new();
+    let elf = scratch.build("devices/harness.c", &["-mmcu=atmega328p"]);
+    scratch.tool("avr-objcopy", &["-O", "ihex", &elf, "harness.hex"]);
+    scratch.avrprof(&["run", "harness.hex"]).says("waits for ever").says("add `--mcu atmega328p`");
+    let named = scratch.avrprof(&["run", "harness.hex", "-m", "ATmega328P", "--stop-on", r"\x04"]);
+    assert!(!named.expect(0).stderr.contains("warning"));
+}
+
+#[test]
 fn memories_are_as_large_as_avr_libc_says() {
     for part in PARTS {
         let lines = "put RAMSTART, 1 $ put RAMEND, 2 $ see RAMSTART $ see RAMEND

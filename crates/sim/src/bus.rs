@@ -26,6 +26,7 @@ impl Machine {
         if address < self.config.part.ram_start {
             self.write_peripheral(address, value);
         } else {
+            self.peripherals.external_ram_written |= address > *self.config.ram().end();
             self.state.data[address.index()] = value;
         }
     }

@@ -92,6 +92,7 @@ impl Machine {
     #[cold]
     pub(crate) fn serve(&mut self, instruction: &Instruction) -> Option<WordAddress> {
         let (request, next) = Request::at(&self.program, self.pc, instruction)?;
+        self.disturb_poll();
         let registers = &self.state.registers;
         match request {
             Request::Begin(name) => self.begin_region(name),

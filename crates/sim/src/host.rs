@@ -4,6 +4,9 @@ use avrprof_isa::WordAddress;
 
 use crate::{Machine, Stop};
 
+/// With more output than this waiting, the machine stops to have it taken.
+const MAX_UNTAKEN_BYTES: usize = 1 << 22;
+
 /// The source of what the firmware receives.
 pub trait Line: Send {
     fn receive(&mut self) -> Received;
@@ -81,11 +84,11 @@ pub(crate) struct Host {
     pub error_output: Vec<u8>,
     /// The line end that the console was last given, if it may be the first of a pair.
     pub console_line_end: Option<u8>,
+    pub warnings: Vec<Warning>,
     /// Whether an endless wait lasts until the cycle limit.
     pub runs_out_clock: bool,
     output: Vec<u8>,
     stop_at_output: bool,
-    pub warnings: Vec<Warning>,
 }
 
 impl Machine {
@@ -127,7 +130,7 @@ impl Machine {
 
     pub(crate) fn print(&mut self, bytes: &[u8]) {
         self.host.output.extend_from_slice(bytes);
-        if self.host.stop_at_output {
+        if self.host.stop_at_output || self.host.output.len() > MAX_UNTAKEN_BYTES {
             self.stop(Stop::Output);
         }
     }

@@ -144,20 +144,14 @@ impl Machine {
             cycles *= 2;
         }
         let number = self.acknowledge_interrupt()?;
-        let (from, vector) =
-            (self.pc, self.program.wrap(WordAddress(u32::from(number) * VECTOR_WORDS)));
-        let handler = self.handler(vector);
-        match self.program.fetch(&self.config, vector) {
+        let vector = self.program.wrap(WordAddress(u32::from(number) * VECTOR_WORDS));
+        let known = self.handlers.iter().find(|&&(taken, _)| taken == vector);
+        match known.copied().map_or_else(|| self.find_handler(vector), |(_, handler)| Ok(handler)) {
             Err(kind) => self.fault(kind),
-            Ok(_) if from.0 >> (8 * self.config.part.return_address_bytes) != 0 => {
+            Ok(_) if self.pc.0 >> (8 * self.config.part.return_address_bytes) != 0 => {
                 self.fault(FaultKind::CallOutOfReach);
             }
-            Ok(_) => {
-                if self.jump_target(handler) == Some(WordAddress(0)) {
-                    self.warn(WarningKind::NoHandler(number));
-                }
-                self.enter(vector, handler, cycles);
-            }
+            Ok(handler) => self.enter(vector, handler, cycles),
         }
         Some(Step::Interrupt(number))
     }
@@ -174,21 +168,24 @@ impl Machine {
         let (kind, sp) = (TransferKind::Interrupt, self.state.sp);
         self.state.lowest_sp = sp;
         self.calls.record(Transfer { kind, from, to: handler, sp, lowest_sp, time });
-        self.handlers.insert(vector, handler);
     }
 
-    fn handler(&self, vector: WordAddress) -> WordAddress {
-        let target = self.jump_target(vector);
-        target.filter(|&target| self.program.slot(target).is_some()).unwrap_or(vector)
+    /// Where a vector that is taken for the first time leads.
+    #[cold]
+    fn find_handler(&mut self, vector: WordAddress) -> Result<WordAddress, FaultKind> {
+        self.program.fetch(&self.config, vector)?;
+        let target = self.jump_target(vector).filter(|&to| self.program.slot(to).is_some());
+        let handler = target.unwrap_or(vector);
+        if self.jump_target(handler) == Some(WordAddress(0)) {
+            self.warn(WarningKind::NoHandler((vector.0 / VECTOR_WORDS) as u8));
+        }
+        self.handlers.push((vector, handler));
+        Ok(handler)
     }
 
     fn jump_target(&self, address: WordAddress) -> Option<WordAddress> {
-        let instruction = match self.program.slot(address)? {
-            slot if slot.marks.any_of(Marks::UNDECODED) => self.program.instruction(address)?,
-            slot => slot.instruction,
-        };
-        let target = (instruction.flow() == Flow::Jump).then(|| instruction.target(address))??;
-        Some(self.program.wrap(target))
+        let jump = self.program.instruction(address).filter(|it| it.flow() == Flow::Jump)?;
+        Some(self.program.wrap(jump.target(address)?))
     }
 
     /// Registers and RAM keep their contents.

@@ -52,8 +52,8 @@ pub struct Machine {
     pub(crate) peripherals: Peripherals,
     pub(crate) host: Host,
     pub(crate) regions: Regions,
-    /// Where each vector that has been taken leads.
-    pub(crate) handlers: FxHashMap<WordAddress, WordAddress>,
+    /// Each vector that has been taken, and where it leads.
+    pub(crate) handlers: Vec<(WordAddress, WordAddress)>,
     pub(crate) watched_beyond_ram: FxHashSet<(DataAddress, Access)>,
     pub(crate) accelerator: Option<Box<dyn Accelerator>>,
     /// Cycles that an instruction took beyond those of the table.
@@ -89,7 +89,7 @@ impl Machine {
             peripherals: Peripherals::new(&config),
             host: Host::default(),
             regions: Regions::default(),
-            handlers: FxHashMap::default(),
+            handlers: Vec::new(),
             watched_beyond_ram: FxHashSet::default(),
             accelerator: None,
             stalls: FxHashMap::default(),

@@ -36,7 +36,8 @@ impl Machine {
                 + slot.taken * u64::from(slot.taken_cycles)
                 + self.stalls.get(&address).unwrap_or(&0);
             let (instruction, count, taken) = (slot.instruction, slot.count, slot.taken);
-            let owner = self.handlers.get(&address).copied().unwrap_or(address);
+            let vector = self.handlers.iter().find(|&&(vector, _)| vector == address);
+            let owner = vector.map_or(address, |&(_, handler)| handler);
             (cycles > 0).then_some(Executed { address, owner, instruction, count, taken, cycles })
         });
         let mut executed: Vec<_> = executed.collect();
@@ -52,6 +53,7 @@ impl Machine {
             (slot.count, slot.taken) = (0, 0);
         }
         self.stalls.clear();
+        self.handlers.clear();
         self.regions = Default::default();
         self.host.warnings.clear();
         self.calls.stack().clear();

@@ -18,7 +18,8 @@ pub enum Stop {
         address: DataAddress,
         access: Access,
     },
-    /// The firmware has just printed a byte, and the machine was asked to stop at each.
+    /// The firmware has just printed a byte, and the machine was asked to stop at each, or has
+    /// collected megabytes of them.
     Output,
     /// The firmware has nothing to do until input comes. The next run first waits a moment for it.
     AwaitingInput,

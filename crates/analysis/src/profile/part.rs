@@ -1,8 +1,9 @@
 //! Chooses the part to simulate.
 
 use avrprof_image::{Image, PartSizes};
+use avrprof_isa::{DataAddress, Op, decode};
 use avrprof_sim::Part;
-use avrprof_sim::part::{ATMEGA128, ATMEGA328P, ATMEGA1284P, ATMEGA2560};
+use avrprof_sim::part::{ATMEGA128, ATMEGA328P, ATMEGA1284P, ATMEGA2560, PARTS};
 
 use super::SetupError;
 
@@ -31,6 +32,23 @@ pub(super) fn choose(
         (_, _, Some(6)) => Ok(&ATMEGA2560),
         _ => Ok(&ATMEGA128),
     }
+}
+
+/// A HEX file names no part, but avr-libc's start-up code sets SP to the end of that part's RAM.
+pub(super) fn doubt(image: &Image, chosen: &Part) -> Option<String> {
+    let words = image.family().is_none().then(|| image.flash().as_chunks().0.iter())?;
+    let code: Vec<_> = words.map(|&word| decode(u16::from_le_bytes(word), 0)).collect();
+    let sp = code.array_windows().find_map(|window| {
+        let [Some(low), Some(high), Some(out)] = window else { return None };
+        let writes_sp = out.op == Op::Out && DataAddress::of_port(out.k as u8) == DataAddress::SPH;
+        let loads = low.op == Op::Ldi && high.op == Op::Ldi && high.d == out.r;
+        (writes_sp && loads).then_some((high.k << 8 | low.k) as u32)
+    })?;
+    let likely =
+        PARTS.iter().find(|part| u32::from(part.ram_start.0) + part.ram_bytes == sp + 1)?;
+    (likely.name != chosen.name).then(|| {
+        format!("{} looks built for the {1}; if it is, add `--mcu {1}`", image.name(), likely.name)
+    })
 }
 
 fn other_core(name: Option<&str>, family: Option<u8>) -> Option<&'static str> {

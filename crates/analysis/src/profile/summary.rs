@@ -23,7 +23,7 @@ impl Target {
             program: image.name().to_owned(),
             frequency: self.frequency(),
             notes: self.notes(),
-            warnings: warnings(image, machine),
+            warnings: warnings(image, machine, self.doubt.clone()),
             regions: machine.regions().iter().map(region).collect(),
             backtrace: backtrace(table, machine, &stop),
             stop,
@@ -60,11 +60,12 @@ pub fn place(table: &Functions, address: ByteAddress) -> Place {
     Place { address: address.0, function, offset }
 }
 
-fn warnings(image: &Image, machine: &Machine) -> Vec<Warning> {
+fn warnings(image: &Image, machine: &Machine, doubt: Option<String>) -> Vec<Warning> {
     let differ = "the symbols are those of other code, so the names of functions may be wrong";
     let open = machine.regions().iter().filter(|region| region.open > 0);
     let open = open.map(|region| format!("the run ended inside region `{}`", region.name));
-    let unplaced = image.symbols_differ().then(|| differ.into()).into_iter().chain(open);
+    let unplaced =
+        image.symbols_differ().then(|| differ.into()).into_iter().chain(doubt).chain(open);
     let placed = machine.warnings().iter().map(|warning| Warning {
         message: warning.kind.to_string(),
         place: Some(place(image.functions(), warning.address.byte())),

@@ -87,6 +87,8 @@ pub struct Target {
     image: Image,
     config: Config,
     engine: Engine,
+    /// Why the part, which nobody named, may be the wrong one.
+    pub(super) doubt: Option<String>,
     pub(super) exit: Option<WordAddress>,
     pub(super) abort: Option<WordAddress>,
 }
@@ -114,6 +116,7 @@ impl Target {
         };
         check_fit(&image, &config)?;
         Ok(Self {
+            doubt: options.mcu.is_none().then(|| part::doubt(&image, part)).flatten(),
             exit: exit::find_exit(&image),
             abort: exit::find_abort(&image),
             engine: options.engine,

@@ -29,9 +29,4 @@ impl Part {
     pub fn named(name: &str) -> Option<&'static Part> {
         PARTS.iter().copied().find(|part| part.name.eq_ignore_ascii_case(name))
     }
-
-    /// Whether the data space above internal RAM can be external RAM.
-    pub fn has_external_bus(&self) -> bool {
-        self.io.external_bus.is_some()
-    }
 }

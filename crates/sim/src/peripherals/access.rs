@@ -23,7 +23,7 @@ fn members(set: u8) -> impl Iterator<Item = usize> {
 impl Machine {
     pub(crate) fn read_peripheral(&mut self, address: DataAddress) -> u8 {
         self.peripherals.touched = true;
-        self.peripherals.devices.poll.disturb();
+        self.disturb_poll();
         let (at, time) = (address.index(), self.device_time().saturating_sub(1));
         let stored = self.state.data[at];
         match self.peripherals.map[at] {
@@ -53,7 +53,7 @@ impl Machine {
             }
             // Nothing is connected, so an output reads as it is driven, and an input as its pull-up.
             Register::Pins(index) => {
-                self.note_poll(Awaited::Pin);
+                self.note_poll(Awaited::Other("a pin to change"));
                 self.state.data[self.peripherals.io.ports[usize::from(index)].1]
             }
             Register::Unmodelled(index) => {
@@ -61,7 +61,10 @@ impl Machine {
                 self.note_poll(Awaited::Unmodelled(name));
                 stored
             }
-            _ => stored,
+            _ => {
+                self.note_poll(Awaited::Other("an I/O register that nothing changes"));
+                stored
+            }
         }
     }
 
@@ -97,7 +100,7 @@ impl Machine {
 
     pub(crate) fn write_peripheral(&mut self, address: DataAddress, value: u8) {
         self.peripherals.touched = true;
-        self.peripherals.devices.poll.disturb();
+        self.disturb_poll();
         let (at, time, io) = (address.index(), self.device_time(), self.peripherals.io);
         match self.peripherals.map[at] {
             Register::Plain => self.state.data[at] = value,
@@ -228,7 +231,8 @@ impl Machine {
         if after != before {
             self.update(Device::Usart(index), time);
         } else if at_rest {
-            self.note_poll(if starved { Awaited::Input } else { Awaited::Usart });
+            let idle = Awaited::Other("a USART that is idle");
+            self.note_poll(if starved { Awaited::Input } else { idle });
         }
         bits
     }

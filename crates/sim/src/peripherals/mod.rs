@@ -64,7 +64,8 @@ struct Devices {
 /// The devices as the first direct call found them.
 struct Snapshot {
     devices: Devices,
-    registers: Vec<u8>,
+    /// The data space, for its I/O registers and external RAM.
+    data: Vec<u8>,
     time: u64,
 }
 
@@ -79,6 +80,8 @@ pub(crate) struct Peripherals {
     snapshot: Option<Box<Snapshot>>,
     /// Whether the devices may differ from the snapshot.
     touched: bool,
+    /// The same for external RAM.
+    pub external_ram_written: bool,
 }
 
 impl Devices {
@@ -108,6 +111,7 @@ impl Peripherals {
             epoch: 0,
             snapshot: None,
             touched: false,
+            external_ram_written: false,
         }
     }
 }
@@ -137,19 +141,23 @@ impl Machine {
         self.update(Device::Watchdog, self.device_time());
     }
 
-    /// Gives a direct call the devices just as the first one found them.
+    /// Gives a direct call the devices and external RAM just as the first one found them.
     pub(crate) fn rewind_peripherals(&mut self) {
         let time = self.device_time();
-        let Peripherals { map, devices, snapshot, touched, epoch, .. } = &mut self.peripherals;
-        let registers = &mut self.state.data[..map.len()];
-        let snapshot = snapshot.get_or_insert_with(|| {
-            Box::new(Snapshot { devices: devices.clone(), registers: registers.to_vec(), time })
+        let (peripherals, data) = (&mut self.peripherals, &mut self.state.data);
+        let snapshot = peripherals.snapshot.get_or_insert_with(|| {
+            Box::new(Snapshot { devices: peripherals.devices.clone(), data: data.to_vec(), time })
         });
-        if std::mem::take(touched) {
-            devices.clone_from(&snapshot.devices);
-            registers.copy_from_slice(&snapshot.registers);
+        if std::mem::take(&mut peripherals.touched) {
+            let registers = ..peripherals.map.len();
+            data[registers].copy_from_slice(&snapshot.data[registers]);
+            peripherals.devices.clone_from(&snapshot.devices);
         }
-        *epoch = self.cycles.wrapping_sub(snapshot.time);
+        if std::mem::take(&mut peripherals.external_ram_written) {
+            let start = self.config.ram().end().index() + 1;
+            data[start..].copy_from_slice(&snapshot.data[start..]);
+        }
+        peripherals.epoch = self.cycles.wrapping_sub(snapshot.time);
         self.reschedule();
     }
 
@@ -199,7 +207,7 @@ impl Machine {
             Device::Watchdog => devices.watchdog.acknowledge(&mut self.state.data),
             Device::Eeprom => {}
         }
-        devices.poll.disturb();
+        self.disturb_poll();
         self.update(device, now);
         Some(vector)
     }

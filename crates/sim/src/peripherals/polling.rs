@@ -17,13 +17,13 @@ const TIGHT_LOOP_INSTRUCTIONS: usize = 8;
 pub enum Awaited {
     Unmodelled(&'static str),
     Input,
-    Usart,
-    Pin,
+    /// Anything else, by the words for it in a warning.
+    Other(&'static str),
 }
 
 #[derive(Clone, Default)]
 pub struct Poll {
-    /// I/O accesses and interrupts since the last read that was noted.
+    /// I/O accesses, requests and interrupts since the last read that was noted.
     disturbances: u32,
     reads: u32,
     /// The program counter, registers, SREG and SP at that read.
@@ -32,14 +32,14 @@ pub struct Poll {
     cycles: u64,
 }
 
-impl Poll {
-    #[inline]
-    pub fn disturb(&mut self) {
-        self.disturbances = self.disturbances.saturating_add(1);
-    }
-}
-
 impl Machine {
+    /// Notes anything that reaches beyond the processor and its memory.
+    #[inline]
+    pub(crate) fn disturb_poll(&mut self) {
+        let poll = &mut self.peripherals.devices.poll;
+        poll.disturbances = poll.disturbances.saturating_add(1);
+    }
+
     /// Notes a read of a register that nothing scheduled is going to change.
     pub(super) fn note_poll(&mut self, awaited: Awaited) {
         let (state, poll) = (&self.state, &mut self.peripherals.devices.poll);
@@ -51,7 +51,7 @@ impl Machine {
             (poll.memory, poll.cycles) = (state.data.to_vec(), self.cycles);
         } else if poll.reads > SUSPICIOUS_READS {
             poll.reads = 0;
-            let period = self.cycles - poll.cycles;
+            let period = self.cycles.wrapping_sub(poll.cycles);
             if std::mem::take(&mut poll.memory) == state.data && undisturbed {
                 self.diagnose(awaited, period);
             }
@@ -70,10 +70,12 @@ impl Machine {
                 self.fault(FaultKind::PollsForEver(name));
             }
             _ if handlers_run => {}
+            Awaited::Input if self.host.input.is_open() && self.host.runs_out_clock => {}
             Awaited::Input if self.host.input.is_open() => self.await_input(),
             Awaited::Input => self.end_wait(Stop::Halt, WarningKind::WaitsForEver("more input")),
-            Awaited::Pin => self.end_wait(Stop::Halt, WarningKind::WaitsForEver("a pin to change")),
-            _ => self.end_wait(Stop::Halt, WarningKind::WaitsForEver("a USART that is idle")),
+            Awaited::Unmodelled(what) | Awaited::Other(what) => {
+                self.end_wait(Stop::Halt, WarningKind::WaitsForEver(what));
+            }
         }
     }
 

@@ -80,7 +80,7 @@ impl Timer {
     pub fn catch_up(&mut self, clocks: &Clocks, time: u64) -> bool {
         let now = self.source(clocks, time).max(self.synced);
         let (from, flags) = (std::mem::replace(&mut self.synced, now), self.counter.flags);
-        if let Some(shift) = self.shift() {
+        if let Some(shift) = self.shift().filter(|_| now != from) {
             self.counter.advance(((now - self.origin) >> shift) - ((from - self.origin) >> shift));
         }
         self.counter.flags != flags

@@ -1,4 +1,5 @@
 //! The machine, an instruction or a few at a time.
 
 mod arithmetic;
+mod devices;
 mod edges;
