@@ -66,7 +66,8 @@ static __inline__ __attribute__((always_inline)) void avrprof_putchar(char byte)
 /* Ends the run with this status, at once. On a chip it stops the program. */
 static __inline__ __attribute__((always_inline, noreturn)) void avrprof_exit(int status) {
     AVRPROF_VALUE_MARKER_(0xfffd, movw, status);
-    for (;;) __asm__ volatile("cli");
+    __asm__ volatile("cli");
+    for (;;) {}
 }
 
 #endif

@@ -68,7 +68,9 @@ fn a_fault_stops_for_the_debugger_and_detaching_lets_the_run_go_on() {
     assert_eq!(status, Some(125));
     assert_eq!(debug(&scratch, &elf, &["break add", "continue", "detach"]).1, Some(7));
     assert_eq!(debug(&scratch, &elf, &["break exit", "continue", "stepi", "continue"]).1, Some(7));
-    assert_eq!(debug(&scratch, &elf, &["kill"]).1, Some(0));
+    let (session, status) = debug(&scratch, &elf, &["kill"]);
+    session.expect(0).prints("killed");
+    assert_eq!(status, Some(0));
 }
 
 fn trace(program: &Program, options: &[&str]) -> Vec<String> {

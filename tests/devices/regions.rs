@@ -43,10 +43,34 @@ fn markers_cost_nothing_however_the_firmware_is_built() {
 }
 
 #[test]
+fn disabled_markers_leave_a_program_that_still_stops() {
+    let scratch = Scratch::new();
+    let elf = scratch.build("devices/regions.c", &[&include(), "-DSTATUS=7", "-DAVRPROF_DISABLE"]);
+    let report = scratch.profile(&elf, &["--max-cycles", "1e6"]);
+    assert_eq!((&report["stop"]["reason"], report.get("regions")), (&json!("halt"), None));
+}
+
+#[test]
 fn recursion_counts_once_and_unpaired_markers_are_pointed_out() {
     let lines = r#"AVRPROF_BEGIN("a") $ nop $ AVRPROF_BEGIN("a") $ nop $ AVRPROF_END("a") $ nop
         AVRPROF_END("a") $ AVRPROF_END("early") $ AVRPROF_BEGIN("late")"#;
     let program = Program::new("atmega128", lines);
     assert_eq!(program.regions(&[]), [3, 0, 0]);
     program.run(&[]).says("`early` ends without having begun").says("ended inside region `late`");
+}
+
+#[test]
+fn a_region_can_be_gated() {
+    let scratch = Scratch::new();
+    let gate = |inside: u8, outside: u8, options: &[&str]| {
+        let lines =
+            format!(r#"AVRPROF_BEGIN("r") $ spend {inside} $ AVRPROF_END("r") $ spend {outside}"#);
+        let program = Program::new("atmega128", &lines);
+        std::fs::copy(program.scratch.path(&program.elf), scratch.path("gated.elf")).unwrap();
+        scratch.avrprof(&[&["gate"], options].concat())
+    };
+    scratch.write("avrprof.toml", "[[case]]\nname = 'marked'\nfile = 'gated.elf'\nregion = 'r'\n");
+    gate(10, 0, &["--update"]).expect(0);
+    gate(10, 50, &["--exact"]).expect(0);
+    gate(11, 0, &[]).expect(1).prints("marked");
 }

@@ -7,7 +7,7 @@ mod protocol;
 use std::convert::Infallible;
 use std::io::{self, Write};
 use std::marker::PhantomData;
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
 
 use avrprof_analysis::profile::{Limits, Observer, Target};
 use avrprof_analysis::report::Stop;
@@ -30,13 +30,18 @@ pub fn serve(
     limits: &Limits,
     observer: &mut dyn Observer,
 ) -> Result<Stop, Failure> {
-    let debugger = accept(port, target.image().name()).map_err(|error| {
+    let (debugger, mut socket) = accept(port, target.image().name()).map_err(|error| {
         Failure::new(format!("cannot wait for a debugger on port {port}: {error}"))
             .help("`--gdb 0` takes any free port")
     })?;
     let mut debuggee = Debuggee::new(target.start(machine, limits), machine, observer);
     Ok(match GdbStub::new(debugger).run_blocking::<Session>(&mut debuggee) {
         Ok(DisconnectReason::Disconnect) => debuggee.run_alone(),
+        Ok(DisconnectReason::Kill) => {
+            // gdbstub does not answer a kill, and GDB reports an error without an answer.
+            _ = socket.write_all(b"$OK#9a");
+            debuggee.end(Stop::Requested)
+        }
         Ok(_) => debuggee.end(Stop::Requested),
         Err(_) if interrupted() => debuggee.end(Stop::Interrupted),
         Err(error) => {
@@ -46,11 +51,12 @@ pub fn serve(
     })
 }
 
-fn accept(port: u16, program: &str) -> io::Result<Debugger> {
+fn accept(port: u16, program: &str) -> io::Result<(Debugger, TcpStream)> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
     let (program, address) = (escape::visible(program), listener.local_addr()?);
     _ = writeln!(io::stderr(), "waiting for avr-gdb to debug {program}: target remote {address}");
-    Debugger::new(listener.accept()?.0)
+    let (socket, _) = listener.accept()?;
+    Ok((Debugger::new(socket.try_clone()?)?, socket))
 }
 
 struct Session<'a>(PhantomData<Debuggee<'a>>);
