@@ -73,6 +73,11 @@ fn the_readme_does_what_it_shows() {
 }
 
 #[test]
+fn the_page_on_firmware_does_what_it_shows() {
+    follow("docs/firmware.md");
+}
+
+#[test]
 fn the_tutorial_does_what_it_shows() {
     follow("docs/tutorial.md");
 }
