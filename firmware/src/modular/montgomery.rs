@@ -32,13 +32,14 @@ pub fn montgomery(config: &Config) -> Asm {
 
 /// `void f(r, t, n, uint8_t words, uint32_t n0)`
 pub fn montgomery_reduce(config: &Config) -> Asm {
-    Scan { multiplies: false, unroll: config.get(Knob::Unroll), mac: config.mac }.function()
+    Scan { multiplies: false, unroll: config.get(Knob::Unroll), mac: false }.function()
 }
 
 struct Scan {
     /// Whether t is a product still to be computed.
     multiplies: bool,
     unroll: usize,
+    /// Whether the blocks use the what-if unit. They then have no carry catchers, which adding t needs.
     mac: bool,
 }
 
