@@ -1,5 +1,6 @@
 //! The papers' tables, with our figures beside the published ones.
 
+mod experiments;
 mod small_block;
 mod source;
 
@@ -8,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::FORMAT;
 use crate::published::{self, Figure, Filter, Gap, Role};
+use experiments::Study;
+pub use experiments::{Cited, Experiment, Side};
 use source::{Reading, Source};
 
 /// The result of `avrprof papers`.
@@ -46,23 +49,25 @@ pub enum Status {
     Pending,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Experiment {}
-
 /// Builds and runs the kernels of the chosen figures. If `strict`, a known gap is a failure too.
 pub fn rerun(filter: &Filter, strict: bool) -> Rerun {
     let mut figures = published::figures();
     figures.retain(|figure| filter.accepts(figure.names()));
-    let (readings, mut failures) = read(&figures);
+    let (study, (readings, mut failures)) = rayon::join(|| Study::run(&figures), || read(&figures));
+    let study = study.unwrap_or_else(|failure| {
+        failures.push(failure.to_string());
+        Study::default()
+    });
     let gaps = published::known_gaps();
     let mut cells = Vec::new();
     for (figure, reading) in figures.into_iter().zip(readings) {
         let gap = gaps.iter().find(|gap| gap.concerns(&figure));
+        let reading = reading.or_else(|| study.value(&figure).map(Reading::from));
         let cell = Cell::new(figure, reading, gap);
         failures.extend(cell.failure(gap, strict));
         cells.push(cell);
     }
-    Rerun { format: FORMAT, cells, experiments: Vec::new(), failures }
+    Rerun { format: FORMAT, cells, experiments: study.experiments(), failures }
 }
 
 /// Our reading of each figure, and what went wrong. Each kernel runs once, for all its figures.

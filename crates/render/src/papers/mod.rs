@@ -1,5 +1,6 @@
 //! The papers' tables, with our figures beside the published ones.
 
+mod experiments;
 mod layout;
 pub(crate) mod plots;
 
@@ -25,6 +26,7 @@ pub fn document(rerun: &Rerun) -> Document {
         layout::section(&mut document, &cells);
         plots::add(&mut document, &cells);
     }
+    experiments::section(&mut document, &rerun.experiments);
     let summary = document.section("Summary");
     for failure in &rerun.failures {
         summary.notice(Tone::Bad, "failed", failure.as_str());

@@ -1,0 +1,192 @@
+//! The experiments of Großschädl and others, repeated on the AVR.
+//!
+//! Their figures are a SPARC's, so only the relative changes can be compared.
+
+use avrprof_analysis::report::Report;
+use avrprof_sim::part::ATMEGA128;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::Variant;
+use crate::measure::{Effort, Failure, Trial};
+use crate::published::{self, Figure, Metric};
+
+const PAPER: &str = "grossschaedl-2007";
+const BITS: u32 = 1024;
+
+/// What one change of kernel does to one figure of the whole function.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Experiment {
+    pub paper: String,
+    /// What changes, like `unroll by 8`.
+    pub change: String,
+    pub bits: u32,
+    pub metric: Metric,
+    pub before: Side,
+    pub after: Side,
+    /// What the paper found on its own processor. It is never reproduced.
+    pub cited: Option<Cited>,
+    /// Whether `after` needs the multiply-accumulate unit, which no real part has.
+    pub hypothetical: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Side {
+    /// As `compare` takes it, like `montgomery:unroll=8`.
+    pub kernel: String,
+    pub measured: u64,
+}
+
+/// A change, in as much detail as the paper gives.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Cited {
+    Between { before: u64, after: u64 },
+    Added { added: u64 },
+    Relative { percent: f64 },
+}
+
+/// A kernel, and the byte that fills its second operand, which for a power is the exponent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Run(&'static str, u8);
+
+const HALF_ONES: u8 = 0xaa;
+const ALL_ONES: u8 = 0xff;
+
+const ROLLED: Run = Run("montgomery", HALF_ONES);
+const UNROLLED: Run = Run("montgomery:unroll=8", HALF_ONES);
+const ROLLED_MAC: Run = Run("montgomery:extension=mac", HALF_ONES);
+const UNROLLED_MAC: Run = Run("montgomery:unroll=8:extension=mac", HALF_ONES);
+const BINARY_AVERAGE: Run = Run("modexp-binary", HALF_ONES);
+const BINARY_WORST: Run = Run("modexp-binary", ALL_ONES);
+const WINDOW: Run = Run("modexp-window:window=4", ALL_ONES);
+const UNROLLED_WINDOW: Run = Run("modexp-window:unroll=8:window=4", ALL_ONES);
+
+struct Plan {
+    change: &'static str,
+    metric: Metric,
+    runs: [Run; 2],
+    cited: Option<Cited>,
+}
+
+fn plans() -> Vec<Plan> {
+    use Metric::*;
+    let figures = published::figures();
+    let published = |method: &str, variant: &str, metric| {
+        let mut ours = figures.iter().filter(|f| f.paper == PAPER && f.metric == metric);
+        let figure = ours.find(|f| f.method == method && f.variant == variant);
+        figure.expect("the tables have this figure").published
+    };
+    let between = |[before, after]: [(&str, &str); 2]| {
+        let [before, after] =
+            [before, after].map(|(name, variant)| published(name, variant, Cycles));
+        Some(Cited::Between { before, after })
+    };
+    let added =
+        |method, variant, metric| Some(Cited::Added { added: published(method, variant, metric) });
+    let unrolling = between([("montgomery", "unroll=1"), ("montgomery", "unroll=8")]);
+    let both = between([("modexp-binary", "unroll=1"), ("modexp-window", "unroll=8 window=4")]);
+    let code = added("montgomery", "unroll=8", ExtraCodeBytes);
+    let table = added("modexp-window", "window=4", TableBytes);
+    // These two stand in the text of the paper's section 5.2.
+    let [average, worst] = [-16.0, -37.5].map(|percent| Some(Cited::Relative { percent }));
+
+    let plan = |change, metric, runs, cited| Plan { change, metric, runs, cited };
+    vec![
+        plan("unroll by 8", Cycles, [ROLLED, UNROLLED], unrolling),
+        plan("unroll by 8", FunctionBytes, [ROLLED, UNROLLED], code),
+        plan("window 4, average", Cycles, [BINARY_AVERAGE, WINDOW], average),
+        plan("window 4, worst", Cycles, [BINARY_WORST, WINDOW], worst),
+        plan("window 4", StackBytes, [BINARY_WORST, WINDOW], table),
+        plan("window and unroll", Cycles, [BINARY_AVERAGE, UNROLLED_WINDOW], both),
+        plan("mac", Cycles, [ROLLED, ROLLED_MAC], None),
+        plan("mac", FunctionBytes, [ROLLED, ROLLED_MAC], None),
+        plan("mac, unrolled", Cycles, [UNROLLED, UNROLLED_MAC], None),
+    ]
+}
+
+impl Run {
+    fn variant(self) -> Variant {
+        self.0.parse().expect("the experiments name methods and options that exist")
+    }
+
+    fn report(self) -> Result<Report, Failure> {
+        let kernel = self.variant().configure(BITS)?.generate();
+        // Both operands lie below the random modulus, whose top bit is set, unless one is an exponent.
+        let mut inputs = [0x5d, self.1].map(|byte| vec![byte; BITS as usize / 8]);
+        if self.variant().method.name == "montgomery" {
+            inputs[1].pop();
+        }
+        Ok(Trial::new(&kernel, BITS, Effort::ONCE, &ATMEGA128).with_inputs(inputs).run()?.report)
+    }
+}
+
+/// The runs behind the experiments on the methods of some figures.
+#[derive(Default)]
+pub struct Study {
+    plans: Vec<Plan>,
+    reports: Vec<(Run, Report)>,
+}
+
+impl Study {
+    pub fn run(figures: &[Figure]) -> Result<Self, Failure> {
+        let is_chosen = |run: &Run| {
+            let method = run.variant().method.name;
+            figures.iter().any(|figure| figure.paper == PAPER && figure.method == method)
+        };
+        let mut plans = plans();
+        plans.retain(|plan| plan.runs.iter().any(is_chosen));
+        let mut runs = Vec::new();
+        for run in plans.iter().flat_map(|plan| plan.runs) {
+            if !runs.contains(&run) {
+                runs.push(run);
+            }
+        }
+        let reports = runs.into_par_iter().with_max_len(1).map(|run| Ok((run, run.report()?)));
+        Ok(Self { plans, reports: reports.collect::<Result<_, Failure>>()? })
+    }
+
+    fn report(&self, wanted: Run) -> Option<&Report> {
+        self.reports.iter().find_map(|(run, report)| (*run == wanted).then_some(report))
+    }
+
+    pub fn experiments(&self) -> Vec<Experiment> {
+        let experiment = |plan: &Plan| {
+            let [before, after] = plan.runs.map(|run| {
+                let report = self.report(run).expect("every plan's kernels ran");
+                let measured = match plan.metric {
+                    Metric::FunctionBytes => report.code_bytes.into(),
+                    Metric::StackBytes => report.stack_bytes.into(),
+                    _ => report.cycles,
+                };
+                Side { kernel: run.0.to_owned(), measured }
+            });
+            Experiment {
+                paper: PAPER.to_owned(),
+                change: plan.change.to_owned(),
+                bits: BITS,
+                metric: plan.metric,
+                before,
+                after,
+                cited: plan.cited,
+                hypothetical: [ROLLED_MAC, UNROLLED_MAC].contains(&plan.runs[1]),
+            }
+        };
+        self.plans.iter().map(experiment).collect()
+    }
+
+    /// Our value of a figure that these runs give.
+    pub fn value(&self, figure: &Figure) -> Option<u64> {
+        let window = self.report(WINDOW)?;
+        match figure.metric {
+            Metric::TableBytes => {
+                Some((window.stack_bytes - self.report(BINARY_WORST)?.stack_bytes).into())
+            }
+            Metric::Multiplications => {
+                let mut calls = window.edges.iter().filter(|edge| edge.caller.ends_with("_scan"));
+                calls.find(|edge| edge.callee.ends_with("_multiply")).map(|edge| edge.calls)
+            }
+            _ => None,
+        }
+    }
+}
