@@ -11,6 +11,7 @@ mod gate;
 mod kernels;
 mod library;
 mod manual;
+mod modular;
 mod page;
 mod source_lines;
 mod support;
