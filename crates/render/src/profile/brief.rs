@@ -14,8 +14,10 @@ pub fn brief(report: &Report) -> String {
         let cycle = number::grouped(report.cycles);
         section.notice(Tone::Bad, "fault", format!("{message} (cycle {cycle})"));
     }
+    let notes: String =
+        report.notes.iter().map(|note| format!("; simulated with {note}")).collect();
     let headline = format!(
-        "{} after {} ({} at {}), with {} of stack\n",
+        "{} after {} ({} at {}), with {} of stack{notes}\n",
         outcome(&report.stop),
         number::counted(report.cycles, "cycle"),
         number::time(report.cycles, report.frequency),
