@@ -17,8 +17,6 @@ const WARM_UP_CYCLES: u64 = 100_000;
 const SURVEY_CYCLES: u64 = 8192;
 /// How often a block is interpreted before it is worth a trace.
 const HOT: u64 = 64;
-/// With events closer than this, shorter traces pay.
-const FREQUENT_EVENTS: u64 = 1 << 15;
 /// Enough to keep the compiler busy, and few enough that each choice is a recent one.
 const MAX_WAITING: usize = 4;
 
@@ -95,9 +93,7 @@ impl Jit {
         self.selector.claim(head);
         self.start(machine).filter(|running| !running.runtime.is_full())?;
         let zeros = zero_registers(machine) & self.zeros.get(&head).unwrap_or(&u32::MAX);
-        // Around each event, about one trace's length is left to the interpreter.
-        let cycles = if machine.cycles_to_next_event() < FREQUENT_EVENTS { 64 } else { 200 };
-        let trace = record(machine, head, &Hints { selector: &self.selector, cycles, zeros });
+        let trace = record(machine, head, &Hints { selector: &self.selector, zeros });
         let program = &mut machine.program;
         let Some(trace) = trace else {
             // The interpreter does this instruction, and compiled code may follow it.

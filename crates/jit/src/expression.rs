@@ -106,7 +106,6 @@ struct Entry {
     ready_at: u32,
 }
 
-#[derive(Default)]
 pub struct Graph {
     entries: Vec<Entry>,
     known: FxHashMap<Node, Id>,
@@ -127,6 +126,12 @@ pub fn mask(width: u32) -> u64 {
 impl Graph {
     /// A sum and its carry must fit a host register.
     const WIDEST_SUM: u32 = 56;
+
+    /// With room for a trace of middling length.
+    pub fn new() -> Self {
+        let known = FxHashMap::with_capacity_and_hasher(800, Default::default());
+        Self { entries: Vec::with_capacity(800), known }
+    }
 
     pub fn len(&self) -> usize {
         self.entries.len()

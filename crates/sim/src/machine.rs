@@ -306,10 +306,6 @@ impl Machine {
         self.stop(Stop::Fault(Fault { address: self.pc, kind }));
     }
 
-    pub fn cycles_to_next_event(&self) -> u64 {
-        self.peripherals.next_event.saturating_sub(self.cycles)
-    }
-
     /// The clock of the call stack.
     pub fn awake_cycles(&self) -> u64 {
         self.cycles - self.sleep_cycles

@@ -18,6 +18,9 @@ use crate::select::Selector;
 use crate::trace::{Target, Trace};
 use recorder::Recorder;
 
+/// A trace runs only if all of it fits before the next event, so about this much is left to the
+/// interpreter around each. Shorter traces lose more than that gains, on being entered and left.
+const MAX_CYCLES: u32 = 200;
 /// A branch that goes one way more often than this is left for the host to predict.
 const PREDICTABLE: f64 = 0.9;
 /// A trace this short spends most of its time on being entered and left.
@@ -30,8 +33,6 @@ const MAX_INLINED: usize = 48;
 /// What recording needs to know beyond the machine.
 pub struct Hints<'a> {
     pub selector: &'a Selector,
-    /// The trace ends once it is this long: at most 200, for the log to hold its times.
-    pub cycles: u32,
     /// The registers that may be taken to be zero at the head, a bit for each.
     pub zeros: u32,
 }
@@ -183,7 +184,7 @@ impl Walk<'_> {
         if self.recorder.is_between_halves_of_sp() {
             return true;
         }
-        let is_over = self.recorder.cycles >= self.hints.cycles || self.chance < MIN_CHANCE;
+        let is_over = self.recorder.cycles >= MAX_CYCLES || self.chance < MIN_CHANCE;
         // Code that has a trace of its own is compiled again only to lengthen a short trace.
         let selector = self.hints.selector;
         let may_copy = self.recorder.cycles < SHORT_CYCLES && !selector.is_loop_top(next);

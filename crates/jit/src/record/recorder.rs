@@ -57,7 +57,7 @@ impl<'a> Recorder<'a> {
         Self {
             config,
             program,
-            graph: Graph::default(),
+            graph: Graph::new(),
             steps: Vec::new(),
             pc: head,
             next: head,
@@ -196,7 +196,7 @@ impl<'a> Recorder<'a> {
 
     pub fn log(&mut self, kind: Logged, from: WordAddress, to: Target) {
         let (sp, lowest_sp) = (self.get(Cell::StackPointer), self.place(Place::LOWEST_SP));
-        let cycles = self.cycles.try_into().expect("a trace ends soon after 200 cycles");
+        let cycles = self.cycles.try_into().expect("a trace ends soon after `MAX_CYCLES`");
         self.step(Step::Log { site: Entry::site(kind, from, cycles), to, sp, lowest_sp });
         self.transfers += 1;
         self.set_place(Place::LOWEST_SP, sp);
