@@ -210,7 +210,7 @@ mod tests {
     use super::*;
     use crate::call::Operands;
 
-    /// The command that repeats a failure relies on this.
+    /// The command that repeats a failure relies on this. `PROPTEST_CASES` makes it longer.
     #[test]
     fn any_text_is_refused_or_reads_back_the_same() {
         let prefixes = ["", "", "secret-", "SECRET-", "inout-", " "];
@@ -220,7 +220,7 @@ mod tests {
             ["0", "1", "ff", "9999999999", "0x", "u32", "rand", "_", ":", " ", "k", "-", "ß"];
         let mut source = Operands::new(0);
         let mut accepted = 0;
-        for _ in 0..20_000 {
+        for _ in 0..80 * u64::from(proptest::test_runner::Config::default().cases) {
             let length = source.pick(4);
             let mut choose = |words: &[&'static str]| words[source.pick(words.len())];
             let mut text = format!("{}{}:", choose(&prefixes), choose(&kinds));
