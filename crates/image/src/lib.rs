@@ -20,5 +20,5 @@ pub use error::{Cause, LoadError};
 pub use functions::{Content, Function, Functions};
 pub use image::{Image, read_file};
 pub use lines::{Line, Lines, SourcePath};
-pub use lookup::{LookupError, near_names};
+pub use lookup::{LookupError, did_you_mean};
 pub use symbol::{Binding, Symbol, SymbolKind, demangle};

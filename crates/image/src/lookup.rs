@@ -109,8 +109,13 @@ fn is_balanced(text: &str) -> bool {
     text.matches(['(', '<']).count() == text.matches([')', '>']).count()
 }
 
+/// The help for a user who typed `typed`, if one of `names` is near it.
+pub fn did_you_mean<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    near_names(typed, names).first().map(|near| format!("did you mean `{near}`?"))
+}
+
 /// The few of `names` that a user who typed `typed` most likely meant, the likeliest first.
-pub fn near_names<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+fn near_names<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let typed = typed.to_lowercase();
     let tolerance = typed.len().div_ceil(4);
     let distance = |name: &str| {

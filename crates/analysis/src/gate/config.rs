@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use avrprof_image::near_names;
+use avrprof_image::did_you_mean;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
@@ -293,10 +293,8 @@ impl Config {
             return Ok(selected);
         }
         let names: Vec<_> = self.cases.iter().map(|case| case.name.as_str()).collect();
-        let help = match near_names(filter, names.iter().copied()).first() {
-            Some(near) => format!("did you mean `{near}`?"),
-            None => format!("the cases are {}", listed(&names)),
-        };
+        let help = did_you_mean(filter, names.iter().copied())
+            .unwrap_or_else(|| format!("the cases are {}", listed(&names)));
         Err(GateError::new(
             format!("no case in {} matches `{filter}`", self.path.display()),
             Some(help),
@@ -329,9 +327,7 @@ fn explain(message: &str) -> GateError {
         );
     };
     let known: Vec<_> = known.split('`').skip(1).step_by(2).collect();
-    let help = match near_names(key, known.iter().copied()).first() {
-        Some(near) => format!("did you mean `{near}`?"),
-        None => format!("the keys here are {}", known.join(", ")),
-    };
+    let help = did_you_mean(key, known.iter().copied())
+        .unwrap_or_else(|| format!("the keys here are {}", known.join(", ")));
     GateError::new(format!("unknown key `{key}`"), Some(help))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use avrprof_analysis::report::Report;
 use avrprof_analysis::saved::Saved;
-use avrprof_image::near_names;
+use avrprof_image::did_you_mean;
 use avrprof_render::{Format, compare, diff, gate, papers};
 use clap::Args;
 
@@ -78,7 +78,6 @@ fn check_ran(report: &Report, name: &str) -> Result<(), Failure> {
     if report.function(name).is_some() {
         return Ok(());
     }
-    let near = near_names(name, report.functions.iter().map(|function| function.name.as_str()));
-    let help = near.first().map(|near| format!("did you mean `{near}`?"));
+    let help = did_you_mean(name, report.functions.iter().map(|function| function.name.as_str()));
     Err(Failure::new(format!("no function `{name}` in this report")).maybe_help(help))
 }

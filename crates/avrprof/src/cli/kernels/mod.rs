@@ -31,10 +31,8 @@ pub(super) fn report<T: serde::Serialize>(
 /// Help for a mistyped method, of a command that takes the catalogue's and perhaps one `more`.
 fn suggest_method(typed: &str, more: Option<&'static str>) -> String {
     let names: Vec<_> = METHODS.iter().map(|method| method.name).chain(more).collect();
-    match avrprof_image::near_names(typed, names.iter().copied()).first() {
-        Some(near) => format!("did you mean `{near}`?"),
-        None => format!("choose from {}", names.join(", ")),
-    }
+    avrprof_image::did_you_mean(typed, names.iter().copied())
+        .unwrap_or_else(|| format!("choose from {}", names.join(", ")))
 }
 
 impl From<catalogue::Error> for Failure {
