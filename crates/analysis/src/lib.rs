@@ -10,4 +10,5 @@ pub mod profile;
 pub mod report;
 pub mod saved;
 pub mod source;
+mod text_file;
 pub mod units;

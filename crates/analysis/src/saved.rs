@@ -11,6 +11,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use crate::report::{FORMAT, Report};
+use crate::text_file;
 
 /// The report of a program that fills 256 KiB takes a tenth of this.
 pub const LARGEST_FILE: u64 = 256 << 20;
@@ -90,12 +91,7 @@ impl Saved {
             format: Option<serde_json::Number>,
         }
 
-        let mut bytes = Vec::new();
-        if reader.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
-            return Err(Cause::TooLarge);
-        }
-        let mut text = decode(bytes);
-        text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+        let text = text_file::read(reader, LARGEST_FILE)?.ok_or(Cause::TooLarge)?;
         match text.trim_start().chars().next() {
             None => return Err(Cause::Empty),
             Some('{') => {}
@@ -164,20 +160,6 @@ fn has_long_text(value: &Value) -> bool {
 
 fn blame(path: &Path, cause: Cause) -> SavedError {
     SavedError { path: path.to_owned(), cause }
-}
-
-/// Windows PowerShell's `>` saves UTF-16, with a byte-order mark.
-pub(crate) fn decode(bytes: Vec<u8>) -> String {
-    let unit = match bytes[..] {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => {
-            let text = String::from_utf8(bytes);
-            return text.unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned());
-        }
-    };
-    let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-    String::from_utf16_lossy(&units)
 }
 
 /// What is wrong with the references within `report`, if anything is.

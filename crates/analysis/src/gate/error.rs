@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use avrprof_image::{BuildError, LoadError, LookupError};
 
 use crate::call::{CallError, Misuse};
 use crate::profile::SetupError;
-use crate::saved::decode;
+use crate::text_file;
 
 /// Far more than a configuration or a baseline of thousands of cases takes.
 const LARGEST_FILE: u64 = 64 << 20;
@@ -56,14 +56,9 @@ gate_error_from!(BuildError, CallError, Misuse, LoadError, LookupError, SetupErr
 
 /// The text of one of the gate's files, however Windows saved it. `None` if it does not exist.
 pub(super) fn read_text(path: &Path) -> Result<Option<String>, GateError> {
-    let mut bytes = Vec::new();
-    let problem = match File::open(path)
-        .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
-    {
-        Ok(length) if length as u64 > LARGEST_FILE => {
-            format!("is larger than {} MiB", LARGEST_FILE >> 20)
-        }
-        Ok(_) => return Ok(Some(decode(bytes).trim_start_matches('\u{feff}').to_owned())),
+    let problem = match File::open(path).and_then(|file| text_file::read(file, LARGEST_FILE)) {
+        Ok(Some(text)) => return Ok(Some(text)),
+        Ok(None) => format!("is larger than {} MiB", LARGEST_FILE >> 20),
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         Err(error) => format!("cannot be read: {error}"),
     };

@@ -1,7 +1,7 @@
 //! The gate: measures the cases of a configuration, and holds them to a baseline.
 //!
-//! A [`Config`] is read, a [`Gate`] is prepared from it and a [`Baseline`], and running that gives
-//! a [`GateReport`]. Whatever would let a case pass unmeasured is a [`GateError`] instead.
+//! A [`Gate`] runs the cases of a [`Config`] against its [`Baseline`], and gives a [`GateReport`].
+//! Whatever would let a case pass unmeasured is a [`GateError`] instead.
 
 mod baseline;
 mod config;
