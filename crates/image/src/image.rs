@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use avrprof_isa::{ByteAddress, DataAddress};
+use avrprof_isa::{ByteAddress, DataAddress, WordAddress};
 
 use crate::elf::{self, Description};
 use crate::memories::{Chunk, Memories, RAM};
@@ -106,6 +106,11 @@ impl Image {
     /// Flash from address 0 to the last word loaded, with 0xff in any holes.
     pub fn flash(&self) -> &[u8] {
         &self.contents.memories.flash.bytes
+    }
+
+    /// The word of flash at `address`, if the image reaches that far.
+    pub fn word(&self, address: WordAddress) -> Option<u16> {
+        Some(u16::from_le_bytes(*self.flash().get(address.byte().index()..)?.first_chunk()?))
     }
 
     /// How many bytes the file puts in flash, holes not counted.

@@ -21,4 +21,5 @@ pub use functions::{Content, Function, Functions};
 pub use image::{Image, read_file};
 pub use lines::{Line, Lines, SourcePath};
 pub use lookup::{LookupError, did_you_mean};
+pub use memories::{EEPROM, RAM};
 pub use symbol::{Binding, Symbol, SymbolKind, demangle};

@@ -5,8 +5,10 @@ use std::ops::Range;
 use crate::{Cause, limits};
 
 pub(crate) const FLASH: Range<u32> = 0..limits::FLASH_BYTES as u32;
-pub(crate) const RAM: Range<u32> = 0x80_0000..0x81_0000;
-const EEPROM: Range<u32> = 0x81_0000..0x82_0000;
+/// The data space among an ELF file's addresses.
+pub const RAM: Range<u32> = 0x80_0000..0x81_0000;
+/// The EEPROM among an ELF file's addresses.
+pub const EEPROM: Range<u32> = 0x81_0000..0x82_0000;
 const FUSES: Range<u32> = 0x82_0000..0x83_0000;
 
 /// What flash and EEPROM hold where nothing was written.

@@ -53,10 +53,7 @@ fn finding(plan: &Plan, severity: Severity, at: Option<WordAddress>, message: St
 
 /// The instruction at `address`, as a message quotes it.
 fn quote(plan: &Plan, address: WordAddress) -> String {
-    let word = |address: WordAddress| {
-        let bytes = plan.target.image().flash().get(address.byte().index()..);
-        bytes.and_then(<[u8]>::first_chunk).map_or(0xffff, |&bytes| u16::from_le_bytes(bytes))
-    };
+    let word = |address| plan.target.image().word(address).unwrap_or(0xffff);
     match decode_with(word(address), word(address.offset(1)), |_| true) {
         Some(instruction) => format!("`{instruction}`"),
         None => "an illegal opcode".to_owned(),

@@ -24,11 +24,8 @@ fn symbol(image: &Image, name: &str) -> Option<WordAddress> {
 
 /// Without symbols: avr-libc's start-up code clears r1 and SREG, and ends `CALL main; JMP exit`.
 fn after_main(image: &Image) -> Option<WordAddress> {
-    let word = |address: WordAddress| {
-        Some(u16::from_le_bytes(*image.flash().get(address.byte().index()..)?.first_chunk()?))
-    };
     let at = |address: WordAddress| {
-        Some((address, decode(word(address)?, word(address.offset(1)).unwrap_or(0))?))
+        Some((address, decode(image.word(address)?, image.word(address.offset(1)).unwrap_or(0))?))
     };
     let next =
         |(address, last): &(WordAddress, Instruction)| at(address.offset(last.words() as i32));
