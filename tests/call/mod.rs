@@ -42,11 +42,8 @@ impl Program {
         self.call(&format!("{words} --format json")).expect(status).json()
     }
 
-    /// The address of a label, by the toolchain's word.
     fn address(&self, label: &str) -> u64 {
-        let symbols = self.scratch.tool("avr-nm", &[&self.elf]);
-        let line = symbols.lines().find(|line| line.ends_with(&format!(" {label}"))).unwrap();
-        u64::from_str_radix(&line[..8], 16).unwrap()
+        self.scratch.address_of(&self.elf, label).into()
     }
 
     /// Asserts that `check` has a finding at the label `FUNCTION_at`, and that nothing else fails.

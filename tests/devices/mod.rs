@@ -16,9 +16,7 @@ mod watchdog;
 
 use serde_json::Value;
 
-use crate::support::{Outcome, Scratch, finish, project_path};
-
-const PARTS: [&str; 4] = ["atmega128", "atmega328p", "atmega1284p", "atmega2560"];
+use crate::support::{Outcome, PARTS, Scratch, finish, project_path};
 
 /// `put` takes 3 cycles and writes in the last. `see` takes 2, reads in the second, and shows
 /// what it read. `show` takes none.

@@ -7,21 +7,13 @@ use avrprof_isa::ByteAddress;
 use avrprof_papers::listing;
 use num_bigint::BigUint;
 
-use crate::support::{Scratch, function, project_path};
-
-const PARTS: [&str; 4] = ["atmega128", "atmega328p", "atmega1284p", "atmega2560"];
+use crate::support::{PARTS, Scratch, function, project_path};
 
 /// Has `avrprof gen` write the kernel to kernel.S.
 fn write(scratch: &Scratch, kernel: &Kernel) {
     let command = listing::command(&kernel.config);
     let arguments: Vec<_> = command.split(' ').skip(1).chain(["-o", "kernel.S"]).collect();
     scratch.avrprof(&arguments).expect(0);
-}
-
-fn address_of(scratch: &Scratch, elf: &str, symbol: &str) -> u32 {
-    let symbols = scratch.tool("avr-nm", &[elf]);
-    let line = symbols.lines().find(|line| line.ends_with(&format!(" {symbol}"))).unwrap();
-    u32::from_str_radix(&line[..8], 16).unwrap()
 }
 
 /// Every method, and the options that bring in computed jumps, macros and long calls.
@@ -59,7 +51,7 @@ fn gcc_and_clang_assemble_the_bytes_that_the_simulator_runs() {
             scratch.tool(compiler, &[&flags, input].concat());
             scratch.tool("avr-gcc", &[&mcu, "-nostdlib", "kernel.o", "-o", "kernel.elf"]);
             scratch.tool("avr-objcopy", &["-O", "binary", "kernel.elf", "kernel.bin"]);
-            let origin = ByteAddress(address_of(&scratch, "kernel.elf", name));
+            let origin = ByteAddress(scratch.address_of("kernel.elf", name));
             let assembled = fs::read(scratch.path("kernel.bin")).unwrap();
             let simulated = kernel.program.machine_code(origin);
             assert!(assembled[origin.index()..] == simulated, "{name} by {compiler} for {part}");
@@ -122,8 +114,8 @@ fn simavr_gets_the_same_products_and_cycles_from_a_c_program() {
         let (elf, product) = build_caller(&scratch, &kernel, bytes, &[&format!("-mmcu={part}")]);
         let ours = function(&scratch.profile(&elf, &[]), name)["total_cycles"].clone();
 
-        let entry = address_of(&scratch, &elf, name).to_string();
-        let result = (address_of(&scratch, &elf, "r") & 0xffff).to_string();
+        let entry = scratch.address_of(&elf, name).to_string();
+        let result = (scratch.address_of(&elf, "r") & 0xffff).to_string();
         let arguments = [&elf, part, &entry, &result, &(2 * bytes).to_string()];
         let theirs = scratch.tool(scratch.path("simavr_call").to_str().unwrap(), &arguments);
         assert_eq!(theirs.lines().last().unwrap(), format!("{ours} {product}"), "{name} on {part}");

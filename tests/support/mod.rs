@@ -11,6 +11,8 @@ use std::process::{Command, Stdio};
 pub use outcome::{Outcome, function};
 use tempfile::TempDir;
 
+pub const PARTS: [&str; 4] = ["atmega128", "atmega328p", "atmega1284p", "atmega2560"];
+
 /// A path in the checkout.
 pub fn project_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(relative)
@@ -65,6 +67,13 @@ impl Scratch {
     #[track_caller]
     pub fn tool(&self, program: &str, arguments: &[&str]) -> String {
         finish(self.command(program).args(arguments), b"").expect(0).stdout
+    }
+
+    /// The address of `symbol`, by the toolchain's word.
+    pub fn address_of(&self, elf: &str, symbol: &str) -> u32 {
+        let symbols = self.tool("avr-nm", &[elf]);
+        let line = symbols.lines().find(|line| line.ends_with(&format!(" {symbol}"))).unwrap();
+        u32::from_str_radix(&line[..8], 16).unwrap()
     }
 
     /// Runs `avrprof` with nothing on its stdin.
