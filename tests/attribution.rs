@@ -243,3 +243,25 @@ fn function_narrows_the_lists_and_no_total() {
         assert_eq!(narrowed[key], whole[key], "{key}");
     }
 }
+
+#[test]
+fn a_stack_that_starts_afresh_is_counted_once() {
+    let scratch = Scratch::new();
+    let source = ".global main, schedule, task
+        main: rcall schedule
+            ret
+        schedule: ldi r28, lo8(stack + 99)
+            ldi r29, hi8(stack + 99)
+            out 0x3e, r29
+            out 0x3d, r28
+            rcall task
+            ret
+        task: push r0
+            rcall schedule
+        .comm stack, 100";
+    let elf = scratch.build_text("afresh.S", source, &[]);
+    let arguments = ["profile", &elf, "--stop-after", "10000", "--format", "json"];
+    let report = scratch.avrprof(&arguments).expect(0).json();
+    // Two return addresses on the first stack; two more and the push on the second.
+    assert_eq!(report["stack_bytes"], 9);
+}

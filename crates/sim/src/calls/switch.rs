@@ -58,6 +58,8 @@ impl CallStack {
             // The frames above go at the next jump or return, when control follows.
             self.thread.borrowed = self.thread.borrowed.filter(|borrowed| borrowed.base != base);
             self.thread.base = base;
+        } else if self.thread.borrowed.is_some_and(|borrowed| borrowed.top == sp) {
+            // The borrowed stack starts afresh, and its frames go in the same way.
         } else if self.thread.frames.len() > MAX_FRAMES {
             self.pop_to(0, time, false);
             self.start_thread(Entered::AtRoot, transfer.to, sp, time);
