@@ -121,7 +121,8 @@ fn ctrl_c_ends_a_run_with_a_report() {
     let mut child = command.spawn().unwrap();
     // This much output takes long enough for the run to count as a long one.
     child.stdout.as_mut().unwrap().read_exact(&mut vec![0; 1 << 19]).unwrap();
-    scratch.tool("sh", &["-c", &format!("kill -INT {}", child.id())]);
+    // `timeout` sends its signal twice.
+    scratch.tool("sh", &["-c", &format!("kill -INT {0}; kill -INT {0} || true", child.id())]);
     Outcome::new(&command, child.wait_with_output().unwrap()).expect(130);
     assert!(scratch.read("report.json").contains("\"interrupted\""));
 }
