@@ -151,3 +151,25 @@ fn more_memory_is_noted_in_the_report() {
         "{notes}"
     );
 }
+
+#[test]
+fn a_recursion_takes_one_line_of_a_backtrace() {
+    let scratch = Scratch::new();
+    let elf = scratch.build_text("endless.S", ".global main\nmain: rcall main", &[]);
+    let outcome = scratch.avrprof(&["run", &elf]).expect(125).says("main, recursively");
+    assert_eq!(outcome.stderr.matches("from 0x").count(), 1, "{outcome}");
+}
+
+#[test]
+fn an_interrupt_without_a_handler_gets_a_warning() {
+    // Starts Timer0, with its overflow interrupt.
+    let waiting = "ldi r16, 1\n out 0x37, r16\n out 0x33, r16\n sei\n 1: rjmp 1b\n";
+    for (handler, is_warned) in [
+        ("", true),
+        (".global __vector_16\n__vector_16: reti", false),
+        (".global __vector_default\n__vector_default: reti", false),
+    ] {
+        let report = ending(&format!("{waiting}{handler}"), &["--stop-after", "1000"], 0);
+        assert_eq!(report["warnings"].to_string().contains("no handler"), is_warned, "{handler}");
+    }
+}

@@ -47,6 +47,7 @@ impl Target {
         calls::count(&mut report, table, &machine.program, &profile);
         report.functions.retain(|function| function.calls > 0 || function.self_cycles > 0);
         report.functions.sort_by_key(|function| (Reverse(function.self_cycles), function.address));
+        report.warnings.extend(unhandled_interrupt(&report.functions));
         report
     }
 }
@@ -71,6 +72,15 @@ fn warnings(image: &Image, machine: &Machine, doubt: Option<String>) -> Vec<Warn
         place: Some(place(image.functions(), warning.address.byte())),
     });
     placed.chain(unplaced.map(|message| Warning { message, place: None })).collect()
+}
+
+/// avr-libc sends such an interrupt to the reset vector, unless the firmware has a catch-all.
+fn unhandled_interrupt(ran: &[Function]) -> Option<Warning> {
+    let has_run = |name: &str| ran.iter().any(|function| function.name == name);
+    (has_run("__bad_interrupt") && !has_run("__vector_default")).then(|| Warning {
+        message: "an interrupt that has no handler restarted the program".into(),
+        place: None,
+    })
 }
 
 fn region(region: &avrprof_sim::Region) -> Region {

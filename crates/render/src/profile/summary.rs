@@ -20,13 +20,17 @@ pub fn outcome(stop: &Stop) -> String {
     }
 }
 
-/// The calls that were under way when a run ended, one on a line.
+/// The calls that were under way when a run ended, one on a line, and a recursion on one.
 pub fn backtrace(report: &Report) -> Vec<Line> {
-    let places = report.backtrace.iter().enumerate();
-    let lines = places.map(|(depth, place)| {
+    let (innermost, callers) = report.backtrace.split_at(report.backtrace.len().min(1));
+    let runs = innermost.chunks(1).chain(callers.chunk_by(PartialEq::eq));
+    let lines = runs.enumerate().map(|(depth, run)| {
+        let place = &run[0];
         let lead = if depth == 0 { "  at  " } else { "  from" };
-        Line::from(Span::new(format!("{lead} {:#07x}  ", place.address)).tone(Tone::Dim))
-            .and(Span::code(escape::shortened(&escape::visible(&place.to_string()), 80)))
+        let line =
+            Line::from(Span::new(format!("{lead} {:#07x}  ", place.address)).tone(Tone::Dim))
+                .and(Span::code(escape::shortened(&escape::visible(&place.to_string()), 80)));
+        if run.len() > 1 { line.and(Span::new(", recursively").tone(Tone::Dim)) } else { line }
     });
     lines.collect()
 }
