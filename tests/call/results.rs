@@ -94,3 +94,10 @@ fn a_reference_is_compared_in_what_it_writes_and_returns() {
     assert!(check(&report, "result")["summary"].as_str().unwrap().ends_with("u32"));
     numbers.call("add out:4 rand:4 rand:4 --against quits").expect(1).prints("reference did not");
 }
+
+#[test]
+fn a_finding_that_blames_no_instruction_has_the_address_of_the_function() {
+    let numbers = Program::of("numbers.c");
+    let report = numbers.report("add out:4 rand:4 rand:4 --check sub", 1);
+    assert_eq!(check(&report, "result")["findings"][0]["address"], numbers.address("add"));
+}

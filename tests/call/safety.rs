@@ -93,3 +93,11 @@ fn a_pointer_that_loses_its_carry_is_found_by_moving_the_buffers() {
     let option = message.split('`').nth(1).unwrap();
     faulty.report(&format!("{words} {option}"), 1);
 }
+
+#[test]
+fn a_failed_check_always_has_a_finding() {
+    // As a call through a null pointer does, this restarts the program, which moves SP.
+    let source = "start: ldi r16, 0xff\n out 0x3d, r16\n rcall f\n.global f\nf: rcall start";
+    let report = Program::of_assembly(source, &[]).report("f --max-cycles 1000", 124);
+    assert_eq!(findings(&report, "memory")[0]["severity"], "error");
+}

@@ -6,6 +6,7 @@
 use super::bench::{Bench, Failing};
 use super::case::Case;
 use super::runner::Conduct;
+use crate::checks::finding;
 use crate::report::{Finding, Severity};
 
 /// With fewer runs than this, the search would add too much to the work that was asked for.
@@ -38,12 +39,7 @@ pub fn search(
                 "the function fails when its buffers lie elsewhere, as if a pointer lost its \
                  carry; `--offset {offset}` shows how"
             );
-            return Some(Finding {
-                severity: Severity::Warning,
-                address: None,
-                place: None,
-                message,
-            });
+            return Some(finding(plan, Severity::Warning, None, message));
         }
         machine = bench.runner.machine;
     }

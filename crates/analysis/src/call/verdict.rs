@@ -14,8 +14,8 @@ use super::runner::{Conduct, POLL_CYCLES};
 use super::{CheckName, Monitor, figures, placement, repeat, shrink};
 use crate::checks::fence::Openings;
 use crate::checks::result::Wrong;
-use crate::checks::{Examined, abi, memory, result, returned};
-use crate::report::{Check, FailingCase, Report, SpreadBin, Stop, Warning};
+use crate::checks::{Examined, abi, finding, memory, result, returned};
+use crate::report::{Check, FailingCase, Report, Severity, SpreadBin, Stop, Warning};
 
 /// A run that is longer than this is not interpreted again: it would take minutes.
 const MAX_INSPECTED_CYCLES: u64 = 1_000_000_000;
@@ -178,9 +178,13 @@ impl<'a> Inquiry<'a> {
                 CheckName::Memory => memory::conclude(plan, examined),
                 CheckName::ConstantTime => tally.timing.conclude(plan, &tally.cycles),
             };
-            let mut check = crate::checks::check(name, summary, findings);
+            let mut check = crate::checks::check(plan, name, summary, findings);
             // The user may have cut short the run that would have named the instruction.
-            check.passed &= !tally.failed.keys().any(|way| way.check() == Some(name));
+            if check.passed && tally.failed.keys().any(|way| way.check() == Some(name)) {
+                let message = "a run failed this check, at an instruction that was not found";
+                check.findings.insert(0, finding(plan, Severity::Error, None, message.into()));
+                check.passed = false;
+            }
             let has_run = match name {
                 CheckName::Result | CheckName::Abi => any_returned,
                 CheckName::Memory => true,

@@ -139,7 +139,7 @@ pub fn conclude(plan: &Plan, evidence: &Evidence) -> (String, Vec<Finding>) {
     let distinct = trespasses.filter(|trespass| named.insert((trespass.kind, trespass.by)));
     let mut findings: Vec<_> = distinct.map(|trespass| describe(plan, trespass)).collect();
     findings.extend(evidence.values().find_map(|examined| unwritten(plan, examined)));
-    findings.sort_by_key(|finding| finding.address);
+    findings.sort_by_key(|finding| finding.place.as_ref().map(|place| place.address));
     ("writes stay in outputs, stack, heap and static data".into(), findings)
 }
 

@@ -35,20 +35,25 @@ pub struct Examined<'a> {
 /// By number of run.
 type Evidence<'a> = BTreeMap<u64, Examined<'a>>;
 
-pub fn check(name: CheckName, summary: String, mut findings: Vec<Finding>) -> Check {
+pub fn check(plan: &Plan, name: CheckName, summary: String, mut findings: Vec<Finding>) -> Check {
     findings.sort_by_key(|finding| finding.severity);
     if findings.len() > MAX_FINDINGS {
         let message = format!("{} more findings are left out", findings.len() - MAX_FINDINGS);
         findings.truncate(MAX_FINDINGS);
-        findings.push(Finding { severity: Severity::Note, address: None, place: None, message });
+        findings.push(finding(plan, Severity::Note, None, message));
     }
     let passed = findings.iter().all(|finding| finding.severity != Severity::Error);
     Check { name: name.to_string(), passed, summary, findings }
 }
 
-fn finding(plan: &Plan, severity: Severity, at: Option<WordAddress>, message: String) -> Finding {
+pub fn finding(
+    plan: &Plan,
+    severity: Severity,
+    at: Option<WordAddress>,
+    message: String,
+) -> Finding {
     let place = at.map(|at| place(plan.target.image().functions(), at.byte()));
-    Finding { severity, address: at.map(|at| at.byte().0), place, message }
+    Finding { severity, address: at.unwrap_or(plan.entry).byte().0, place, message }
 }
 
 /// The instruction at `address`, as a message quotes it.

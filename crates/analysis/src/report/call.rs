@@ -131,10 +131,9 @@ pub struct Check {
 pub struct Finding {
     /// Whether it fails the check.
     pub severity: Severity,
-    /// The instruction at fault, if one is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub address: Option<u32>,
-    /// The same by function and offset.
+    /// The instruction at fault, or the function's entry if no one instruction is.
+    pub address: u32,
+    /// The instruction at fault by function and offset, if one is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
     /// What happened.
