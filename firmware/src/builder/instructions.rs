@@ -103,11 +103,6 @@ impl Asm {
         self.emit(Instruction { r, ..through(pointer, [Op::StXInc, Op::StYInc, Op::StZInc]) });
     }
 
-    /// `st -pointer, r`
-    pub fn st_dec(&mut self, pointer: Reg, r: Reg) {
-        self.emit(Instruction { r, ..through(pointer, [Op::StXDec, Op::StYDec, Op::StZDec]) });
-    }
-
     /// `std pointer+offset, r`
     pub fn std(&mut self, pointer: Reg, offset: usize, r: Reg) {
         self.emit(Instruction { r, ..displaced(pointer, offset, [Op::StdY, Op::StdZ]) });

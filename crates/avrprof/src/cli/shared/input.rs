@@ -10,7 +10,7 @@ use super::Failure;
 
 #[derive(Args)]
 pub struct Input {
-    /// The firmware: an ELF or Intel HEX file, or a .S, .s, .c, .o or .a file for avr-gcc to build
+    /// The firmware: an ELF or Intel HEX file, or a .S, .s, .c, .cpp, .o or .a file to build
     pub file: PathBuf,
 
     /// Take names and the layout of RAM from this ELF file, for a HEX or stripped file
@@ -37,7 +37,7 @@ impl Input {
             }
             _ if !self.link.is_empty() || !self.cflags.is_empty() => {
                 let message = format!("`--link` and `--cflags` are for source, and {file} is not");
-                Err(Failure::new(message).help("give a .S, .s, .c, .o or .a file"))
+                Err(Failure::new(message).help("give a .S, .s, .c, .cpp, .o or .a file"))
             }
             (Some(symbols), false) => Ok(Image::load_with_symbols(&self.file, symbols)?),
             (None, false) => Ok(Image::load(&self.file)?),
