@@ -11,8 +11,8 @@ use crate::runtime::Runtime;
 use crate::select::Selector;
 use crate::trace::Target;
 
-/// A run this short is over before the first trace could be ready.
-const WARM_UP_CYCLES: u64 = 100_000;
+/// Starting the compiler costs a run about as long as interpreting this many cycles.
+const WARM_UP_CYCLES: u64 = 1_000_000;
 /// How many cycles are interpreted between two looks for hot code, at least.
 const SURVEY_CYCLES: u64 = 8192;
 /// How often a block is interpreted before it is worth a trace.
