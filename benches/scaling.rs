@@ -65,7 +65,10 @@ fn growth(scratch: &Scratch) {
 fn commands(scratch: &Scratch) {
     heading("Whole commands", &["command", "ms"]);
     std::fs::copy(build(scratch, "karatsuba", "atmega128", &[]), scratch.path("k.elf")).unwrap();
+    let small = path("firmware/asm/karatsuba_160.S");
+    scratch.tool("avr-gcc", &["-mmcu=atmega128", "-nostartfiles", &small, "-o", "small.elf"]);
     for line in [
+        "call small.elf karatsuba_160 out:40 rand:20 rand:20",
         "call k.elf karatsuba_256 out:64 rand:32 rand:32",
         "call k.elf karatsuba_256 out:64 secret:32 secret:32 --check mul",
         "call k.elf karatsuba_256 out:64 secret:32 secret:32 --check mul --runs 1000000",
