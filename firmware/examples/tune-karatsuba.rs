@@ -34,7 +34,7 @@ fn run(arguments: &[String]) -> Result<(), Box<dyn std::error::Error>> {
     let [rounds, seed, filters @ ..] = arguments else { return Err("too few arguments".into()) };
     let (mut variants, mut sizes) = (Vec::new(), Vec::new());
     for filter in filters {
-        match Variant::ALL.into_iter().find(|variant| variant.name() == filter) {
+        match Variant::named(filter) {
             Some(variant) => variants.push(variant),
             None => sizes.push(filter.parse().map_err(|_| format!("no method `{filter}`"))?),
         }

@@ -1,13 +1,16 @@
 //! Generators of avrprof's big-number kernels.
 //!
 //! A generator is a function that emits instructions through [`builder::Asm`]. The [`catalogue`]
-//! lists the generators, and turns a request into a kernel.
+//! lists the generators, and turns a request into a kernel. `quadratic` and [`karatsuba`] write
+//! kernels for one size. `rps` and `modular` write those that take their length at run time, with the
+//! loops in `words`.
 //!
 //! Internal to avrprof: this crate's interface may change in any release.
 
 pub mod builder;
 pub mod catalogue;
 pub mod karatsuba;
-pub mod modular;
-pub mod quadratic;
-pub mod rps;
+mod modular;
+mod quadratic;
+mod rps;
+mod words;

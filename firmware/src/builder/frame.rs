@@ -1,19 +1,19 @@
-//! The frame that avr-gcc's calling convention forces, and room on the stack.
+//! The frame that avr-gcc's calling convention forces.
 
-use avrprof_isa::{Addressing, DataAddress, Flow, Instruction, Op, Operand, Reg};
+use avrprof_isa::{Addressing, Flow, Instruction, Op, Operand, Reg};
 
 use super::{Asm, Item, R0, R1, Target};
 
 /// A set of registers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Registers(u32);
+#[derive(Clone, Copy)]
+struct Registers(u32);
 
 impl Registers {
-    pub fn contains(self, register: Reg) -> bool {
+    fn contains(self, register: Reg) -> bool {
         self.0 >> register.number() & 1 == 1
     }
 
-    pub fn iter(self) -> impl DoubleEndedIterator<Item = Reg> {
+    fn iter(self) -> impl DoubleEndedIterator<Item = Reg> {
         Reg::all().filter(move |&register| self.contains(register))
     }
 
@@ -21,7 +21,7 @@ impl Registers {
         3 << low.number()
     }
 
-    pub fn written_by(instruction: Instruction) -> Self {
+    fn written_by(instruction: Instruction) -> Self {
         use Op::*;
         let has_d = |operand: &Operand| matches!(operand, Operand::D { .. });
         let result = match instruction.op {
@@ -41,10 +41,6 @@ impl Registers {
     }
 }
 
-const fn port(address: DataAddress) -> u8 {
-    address.port().expect("SP and SREG are ports")
-}
-
 impl Asm {
     /// Makes this fragment the body of a function that C can call. Its frame pushes the call-saved
     /// registers that the body and its callees write, makes each `(pointer, argument)` move, and
@@ -54,15 +50,11 @@ impl Asm {
     }
 
     /// The registers that this fragment and its callees write, its own frame apart.
-    pub fn written(&self) -> Registers {
-        self.written_within(self, &mut Vec::new())
-    }
-
-    fn written_within<'a>(&'a self, file: &'a Asm, seen: &mut Vec<&'a str>) -> Registers {
+    /// `file` holds the subroutines, and `seen` those that are counted already.
+    fn written<'a>(&'a self, file: &'a Asm, seen: &mut Vec<&'a str>) -> Registers {
         let mut written = 0;
-        for item in &self.items {
-            let Item::Instruction(instruction, target) = item else { continue };
-            written |= Registers::written_by(*instruction).0;
+        for (instruction, target) in self.items.iter().filter_map(Item::instruction) {
+            written |= Registers::written_by(instruction).0;
             if let Some(Target::Subroutine(name)) = target
                 && !seen.contains(&name.as_str())
             {
@@ -71,7 +63,7 @@ impl Asm {
                 let callee = callee.unwrap_or_else(|| panic!("no subroutine `{name}`"));
                 written |= match callee.frame {
                     Some(_) => call_used(),
-                    None => callee.written_within(file, seen).0,
+                    None => callee.written(file, seen).0,
                 };
             }
         }
@@ -88,7 +80,7 @@ impl Asm {
             }
             return whole.items;
         };
-        let mut written = self.written_within(file, &mut Vec::new());
+        let mut written = self.written(file, &mut Vec::new());
         pointers.iter().for_each(|&(pointer, _)| written.0 |= Registers::pair(pointer));
         let saved = || written.iter().filter(|register| register.is_call_saved());
 
@@ -96,7 +88,7 @@ impl Asm {
         pointers.iter().for_each(|&(pointer, source)| whole.movw(pointer, source));
         whole.items.extend_from_slice(&self.items);
         whole.comment("Restore what the caller expects.");
-        Reg::all().for_each(|register| whole.unname(register));
+        whole.unname_all();
         saved().rev().for_each(|register| whole.pop(register));
         if written.contains(R1) {
             whole.clr(R1);
@@ -112,35 +104,6 @@ impl Asm {
             _ => None,
         });
         !matches!(flows.next(), Some(Flow::Jump | Flow::Return)) || flows.next() == Some(Flow::Skip)
-    }
-
-    /// Copies SP to a pair.
-    pub fn read_sp(&mut self, pair: Reg) {
-        self.in_(pair, port(DataAddress::SPL));
-        self.in_(pair.high(), port(DataAddress::SPH));
-    }
-
-    /// Sets SP from a pair in five cycles, with no interrupt between its halves. Overwrites r0.
-    pub fn write_sp(&mut self, pair: Reg) {
-        self.in_(R0, port(DataAddress::SREG));
-        self.cli();
-        self.out(port(DataAddress::SPH), pair.high());
-        self.out(port(DataAddress::SREG), R0);
-        self.note("interrupts wait for one more instruction");
-        self.out(port(DataAddress::SPL), pair);
-    }
-
-    /// Takes `bytes` of stack, which then lie at `pair + 1` and up. Overwrites r0.
-    pub fn reserve(&mut self, pair: Reg, bytes: usize) {
-        self.read_sp(pair);
-        self.add_to_pair(pair, -(bytes as i32));
-        self.write_sp(pair);
-    }
-
-    /// Gives back `bytes` of stack, given that `pair` equals SP. Overwrites r0.
-    pub fn release(&mut self, pair: Reg, bytes: usize) {
-        self.add_to_pair(pair, bytes as i32);
-        self.write_sp(pair);
     }
 }
 

@@ -1,4 +1,4 @@
-//! One method for each instruction, with its operands in the order of assembly.
+//! One method for each instruction that a generator uses, with its operands in the order of assembly.
 
 use avrprof_isa::{Flag, Instruction, Op, Reg};
 
@@ -27,24 +27,24 @@ macro_rules! branches {
 impl Asm {
     instructions!((d: Reg, r: Reg) => { d, r, }:
         add Add, adc Adc, sub Sub, sbc Sbc, and And, or Or, eor Eor, cp Cp, cpc Cpc, cpse Cpse,
-        mul Mul, muls Muls, mulsu Mulsu, fmul Fmul, mov Mov, movw Movw, umac Umac);
+        mul Mul, mov Mov, movw Movw, umac Umac);
     instructions!((d: Reg, k: u8) => { d, k: k.into(), }:
-        ldi Ldi, subi Subi, sbci Sbci, andi Andi, ori Ori, cpi Cpi, adiw Adiw, sbiw Sbiw, in_ In);
+        ldi Ldi, subi Subi, sbci Sbci, andi Andi, cpi Cpi, adiw Adiw, sbiw Sbiw, in_ In);
     instructions!((d: Reg) => { d, }:
-        com Com, neg Neg, swap Swap, inc Inc, dec Dec, asr Asr, lsr Lsr, ror Ror, pop Pop,
+        com Com, neg Neg, inc Inc, dec Dec, asr Asr, lsr Lsr, ror Ror, pop Pop,
         shacr Shacr);
     instructions!((d: Reg) => { d, r: d, }: clr Eor, lsl Add, rol Adc, tst And);
     instructions!((r: Reg) => { r, }: push Push);
     instructions!((port: u8, r: Reg) => { r, k: port.into(), }: out Out);
     instructions!((d: Reg, bit: u8) => { d, bit, }: bst Bst, bld Bld);
     instructions!((r: Reg, bit: u8) => { r, bit, }: sbrc Sbrc, sbrs Sbrs);
-    instructions!(() => {}: ret Ret, nop Nop, ijmp Ijmp, icall Icall);
-    instructions!(() => { bit: Flag::C as u8, }: sec Bset, clc Bclr);
+    instructions!(() => {}: ret Ret, nop Nop, ijmp Ijmp);
+    instructions!(() => { bit: Flag::C as u8, }: clc Bclr);
     instructions!(() => { bit: Flag::T as u8, }: set Bset, clt Bclr);
     instructions!(() => { bit: Flag::I as u8, }: cli Bclr);
 
     branches!(breq Brbs Z, brne Brbc Z, brcs Brbs C, brcc Brbc C, brlo Brbs C, brsh Brbc C,
-        brmi Brbs N, brpl Brbc N, brlt Brbs S, brge Brbc S, brts Brbs T, brtc Brbc T);
+        brpl Brbc N, brts Brbs T, brtc Brbc T);
 
     /// `RJMP`, or `JMP` where that does not reach.
     pub fn rjmp(&mut self, label: Label) {
@@ -71,6 +71,24 @@ impl Asm {
                 self.sbci(pair.high(), high);
             }
         }
+    }
+
+    /// `pair` = `base` + `distance`, by [`add_to_pair`](Self::add_to_pair).
+    pub fn point(&mut self, pair: Reg, base: Reg, distance: i32) {
+        if pair != base {
+            self.movw(pair, base);
+        }
+        self.add_to_pair(pair, distance);
+    }
+
+    pub fn add_pair(&mut self, pair: Reg, addend: Reg) {
+        self.add(pair, addend);
+        self.adc(pair.high(), addend.high());
+    }
+
+    pub fn subtract_pair(&mut self, pair: Reg, subtrahend: Reg) {
+        self.sub(pair, subtrahend);
+        self.sbc(pair.high(), subtrahend.high());
     }
 
     /// `ld d, pointer`

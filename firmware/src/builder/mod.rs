@@ -8,13 +8,13 @@
 mod frame;
 mod instructions;
 mod program;
+mod stack;
 mod text;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use avrprof_isa::Reg;
 use avrprof_isa::{Instruction, Op};
-pub use frame::Registers;
 pub use program::{Program, Symbol};
 pub(crate) use text::is_register_name;
 
@@ -23,6 +23,9 @@ pub const R1: Reg = Reg::R1;
 pub const X: Reg = Reg::X;
 pub const Y: Reg = Reg::Y;
 pub const Z: Reg = Reg::Z;
+
+/// The farthest from Y or Z that `LDD` and `STD` reach.
+pub const MOST_DISPLACEMENT: usize = 63;
 
 /// The register with this number.
 pub const fn r(number: u8) -> Reg {
@@ -73,6 +76,15 @@ enum Item {
     Note(String),
     /// What the text calls a register from here on.
     Name(Reg, Option<String>),
+}
+
+impl Item {
+    fn instruction(&self) -> Option<(Instruction, Option<&Target>)> {
+        match self {
+            Self::Instruction(instruction, target) => Some((*instruction, target.as_ref())),
+            _ => None,
+        }
+    }
 }
 
 /// The static sums over a fragment: each instruction once, no branch taken, and no callee.
@@ -131,8 +143,12 @@ impl Asm {
         self.items.push(Item::Name(register, Some(name.into())));
     }
 
+    pub fn name_each(&mut self, names: &[(Reg, &str)]) {
+        names.iter().for_each(|&(register, name)| self.name(register, name));
+    }
+
     /// Names the registers `stem0`, `stem1` and so on.
-    pub fn name_all(&mut self, registers: &[Reg], stem: &str) {
+    pub fn name_numbered(&mut self, registers: &[Reg], stem: &str) {
         for (index, &register) in registers.iter().enumerate() {
             self.name(register, format!("{stem}{index}"));
         }
@@ -141,6 +157,10 @@ impl Asm {
     /// Makes the text call `register` by its number again.
     pub fn unname(&mut self, register: Reg) {
         self.items.push(Item::Name(register, None));
+    }
+
+    pub fn unname_all(&mut self) {
+        Reg::all().for_each(|register| self.unname(register));
     }
 
     /// Adds the code and the subroutines of `fragment`, but not its frame.
@@ -182,16 +202,9 @@ impl Asm {
         self.emit_to(Instruction::new(Op::Rjmp), Target::Subroutine(subroutine.to_owned()));
     }
 
-    /// The fragment's own instructions. Those that name a label have no target yet.
-    pub fn instructions(&self) -> impl Iterator<Item = Instruction> {
-        self.items.iter().filter_map(|item| match item {
-            Item::Instruction(instruction, _) => Some(*instruction),
-            _ => None,
-        })
-    }
-
     pub fn cost(&self) -> Cost {
-        self.instructions().fold(Cost::default(), |sum, instruction| Cost {
+        let instructions = self.items.iter().filter_map(Item::instruction);
+        instructions.fold(Cost::default(), |sum, (instruction, _)| Cost {
             cycles: sum.cycles + u32::from(instruction.cycles(2)),
             bytes: sum.bytes + 2 * instruction.words(),
         })

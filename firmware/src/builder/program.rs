@@ -85,10 +85,7 @@ impl Program {
     }
 
     pub(super) fn unresolved(&self) -> impl Iterator<Item = (Instruction, Option<&Target>)> {
-        self.functions.iter().flat_map(|(_, items)| items).filter_map(|item| match item {
-            Item::Instruction(instruction, target) => Some((*instruction, target.as_ref())),
-            _ => None,
-        })
+        self.functions.iter().flat_map(|(_, items)| items).filter_map(Item::instruction)
     }
 
     fn place(&mut self) {

@@ -4,7 +4,8 @@ use super::Operation::*;
 use super::{Bits, Knob, Method, Setting, Sizes};
 
 pub const ANY_BYTES: Sizes = Sizes { least: 8, most: 2048, step: 8 };
-const KARATSUBA_SIZES: Sizes = Sizes { least: 48, most: 1024, step: 16 };
+const KARATSUBA_SIZES: Sizes =
+    Sizes { least: 48, most: 8 * crate::karatsuba::MOST_BYTES as u32, step: 16 };
 const MODEXP_SIZES: Sizes = Sizes { least: 96, most: 2048, step: 32 };
 
 const UNROLL: Setting = Setting { knob: Knob::Unroll, least: 1, most: 16, default: 1 };
@@ -17,6 +18,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::quadratic::operand_scanning,
     },
     Method {
@@ -26,6 +28,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::quadratic::product_scanning,
     },
     Method {
@@ -35,6 +38,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[Setting { knob: Knob::Width, least: 2, most: 5, default: 4 }],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::quadratic::hybrid,
     },
     Method {
@@ -44,6 +48,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[Setting { knob: Knob::Rows, least: 1, most: 10, default: 10 }],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::quadratic::operand_caching,
     },
     Method {
@@ -53,6 +58,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(ANY_BYTES),
         settings: &[Setting { knob: Knob::Rows, least: 1, most: 9, default: 9 }],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::quadratic::looped_caching,
     },
     Method {
@@ -62,6 +68,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(KARATSUBA_SIZES),
         settings: &[],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::karatsuba::branch_free,
     },
     Method {
@@ -71,6 +78,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(KARATSUBA_SIZES),
         settings: &[],
         mac: false,
+        branches_on_secrets: true,
         generator: crate::karatsuba::branched,
     },
     Method {
@@ -80,6 +88,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Fixed(KARATSUBA_SIZES),
         settings: &[],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::karatsuba::square,
     },
     Method {
@@ -89,6 +98,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::rps::rps,
     },
     Method {
@@ -98,6 +108,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::rps::rps_square,
     },
     Method {
@@ -107,6 +118,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::rps::krps,
     },
     Method {
@@ -116,6 +128,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::rps::krps_square,
     },
     Method {
@@ -125,6 +138,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::modular::mod_add,
     },
     Method {
@@ -134,6 +148,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::modular::mod_sub,
     },
     Method {
@@ -143,6 +158,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[UNROLL],
         mac: true,
+        branches_on_secrets: false,
         generator: crate::modular::montgomery,
     },
     Method {
@@ -152,6 +168,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Parameterized,
         settings: &[UNROLL],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::modular::montgomery_reduce,
     },
     Method {
@@ -161,6 +178,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Either(MODEXP_SIZES),
         settings: &[UNROLL],
         mac: false,
+        branches_on_secrets: true,
         generator: crate::modular::modexp_binary,
     },
     Method {
@@ -170,6 +188,7 @@ pub static METHODS: &[Method] = &[
         bits: Bits::Either(MODEXP_SIZES),
         settings: &[UNROLL, Setting { knob: Knob::Window, least: 2, most: 5, default: 4 }],
         mac: false,
+        branches_on_secrets: false,
         generator: crate::modular::modexp_window,
     },
 ];

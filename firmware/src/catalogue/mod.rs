@@ -22,7 +22,9 @@ pub struct Method {
     pub settings: &'static [Setting],
     /// Whether it can use the what-if multiply-accumulate unit.
     pub mac: bool,
-    pub generator: fn(&Config) -> Asm,
+    /// Whether its branches depend on its operands, even if its time does not.
+    pub branches_on_secrets: bool,
+    generator: fn(&Config) -> Asm,
 }
 
 /// How a method learns the length of its operands.
@@ -146,11 +148,6 @@ impl Method {
             return Err(Error::Name(name));
         }
         Ok(Config { method: self, bits: options.bits, mac: options.mac, name, values })
-    }
-
-    /// Whether its branches depend on its operands, even if its time does not.
-    pub fn branches_on_secrets(&self) -> bool {
-        matches!(self.name, "karatsuba-branched" | "modexp-binary")
     }
 
     fn setting(&self, knob: Knob) -> Option<usize> {

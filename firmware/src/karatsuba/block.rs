@@ -7,6 +7,7 @@
 //! for its chain, or the chain's last ADC. An n-byte block takes 5n^2 - 2n cycles.
 
 use super::trace::{Byte, Kind, Trace, Value};
+use crate::quadratic::column_span;
 
 /// Bytes from the least significant up, with holes for zeros.
 pub type Sparse = Vec<Option<Value>>;
@@ -30,12 +31,12 @@ pub fn multiply(
     dense(sum)
 }
 
-/// `a * b` by Comba's method, with three additions for each product.
+/// `a * b` for operands of one length, by Comba's method, with three additions for each product.
 pub fn scan_products(trace: &mut Trace, a: &[Value], b: &[Value]) -> Vec<Value> {
     let length = a.len() + b.len();
     let mut sum = trace.mul(a[0], b[0]).to_vec();
     for column in 1..length - 1 {
-        for i in column.saturating_sub(b.len() - 1)..a.len().min(column + 1) {
+        for i in column_span(column, a.len()) {
             // The sum grows by one byte with each product until it is three bytes past the column.
             if sum.len() < length.min(column + 3) {
                 sum.push(trace.compute(Kind::Zero, &[]));

@@ -145,6 +145,7 @@ impl<'a> Level<'a> {
         chain
     }
 
+    /// Whether the difference of a (`side` 0) or of b (`side` 1) is taken before H.
     fn is_early(&self, side: usize) -> bool {
         self.plan.has(Choice::EARLY[side])
     }

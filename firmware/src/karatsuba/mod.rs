@@ -1,16 +1,16 @@
 //! Karatsuba multiplication and squaring for operands of one length, and the blocks under them.
 //!
 //! Up to 256 bits a kernel is unrolled: `level`, `block` and `square` write it over unlimited values,
-//! following a `plan` that the [`search`] found, and `registers` fits it to the machine. Longer
-//! kernels are `shared` levels that call shorter ones.
+//! following a `plan` that the [`search`] found, and `registers` fits it to the machine. A longer
+//! kernel is a level that is `calling` shorter ones.
 
 mod block;
+mod calling;
 mod chain;
 mod level;
 mod plan;
 mod registers;
 pub mod search;
-mod shared;
 mod small;
 mod square;
 mod trace;
@@ -25,6 +25,8 @@ use trace::{Input, Trace};
 use crate::builder::{Asm, X, Y, Z, argument};
 use crate::catalogue::Config;
 
+/// The longest operands. In `calling`, a displacement has to span a half.
+pub const MOST_BYTES: usize = 128;
 /// The longest operands that are unrolled. Their product is all that a displacement from Z reaches.
 const MOST_UNROLLED_BYTES: usize = 32;
 
@@ -43,6 +45,10 @@ pub enum Variant {
 
 impl Variant {
     pub const ALL: [Self; 3] = [Self::BranchFree, Self::Branched, Self::Square];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|variant| variant.name() == name)
+    }
 
     /// The name of its method.
     pub fn name(self) -> &'static str {
@@ -82,8 +88,8 @@ fn framed(variant: Variant, mut asm: Asm) -> Asm {
 ///
 /// The subroutine multiplies the operands at X and Y, or squares the one at Y, into the buffer at Z,
 /// which must not overlap them. It keeps Z and no other register, not even the zero in r1.
-/// `bytes` is any even number from 6 to 128, or any number from 16 up to that.
-pub fn call(asm: &mut Asm, variant: Variant, bytes: usize) {
+/// `bytes` is any even number from 6 to [`MOST_BYTES`], or any number from 16 up to that.
+pub(crate) fn call(asm: &mut Asm, variant: Variant, bytes: usize) {
     let name = format!("{}_{}", variant.name().replace('-', "_"), 8 * bytes);
     asm.subroutine(&name, || body(variant, bytes));
     asm.call(&name);
@@ -91,7 +97,7 @@ pub fn call(asm: &mut Asm, variant: Variant, bytes: usize) {
 
 fn body(variant: Variant, bytes: usize) -> Asm {
     if bytes > MOST_UNROLLED_BYTES {
-        return shared::body(variant, bytes);
+        return calling::body(variant, bytes);
     }
     // Every longer kernel is built on one or two of these, so each is allocated once.
     static BUILT: [[OnceLock<Asm>; MOST_UNROLLED_BYTES + 1]; Variant::ALL.len()] =

@@ -187,9 +187,8 @@ impl Entry {
 
     pub fn parse(line: &str) -> Option<Self> {
         let mut fields = line.splitn(5, ' ');
-        let name = fields.next()?;
         Some(Self {
-            variant: Variant::ALL.into_iter().find(|variant| variant.name() == name)?,
+            variant: Variant::named(fields.next()?)?,
             bytes: fields.next()?.parse::<usize>().ok()? / 8,
             stack_limit: fields.next()?.parse().ok()?,
             code_limit: fields.next()?.parse().ok()?,

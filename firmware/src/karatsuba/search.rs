@@ -60,7 +60,7 @@ pub fn trial(line: &str) -> Result<Trial, TrialError> {
     let Entry { variant, bytes, mut plan, .. } = Entry::parse(line).ok_or(TrialError::Syntax)?;
     plan.reconcile(variant);
     let blocks = LEAST_SPLIT_BYTES / 2..=MOST_UNROLLED_BYTES;
-    if !places(&plan, bytes).iter().all(|(_, bytes)| blocks.contains(bytes)) {
+    if !levels(&plan, bytes).iter().all(|(_, bytes)| blocks.contains(bytes)) {
         return Err(TrialError::Size);
     }
     let fitted = unrolled(variant, bytes, &plan)?;
@@ -75,7 +75,7 @@ fn known_plans(table: &[Entry], entry: &Entry) -> Vec<(usize, Plan)> {
     let mut known = Vec::new();
     for other in table.iter().filter(|other| squares(other) == squares(entry)) {
         let mut plan = other.plan.clone();
-        for (path, bytes) in places(&plan, other.bytes) {
+        for (path, bytes) in levels(&plan, other.bytes) {
             known.push((bytes, descend(&mut plan, &path).clone()));
         }
     }
@@ -143,8 +143,8 @@ impl Search<'_> {
 
     /// Changes one level: a few of its choices, whether it splits, or all of it for another's.
     fn change(&mut self, plan: &mut Plan) {
-        let places = places(plan, self.entry.bytes);
-        let (path, bytes) = self.random.pick(&places);
+        let levels = levels(plan, self.entry.bytes);
+        let (path, bytes) = self.random.pick(&levels);
         let peers: Vec<_> = self.known.iter().filter(|(other, _)| other == bytes).collect();
         let peer = (!peers.is_empty()).then(|| self.random.pick(&peers).1.clone());
         let level = descend(plan, path);
@@ -185,7 +185,7 @@ impl Search<'_> {
     /// Drops the choices that gain nothing.
     fn simplify(&self, plan: &mut Plan) {
         let mut current = cost(self.entry, plan, true);
-        for (path, _) in places(plan, self.entry.bytes) {
+        for (path, _) in levels(plan, self.entry.bytes) {
             let splits = descend(plan, &path).parts.is_some();
             for &choice in Choice::open_to(self.entry.variant, splits) {
                 if descend(plan, &path).has(choice) {
@@ -205,11 +205,11 @@ impl Search<'_> {
 }
 
 /// The path to each level of `plan`, and the length of that level's operands.
-fn places(plan: &Plan, bytes: usize) -> Vec<(Vec<usize>, usize)> {
+fn levels(plan: &Plan, bytes: usize) -> Vec<(Vec<usize>, usize)> {
     let mut all = vec![(Vec::new(), bytes)];
     for (index, part) in plan.parts.iter().flat_map(|parts| parts.iter()).enumerate() {
         let bytes = if index == 0 { bytes / 2 } else { bytes.div_ceil(2) };
-        let below = places(part, bytes).into_iter();
+        let below = levels(part, bytes).into_iter();
         all.extend(below.map(|(path, bytes)| ([vec![index], path].concat(), bytes)));
     }
     all

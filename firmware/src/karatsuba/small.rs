@@ -6,7 +6,7 @@ use super::trace::{Byte, Trace, Value};
 use crate::builder::{Asm, Reg, regs};
 
 /// The longest operands for which everything fits the registers.
-pub const MOST_SMALL_BYTES: usize = 6;
+const MOST_SMALL_BYTES: usize = 6;
 
 /// Code with no frame and no `RET`. It keeps its operands and Z, and touches no memory.
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use crate::builder::*;
 use crate::catalogue::Config;
-use crate::rps::words::each_byte;
+use crate::words::each_byte;
 
 const BYTE: Reg = r(20);
 const COUNTER: Reg = r(21);

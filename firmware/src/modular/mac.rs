@@ -1,8 +1,9 @@
 //! The 32-bit block on the what-if multiply-accumulate unit.
 
 use crate::builder::*;
+use crate::quadratic::column_span;
 use crate::rps::block::{A, SPARE, SUM, ZERO};
-use crate::rps::words::WORD;
+use crate::words::WORD;
 
 /// Shifts out whatever the caller left in the accumulator.
 pub(super) fn clear_accumulator(asm: &mut Asm) {
@@ -14,7 +15,7 @@ pub(super) fn clear_accumulator(asm: &mut Asm) {
 pub(super) fn multiply_add_loaded(asm: &mut Asm, down: Reg) {
     SPARE.iter().rev().for_each(|&byte| asm.ld_dec(byte, down));
     for (column, &sum) in SUM[..2 * WORD].iter().enumerate() {
-        for i in column.saturating_sub(WORD - 1)..=column.min(WORD - 1) {
+        for i in column_span(column, WORD) {
             asm.umac(A[i], SPARE[column - i]);
         }
         asm.shacr(R0);

@@ -13,7 +13,7 @@ use super::mac;
 use crate::builder::*;
 use crate::catalogue::{Config, Knob};
 use crate::rps::block::{self, A, CATCHERS, Place, SPARE, SUM, ZERO, add_chain, repeat_until};
-use crate::rps::words::{self, WORD, add_pair, count_down, scale, subtract_pair};
+use crate::words::{self, STEP, WORD, count_down, scale};
 
 /// The low byte of Y at which the inner loop ends.
 const END: Reg = r(14);
@@ -22,8 +22,6 @@ const WORDS: Reg = r(15);
 const ROUNDS: Reg = r(24);
 /// Twice the number of the unrolled loop's copy at which this column enters.
 const ENTRY: Reg = r(25);
-
-const STEP: u8 = WORD as u8;
 
 /// `void f(r, a, b, n, uint8_t words, uint32_t n0)`
 pub fn montgomery(config: &Config) -> Asm {
@@ -114,9 +112,7 @@ impl Scan {
 
         asm.comment("T is clear in the low columns, which find q, and set in the high ones.");
         block::name_registers(asm);
-        for (register, name) in [(END, "stop"), (WORDS, "words"), (ROUNDS, "rounds")] {
-            asm.name(register, name);
-        }
+        asm.name_each(&[(END, "stop"), (WORDS, "words"), (ROUNDS, "rounds")]);
         block::clear(asm);
         if self.mac {
             mac::clear_accumulator(asm);
@@ -228,8 +224,8 @@ impl Scan {
     fn rewind(&self, asm: &mut Asm) {
         scale(asm, ROUNDS, WORD, SPARE[0]);
         for &pointer in self.descending() {
-            add_pair(asm, pointer, R0);
-            subtract_pair(asm, X, R0);
+            asm.add_pair(pointer, R0);
+            asm.subtract_pair(X, R0);
         }
     }
 
@@ -264,14 +260,14 @@ impl Scan {
     fn finish(&self, asm: &mut Asm) {
         let result = argument(0);
         asm.comment("Release the stack.");
-        Reg::all().for_each(|register| asm.unname(register));
+        asm.unname_all();
         asm.pop(result);
         asm.pop(result.high());
         asm.sbiw(X, 1);
         asm.write_sp(X);
         scale(asm, WORDS, WORD, SPARE[0]);
-        subtract_pair(asm, result, R0);
-        subtract_pair(asm, Y, R0);
+        asm.subtract_pair(result, R0);
+        asm.subtract_pair(Y, R0);
         asm.mov(add::TOP, SUM[0]);
         reduce_once(asm, result, Y, WORDS);
     }

@@ -1,9 +1,6 @@
 //! A number in memory, and where its pointer stands.
 
-use crate::builder::{Asm, Reg, X};
-
-/// The bytes that `LDD` and `STD` reach.
-const DISPLACEMENTS: usize = 64;
+use crate::builder::{Asm, MOST_DISPLACEMENT, Reg, X};
 
 /// Moving the pointer changes the flags, so no access may fall inside a chain of carries.
 #[derive(Clone)]
@@ -15,7 +12,7 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn new(pointer: Reg, length: usize) -> Self {
-        let steps = pointer == X || length > DISPLACEMENTS;
+        let steps = pointer == X || length > MOST_DISPLACEMENT + 1;
         Self { pointer, position: steps.then_some(0) }
     }
 

@@ -69,6 +69,7 @@ impl Window {
     }
 }
 
+// The places of the operands in `Row::windows`.
 const A: usize = 0;
 const B: usize = 1;
 

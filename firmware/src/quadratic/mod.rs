@@ -47,7 +47,7 @@ impl Pool {
     /// Registers named `stem0` and up. They start a pair if an even number was taken before.
     fn take(&mut self, asm: &mut Asm, count: usize, stem: &str) -> Vec<Reg> {
         let registers: Vec<_> = self.0.drain(..count).collect();
-        asm.name_all(&registers, stem);
+        asm.name_numbered(&registers, stem);
         registers
     }
 
@@ -65,6 +65,6 @@ impl Pool {
 }
 
 /// The `i` for which `a[i] * b[column - i]` exists, with operands of `length`.
-fn column_span(column: usize, length: usize) -> std::ops::Range<usize> {
+pub fn column_span(column: usize, length: usize) -> std::ops::Range<usize> {
     (column + 1).saturating_sub(length)..length.min(column + 1)
 }

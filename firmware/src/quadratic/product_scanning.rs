@@ -24,7 +24,7 @@ fn in_registers(n: usize) -> Asm {
 
     let freed = regs(26..30);
     let (sum, zero) = (&freed[..3], freed[3]);
-    asm.name_all(sum, "sum");
+    asm.name_numbered(sum, "sum");
     asm.name(zero, "zero");
     asm.clr(zero);
     scan(&mut asm, &mut buffers, Accumulator::new(sum, zero), n, |_, _, i, j| (a[i], b[j]));

@@ -2,8 +2,8 @@
 //!
 //! The block leaves r14, r15, r24, r25 and the pointers to the loops around it.
 
-use super::words::WORD;
 use crate::builder::*;
+use crate::words::WORD;
 
 /// The column sum. Its value includes the carry catchers until it is [folded](fold).
 pub(crate) const SUM: [Reg; 9] = [r(2), r(3), r(4), r(5), r(6), r(7), r(8), r(9), r(10)];
@@ -31,12 +31,12 @@ pub(crate) enum Place {
 }
 
 pub(crate) fn name_registers(asm: &mut Asm) {
-    asm.name_all(&SUM, "z");
+    asm.name_numbered(&SUM, "z");
     asm.name(ZERO, "zero");
-    asm.name_all(&CATCHERS, "catch");
-    asm.name_all(&A, "a");
-    asm.name_all(&B, "b");
-    asm.name_all(&HELD, "held");
+    asm.name_numbered(&CATCHERS, "catch");
+    asm.name_numbered(&A, "a");
+    asm.name_numbered(&B, "b");
+    asm.name_numbered(&HELD, "held");
 }
 
 /// sum += the word at `up`, which advances, times the word below `down`, which retreats.

@@ -3,10 +3,10 @@
 //! With a = a0 + a1 B and b = b0 + b1 B, the product is L + (L + H - M) B + H B^2, where L = a0 b0,
 //! H = a1 b1 and M = (a0 - a1)(b0 - b1). The low halves get the odd word.
 
-use super::words::{self, WORD, count_down, each_byte, scale};
 use super::{rps, rps_square};
 use crate::builder::*;
 use crate::catalogue::Config;
+use crate::words::{self, WORD, count_down, each_byte, scale};
 
 /// The shortest lengths, in words, from which a split always beats the quadratic routine.
 const SPLIT_PRODUCTS_FROM: u8 = 10;
@@ -39,6 +39,8 @@ pub fn krps_square(config: &Config) -> Asm {
     recursion(&FACTORS[..1], SPLIT_SQUARES_FROM, names, rps_square(config))
 }
 
+/// The entry point, which takes the `leaf` routine for fewer words than `from` and splits any more.
+/// The three names are its subroutines', and `half` makes the same choice for each half.
 fn recursion(factors: &[Reg], from: u8, [quadratic, split, half]: [&str; 3], leaf: Asm) -> Asm {
     let choose = || {
         let (mut asm, long) = (Asm::new(), Label::new("long"));
@@ -95,7 +97,7 @@ fn one_level(factors: &[Reg], half: &str) -> Asm {
     let product = |asm: &mut Asm, name: &str, pointers: [(Reg, usize); 3], words| {
         asm.comment(name);
         for (index, (pointer, halves)) in (0..=factors.len() as u8).zip(pointers) {
-            point(asm, argument(index), pointer, halves);
+            point_past_halves(asm, argument(index), pointer, halves);
         }
         asm.mov(length_argument(factors), words);
         asm.call(half);
@@ -113,7 +115,7 @@ fn one_level(factors: &[Reg], half: &str) -> Asm {
 }
 
 fn name_registers(asm: &mut Asm) {
-    for (register, name) in [
+    asm.name_each(&[
         (RESULT, "result"),
         (MIDDLE, "middle"),
         (HALF, "half"),
@@ -121,14 +123,12 @@ fn name_registers(asm: &mut Asm) {
         (SUBTRACT, "subtract"),
         (LOW_WORDS, "low_words"),
         (HIGH_WORDS, "high_words"),
-    ] {
-        asm.name(register, name);
-    }
+    ]);
 }
 
-fn point(asm: &mut Asm, pair: Reg, pointer: Reg, halves: usize) {
+fn point_past_halves(asm: &mut Asm, pair: Reg, pointer: Reg, halves: usize) {
     asm.movw(pair, pointer);
-    (0..halves).for_each(|_| words::add_pair(asm, pair, HALF));
+    (0..halves).for_each(|_| asm.add_pair(pair, HALF));
 }
 
 /// Runs `body` if the high half is the shorter one, and keeps the carry.
@@ -151,7 +151,7 @@ fn absolute_difference() -> Asm {
     };
     let mut asm = Asm::new();
     name_registers(&mut asm);
-    point(&mut asm, Y, X, 1);
+    point_past_halves(&mut asm, Y, X, 1);
     asm.clc();
     each_byte(&mut asm, COUNTER, HIGH_WORDS, |asm| {
         asm.ld_inc(R0, Y);
@@ -162,7 +162,7 @@ fn absolute_difference() -> Asm {
     asm.comment("Negate it if it is negative: (x ^ mask) - mask.");
     asm.sbc(mask, mask);
     asm.eor(SUBTRACT, mask);
-    words::subtract_pair(&mut asm, Z, HALF);
+    asm.subtract_pair(Z, HALF);
     each_byte(&mut asm, COUNTER, LOW_WORDS, |asm| {
         asm.ld(byte, Z);
         asm.eor(byte, mask);
@@ -199,7 +199,7 @@ fn middle_term(asm: &mut Asm, signed: bool) {
 
     asm.comment("middle = L + H - M");
     asm.movw(X, RESULT);
-    point(asm, Y, RESULT, 2);
+    point_past_halves(asm, Y, RESULT, 2);
     asm.movw(Z, MIDDLE);
     asm.clr(CARRY);
     asm.mov(COUNTER, HIGH_WORDS);
@@ -228,7 +228,7 @@ fn add_middle_term(asm: &mut Asm) {
         asm.st_inc(Z, byte);
     };
     asm.comment("result += middle * B, with the carry taken all the way to the top");
-    point(asm, Z, RESULT, 1);
+    point_past_halves(asm, Z, RESULT, 1);
     asm.movw(X, MIDDLE);
     asm.mov(rest, HIGH_WORDS);
     asm.lsl(rest);

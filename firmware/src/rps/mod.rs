@@ -7,7 +7,6 @@ pub(crate) mod block;
 mod karatsuba;
 mod multiply;
 mod square;
-pub(crate) mod words;
 
 pub use karatsuba::{krps, krps_square};
 pub use multiply::rps;

@@ -4,9 +4,9 @@
 //! and the test that follows it doubles as the outer loop's.
 
 use super::block::{self, Place, SPARE, SUM, repeat_until};
-use super::words::WORD;
 use crate::builder::*;
 use crate::catalogue::Config;
+use crate::words::{STEP, WORD};
 
 /// Minus the bytes that a column reads of each operand. Unlike 256 itself, -256 fits in a byte,
 /// given that the high byte is always [`ONES`].
@@ -17,17 +17,13 @@ const END: Reg = r(14);
 /// The span of the longest column.
 const LONGEST: Reg = r(15);
 
-const STEP: u8 = WORD as u8;
-
 /// `void f(uint8_t *r, const uint8_t *a, const uint8_t *b, uint8_t words)`
 pub fn rps(_: &Config) -> Asm {
     let (rising, falling) = (Label::new("rising"), Label::new("falling"));
     let (open_falling, words) = (Label::new("open_falling"), argument(3));
     let mut asm = Asm::new();
     asm.frame(&[(Z, argument(0)), (X, argument(1)), (Y, argument(2))]);
-    for (register, name) in [(SPAN, "span"), (ONES, "ones"), (END, "stop"), (LONGEST, "longest")] {
-        asm.name(register, name);
-    }
+    asm.name_each(&[(SPAN, "span"), (ONES, "ones"), (END, "stop"), (LONGEST, "longest")]);
 
     asm.comment("X runs up a, Y runs down b, and Z up the result. span = -4 * blocks in a column.");
     asm.ldi(SPAN, STEP.wrapping_neg());

@@ -5,9 +5,9 @@
 //! enough to move a pointer to it.
 
 use super::block::{self, A, CATCHERS, Place, SPARE, SUM, ZERO, add_chain, repeat_until};
-use super::words::WORD;
 use crate::builder::*;
 use crate::catalogue::Config;
+use crate::words::{STEP, WORD};
 
 /// Low bytes of addresses: the bottom of a, where the moving end of a column starts, where the
 /// inner loop stops, and the top of a.
@@ -16,17 +16,13 @@ const START: Reg = r(25);
 const END: Reg = r(14);
 const TOP: Reg = r(15);
 
-const STEP: u8 = WORD as u8;
-
 /// `void f(uint8_t *r, const uint8_t *a, uint8_t words)`
 pub fn rps_square(_: &Config) -> Asm {
     let (rising, falling) = (Label::new("rising"), Label::new("falling"));
     let (top_word, words) = (Label::new("top_word"), argument(2));
     let mut asm = Asm::new();
     asm.frame(&[(Z, argument(0)), (X, argument(1)), (Y, argument(1))]);
-    for (register, name) in [(BOTTOM, "bottom"), (START, "start"), (END, "stop"), (TOP, "top")] {
-        asm.name(register, name);
-    }
+    asm.name_each(&[(BOTTOM, "bottom"), (START, "start"), (END, "stop"), (TOP, "top")]);
 
     asm.comment("X runs up a and Y runs down it, until they meet. Z runs up the result.");
     asm.mov(BOTTOM, X);

@@ -42,14 +42,14 @@ pub struct Assignment {
 
 /// What each register holds.
 #[derive(Clone, Copy, Default)]
-pub struct File {
+pub struct RegisterFile {
     values: [Option<Value>; REGISTERS],
     /// When each is free again; zero if it is now.
     releases: [u16; REGISTERS],
     moves: u32,
 }
 
-impl File {
+impl RegisterFile {
     pub fn find(&self, value: Value) -> usize {
         self.values.iter().position(|&held| held == Some(value)).expect("an operand is at hand")
     }
@@ -124,7 +124,7 @@ struct Search<'a> {
     code: &'a Code,
     lifetimes: &'a Lifetimes,
     /// Each state, with its last entry in `history`.
-    beam: Vec<(File, usize)>,
+    beam: Vec<(RegisterFile, usize)>,
     width: usize,
     /// Decisions, each with the entry before it.
     history: Vec<(Decision, usize)>,
@@ -136,7 +136,7 @@ const CLAIMED_PAIRS: [usize; 3] = [0, 26, 28];
 const START: usize = usize::MAX;
 
 pub fn assign(code: &Code, lifetimes: &Lifetimes) -> Assignment {
-    let beam = vec![(File::default(), START)];
+    let beam = vec![(RegisterFile::default(), START)];
     let width = (EFFORT / code.steps.len()).clamp(1, WIDEST_BEAM);
     let mut search =
         Search { code, lifetimes, beam, width, history: Vec::new(), claims: claims(code) };
@@ -152,7 +152,7 @@ pub fn assign(code: &Code, lifetimes: &Lifetimes) -> Assignment {
         search.decide(now, Task::Run);
     }
     let best = search.beam.iter().min_by_key(|(file, _)| file.moves);
-    let &(File { moves, .. }, mut entry) = best.expect("the beam is never empty");
+    let &(RegisterFile { moves, .. }, mut entry) = best.expect("the beam is never empty");
     let mut decisions = Vec::new();
     while let Some(&(decision, before)) = search.history.get(entry) {
         decisions.push(decision);
@@ -215,7 +215,7 @@ impl Search<'_> {
     }
 
     /// Offers every register that `task` could choose.
-    fn offer(&self, file: &File, now: usize, task: Task, offer: &mut impl FnMut(usize)) {
+    fn offer(&self, file: &RegisterFile, now: usize, task: Task, offer: &mut impl FnMut(usize)) {
         let step = &self.code.steps[now];
         let outside_product = &PAIRS[..PAIRS.len() - 1];
         match (task, step.writes[0]) {
@@ -246,7 +246,7 @@ impl Search<'_> {
         }
     }
 
-    fn score(&self, file: &File, now: usize) -> u32 {
+    fn score(&self, file: &RegisterFile, now: usize) -> u32 {
         let mut score = MOVE * file.moves;
         for pair in file.releases[2..].chunks_exact(2) {
             score += wait(pair[0].max(pair[1]).saturating_sub(now as u16));

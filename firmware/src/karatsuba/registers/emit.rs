@@ -1,7 +1,7 @@
 //! Spells steps as instructions, now that their values have registers.
 
 use super::Fitted;
-use super::assign::{Decision, File, Task};
+use super::assign::{Decision, RegisterFile, Task};
 use crate::builder::{Asm, Cost, Label, R0, Reg, X, Y, Z, r};
 use crate::karatsuba::trace::{Alu, Input, Kind, Sign, Slot};
 
@@ -33,7 +33,8 @@ fn release(asm: &mut Asm, bytes: usize) {
 /// The code, and the registers of the values that it yields.
 pub fn emit(fitted: &Fitted, decisions: &[Decision]) -> (Asm, Vec<Reg>) {
     let stack_bytes = fitted.stack_bytes;
-    let mut emitter = Emitter { fitted, file: File::default(), yielded: Vec::new(), test: None };
+    let mut emitter =
+        Emitter { fitted, file: RegisterFile::default(), yielded: Vec::new(), test: None };
     let mut asm = Asm::new();
     reserve(&mut asm, stack_bytes);
     let step = |decision: &Decision| &fitted.code.steps[decision.now];
@@ -85,7 +86,7 @@ pub fn fork(asm: &mut Asm, test: Test, mut side: impl FnMut(&mut Asm, Sign)) {
 
 struct Emitter<'a> {
     fitted: &'a Fitted,
-    file: File,
+    file: RegisterFile,
     yielded: Vec<Reg>,
     /// Of the fork that the last run ended with.
     test: Option<Test>,

@@ -4,10 +4,8 @@ use std::cmp::Reverse;
 
 use super::Misfit;
 use super::evict::Absence;
+use crate::builder::MOST_DISPLACEMENT;
 use crate::karatsuba::trace::{Code, Input, Kind, Slot, Value};
-
-/// What a displacement from Y can reach above SP.
-const MOST_STACK_BYTES: usize = 63;
 
 pub struct Homes {
     /// By value.
@@ -34,15 +32,16 @@ pub fn place(code: &Code, absences: &[Absence]) -> Result<Homes, Misfit> {
     }
     leave_in_input(code, absences, &mut slots);
     let stays = stays(absences, &slots);
-    let most = stack_from.map_or(0, |_| MOST_STACK_BYTES);
+    let most = stack_from.map_or(0, |_| MOST_DISPLACEMENT);
     let attempt = |stack_bytes| pack(&stays, &result, stack_bytes, stack_from.unwrap_or(0));
     let mut homes = attempt(most).map_err(Misfit::Homeless)?;
-    let (mut too_few, mut stack_bytes) = (0..most, most);
-    while !too_few.is_empty() {
-        let middle = too_few.start.midpoint(too_few.end);
+    // A binary search for the least stack that will do.
+    let (mut untried, mut stack_bytes) = (0..most, most);
+    while !untried.is_empty() {
+        let middle = untried.start.midpoint(untried.end);
         match attempt(middle) {
-            Ok(tighter) => (homes, stack_bytes, too_few.end) = (tighter, middle, middle),
-            Err(_) => too_few.start = middle + 1,
+            Ok(tighter) => (homes, stack_bytes, untried.end) = (tighter, middle, middle),
+            Err(_) => untried.start = middle + 1,
         }
     }
     homes.into_iter().for_each(|(value, slot)| slots[value.index()] = Some(slot));

@@ -4,7 +4,7 @@ use super::{COUNTER, LENGTH, MODULUS, N0, Table, UNREAD, WORDS, copy, function};
 use crate::builder::*;
 use crate::catalogue::Config;
 use crate::modular::mod_add;
-use crate::rps::words::{WORD, count_down, each_byte};
+use crate::words::{WORD, count_down, each_byte};
 
 /// R^2 comes from 2^(2 words) R, by this many squarings. One more would cost more than the
 /// doublings that it saves.

@@ -6,13 +6,13 @@
 //! base^i.
 
 mod constants;
-mod fixed;
+mod fixed_size;
 mod parameterized;
 mod strip;
 
 use crate::builder::*;
 use crate::catalogue::{Config, Knob};
-use crate::rps::words::{self, WORD, add_pair, each_byte, scale};
+use crate::words::{self, WORD, each_byte, scale};
 
 // These are call-saved, so they outlive the calls of kernels. So does Y, which equals the entry
 // point's SP. `N0` and `WORDS` are where `montgomery` expects them.
@@ -57,7 +57,7 @@ pub fn modexp_window(config: &Config) -> Asm {
 
 fn exponentiation(config: &Config, window: usize) -> Asm {
     let arithmetic = match config.bits {
-        Some(_) => fixed::arithmetic(config),
+        Some(_) => fixed_size::arithmetic(config),
         None => parameterized::arithmetic(config),
     };
     let table = Table { offset: 1 + arithmetic.scratch, window };
@@ -108,7 +108,7 @@ fn exponentiation(config: &Config, window: usize) -> Asm {
 /// An empty function that knows the shared registers by name.
 fn function() -> Asm {
     let mut asm = Asm::new();
-    for (register, name) in [
+    asm.name_each(&[
         (RESULT, "result"),
         (EXPONENT, "exponent"),
         (MODULUS, "modulus"),
@@ -116,9 +116,7 @@ fn function() -> Asm {
         (UNREAD, "unread"),
         (WORDS, "words"),
         (COUNTER, "counter"),
-    ] {
-        asm.name(register, name);
-    }
+    ]);
     asm
 }
 
@@ -144,9 +142,8 @@ impl Table {
 
     /// Points to entry 0 or 1.
     fn point(self, asm: &mut Asm, pair: Reg, entry: usize) {
-        asm.movw(pair, Y);
-        asm.add_to_pair(pair, self.offset as i32);
-        (0..entry).for_each(|_| add_pair(asm, pair, LENGTH));
+        asm.point(pair, Y, self.offset as i32);
+        (0..entry).for_each(|_| asm.add_pair(pair, LENGTH));
     }
 
     /// Points to the entry whose number is in `entry`, which is overwritten. An AVR has no cache, so
@@ -156,7 +153,7 @@ impl Table {
         asm.lsl(entry);
         asm.mul(entry, WORDS);
         self.point(asm, pair, 0);
-        add_pair(asm, pair, R0);
+        asm.add_pair(pair, R0);
         asm.clr(R1);
     }
 
@@ -296,7 +293,7 @@ fn digit() -> Asm {
         asm.lsr(Z.high());
         asm.ror(Z);
     }
-    add_pair(&mut asm, Z, EXPONENT);
+    asm.add_pair(Z, EXPONENT);
     asm.ld(R0, Z);
     let shift = asm.here("shift");
     asm.lsr(R0);

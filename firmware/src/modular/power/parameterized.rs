@@ -5,7 +5,8 @@ use super::{Arithmetic, LENGTH, MODULUS, N0, RESULT, WORDS, function};
 use crate::builder::*;
 use crate::catalogue::Config;
 use crate::modular::{montgomery, montgomery_reduce};
-use crate::rps::{krps_square, words};
+use crate::rps::krps_square;
+use crate::words;
 
 /// The length in words from which a square and its reduction beat one Montgomery product.
 const DEDICATED_SQUARES_FROM: u8 = 4;
@@ -36,7 +37,7 @@ fn square_and_reduce(config: &Config) -> Asm {
     asm.subroutine("reduce", || montgomery_reduce(config));
     let double_length = |asm: &mut Asm| {
         asm.movw(X, LENGTH);
-        words::add_pair(asm, X, LENGTH);
+        asm.add_pair(X, LENGTH);
     };
 
     asm.movw(RESULT, argument(0));

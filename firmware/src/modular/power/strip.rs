@@ -36,9 +36,9 @@ fn strip(width: usize, bytes: usize) -> Asm {
     let (window, rest) = free.split_at(width);
     let q = [&rest[..width - 1], &[INVERSE]].concat();
     let mut asm = Asm::new();
-    asm.name_all(&q, "q");
-    asm.name_all(window, "n");
-    asm.name_all(&COLUMN, "z");
+    asm.name_numbered(&q, "q");
+    asm.name_numbered(window, "n");
+    asm.name_numbered(&COLUMN, "z");
     asm.name(ZERO, "zero");
 
     let mut sum = COLUMN;

@@ -43,7 +43,7 @@ fn every_level_is_right_in_its_corners() {
 }
 
 #[test]
-fn shared_levels_work_with_three_byte_return_addresses() {
+fn levels_that_call_work_with_three_byte_return_addresses() {
     for variant in Variant::ALL {
         subject(variant, 1024).on(&part::ATMEGA2560).check(128, 4);
     }
@@ -63,15 +63,15 @@ fn only_the_branched_kernels_branch() {
 
 /// The figures are OsEID's, whose multiplications branch, and Seo's for the square of 160 bits.
 #[test]
-fn the_records_are_met() {
+fn the_bodies_take_no_more_cycles_than_others_report() {
     let products =
         [(128, 1307), (192, 2854), (256, 4500), (384, 9986), (512, 15_330), (1024, 50_276)];
     let squares =
         [(160, 1456), (192, 1839), (256, 3081), (384, 6532), (512, 10_608), (1024, 34_713)];
     for variant in Variant::ALL {
-        for (bits, record) in if variant == Variant::Square { squares } else { products } {
+        for (bits, theirs) in if variant == Variant::Square { squares } else { products } {
             let cycles = subject(variant, bits).check(bits as usize / 8, 1).cycles;
-            assert!(cycles <= record, "{variant:?} {bits}: {cycles}");
+            assert!(cycles <= theirs, "{variant:?} {bits}: {cycles}");
         }
     }
 }

@@ -16,10 +16,8 @@ use crate::builder::*;
 use crate::catalogue::Config;
 use crate::karatsuba::{self, Variant};
 use crate::modular::add::{self, reduce_once};
-use crate::rps::words::each_byte;
 use crate::rps::{krps, krps_square};
-
-const MOST_KARATSUBA_BYTES: usize = 128;
+use crate::words::each_byte;
 
 /// Where things lie in the scratch, counted from the entry point's SP.
 #[derive(Clone, Copy)]
@@ -34,14 +32,16 @@ impl Scratch {
     /// -1/n mod 256.
     const INVERSE: usize = 5;
 
-    /// Digits 0 to 3 are t, 4 and 5 are t0 c0, 6 and 7 are t0 c1, and 8 and 9 are c.
     fn digit(self, index: usize) -> usize {
         6 + index * self.half
     }
 }
 
+// The digits at which the numbers in the scratch start.
 const T: usize = 0;
+/// t0 c0
 const LOW_FOLD: usize = 4;
+/// t0 c1
 const HIGH_FOLD: usize = 6;
 const C: usize = 8;
 const DIGITS: usize = 10;
@@ -60,17 +60,11 @@ pub(super) fn arithmetic(config: &Config) -> Arithmetic {
     }
 }
 
-fn point(asm: &mut Asm, pair: Reg, base: Reg, distance: i32) {
-    if pair != base {
-        asm.movw(pair, base);
-    }
-    asm.add_to_pair(pair, distance);
-}
-
+/// Fills in the scratch: where the modulus is, its inverse, and c.
 fn prepare(config: &Config, scratch: Scratch) -> Asm {
     let (byte, counter) = (r(18), r(19));
     let mut asm = Asm::new();
-    let point_to = |asm: &mut Asm, pair, digit| point(asm, pair, Y, scratch.digit(digit) as i32);
+    let point_to = |asm: &mut Asm, pair, digit| asm.point(pair, Y, scratch.digit(digit) as i32);
     asm.std(Y, Scratch::MODULUS, MODULUS);
     asm.std(Y, Scratch::MODULUS + 1, MODULUS.high());
     asm.std(Y, Scratch::INVERSE, N0[0]);
@@ -104,9 +98,9 @@ fn operation(config: &Config, scratch: Scratch, product: Option<Variant>) -> Asm
     asm.frame(&[]);
     asm.std(Y, Scratch::DESTINATION, argument(0));
     asm.std(Y, Scratch::DESTINATION + 1, argument(0).high());
-    let point_to_t = |asm: &mut Asm| point(asm, Z, Y, scratch.digit(T) as i32);
+    let point_to_t = |asm: &mut Asm| asm.point(Z, Y, scratch.digit(T) as i32);
     match product {
-        Some(variant) if 2 * scratch.half <= MOST_KARATSUBA_BYTES => {
+        Some(variant) if config.bytes() <= karatsuba::MOST_BYTES => {
             point_to_t(&mut asm);
             asm.movw(Y, argument(1));
             if variant != Variant::Square {
@@ -127,7 +121,7 @@ fn operation(config: &Config, scratch: Scratch, product: Option<Variant>) -> Asm
 
 /// t = the product or square, by the parameterized Karatsuba, where there is no unrolled one.
 fn long_product(asm: &mut Asm, config: &Config, scratch: Scratch, variant: Variant) {
-    point(asm, argument(0), Y, scratch.digit(T) as i32);
+    asm.point(argument(0), Y, scratch.digit(T) as i32);
     if variant == Variant::Square {
         asm.mov(argument(2), WORDS);
         asm.subroutine("krps_square", || krps_square(config));
@@ -135,7 +129,7 @@ fn long_product(asm: &mut Asm, config: &Config, scratch: Scratch, variant: Varia
     } else {
         asm.comment("krps ends its loops by comparing pointers, and b's address may be secret.");
         asm.movw(X, argument(2));
-        point(asm, argument(2), Y, scratch.digit(LOW_FOLD) as i32);
+        asm.point(argument(2), Y, scratch.digit(LOW_FOLD) as i32);
         asm.movw(Z, argument(2));
         copy(asm);
         asm.mov(argument(3), WORDS);
@@ -154,8 +148,6 @@ struct Reduction {
 
 /// The bytes of v that are summed at a time.
 const BATCH: std::ops::Range<u8> = 2..20;
-/// The farthest that `LDD` reaches.
-const MOST_DISPLACEMENT: usize = 63;
 
 /// A number in the scratch that is added to v or subtracted from it.
 struct Term {
@@ -179,7 +171,7 @@ impl Reduction {
     }
 
     fn point(&mut self, pair: Reg, place: usize) {
-        point(&mut self.asm, pair, Z, place as i32 - self.z as i32);
+        self.asm.point(pair, Z, place as i32 - self.z as i32);
         if pair == Z {
             self.z = place;
         }
@@ -263,7 +255,7 @@ impl Reduction {
     fn sum(&mut self) {
         let (half, batch) = (self.scratch.half, regs(BATCH));
         self.asm.comment("v = q n1 + (t2, t3) + (w0 + q n0) / B - t0 c1 - the high digit of t0 c0");
-        self.asm.name_all(&batch, "v");
+        self.asm.name_numbered(&batch, "v");
         self.asm.clr(R1);
         TERMS[..3].iter().for_each(|term| self.asm.clr(term.carry));
         self.asm.pop(TERMS[3].carry);

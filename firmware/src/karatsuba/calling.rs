@@ -65,11 +65,9 @@ impl Level {
         }
 
         self.asm.comment("M: the product of the differences.");
-        self.asm.movw(Y, Z);
-        self.asm.add_to_pair(Y, -high);
+        self.asm.point(Y, Z, -high);
         if is_product {
-            self.asm.movw(X, Y);
-            self.asm.add_to_pair(X, -high);
+            self.asm.point(X, Y, -high);
         }
         let above_sp = saved.len() + usize::from(is_product);
         self.asm.read_sp(Z);
@@ -152,8 +150,7 @@ impl Level {
         self.asm.comment("Add up L, H and M.");
         self.asm.movw(X, Z);
         self.asm.add_to_pair(Z, low as i32);
-        self.asm.movw(Y, Z);
-        self.asm.add_to_pair(Y, low as i32);
+        self.asm.point(Y, Z, low as i32);
         self.asm.clr(ZERO);
         if self.variant == Variant::BranchFree {
             self.asm.lsr(NEGATIVE);
@@ -177,6 +174,8 @@ impl Level {
         self.asm.add_to_pair(Z, -2 * (low + self.high) as i32);
     }
 
+    /// The final sum's three chains over `places`: they form T, add M, and add what lies under T.
+    /// T is written back below `stored`.
     fn window(&mut self, places: Range<usize>, stored: usize) {
         let (low, variant, asm) = (self.low, self.variant, &mut self.asm);
         let (is_first, is_last) = (places.start == 0, places.end == 2 * self.high);
