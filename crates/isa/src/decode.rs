@@ -1,19 +1,21 @@
 //! Words to instructions.
 
-use std::sync::LazyLock;
+use crate::{Availability, Instruction, Op, Spec};
 
-use crate::{Availability, Instruction, Op};
-
-/// The operations that can match, by a word's high byte.
-static CANDIDATES: LazyLock<[Vec<Op>; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|high| {
-        let can_match = |op: &Op| {
-            let pattern = &op.spec().pattern;
-            high as u32 & pattern.fixed >> 24 == pattern.bits >> 24
-        };
-        Op::ALL.iter().copied().filter(can_match).collect()
-    })
-});
+/// By a word's high byte, the operations that can match: bit i stands for `Op::ALL[i]`.
+static CANDIDATES: [u128; 256] = {
+    let mut candidates = [0; 256];
+    let mut pair = 0;
+    while pair < 256 * Op::ALL.len() {
+        let (high, index) = (pair % 256, pair / 256);
+        let pattern = &Op::ALL[index].spec().pattern;
+        if high as u32 & pattern.fixed >> 24 == pattern.bits >> 24 {
+            candidates[high] |= 1 << index;
+        }
+        pair += 1;
+    }
+    candidates
+};
 
 /// Decodes `word` as any real AVR's instruction. Two-word instructions also read `next`.
 pub fn decode(word: u16, next: u16) -> Option<Instruction> {
@@ -27,10 +29,15 @@ pub fn decode_with(
     has: impl Fn(Availability) -> bool,
 ) -> Option<Instruction> {
     let code = u32::from(word) << 16 | u32::from(next);
-    let op = *CANDIDATES[usize::from(word >> 8)].iter().find(|op| {
-        let spec = op.spec();
-        code & spec.pattern.fixed == spec.pattern.bits && has(spec.availability)
-    })?;
+    let mut candidates = CANDIDATES[usize::from(word >> 8)];
+    let op = loop {
+        let op = *Op::ALL.get(candidates.trailing_zeros() as usize)?;
+        let Spec { pattern, availability, .. } = op.spec();
+        if code & pattern.fixed == pattern.bits && has(*availability) {
+            break op;
+        }
+        candidates &= candidates - 1;
+    };
     let spec = op.spec();
     let mut instruction = Instruction::new(op);
     for &operand in spec.operands {

@@ -106,7 +106,7 @@ pub(crate) fn folded(text: &str) -> String {
 
 /// The columns that `text` takes on a terminal.
 pub fn width(text: &str) -> usize {
-    text.width()
+    if text.is_ascii() { text.len() } else { text.width() }
 }
 
 /// The longest start of `text` that fits in `columns`, and the rest.

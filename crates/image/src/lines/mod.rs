@@ -45,6 +45,8 @@ impl SourcePath {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line<'a> {
     pub file: &'a SourcePath,
+    /// Tells the files of one table apart, more cheaply than their paths do. It counts from 0.
+    pub file_index: usize,
     /// From 1.
     pub number: u32,
     /// The inlined functions that it is in, outermost first.
@@ -62,55 +64,67 @@ impl<'a> Lines<'a> {
         let mut table = Table::default();
         stabs::read(image, &mut table);
         dwarf::read(image, &mut table);
+        table.rows.sort_by_key(|row| (row.address, !row.is_end));
         Self { image, table }
     }
 
     pub fn at(&self, address: ByteAddress) -> Option<Line<'_>> {
-        let (&start, row) = self.table.rows.range(..=address.0).next_back()?;
-        let (file, number) = (*row)?;
+        let rows = &self.table.rows;
+        let row = rows[..rows.partition_point(|row| row.address <= address.0)].last()?;
+        let (file_index, number) = row.line.map(|(file, number)| (usize::from(file), number))?;
         // Assemblers do not always say where their last line ends.
-        let functions = self.image.functions();
-        if functions.index_at(ByteAddress(start)) != functions.index_at(address) {
+        if row.address < self.image.functions().at(address)?.start.0 {
             return None;
         }
         let inlined = self.table.inlined.iter().map_while(|level| {
             let (_, (end, name)) = level.range(..=address.0).next_back()?;
             (address.0 < *end).then_some(name.as_ref())
         });
-        Some(Line { file: &self.table.files[file], number, inlined: inlined.collect() })
+        let file = &self.table.files[file_index];
+        Some(Line { file, file_index, number, inlined: inlined.collect() })
     }
 }
 
 #[derive(Default)]
 struct Table {
     files: Vec<SourcePath>,
-    file_indices: FxHashMap<SourcePath, usize>,
-    /// From each address to the next: a file's index and a line, or no line.
-    rows: BTreeMap<u32, Option<(usize, u32)>>,
+    file_indices: FxHashMap<SourcePath, u16>,
+    /// Once they are sorted, the last row at an address holds from there to the next row.
+    rows: Vec<Row>,
     /// For each depth of inlining: the start of a run of code, its end and its function.
     inlined: Vec<BTreeMap<u32, (u32, std::rc::Rc<str>)>>,
 }
 
+struct Row {
+    address: u32,
+    /// A file's index, and a line in it.
+    line: Option<(u16, u32)>,
+    is_end: bool,
+}
+
 impl Table {
-    fn file(&mut self, path: SourcePath) -> Option<usize> {
+    fn file(&mut self, path: SourcePath) -> Option<u16> {
         if !self.file_indices.contains_key(&path) && self.files.len() < MOST_FILES {
-            self.file_indices.insert(path.clone(), self.files.len());
+            self.file_indices.insert(path.clone(), self.files.len() as u16);
             self.files.push(path.clone());
         }
         self.file_indices.get(&path).copied()
     }
 
     /// The code from `address` on is of this line.
-    fn start(&mut self, address: u32, file: Option<usize>, line: u32) {
-        if self.rows.len() < MOST_ROWS {
-            self.rows.insert(address, file.filter(|_| line > 0).map(|file| (file, line)));
-        }
+    fn start(&mut self, address: u32, file: Option<u16>, line: u32) {
+        let line = file.filter(|_| line > 0).map(|file| (file, line));
+        self.add(Row { address, line, is_end: false });
     }
 
     /// The code from `address` on has no line, unless another starts there.
     fn end(&mut self, address: u32) {
+        self.add(Row { address, line: None, is_end: true });
+    }
+
+    fn add(&mut self, row: Row) {
         if self.rows.len() < MOST_ROWS {
-            self.rows.entry(address).or_default();
+            self.rows.push(row);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Runs of styled text.
 
+use std::fmt::Write;
+
 use anstyle::{AnsiColor, Style};
 
 use crate::escape;
@@ -133,8 +135,10 @@ impl Line {
 
     /// With spaces after it, up to `columns`.
     pub(crate) fn padded(self, columns: usize) -> Self {
-        let missing = columns.saturating_sub(self.width());
-        self.and(" ".repeat(missing))
+        match columns.saturating_sub(self.width()) {
+            0 => self,
+            missing => self.and(Span::default().with_text(" ".repeat(missing))),
+        }
     }
 
     /// Broken into lines of at most `columns`: between words, unless a word is longer than that.
@@ -169,7 +173,7 @@ impl Line {
             let text = if Some(index) == last { span.text.trim_end() } else { &span.text };
             match span.tone.style() {
                 style if style.is_plain() || text.is_empty() => out.push_str(text),
-                style => out.push_str(&format!("{style}{text}{style:#}")),
+                style => _ = write!(out, "{style}{text}{style:#}"),
             }
         }
         out.push('\n');

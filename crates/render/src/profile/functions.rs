@@ -1,7 +1,6 @@
 //! Where the cycles went: by region, by function, by loop and by source line.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use avrprof_analysis::report::{Address, Function, Report};
 
@@ -9,6 +8,9 @@ use super::{View, sum};
 use crate::Format;
 use crate::doc::{Cell, Document, Table, Tone};
 use crate::escape;
+
+/// With this many source lines level at the top, a table of the hottest says nothing.
+const TIED_LINES: usize = 20;
 
 pub(super) fn regions(document: &mut Document, view: &View) {
     let regions = &view.report.regions;
@@ -113,28 +115,26 @@ pub(super) fn loops(document: &mut Document, view: &View) {
 
 pub(super) fn lines(document: &mut Document, view: &View) {
     let report = view.report;
-    let mut by_line: BTreeMap<(u32, u32), Vec<&Address>> = BTreeMap::new();
-    for address in &report.addresses {
-        if let Some(source) = &address.source {
-            by_line.entry((source.file, source.line)).or_default().push(address);
-        }
-    }
-    let cycles = |code: &[&Address]| sum(code.iter().map(|address| address.cycles));
+    let placed = report.addresses.iter().filter_map(|address| {
+        address.source.as_ref().map(|source| ((source.file, source.line), address))
+    });
+    let mut placed: Vec<_> = placed.collect();
+    placed.sort_by_key(|&(line, _)| line);
+    let cycles = |code: &[(_, &Address)]| sum(code.iter().map(|(_, address)| address.cycles));
     let mut lines: Vec<_> =
-        by_line.into_iter().map(|(at, code)| (cycles(&code), at, code)).collect();
+        placed.chunk_by(|a, b| a.0 == b.0).map(|code| (cycles(code), code)).collect();
     lines.sort_by_key(|line| Reverse(line.0));
     let largest = lines.first().map_or(0, |line| line.0);
     // In unrolled assembly no line stands out.
-    if view.report.loops.is_empty()
-        && lines.iter().take(20).filter(|it| it.0 == largest).count() == 20
-    {
+    if report.loops.is_empty() && lines.get(TIED_LINES - 1).is_some_and(|line| line.0 == largest) {
         return;
     }
 
     let mut table = Table::new(["line", "cycles", "%", "", ""]);
-    for (cycles, (file, line), code) in lines.into_iter().take(view.options.top.div_ceil(2)) {
+    for (cycles, code) in lines.into_iter().take(view.options.top.div_ceil(2)) {
+        let &((file, line), hottest) =
+            code.iter().min_by_key(|(_, address)| Reverse(address.cycles)).unwrap_or(&code[0]);
         let Some(file) = report.sources.get(file as usize) else { continue };
-        let hottest = code.iter().min_by_key(|address| Reverse(address.cycles)).unwrap_or(&code[0]);
         let place = format!("{}:{line}", escape::shortened(&file.path, 60));
         table.row([
             view.code_cell(&place, &hottest.function, hottest.address),
