@@ -85,8 +85,9 @@ impl Build<'_> {
             let path = self.locate(path);
             fs::metadata(&path).map_err(|error| LoadError { path, cause: error.into() })?;
         }
-        if fs::metadata(file).is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
-            return Err(LoadError { path: file.into(), cause: Cause::Empty }.into());
+        let path = self.locate(file);
+        if fs::metadata(&path).is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
+            return Err(LoadError { path, cause: Cause::Empty }.into());
         }
         let folder = tempfile::Builder::new().prefix("avrprof-").tempdir()?;
         let (elf, no_main) = (folder.path().join("out.elf"), folder.path().join("no_main.s"));

@@ -12,6 +12,7 @@ pub mod limits;
 mod lines;
 mod lookup;
 mod memories;
+mod suggest;
 mod symbol;
 
 pub use build::{Build, BuildError};
@@ -20,6 +21,7 @@ pub use error::{Cause, LoadError};
 pub use functions::{Content, Function, Functions};
 pub use image::{Image, read_file};
 pub use lines::{Line, Lines, SourcePath};
-pub use lookup::{LookupError, did_you_mean};
+pub use lookup::LookupError;
 pub use memories::{EEPROM, RAM};
+pub use suggest::did_you_mean;
 pub use symbol::{Binding, Symbol, SymbolKind, demangle};

@@ -1,5 +1,6 @@
 //! Files and machine code written out here. The end-to-end tests cover what real toolchains write.
 
+mod build;
 mod elf;
 mod functions;
 mod fuzz;
