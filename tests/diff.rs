@@ -51,6 +51,7 @@ fn functions_are_sorted_by_effect() {
             .expect(0)
             .prints("added");
     }
+    scratch.avrprof(&["diff", "old.elf", "new.elf", "--format", "csv"]).prints(",changed,");
 }
 
 #[test]

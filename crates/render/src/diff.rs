@@ -102,7 +102,7 @@ fn status(function: &FunctionChange) -> &'static str {
     match function.status {
         Presence::Added => "added",
         Presence::Removed => "removed",
-        Presence::Changed => "",
+        Presence::Changed => "changed",
     }
 }
 
@@ -118,7 +118,7 @@ pub(crate) fn functions<'a>(
         let cycles = function.self_cycles;
         table.row([
             Cell::code(&function.name),
-            status(function).into(),
+            if function.status == Presence::Changed { "" } else { status(function) }.into(),
             cycles.new.into(),
             growth(cycles),
             Cell::percent_change(cycles.old, cycles.new),
