@@ -51,4 +51,11 @@ fn a_request_that_makes_no_sense_is_refused() {
     compare("rps --bits 40").refuses("`rps` cannot do 40 bits");
     compare("--bits 161").refuses("a multiple of 8");
     compare("--bits 256..128").refuses("smaller size to the larger");
+    compare("hybrid:width=4:width=5").refuses("`width` is given twice");
+}
+
+#[test]
+fn a_request_past_a_limit_is_refused() {
+    compare(&["rps"; 65].join(" ")).refuses("the limit is 64");
+    compare("hybrid operand-caching karatsuba --bits 8..2048:8").refuses("the limit is 512");
 }

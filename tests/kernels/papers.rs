@@ -7,6 +7,7 @@ use crate::support::Scratch;
 
 fn cells(filter: &str) -> Vec<Value> {
     let report = Scratch::new().avrprof(&["papers", filter, "--format", "json"]).expect(0).json();
+    assert_eq!(report["interrupted"], false);
     report["cells"].as_array().unwrap().clone()
 }
 

@@ -4,14 +4,14 @@ use std::fs;
 
 use avrprof_firmware::catalogue::{self, Bits, Kernel, METHODS, Options};
 use avrprof_isa::ByteAddress;
-use avrprof_papers::listing;
+use avrprof_papers::assembly;
 use num_bigint::BigUint;
 
 use crate::support::{PARTS, Scratch, function, project_path};
 
 /// Has `avrprof gen` write the kernel to kernel.S.
 fn write(scratch: &Scratch, kernel: &Kernel) {
-    let command = listing::command(&kernel.config);
+    let command = assembly::command(&kernel.config);
     let arguments: Vec<_> = command.split(' ').skip(1).chain(["-o", "kernel.S"]).collect();
     scratch.avrprof(&arguments).expect(0);
 }

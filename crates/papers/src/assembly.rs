@@ -4,7 +4,7 @@ use avrprof_firmware::catalogue::{Config, Kernel, Operation, WORD_SIZES};
 use avrprof_sim::part::ATMEGA128;
 use rayon::prelude::*;
 
-use crate::measure::{self, Effort, Failure, Measurement, Trial};
+use crate::measure::{Effort, Failure, Measurement, Trial, slowest};
 
 /// The lengths at which a parameterized kernel is measured.
 const WORDS: [u32; 10] = [1, 5, 6, 8, 12, 16, 24, 32, 48, 64];
@@ -12,7 +12,7 @@ const WORDS: [u32; 10] = [1, 5, 6, 8, 12, 16, 24, 32, 48, 64];
 const LONGEST_WHOLE_MODEXP_BITS: u32 = 512;
 
 /// The text of the file. `command` is what the header says made it.
-pub fn listing(kernel: &Kernel, command: &str) -> Result<String, Failure> {
+pub fn file(kernel: &Kernel, command: &str) -> Result<String, Failure> {
     let config = &kernel.config;
     let figures = match config.bits {
         Some(bits) => at_one_size(&slowest(kernel, bits)?),
@@ -66,7 +66,7 @@ fn description(config: &Config) -> Vec<String> {
         method.operation.conditions().to_owned(),
         "It keeps avr-gcc's calling convention, and is safe under interrupts.".to_owned(),
     ];
-    if method.branches_on_secrets() {
+    if method.branches_on_secrets {
         lines.push(
             match method.operation {
                 Operation::Modexp => {
@@ -81,17 +81,6 @@ fn description(config: &Config) -> Vec<String> {
         lines.push("It needs a multiply-accumulate unit that no real part has.".to_owned());
     }
     lines
-}
-
-/// An exponentiation is long, and takes longest on the second run's exponent of all ones.
-fn slowest(kernel: &Kernel, bits: u32) -> Result<Measurement, Failure> {
-    let method = kernel.config.method;
-    let effort = match method.operation {
-        Operation::Modexp if method.branches_on_secrets() => Effort { runs: 2, ..Effort::ONCE },
-        Operation::Modexp => Effort::ONCE,
-        _ => Effort::QUICK,
-    };
-    measure::measure(kernel, bits, effort)
 }
 
 fn size(Measurement { report, body, .. }: &Measurement) -> String {
@@ -152,7 +141,8 @@ mod tests {
         for (method, options) in [("modexp-binary", Options::default()), ("modexp-window", widest)]
         {
             let kernel = catalogue::generate(method, &options).unwrap();
-            let whole = measure::measure(&kernel, 768, Effort::ONCE).unwrap().report.stack_bytes;
+            let whole =
+                crate::measure::measure(&kernel, 768, Effort::ONCE).unwrap().report.stack_bytes;
             assert_eq!(modexp_stack(&kernel, 768), Ok(whole), "{method}");
         }
     }

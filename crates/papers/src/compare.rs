@@ -1,15 +1,30 @@
 //! Methods side by side, over sizes.
 
+use std::collections::BTreeSet;
+
 use avrprof_analysis::report::{Body, Mix, Report};
 use avrprof_firmware::catalogue::{self, Config, METHODS, Operation};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::measure::{self, Effort, Failure, Measurement};
-use crate::{FORMAT, Variant};
+use crate::measure::{self, Failure, Measurement};
+use crate::{FORMAT, Variant, batch};
+
+pub const MOST_METHODS: usize = 64;
+/// Of one method at one size. The largest take half a second each.
+pub const MOST_RESULTS: usize = 512;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Catalogue(#[from] catalogue::Error),
+    #[error("too many methods: the limit is {MOST_METHODS}")]
+    TooManyMethods,
+    #[error("these methods and sizes make {0} measurements: the limit is {MOST_RESULTS}")]
+    TooManyResults(usize),
+}
 
 /// The result of `avrprof compare`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Comparison {
     pub format: u32,
     pub methods: Vec<String>,
@@ -20,6 +35,8 @@ pub struct Comparison {
     pub crossovers: Vec<Crossover>,
     /// Each kernel that gave a wrong result.
     pub failures: Vec<String>,
+    /// Whether Ctrl-C came before all of `results` were measured.
+    pub interrupted: bool,
 }
 
 /// One method at one size. The figures are the whole function's, but for `body`.
@@ -55,10 +72,15 @@ pub fn multiplications() -> Vec<Variant> {
 }
 
 /// Measures each variant at each size that it serves. Every size must suit some variant.
-pub fn compare(variants: &[Variant], bits: &[u32]) -> Result<Comparison, catalogue::Error> {
-    let mut bits = bits.to_vec();
-    bits.sort_unstable();
-    bits.dedup();
+/// `go_on` is as in [`batch::run`].
+pub fn compare(
+    variants: &[Variant],
+    bits: BTreeSet<u32>,
+    go_on: impl FnMut(u64, u64) -> bool,
+) -> Result<Comparison, Error> {
+    if variants.len() > MOST_METHODS {
+        return Err(Error::TooManyMethods);
+    }
     for &size in &bits {
         let attempts = variants.iter().map(|variant| variant.configure(size));
         attempts.min_by_key(Result::is_err).transpose()?;
@@ -72,17 +94,18 @@ pub fn compare(variants: &[Variant], bits: &[u32]) -> Result<Comparison, catalog
             methods.push(method);
         }
     }
-    let outcomes = work.into_par_iter().with_max_len(1);
-    let outcomes = outcomes.map(|(method, config, bits)| Entry::measure(method, config, bits));
-    let (mut results, mut failures) = (Vec::new(), Vec::new());
-    for outcome in outcomes.collect::<Vec<_>>() {
-        match outcome {
-            Ok(entry) => results.push(entry),
-            Err(failure) => failures.push(failure.to_string()),
-        }
+    if work.len() > MOST_RESULTS {
+        return Err(Error::TooManyResults(work.len()));
     }
     let mut comparison =
-        Comparison { format: FORMAT, methods, bits, results, crossovers: Vec::new(), failures };
+        Comparison { format: FORMAT, methods, bits: Vec::from_iter(bits), ..Default::default() };
+    for outcome in batch::run(work, Entry::measure, go_on) {
+        match outcome {
+            Some(Ok(entry)) => comparison.results.push(entry),
+            Some(Err(failure)) => comparison.failures.push(failure.to_string()),
+            None => comparison.interrupted = true,
+        }
+    }
     comparison.crossovers = comparison.find_crossovers();
     Ok(comparison)
 }
@@ -125,9 +148,9 @@ impl Comparison {
 }
 
 impl Entry {
-    fn measure(method: String, config: Config, bits: u32) -> Result<Self, Failure> {
+    fn measure((method, config, bits): (String, Config, u32)) -> Result<Self, Failure> {
         let computes = config.method.operation.formula().to_owned();
-        let measured = measure::measure(&config.generate(), bits, Effort::QUICK)?;
+        let measured = measure::slowest(&config.generate(), bits)?;
         let Measurement { report, body, enlarged_flash } = measured;
         let Report { cycles, code_bytes, stack_bytes, mix, .. } = report;
         Ok(Self {

@@ -65,7 +65,7 @@ fn candidates(bits: u32, name: &str) -> Result<Vec<Config>, catalogue::Error> {
     let mut candidates = Vec::new();
     for variant in compare::multiplications() {
         let method = variant.method;
-        if method.branches_on_secrets() || !variant.sizes().contains(bits) {
+        if method.branches_on_secrets || !variant.sizes().contains(bits) {
             continue;
         }
         let named = Options { name: Some(name.to_owned()), ..Options::default() };

@@ -2,9 +2,10 @@
 //!
 //! Internal to avrprof: this crate's interface may change in any release.
 
+pub mod assembly;
+pub mod batch;
 pub mod compare;
 pub mod fastest;
-pub mod listing;
 pub mod measure;
 pub mod published;
 pub mod rerun;

@@ -48,6 +48,18 @@ pub fn measure(kernel: &Kernel, bits: u32, effort: Effort) -> Result<Measurement
     Trial::new(kernel, bits, effort, &ATMEGA128).run()
 }
 
+/// The same, with just the runs that a kernel's figures need.
+pub(crate) fn slowest(kernel: &Kernel, bits: u32) -> Result<Measurement, Failure> {
+    let method = kernel.config.method;
+    // An exponentiation is long, and takes longest on the second run's exponent of all ones.
+    let effort = match method.operation {
+        Operation::Modexp if method.branches_on_secrets => Effort { runs: 2, ..Effort::ONCE },
+        Operation::Modexp => Effort::ONCE,
+        _ => Effort::QUICK,
+    };
+    measure(kernel, bits, effort)
+}
+
 /// A call of a kernel that can still be changed.
 pub struct Trial<'a> {
     kernel: &'a Kernel,
@@ -59,7 +71,7 @@ pub struct Trial<'a> {
 impl<'a> Trial<'a> {
     pub fn new(kernel: &'a Kernel, bits: u32, effort: Effort, part: &Part) -> Self {
         let (config, bytes) = (&kernel.config, bits as usize / 8);
-        let (operation, branches) = (config.method.operation, config.method.branches_on_secrets());
+        let (operation, branches) = (config.method.operation, config.method.branches_on_secrets);
         let argument = |parameter| match parameter {
             Parameter::Result { operands } => Argument::Out(operands * bytes),
             Parameter::Input { name, operands } => Argument::Buffer {

@@ -122,6 +122,7 @@ fn rows<T: DeserializeOwned>(text: &str) -> Vec<T> {
 /// A term that is a whole name means that name alone. Any other means every name that contains it.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
+    /// Each with whether it is a whole name.
     terms: Vec<(String, bool)>,
 }
 
@@ -135,22 +136,22 @@ impl Filter {
         let is_name = |term: &str| figures.iter().any(|figure| figure.names().contains(&term));
         let terms = text.split('/').map(|term| term.trim().to_lowercase());
         let filter = Self { terms: terms.map(|term| (term.clone(), is_name(&term))).collect() };
-        let matches_any = figures.iter().any(|figure| filter.accepts(figure.names()));
+        let matches_any = figures.iter().any(|figure| filter.accepts(figure));
         if matches_any { Ok(filter) } else { Err(NoMatch(text.to_owned())) }
     }
 
-    /// Whether it chooses what has these names: a paper, a table and a method.
-    pub fn accepts(&self, names: [&str; 3]) -> bool {
+    pub fn accepts(&self, figure: &Figure) -> bool {
+        let names = figure.names();
         self.terms.iter().all(|(term, whole)| {
             // `liu` is a method's whole name, and also how people call a paper.
-            names[0].starts_with(term)
+            figure.paper.starts_with(term)
                 || names.iter().any(|name| if *whole { name == term } else { name.contains(term) })
         })
     }
 }
 
 impl Figure {
-    pub fn names(&self) -> [&str; 3] {
+    fn names(&self) -> [&str; 3] {
         [&self.paper, &self.table, &self.method]
     }
 }

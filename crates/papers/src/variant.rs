@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use avrprof_firmware::catalogue::{self, Bits, Config, Knob, Method, Options, WORD_SIZES};
 
+const MAC: &str = "extension=mac";
+
 /// Written `hybrid` or `hybrid:width=5`.
 #[derive(Clone, Debug)]
 pub struct Variant {
@@ -18,6 +20,8 @@ pub enum VariantError {
     Catalogue(#[from] catalogue::Error),
     #[error("{0:?} is no option: write it as in `hybrid:width=5` or `montgomery:extension=mac`")]
     Syntax(String),
+    #[error("`{0}` is given twice for one method")]
+    Repeated(&'static str),
 }
 
 impl Variant {
@@ -28,14 +32,18 @@ impl Variant {
     ) -> Result<Self, VariantError> {
         let mut variant = Self::from(catalogue::find(method)?);
         for setting in settings {
-            if setting == "extension=mac" {
+            if setting == MAC {
                 variant.options.mac = true;
                 continue;
             }
             let parsed = setting.split_once('=').and_then(|(name, value)| {
                 Some((Knob::ALL.into_iter().find(|knob| knob.name() == name)?, value.parse().ok()?))
             });
-            variant.options.knobs.push(parsed.ok_or(VariantError::Syntax(setting.to_owned()))?);
+            let (knob, value) = parsed.ok_or_else(|| VariantError::Syntax(setting.to_owned()))?;
+            if variant.options.knobs.iter().any(|&(given, _)| given == knob) {
+                return Err(VariantError::Repeated(knob.name()));
+            }
+            variant.options.knobs.push((knob, value));
         }
         variant.configure(variant.sizes().least)?;
         Ok(variant)
@@ -57,12 +65,6 @@ impl Variant {
         let bits = matches!(self.method.bits, Bits::Fixed(_)).then_some(bits);
         self.method.configure(&Options { bits, ..self.options.clone() })
     }
-
-    /// The options that were given, each like `rows=10`.
-    pub fn settings(&self) -> Vec<String> {
-        let knobs = self.options.knobs.iter().map(|(knob, n)| format!("{}={n}", knob.name()));
-        knobs.chain(self.options.mac.then(|| "extension=mac".to_owned())).collect()
-    }
 }
 
 impl From<&'static Method> for Variant {
@@ -83,6 +85,9 @@ impl FromStr for Variant {
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.method.name)?;
-        self.settings().iter().try_for_each(|setting| write!(f, ":{setting}"))
+        for (knob, value) in &self.options.knobs {
+            write!(f, ":{}={value}", knob.name())?;
+        }
+        if self.options.mac { write!(f, ":{MAC}") } else { Ok(()) }
     }
 }

@@ -46,6 +46,9 @@ pub fn document(comparison: &Comparison) -> Document {
     for failure in &comparison.failures {
         failures.notice(Tone::Bad, "failed", failure.as_str());
     }
+    if comparison.interrupted {
+        document.cut_short("the kernels that were not measured by then are blank");
+    }
     document.data(by_entry(comparison, &FIGURES));
     document
 }
@@ -148,7 +151,8 @@ fn crossovers(section: &mut Section, comparison: &Comparison) {
             crossover.method, crossover.overtakes, crossover.bits, crossover.behind_at
         ));
     }
-    if comparison.crossovers.is_empty() && comparison.methods.len().min(comparison.bits.len()) > 1 {
+    let could_cross = comparison.methods.len().min(comparison.bits.len()) > 1;
+    if could_cross && comparison.crossovers.is_empty() && !comparison.interrupted {
         section.paragraph("None does: they keep their order at all these sizes.");
     }
 }

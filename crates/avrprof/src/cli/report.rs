@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use avrprof_analysis::report::Report;
 use avrprof_analysis::saved::Saved;
 use avrprof_image::did_you_mean;
+use avrprof_papers::compare::{MOST_METHODS, MOST_RESULTS};
 use avrprof_render::{Format, compare, diff, gate, papers};
 use clap::Args;
 
@@ -54,11 +55,14 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     }
     if saved.has("cells") {
         let rerun = saved.parse_within(&[("cells", 1000), ("experiments", 1000)])?;
-        kernels::report(&destination, &rerun, papers::document, &[])?;
+        kernels::report(&destination, &rerun, papers::document)?;
     } else if saved.has("crossovers") {
-        let comparison =
-            saved.parse_within(&[("methods", 64), ("bits", 512), ("results", 8192)])?;
-        kernels::report(&destination, &comparison, compare::document, &[])?;
+        let comparison = saved.parse_within(&[
+            ("methods", MOST_METHODS),
+            ("bits", MOST_RESULTS),
+            ("results", MOST_RESULTS),
+        ])?;
+        kernels::report(&destination, &comparison, compare::document)?;
     } else if saved.has("cases") {
         destination.write(&gate::render(&saved.parse()?, destination.format)?)?;
     } else if saved.has("files") {

@@ -4,9 +4,10 @@
 
 use avrprof_analysis::report::Report;
 use avrprof_sim::part::ATMEGA128;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::readings::Readings;
+use super::source::{Reading, Source};
 use crate::Variant;
 use crate::measure::{Effort, Failure, Trial};
 use crate::published::{self, Figure, Metric};
@@ -47,8 +48,8 @@ pub enum Cited {
 }
 
 /// A kernel, and the byte that fills its second operand, which for a power is the exponent.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Run(&'static str, u8);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Run(&'static str, u8);
 
 const HALF_ONES: u8 = 0xaa;
 const ALL_ONES: u8 = 0xff;
@@ -59,10 +60,11 @@ const ROLLED_MAC: Run = Run("montgomery:extension=mac", HALF_ONES);
 const UNROLLED_MAC: Run = Run("montgomery:unroll=8:extension=mac", HALF_ONES);
 const BINARY_AVERAGE: Run = Run("modexp-binary", HALF_ONES);
 const BINARY_WORST: Run = Run("modexp-binary", ALL_ONES);
-const WINDOW: Run = Run("modexp-window:window=4", ALL_ONES);
+pub const WINDOW: Run = Run("modexp-window:window=4", ALL_ONES);
 const UNROLLED_WINDOW: Run = Run("modexp-window:unroll=8:window=4", ALL_ONES);
 
-struct Plan {
+/// An experiment that is still to be made.
+pub struct Plan {
     change: &'static str,
     metric: Metric,
     runs: [Run; 2],
@@ -110,7 +112,7 @@ impl Run {
         self.0.parse().expect("the experiments name methods and options that exist")
     }
 
-    fn report(self) -> Result<Report, Failure> {
+    pub fn report(self) -> Result<Report, Failure> {
         let kernel = self.variant().configure(BITS)?.generate();
         // Both operands lie below the random modulus, whose top bit is set, unless one is an exponent.
         let mut inputs = [0x5d, self.1].map(|byte| vec![byte; BITS as usize / 8]);
@@ -121,72 +123,55 @@ impl Run {
     }
 }
 
-/// The runs behind the experiments on the methods of some figures.
-#[derive(Default)]
-pub struct Study {
-    plans: Vec<Plan>,
-    reports: Vec<(Run, Report)>,
+/// The experiments on the methods of the paper's own among `figures`.
+pub fn on_methods_of(figures: &[Figure]) -> Vec<Plan> {
+    let is_chosen = |run: &Run| {
+        let method = run.variant().method.name;
+        figures.iter().any(|figure| figure.paper == PAPER && figure.method == method)
+    };
+    plans().into_iter().filter(|plan| plan.runs.iter().any(is_chosen)).collect()
 }
 
-impl Study {
-    pub fn run(figures: &[Figure]) -> Result<Self, Failure> {
-        let is_chosen = |run: &Run| {
-            let method = run.variant().method.name;
-            figures.iter().any(|figure| figure.paper == PAPER && figure.method == method)
-        };
-        let mut plans = plans();
-        plans.retain(|plan| plan.runs.iter().any(is_chosen));
-        let mut runs = Vec::new();
-        for run in plans.iter().flat_map(|plan| plan.runs) {
-            if !runs.contains(&run) {
-                runs.push(run);
-            }
+impl Plan {
+    pub fn wanted(&self) -> [(Source, Metric); 2] {
+        self.runs.map(|run| (Source::Experiment(run), self.metric))
+    }
+
+    /// `None` unless both its kernels ran, and were right.
+    pub fn outcome(&self, readings: &Readings) -> Option<Experiment> {
+        let [before, after] = self.runs.map(|run| {
+            let measured = readings.get(&Source::Experiment(run), self.metric)?.value;
+            Some(Side { kernel: run.0.to_owned(), measured })
+        });
+        Some(Experiment {
+            paper: PAPER.to_owned(),
+            change: self.change.to_owned(),
+            bits: BITS,
+            metric: self.metric,
+            before: before?,
+            after: after?,
+            cited: self.cited,
+            hypothetical: [ROLLED_MAC, UNROLLED_MAC].contains(&self.runs[1]),
+        })
+    }
+}
+
+/// Unlike the other papers' figures, these are the whole function's.
+pub fn value_of(metric: Metric, report: &Report) -> Option<u64> {
+    match metric {
+        Metric::Cycles => Some(report.cycles),
+        Metric::FunctionBytes => Some(report.code_bytes.into()),
+        Metric::StackBytes => Some(report.stack_bytes.into()),
+        Metric::Multiplications => {
+            let mut calls = report.edges.iter().filter(|edge| edge.caller.ends_with("_scan"));
+            calls.find(|edge| edge.callee.ends_with("_multiply")).map(|edge| edge.calls)
         }
-        let reports = runs.into_par_iter().with_max_len(1).map(|run| Ok((run, run.report()?)));
-        Ok(Self { plans, reports: reports.collect::<Result<_, Failure>>()? })
+        _ => None,
     }
+}
 
-    fn report(&self, wanted: Run) -> Option<&Report> {
-        self.reports.iter().find_map(|(run, report)| (*run == wanted).then_some(report))
-    }
-
-    pub fn experiments(&self) -> Vec<Experiment> {
-        let experiment = |plan: &Plan| {
-            let [before, after] = plan.runs.map(|run| {
-                let report = self.report(run).expect("every plan's kernels ran");
-                let measured = match plan.metric {
-                    Metric::FunctionBytes => report.code_bytes.into(),
-                    Metric::StackBytes => report.stack_bytes.into(),
-                    _ => report.cycles,
-                };
-                Side { kernel: run.0.to_owned(), measured }
-            });
-            Experiment {
-                paper: PAPER.to_owned(),
-                change: plan.change.to_owned(),
-                bits: BITS,
-                metric: plan.metric,
-                before,
-                after,
-                cited: plan.cited,
-                hypothetical: [ROLLED_MAC, UNROLLED_MAC].contains(&plan.runs[1]),
-            }
-        };
-        self.plans.iter().map(experiment).collect()
-    }
-
-    /// Our value of a figure that these runs give.
-    pub fn value(&self, figure: &Figure) -> Option<u64> {
-        let window = self.report(WINDOW)?;
-        match figure.metric {
-            Metric::TableBytes => {
-                Some((window.stack_bytes - self.report(BINARY_WORST)?.stack_bytes).into())
-            }
-            Metric::Multiplications => {
-                let mut calls = window.edges.iter().filter(|edge| edge.caller.ends_with("_scan"));
-                calls.find(|edge| edge.callee.ends_with("_multiply")).map(|edge| edge.calls)
-            }
-            _ => None,
-        }
-    }
+/// The stack that a window's table adds, as the experiment on that found it.
+pub fn table_bytes(readings: &Readings) -> Option<Reading> {
+    let stack = |run| readings.get(&Source::Experiment(run), Metric::StackBytes);
+    Some((stack(WINDOW)?.value - stack(BINARY_WORST)?.value).into())
 }

@@ -1,16 +1,16 @@
 //! The papers' tables, with our figures beside the published ones.
 
 mod experiments;
+mod readings;
 mod small_block;
 mod source;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::FORMAT;
-use crate::published::{self, Figure, Filter, Gap, Role};
-use experiments::Study;
+use crate::published::{self, Figure, Filter, Gap, Metric, Role};
 pub use experiments::{Cited, Experiment, Side};
+use readings::Readings;
 use source::{Reading, Source};
 
 /// The result of `avrprof papers`.
@@ -23,6 +23,8 @@ pub struct Rerun {
     pub experiments: Vec<Experiment>,
     /// Each wrong result and each missed target. Any of them fails the run.
     pub failures: Vec<String>,
+    /// Whether Ctrl-C came before all the kernels had run.
+    pub interrupted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,52 +47,35 @@ pub enum Status {
     Worse,
     Model,
     Cited,
-    /// There is no kernel, or none that gives the right result.
+    /// Its kernel gave a wrong result, or Ctrl-C came first.
     Pending,
 }
 
 /// Builds and runs the kernels of the chosen figures. If `strict`, a known gap is a failure too.
-pub fn rerun(filter: &Filter, strict: bool) -> Rerun {
+/// `go_on` is as in [`crate::batch::run`].
+pub fn rerun(filter: &Filter, strict: bool, go_on: impl FnMut(u64, u64) -> bool) -> Rerun {
     let mut figures = published::figures();
-    figures.retain(|figure| filter.accepts(figure.names()));
-    let (study, (readings, mut failures)) = rayon::join(|| Study::run(&figures), || read(&figures));
-    let study = study.unwrap_or_else(|failure| {
-        failures.push(failure.to_string());
-        Study::default()
-    });
+    figures.retain(|figure| filter.accepts(figure));
+    let plans = experiments::on_methods_of(&figures);
+    let of_figures = figures.iter().filter_map(|figure| Some((Source::of(figure)?, figure.metric)));
+    let of_plans = plans.iter().flat_map(experiments::Plan::wanted);
+    let mut readings = Readings::take(of_figures.chain(of_plans), go_on);
+
     let gaps = published::known_gaps();
-    let mut cells = Vec::new();
-    for (figure, reading) in figures.into_iter().zip(readings) {
+    let (mut cells, mut failures) = (Vec::new(), std::mem::take(&mut readings.failures));
+    for figure in figures {
         let gap = gaps.iter().find(|gap| gap.concerns(&figure));
-        let reading = reading.or_else(|| study.value(&figure).map(Reading::from));
+        let reading = match Source::of(&figure) {
+            Some(source) => readings.get(&source, figure.metric),
+            None if figure.metric == Metric::TableBytes => experiments::table_bytes(&readings),
+            None => None,
+        };
         let cell = Cell::new(figure, reading, gap);
         failures.extend(cell.failure(gap, strict));
         cells.push(cell);
     }
-    Rerun { format: FORMAT, cells, experiments: study.experiments(), failures }
-}
-
-/// Our reading of each figure, and what went wrong. Each kernel runs once, for all its figures.
-fn read(figures: &[Figure]) -> (Vec<Option<Reading>>, Vec<String>) {
-    let mut work: Vec<(Source, Vec<usize>)> = Vec::new();
-    for (index, figure) in figures.iter().enumerate() {
-        let Some(source) = Source::of(figure) else { continue };
-        match work.iter_mut().find(|(known, _)| *known == source) {
-            Some((_, indices)) => indices.push(index),
-            None => work.push((source, vec![index])),
-        }
-    }
-    let outcomes = work.par_iter().with_max_len(1).map(|(source, indices)| {
-        source.read(&indices.iter().map(|&index| &figures[index]).collect::<Vec<_>>())
-    });
-    let (mut readings, mut failures) = (vec![None; figures.len()], Vec::new());
-    for ((_, indices), outcome) in work.iter().zip(outcomes.collect::<Vec<_>>()) {
-        match outcome {
-            Ok(found) => indices.iter().zip(found).for_each(|(&i, found)| readings[i] = found),
-            Err(failure) => failures.push(failure.to_string()),
-        }
-    }
-    (readings, failures)
+    let experiments = plans.iter().filter_map(|plan| plan.outcome(&readings)).collect();
+    Rerun { format: FORMAT, cells, experiments, failures, interrupted: readings.interrupted }
 }
 
 impl Cell {
@@ -98,8 +83,8 @@ impl Cell {
         let measured = reading.map(|reading| reading.value + figure.argument_movw.unwrap_or(0));
         let status = match (figure.role, measured) {
             (Role::Cited, _) => Status::Cited,
-            (Role::Model, _) => Status::Model,
             (_, None) => Status::Pending,
+            (Role::Model, _) => Status::Model,
             (_, Some(ours)) if ours < figure.published => Status::Better,
             (_, Some(ours)) if ours > figure.published => Status::Worse,
             _ => Status::Exact,

@@ -19,7 +19,7 @@ pub struct SmallBlock {
 }
 
 /// The instructions of one run.
-pub struct Run(Vec<Executed>);
+pub struct Counts(Vec<Executed>);
 
 impl SmallBlock {
     pub fn find(method: &str, bits: u32) -> Option<Self> {
@@ -28,7 +28,7 @@ impl SmallBlock {
     }
 
     /// Checks the product of all ones, and of some uniform operands.
-    pub fn run(self) -> Result<Run, Failure> {
+    pub fn run(self) -> Result<Counts, Failure> {
         let bytes = self.bits as usize / 8;
         let (name, RegisterBlock { asm, a, b, product, .. }) = match self.product_scanning {
             true => ("small_product_scanning", karatsuba::small_product_scanning(bytes)),
@@ -55,7 +55,7 @@ impl SmallBlock {
         }
         let mut executed = machine.profile().executed;
         executed.retain(|executed| executed.instruction.op != Op::Ret);
-        Ok(Run(executed))
+        Ok(Counts(executed))
     }
 }
 
@@ -64,7 +64,7 @@ fn number(machine: &Machine, registers: &[Reg]) -> BigUint {
     BigUint::from_bytes_le(&bytes.collect::<Vec<_>>())
 }
 
-impl Run {
+impl Counts {
     pub fn count(&self, metric: Metric) -> Option<u64> {
         let counts: fn(Instruction) -> bool = match metric {
             Metric::Cycles => return Some(self.0.iter().map(|executed| executed.cycles).sum()),

@@ -4,9 +4,10 @@ use avrprof_analysis::report::{Address, Report};
 use avrprof_firmware::catalogue::WORD_SIZES;
 use avrprof_isa::{ByteAddress, Class};
 
+use super::experiments::{self, Run};
 use super::small_block::SmallBlock;
 use crate::Variant;
-use crate::measure::{self, Effort, Failure, Measurement};
+use crate::measure::{self, Failure, Measurement};
 use crate::published::{Figure, Metric, Role};
 
 /// What has to run to give some figures.
@@ -18,6 +19,7 @@ pub enum Source {
         bits: u32,
     },
     SmallBlock(SmallBlock),
+    Experiment(Run),
     /// Operand caching with more registers than an AVR has.
     Formula {
         bytes: u64,
@@ -48,7 +50,11 @@ impl Source {
                 let rows = variant.strip_prefix("rows=")?.parse().ok()?;
                 Some(Self::Formula { bytes: u64::from(bits / 8), rows })
             }
-            _ if matches!(figure.metric, Metric::TableBytes | Metric::Multiplications) => None,
+            // That one is a difference between two runs.
+            _ if figure.metric == Metric::TableBytes => None,
+            _ if figure.metric == Metric::Multiplications => {
+                Some(Self::Experiment(experiments::WINDOW))
+            }
             Role::Target | Role::Shown => Some(match SmallBlock::find(&method, bits) {
                 Some(block) => Self::SmallBlock(block),
                 None => Self::Kernel { method, variant, bits },
@@ -56,9 +62,9 @@ impl Source {
         }
     }
 
-    /// Runs once, and gives our reading of each of `figures`.
-    pub fn read(&self, figures: &[&Figure]) -> Result<Vec<Option<Reading>>, Failure> {
-        let metrics = figures.iter().map(|figure| figure.metric);
+    /// Runs once, and gives our reading of each of `metrics`.
+    pub fn read(&self, metrics: &[Metric]) -> Result<Vec<Option<Reading>>, Failure> {
+        let metrics = metrics.iter().copied();
         Ok(match self {
             Self::Formula { bytes, rows } => {
                 metrics.map(|_| Some(operand_caching_cycles(*bytes, *rows).into())).collect()
@@ -67,11 +73,17 @@ impl Source {
                 let executed = block.run()?;
                 metrics.map(|metric| executed.count(metric).map(Reading::from)).collect()
             }
+            Self::Experiment(run) => {
+                let report = run.report()?;
+                metrics
+                    .map(|metric| experiments::value_of(metric, &report).map(Reading::from))
+                    .collect()
+            }
             Self::Kernel { method, variant, bits } => {
                 let variant = Variant::new(method, variant.split_whitespace());
                 let variant = variant.expect("the tables name methods and options that exist");
                 let kernel = variant.configure(*bits)?.generate();
-                let measured = measure::measure(&kernel, *bits, Effort::QUICK)?;
+                let measured = measure::slowest(&kernel, *bits)?;
                 let enlarged_flash = measured.enlarged_flash;
                 let reading = |value| Reading { value, enlarged_flash };
                 metrics.map(|metric| value_of(metric, &measured).map(reading)).collect()

@@ -1,6 +1,6 @@
 //! A document's tables as LaTeX, in the style of booktabs.
 
-use super::{Block, Cell, Document, Fact, Line, Span, Table, Tone};
+use super::{Block, CUT_SHORT, Cell, Document, Fact, Line, Span, Table, Tone};
 use crate::{Format, escape};
 
 /// `\@nodocument` becomes `\relax` at `\begin{document}`, which tells the two uses apart.
@@ -23,6 +23,10 @@ pub(super) fn document(document: &Document) -> String {
         let mut caption = escape::latex(title);
         if section.title.is_empty() && document.subtitle.width() > 0 {
             caption += &format!(" ({})", line(&document.subtitle));
+        }
+        // Each float travels alone, without the document's title.
+        if document.is_cut_short {
+            caption += CUT_SHORT;
         }
         let mut tables = Vec::new();
         let mut notes = String::new();

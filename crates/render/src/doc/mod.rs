@@ -19,6 +19,8 @@ pub use text::WIDTH;
 use crate::plot::{Flame, Plot};
 use crate::{Format, Unsupported, escape, html};
 
+const CUT_SHORT: &str = " (cut short)";
+
 /// A report, ready for any format.
 #[derive(Clone, Debug, Default)]
 pub struct Document {
@@ -26,6 +28,7 @@ pub struct Document {
     pub(crate) subtitle: Line,
     pub(crate) sections: Vec<Section>,
     data: Option<Table>,
+    is_cut_short: bool,
 }
 
 impl Document {
@@ -45,6 +48,13 @@ impl Document {
         let title = escape::visible(title).into_owned();
         self.sections.push(Section { title, ..Section::default() });
         self.sections.last_mut().expect("just pushed")
+    }
+
+    /// Marks the report as interrupted: in its title, and in a warning at the point it has reached.
+    pub fn cut_short(&mut self, missing: &str) {
+        self.is_cut_short = true;
+        self.title += CUT_SHORT;
+        self.section("").notice(Tone::Warning, "interrupted", missing);
     }
 
     /// Sets the one table that CSV holds. Without it, that is the first in the document.

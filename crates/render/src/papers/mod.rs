@@ -27,6 +27,9 @@ pub fn document(rerun: &Rerun) -> Document {
         plots::add(&mut document, &cells);
     }
     experiments::section(&mut document, &rerun.experiments);
+    if rerun.interrupted {
+        document.cut_short("the figures that were not measured by then are pending");
+    }
     let summary = document.section("Summary");
     for failure in &rerun.failures {
         summary.notice(Tone::Bad, "failed", failure.as_str());

@@ -1,12 +1,15 @@
 //! `avrprof compare`
 
+use std::collections::BTreeSet;
+use std::iter::StepBy;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use avrprof_firmware::catalogue::ANY_BYTES;
 use avrprof_papers::{Variant, VariantError, compare};
 use clap::Args;
 
-use super::{FORMATS, report};
+use super::{FORMATS, conclude, report, until_interrupted};
 use crate::cli::shared::{Failure, Output, Status, output};
 
 /// Put methods side by side over operand sizes
@@ -40,21 +43,21 @@ Examples:
   avrprof compare hybrid:width=4 hybrid:width=5 operand-caching --bits 160
   avrprof compare rps krps --bits 256..1024:64";
 
-#[derive(Clone)]
-struct Sizes(Vec<u32>);
+type Sizes = StepBy<RangeInclusive<u32>>;
 
 fn sizes(text: &str) -> Result<Sizes, String> {
     let size = |text: &str| {
         let bits = text.trim().parse().ok().filter(|&bits| ANY_BYTES.contains(bits));
         bits.ok_or_else(|| format!("sizes and steps are {ANY_BYTES}"))
     };
-    let Some((from, rest)) = text.split_once("..") else { return Ok(Sizes(vec![size(text)?])) };
+    // One size is the range from itself to itself.
+    let (from, rest) = text.split_once("..").unwrap_or((text, text));
     let (to, step) = rest.split_once(':').unwrap_or((rest, "32"));
     let range = size(from)?..=size(to)?;
     if range.is_empty() {
         return Err("a range goes from the smaller size to the larger".to_owned());
     }
-    Ok(Sizes(range.step_by(size(step)? as usize).collect()))
+    Ok(range.step_by(size(step)? as usize))
 }
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
@@ -63,10 +66,21 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     if variants.is_empty() {
         variants = compare::multiplications();
     }
-    let bits: Vec<u32> = arguments.bits.into_iter().flat_map(|sizes| sizes.0).collect();
+    let mut bits = BTreeSet::new();
+    bits.extend(arguments.bits.into_iter().flatten());
     let destination = arguments.output.open(FORMATS, None::<&Path>)?;
-    let comparison = compare::compare(&variants, &bits)?;
-    report(&destination, &comparison, avrprof_render::compare::document, &comparison.failures)
+    let comparison = compare::compare(&variants, bits, until_interrupted())?;
+    report(&destination, &comparison, avrprof_render::compare::document)?;
+    Ok(conclude(&destination, comparison.interrupted, &comparison.failures))
+}
+
+impl From<compare::Error> for Failure {
+    fn from(error: compare::Error) -> Self {
+        match error {
+            compare::Error::Catalogue(error) => error.into(),
+            too_many => Self::new(too_many).help("ask for fewer methods or sizes at a time"),
+        }
+    }
 }
 
 impl From<VariantError> for Failure {

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use avrprof_analysis::units;
 use avrprof_firmware::catalogue::{self, Bits, Kernel, Knob, METHODS, Options};
-use avrprof_papers::{fastest, listing};
+use avrprof_papers::{assembly, batch, fastest};
 use clap::Args;
 
 use super::suggest_method;
-use crate::cli::shared::{Failure, Status, files, note};
+use crate::cli::shared::{Failure, Status, files, interrupted, note};
 
 /// Write a big-number kernel as one assembly file
 ///
@@ -84,21 +84,29 @@ Examples:
 }
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
-    let path = arguments.output.as_deref().filter(|&path| path != Path::new("-"));
-    path.map(files::check_writable).transpose()?;
-    let (kernel, command) = match arguments.method.as_str() {
-        fastest::NAME => arguments.pick_fastest()?,
-        method => arguments.generate(method)?,
+    let path = arguments.output.clone().filter(|path| path != Path::new("-"));
+    path.as_deref().map(files::check_writable).transpose()?;
+    let outcome = batch::run(vec![arguments], Arguments::text, |_, _| !interrupted()).pop();
+    let Some(text) = outcome.flatten().transpose()? else {
+        note("interrupted: nothing was written");
+        return Ok(Status::Interrupted);
     };
-    let text = listing::listing(&kernel, &command)?;
     match path {
-        Some(path) => files::write_atomically(path, text.as_bytes())?,
+        Some(path) => files::write_atomically(&path, text.as_bytes())?,
         None => files::print(&text)?,
     }
     Ok(Status::Success)
 }
 
 impl Arguments {
+    fn text(self) -> Result<String, Failure> {
+        let (kernel, command) = match self.method.as_str() {
+            fastest::NAME => self.pick_fastest()?,
+            method => self.generate(method)?,
+        };
+        Ok(assembly::file(&kernel, &command)?)
+    }
+
     fn options(&self) -> Options {
         let knobs = [
             (Knob::Width, self.width),
@@ -124,7 +132,7 @@ impl Arguments {
             return Err(Failure::new(error).help("`avrprof gen fastest` picks a method that fits"));
         }
         let config = method.configure(&self.options())?;
-        let command = listing::command(&config);
+        let command = assembly::command(&config);
         Ok((config.generate(), command))
     }
 
@@ -134,7 +142,7 @@ impl Arguments {
                 fastest::Error::Failure(failure) => failure.into(),
                 too_small => Failure::new(too_small).help("raise `--max-bytes`"),
             })?;
-        let (choice, bytes) = (listing::choice(&kernel.config), kernel.program.bytes());
+        let (choice, bytes) = (assembly::choice(&kernel.config), kernel.program.bytes());
         note(format!("picked `{choice}`, of {bytes} bytes"));
         let given = [
             ("bits", self.bits.map(|bits| bits.to_string())),

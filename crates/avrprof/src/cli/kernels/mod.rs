@@ -10,22 +10,41 @@ use avrprof_render::Format;
 use avrprof_render::doc::Document;
 
 use super::shared::output::Destination;
-use super::shared::{Failure, Status};
+use super::shared::{Failure, Progress, Status, interrupted, warn};
 
 const FORMATS: &[Format] = &Format::COMMON;
 
-/// Writes a model as JSON, or else its document. Any of `failures` makes the status 1.
+/// Writes a model as JSON, or else its document.
 pub(super) fn report<T: serde::Serialize>(
     destination: &Destination,
     model: &T,
     document: fn(&T) -> Document,
-    failures: &[String],
-) -> Result<Status, Failure> {
+) -> Result<(), Failure> {
     destination.write(&match destination.format {
         Format::Json => avrprof_render::json(model),
         format => document(model).render(format)?,
-    })?;
-    Ok(if failures.is_empty() { Status::Success } else { Status::CheckFailed })
+    })
+}
+
+/// Shows how many kernels are measured, and says to go on until Ctrl-C.
+fn until_interrupted() -> impl FnMut(u64, u64) -> bool {
+    let mut progress = None;
+    move |done, total| {
+        progress.get_or_insert_with(|| Progress::new("kernels", Some(total))).update(done);
+        !interrupted()
+    }
+}
+
+/// The status of `papers` or `compare`, whose report has been written.
+fn conclude(destination: &Destination, cut_short: bool, failures: &[String]) -> Status {
+    if cut_short && !destination.is_on_screen() {
+        warn("interrupted: the report holds only what was measured by then");
+    }
+    match (cut_short, failures) {
+        (true, _) => Status::Interrupted,
+        (_, []) => Status::Success,
+        _ => Status::CheckFailed,
+    }
 }
 
 /// Help for a mistyped method, of a command that takes the catalogue's and perhaps one `more`.

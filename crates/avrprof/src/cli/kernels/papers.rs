@@ -6,7 +6,7 @@ use avrprof_papers::published::{self, Filter, NoMatch};
 use avrprof_papers::rerun;
 use clap::Args;
 
-use super::{FORMATS, report};
+use super::{FORMATS, conclude, report, until_interrupted};
 use crate::cli::shared::{Failure, Output, Status, output};
 
 /// Rerun the papers' tables on avrprof's own kernels
@@ -36,8 +36,9 @@ Examples:
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let filter = arguments.filter.as_deref().map(Filter::new).transpose()?.unwrap_or_default();
     let destination = arguments.output.open(FORMATS, None::<&Path>)?;
-    let rerun = rerun::rerun(&filter, arguments.strict);
-    report(&destination, &rerun, avrprof_render::papers::document, &rerun.failures)
+    let rerun = rerun::rerun(&filter, arguments.strict, until_interrupted());
+    report(&destination, &rerun, avrprof_render::papers::document)?;
+    Ok(conclude(&destination, rerun.interrupted, &rerun.failures))
 }
 
 impl From<NoMatch> for Failure {
