@@ -1,10 +1,8 @@
-//! Seeded fuzzing of the gate's readers. `PROPTEST_CASES` makes it longer, and `PROPTEST_RNG_SEED`
-//! different.
+//! Fuzzing of the gate's readers.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 use super::baseline::Stored;
 use super::judge::judge;
@@ -53,14 +51,6 @@ fn damaged(text: &'static str) -> impl Strategy<Value = String> {
     })
 }
 
-fn seeded() -> ProptestConfig {
-    let mut config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(0);
-    }
-    config
-}
-
 fn figures(baseline: &str) -> Option<Figures> {
     let Ok(Stored::Found(baseline)) = Baseline::parse("fuzz".as_ref(), baseline) else {
         return None;
@@ -69,8 +59,6 @@ fn figures(baseline: &str) -> Option<Figures> {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
-
     #[test]
     fn a_damaged_configuration_is_read_or_refused_by_name(text in damaged(CONFIG)) {
         match Config::parse("fuzz.toml".as_ref(), &text) {
