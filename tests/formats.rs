@@ -80,6 +80,11 @@ fn folded_stacks_add_up_to_each_functions_cycles() {
     }
     assert_eq!(sums, figures(&report, "self_cycles"));
     assert!(folded.contains("main;descend;sum_of_squares "), "{folded}");
+
+    let options = ["--format", "folded", "--function", "descend"];
+    let narrowed = scratch.avrprof(&[&["report", "saved.json"], &options[..]].concat()).expect(0);
+    let through: Vec<_> = folded.lines().filter(|line| line.contains(";descend")).collect();
+    assert_eq!(narrowed.stdout.lines().collect::<Vec<_>>(), through);
 }
 
 #[test]

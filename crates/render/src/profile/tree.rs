@@ -51,9 +51,14 @@ pub(super) fn walk(nodes: &[CallNode], limit: usize) -> Vec<Visit<'_>> {
     visits
 }
 
-/// `main;f;g 120` for each chain of calls, with its self cycles.
+/// `main;f;g 120` for each chain of calls, with its self cycles. A report that has a focus keeps
+/// the chains through those functions.
 pub(super) fn folded(report: &Report) -> String {
-    let mut chains = BTreeMap::from([(ASLEEP.to_owned(), report.sleep_cycles)]);
+    let is_whole = report.focus.is_empty();
+    let mut chains =
+        BTreeMap::from_iter(is_whole.then(|| (ASLEEP.to_owned(), report.sleep_cycles)));
+    // The depth of the outermost function of the chain that is in focus.
+    let mut focus = None;
     // The chain so far, and its length at each depth.
     let (mut chain, mut lengths) = (String::new(), Vec::new());
     for visit in walk(&report.call_tree.nodes, usize::MAX) {
@@ -64,8 +69,12 @@ pub(super) fn folded(report: &Report) -> String {
             chain += &escape::folded(&escape::shortened(&visit.node.function, 1024));
         }
         lengths.push(chain.len());
-        let cycles = chains.entry(chain.clone()).or_default();
-        *cycles = cycles.saturating_add(visit.node.self_cycles);
+        let here = || report.focus.contains(&visit.node.function).then_some(visit.depth);
+        focus = focus.filter(|&depth| depth < visit.depth).or_else(here);
+        if is_whole || focus.is_some() {
+            let cycles = chains.entry(chain.clone()).or_default();
+            *cycles = cycles.saturating_add(visit.node.self_cycles);
+        }
     }
     chains.retain(|_, cycles| *cycles > 0);
     chains.iter().map(|(chain, cycles)| format!("{chain} {cycles}\n")).collect()
