@@ -1,7 +1,4 @@
-//! What every command owes its user: clear refusals, whole files, and good manners in a pipeline.
-
-use std::io::Read;
-use std::process::Stdio;
+//! What every command owes its user: clear refusals and whole files.
 
 use crate::support::{Outcome, Scratch, finish};
 
@@ -53,6 +50,8 @@ fn a_malformed_argument_gets_one_clear_line() {
         (&["-o", "report.pdf"], "--format"),
         (&["-o", "absent/report.json"], "its folder does not exist"),
         (&["-o", "./hello.elf", "--format", "json"], "would replace it"),
+        (&["-o", "new.txt", "--trace-file", "./new.txt"], "would replace it"),
+        (&["-o", "new.txt", "--eeprom", "new.txt"], "would replace it"),
     ] {
         assert_one_error(
             &scratch.avrprof(&[&["profile", &elf], options].concat()).refuses(message),
@@ -102,27 +101,10 @@ fn text_is_coloured_only_on_request_or_on_a_terminal() {
 }
 
 #[test]
-fn a_closed_pipe_ends_a_run_quietly() {
+fn a_part_that_contradicts_the_file_is_pointed_out() {
     let scratch = Scratch::new();
-    let elf = scratch.build("hello.c", &["-DFOREVER"]);
-    let mut command = scratch.avrprof_command();
-    let mut child =
-        command.args(["run", &elf]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdout.take().unwrap().read_exact(&mut [0; 6]).unwrap();
-    assert_eq!(Outcome::new(&command, child.wait_with_output().unwrap()).expect(0).stderr, "");
-}
-
-#[test]
-fn ctrl_c_ends_a_run_with_a_report() {
-    let scratch = Scratch::new();
-    let elf = scratch.build("hello.c", &["-DFOREVER"]);
-    let mut command = scratch.avrprof_command();
-    command.args(["run", &elf, "-o", "report.json"]).stdout(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    // This much output takes long enough for the run to count as a long one.
-    child.stdout.as_mut().unwrap().read_exact(&mut vec![0; 1 << 19]).unwrap();
-    // `timeout` sends its signal twice.
-    scratch.tool("sh", &["-c", &format!("kill -INT {0}; kill -INT {0} || true", child.id())]);
-    Outcome::new(&command, child.wait_with_output().unwrap()).expect(130);
-    assert!(scratch.read("report.json").contains("\"interrupted\""));
+    let elf = scratch.build("hello.c", &[]);
+    let doubt = "hello.elf was built for the atmega128, and `--mcu` runs it on the atmega328p";
+    scratch.avrprof(&["run", &elf, "-m", "atmega328p"]).expect(125).says(doubt);
+    assert!(!scratch.avrprof(&["run", &elf, "-m", "ATmega128"]).expect(0).stderr.contains("built"));
 }

@@ -143,6 +143,18 @@ fn a_stack_that_grows_into_static_data_is_a_fault() {
 }
 
 #[test]
+fn a_fault_for_want_of_a_stack_says_so() {
+    let scratch = Scratch::new();
+    for (code, is_told) in
+        [("rcall 1f\n 1: ret", true), ("push r0\n push r0", true), ("lds r0, 0x8000", false)]
+    {
+        let elf = scratch.build_text("bare.S", code, &["-nostartfiles"]);
+        let outcome = scratch.avrprof(&["run", &elf]).expect(125);
+        assert_eq!(outcome.stderr.contains("starts with SP at 0"), is_told, "{outcome}");
+    }
+}
+
+#[test]
 fn more_memory_is_noted_in_the_report() {
     let report = ending("sts 0x8000, r1\n cli\n sleep", &["--ram", "60k", "--flash", "4M"], 0);
     let notes = report["notes"].to_string();

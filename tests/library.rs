@@ -1,6 +1,6 @@
 //! The `avrprof` library.
 
-use avrprof::{Firmware, Format};
+use avrprof::Firmware;
 
 use crate::support::Scratch;
 
@@ -25,8 +25,22 @@ fn its_reports_are_the_command_lines() {
 
     let profile = firmware.profile(10_000).unwrap();
     let command = ["profile", "small.elf", "--format", "json"];
-    assert_eq!(profile.render(Format::Json), scratch.avrprof(&command).expect(3).stdout);
+    assert_eq!(profile.render("json").unwrap(), scratch.avrprof(&command).expect(3).stdout);
     assert!(call.passed() && !profile.passed());
+    assert!(profile.render("pdf").unwrap_err().to_string().contains("choose from text, json"));
+}
+
+#[test]
+fn a_report_has_the_figures_of_its_run() {
+    let firmware = load(&Scratch::new());
+    // SUBI and RET.
+    let call = firmware.call("byte", ["u8:1"]).run().unwrap();
+    assert_eq!((call.cycles, call.instructions, call.code_bytes, call.mix.other), (5, 2, 4, 2));
+    assert_eq!(call.body.map(|body| (body.cycles, body.code_bytes)), Some((1, 2)));
+    // Two LDIs and RET.
+    let profile = firmware.profile(10_000).unwrap();
+    assert_eq!(profile.function("main").map(|main| (main.calls, main.total_cycles)), Some((1, 6)));
+    assert_eq!((profile.function("byte"), profile.body), (None, None));
 }
 
 #[test]

@@ -47,8 +47,8 @@ fn each_mistake_gets_a_line_that_names_it() {
         ("mul hex:123", "3 hex digits"),
         ("mul hex:0x12", "memory order"),
         ("mul hex:1g", "`g`"),
-        ("mul file:missing", "cannot be read"),
-        ("mul file:/dev/zero", "larger than"),
+        ("mul file:missing", "missing does not exist"),
+        ("mul file:/dev/zero", "too large"),
         ("mul u8:256", "0 to 255"),
         ("mul secret-out:4", "only an input"),
         ("mul same:0", "does not name a buffer"),
@@ -68,6 +68,8 @@ fn each_mistake_gets_a_line_that_names_it() {
         ("mul out:8 --expect 0=00", "every byte"),
         ("mul --runs 0", "at least 1"),
         ("mul --skip-check timing", "constant-time"),
+        ("mul -j 0", "threads, 1 or more"),
+        ("mul --offset 256", "from 0 to 255"),
     ] {
         numbers.call(words).refuses(cause);
     }

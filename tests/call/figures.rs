@@ -41,6 +41,9 @@ fn whatever_opens_or_closes_another_way_is_body() {
         ("clr r1 $ clr r1 $ ret", [1, 2, 0]),
         ("movw r30, r24 $ push r17 $ push r16 $ pop r16 $ clr r1 $ pop r17 $ ret", [0, 0, 0]),
         ("push r16 $ pop r16 $ nop $ ret", [3, 4, 0]),
+        // What is called after the pops has the frame's bytes too.
+        ("push r16 $ pop r16 $ rjmp g $ .global g $ g: push r0 $ pop r0 $ ret", [8, 8, 1]),
+        ("push r16 $ pop r16 $ rcall g $ ret $ g: ret", [9, 6, 2]),
         // The run jumps over `clr r1`.
         ("push r16 $ rjmp 1f $ clr r1 $ 1: pop r16 $ ret", [2, 4, 0]),
         // The second word of LDS reads as `pop r16`, in RAM that is enlarged to reach it.

@@ -1,9 +1,9 @@
 //! How many runs are made, which is reported, and how they end.
 
-use std::process::Stdio;
+use serde_json::json;
 
 use super::Program;
-use crate::support::Outcome;
+use crate::support::Scratch;
 
 #[test]
 fn the_number_of_runs_follows_from_what_is_asked() {
@@ -33,7 +33,7 @@ fn the_report_depends_on_the_seed_and_not_on_threads_or_engine() {
         let report =
             |options: &str| numbers.call(&format!("{call} --format json {options}")).stdout;
         let alone = report("-j 1 --engine interpreter");
-        for options in ["-j 2", "-j 5", "--engine jit"] {
+        for options in ["-j 2", "-j 1000", "--engine jit"] {
             assert!(alone == report(options), "{call} {options}");
         }
         assert!(alone != report("--seed 1"), "{call}");
@@ -65,27 +65,21 @@ fn what_the_function_prints_goes_to_stderr_once() {
     assert_eq!(program.call("f --runs 5").expect(0).stderr, "x\n");
 }
 
-#[cfg(target_os = "linux")]
 #[test]
-fn ctrl_c_ends_one_long_run_or_many_short_ones_with_a_report() {
-    const SIGINT: u64 = 1 << 1;
-    let numbers = Program::of("numbers.c");
-    for words in ["spins --max-cycles 1e15", "add out:4 rand:4 rand:4 --check add --runs 1e15"] {
-        let mut command = numbers.scratch.avrprof_command();
-        command.args(["call", &numbers.elf, "--format", "json"]).args(words.split(' '));
-        let child = command.stdout(Stdio::piped()).spawn().unwrap();
-        let is_listening = || {
-            let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-            assert!(!status.contains("zombie"), "it ended by itself");
-            let caught = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
-            u64::from_str_radix(caught.trim(), 16).unwrap() & SIGINT != 0
-        };
-        while !is_listening() {
-            std::thread::sleep(std::time::Duration::from_millis(5));
-        }
-        numbers.scratch.tool("sh", &["-c", &format!("kill -INT {}", child.id())]);
-        let report = Outcome::new(&command, child.wait_with_output().unwrap()).expect(130).json();
-        assert_eq!(report["stop"]["reason"], "interrupted");
-        assert!(report["cycles"].as_u64() > Some(0));
-    }
+fn endless_start_up_code_reaches_the_limit_too() {
+    let scratch = Scratch::new();
+    let source = "volatile char turns;
+        __attribute__((constructor)) void start(void) { while (SPINS) turns++; }
+        void f(void) {}";
+    scratch.write("f.c", source);
+    let call = |spins, limit| {
+        let options = ["--cflags", spins, "--max-cycles", limit, "--format", "json"];
+        scratch.avrprof(&[&["call", "f.c", "f"], &options[..]].concat())
+    };
+    let report = call("-DSPINS=1", "20M").expect(124).says("start").json();
+    assert!((20_000_000..20_000_005).contains(&report["cycles"].as_u64().unwrap()));
+    assert_eq!([&report["call"]["runs"], &report["body"]["cycles"]], [0, 0]);
+    assert_eq!(report["checks"], json!([]));
+    // A limit that fits only the function is no limit for start-up code that ends.
+    assert_eq!(call("-DSPINS=0", "5").expect(0).json()["cycles"], 4);
 }

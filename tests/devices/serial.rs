@@ -55,7 +55,7 @@ fn no_input_is_lost_and_its_end_ends_the_wait() {
     let piped = program.feed(&[], text.as_bytes()).expect(0).says("waits for ever for more input");
     let from_file = program.run(&["--input", "line"]).expect(0);
     assert_eq!((&piped.stdout, &from_file.stdout), (&text, &text));
-    program.run(&["--input", "absent"]).refuses("cannot read absent");
+    program.run(&["--input", "absent"]).refuses("absent does not exist");
     program.run(&["--input", "line", "-o", "line", "--format", "json"]).expect(2);
 }
 

@@ -1,8 +1,7 @@
 //! Reads back the JSON that a command saved.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use avrprof_image::limits;
@@ -11,62 +10,14 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use crate::report::{FORMAT, Report};
-use crate::text_file;
+use crate::wording::abridged;
+use crate::{Error, files};
 
-/// The report of a program that fills 256 KiB takes a tenth of this.
-pub const LARGEST_FILE: u64 = 256 << 20;
+/// Of a model that [`Saved::parse_within`] reads.
+const MOST_TABLE_BYTES: usize = 16 << 20;
 const LONGEST_LABEL: usize = 1000;
 const MOST_CALL_NODES: usize = 1 << 16;
-
-/// A saved report that cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[error("{} {cause}", path.display())]
-pub struct SavedError {
-    path: PathBuf,
-    cause: Cause,
-}
-
-#[derive(Debug, thiserror::Error)]
-enum Cause {
-    #[error("cannot be read: {0}")]
-    Unreadable(#[from] io::Error),
-    #[error("is larger than {} MiB", LARGEST_FILE >> 20)]
-    TooLarge,
-    #[error("is empty")]
-    Empty,
-    #[error("is not a report that avrprof saved")]
-    Foreign,
-    #[error("is in format {0}, and this avrprof reads up to format {FORMAT}")]
-    Newer(u64),
-    #[error("is damaged: {0}")]
-    Damaged(String),
-}
-
-impl From<serde_json::Error> for Cause {
-    fn from(error: serde_json::Error) -> Self {
-        // The message quotes the offending value, which may be of any length.
-        let message: Vec<char> = error.to_string().chars().collect();
-        Self::Damaged(match message.len().checked_sub(100) {
-            Some(tail @ 101..) => {
-                message[..100].iter().chain(&['…']).chain(&message[tail..]).collect()
-            }
-            _ => message.into_iter().collect(),
-        })
-    }
-}
-
-impl SavedError {
-    /// The next step, where there is an obvious one.
-    pub fn help(&self) -> Option<String> {
-        match self.cause {
-            Cause::Newer(_) => Some("install a newer avrprof".into()),
-            Cause::Empty | Cause::Foreign | Cause::Damaged(_) => {
-                Some("save a report with `avrprof profile FILE -o report.json`".into())
-            }
-            Cause::Unreadable(_) | Cause::TooLarge => None,
-        }
-    }
-}
+const FOREIGN: &str = "is not a report that avrprof saved";
 
 /// A JSON object in a format that this release reads, of a kind that is still to be told.
 pub struct Saved {
@@ -76,32 +27,24 @@ pub struct Saved {
 }
 
 impl Saved {
-    pub fn read(path: &Path) -> Result<Self, SavedError> {
-        Self::from_reader(path, File::open(path).map_err(|error| blame(path, error.into()))?)
-    }
-
-    /// Reads all of `reader`, which messages call `path`.
-    pub fn from_reader(path: &Path, reader: impl Read) -> Result<Self, SavedError> {
-        Self::load(path, reader).map_err(|cause| blame(path, cause))
-    }
-
-    fn load(path: &Path, reader: impl Read) -> Result<Self, Cause> {
+    /// `file` is the contents of what messages call `path`.
+    pub fn new(path: &Path, file: Vec<u8>) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Version {
             format: Option<serde_json::Number>,
         }
 
-        let text = text_file::read(reader, LARGEST_FILE)?.ok_or(Cause::TooLarge)?;
+        let text = files::decode(file);
         match text.trim_start().chars().next() {
-            None => return Err(Cause::Empty),
+            None => return Err(unusable(path, "is empty")),
             Some('{') => {}
-            Some(_) => return Err(Cause::Foreign),
+            Some(_) => return Err(unusable(path, FOREIGN)),
         }
-        let fields = serde_json::from_str(&text)?;
+        let fields = serde_json::from_str(&text).map_err(|error| damaged(path, error))?;
         let version = serde_json::from_str::<Version>(&text).ok();
         match version.and_then(|version| version.format?.as_u64()) {
-            None | Some(0) => Err(Cause::Foreign),
-            Some(format) if format > FORMAT.into() => Err(Cause::Newer(format)),
+            None | Some(0) => Err(unusable(path, FOREIGN)),
+            Some(format) if format > FORMAT.into() => Err(newer(path.display(), format, FORMAT)),
             Some(_) => Ok(Self { path: path.to_owned(), text, fields }),
         }
     }
@@ -112,16 +55,16 @@ impl Saved {
     }
 
     /// As the model of any command.
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, SavedError> {
-        serde_json::from_str(&self.text).map_err(|error| blame(&self.path, error.into()))
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        serde_json::from_str(&self.text).map_err(|error| damaged(&self.path, error))
     }
 
     /// The same, for a model whose tables are laid out by search, and so must be as small as real
     /// ones are: each of the `lists` has at most so many items, and they hold no long text.
-    pub fn parse_within<T: DeserializeOwned>(
-        &self,
-        lists: &[(&str, usize)],
-    ) -> Result<T, SavedError> {
+    pub fn parse_within<T: DeserializeOwned>(&self, lists: &[(&str, usize)]) -> Result<T, Error> {
+        if self.text.len() > MOST_TABLE_BYTES {
+            return Err(damaged(&self.path, "it is larger than avrprof writes it"));
+        }
         let value: Value = self.parse()?;
         let too_large = |&&(name, most): &&(&str, usize)| {
             value[name].as_array().is_some_and(|items| items.len() > most)
@@ -130,20 +73,20 @@ impl Saved {
         match lists.iter().find(too_large) {
             Some((name, _)) => {
                 let flaw = format!("its `{name}` are larger than avrprof writes them");
-                Err(blame(&self.path, Cause::Damaged(flaw)))
+                Err(damaged(&self.path, flaw))
             }
             None => self.parse(),
         }
     }
 
     /// As the report of `profile` or `call`.
-    pub fn report(&self) -> Result<Report, SavedError> {
+    pub fn report(&self) -> Result<Report, Error> {
         if !self.has("cycles") && !self.has("functions") {
-            return Err(blame(&self.path, Cause::Foreign));
+            return Err(unusable(&self.path, FOREIGN));
         }
         let report = self.parse()?;
         match flaw(&report) {
-            Some(flaw) => Err(blame(&self.path, Cause::Damaged(flaw.to_owned()))),
+            Some(flaw) => Err(damaged(&self.path, flaw)),
             None => Ok(report),
         }
     }
@@ -158,8 +101,21 @@ fn has_long_text(value: &Value) -> bool {
     }
 }
 
-fn blame(path: &Path, cause: Cause) -> SavedError {
-    SavedError { path: path.to_owned(), cause }
+fn unusable(path: &Path, cause: &str) -> Error {
+    Error::new(format!("{} {cause}", path.display()))
+        .help("save a report with `avrprof profile FILE -o report.json`")
+}
+
+fn damaged(path: &Path, flaw: impl Display) -> Error {
+    unusable(path, &format!("is damaged: {}", abridged(&flaw.to_string())))
+}
+
+/// `file` is in `format`, and this release reads up to `newest`.
+pub(crate) fn newer(file: impl Display, format: u64, newest: u32) -> Error {
+    Error::new(format!(
+        "{file} is in format {format}, and this avrprof reads up to format {newest}"
+    ))
+    .help("install a newer avrprof")
 }
 
 /// What is wrong with the references within `report`, if anything is.

@@ -10,18 +10,12 @@
 //! # }
 //! ```
 //!
-//! Arguments, checks and parts are spelt as on the command line, and a [`Report`] has the fields
-//! of its JSON. An [`Error`] means that nothing could run. What goes wrong in a run, such as a
-//! fault or a wrong result, is told in the report.
+//! Arguments, checks, parts and formats are spelt as on the command line. An [`Error`] means that
+//! nothing could run. What goes wrong in a run, such as a fault or a wrong result, is told in the
+//! [`Report`].
 
 #![warn(missing_docs)]
 
 mod library;
 
-pub use avrprof_render::Format;
-pub use library::{Call, Error, Firmware, Report};
-
-/// The types of a [`Report`]'s fields. Later releases add fields, so read them and build none.
-pub mod model {
-    pub use avrprof_analysis::report::*;
-}
+pub use library::{Body, Call, Error, Firmware, Function, Mix, Report};

@@ -1,27 +1,11 @@
 //! Numbers as people read them.
 
-/// `1234567` as `1,234,567`.
-pub fn grouped(number: u64) -> String {
-    let digits = number.to_string();
-    let mut text = String::with_capacity(digits.len() * 4 / 3);
-    for (index, digit) in digits.chars().enumerate() {
-        if index > 0 && (digits.len() - index).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    text
-}
+pub use avrprof_analysis::wording::{counted, grouped};
 
 /// A difference with its sign: `+1,200`, `-3`, `0`.
 pub fn signed(change: i128) -> String {
     let size = grouped(u64::try_from(change.unsigned_abs()).unwrap_or(u64::MAX));
     format!("{}{size}", ["-", "", "+"][(change.signum() + 1) as usize])
-}
-
-/// A count with its noun: `1 run`, `10,000 runs`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
 /// `part` over `whole`, from 0 to 1.

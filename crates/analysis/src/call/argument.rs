@@ -1,13 +1,11 @@
 //! The arguments of a call, and how users write them.
 
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
 
-use super::{Misuse, hex};
-use crate::units;
+use super::hex;
+use crate::{Error, files, units};
 
 /// No buffer can be larger than the data space.
 const MAX_BYTES: usize = 0xffff;
@@ -40,9 +38,9 @@ pub enum Contents {
 
 impl Argument {
     /// Reads an argument as the command line gives it. A `file:` is sought from `folder`.
-    pub fn parse(text: &str, folder: &Path) -> Result<Self, Misuse> {
+    pub fn parse(text: &str, folder: &Path) -> Result<Self, Error> {
         parse(text.trim_start(), folder)
-            .map_err(|error| error.within(&format!("bad argument `{}`", shorten(text))))
+            .map_err(|error| error.at(format!("bad argument `{}`", shorten(text))))
     }
 
     /// The size of its buffer or integer. [`Argument::Same`] has none of its own.
@@ -98,9 +96,9 @@ impl Argument {
 }
 
 impl FromStr for Argument {
-    type Err = Misuse;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Misuse> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         Self::parse(text, Path::new(""))
     }
 }
@@ -138,13 +136,13 @@ fn shorten(text: &str) -> String {
     }
 }
 
-fn parse(text: &str, folder: &Path) -> Result<Argument, Misuse> {
+fn parse(text: &str, folder: &Path) -> Result<Argument, Error> {
     let Some((kind, value)) = text.split_once(':') else {
         let help = match units::count(text) {
             Ok(number) => format!("give an integer its width, as in `u16:{number}`"),
             Err(_) => KINDS.to_owned(),
         };
-        return Err(Misuse::new("expected KIND:VALUE").with_help(help));
+        return Err(Error::new("expected KIND:VALUE").help(help));
     };
     let kind = kind.trim().to_lowercase();
     let (secret, kind) = kind.strip_prefix("secret-").map_or((false, &*kind), |kind| (true, kind));
@@ -153,21 +151,21 @@ fn parse(text: &str, folder: &Path) -> Result<Argument, Misuse> {
         Argument::Buffer { contents, writable, secret }
     };
     Ok(match kind {
-        "out" | "same" if secret => return Err(Misuse::new("only an input can be secret")),
+        "out" | "same" if secret => return Err(Error::new("only an input can be secret")),
         "out" => Argument::Out(length(value)?),
         "rand" | "inout" | "secret" => buffer(Contents::Random(length(value)?)),
         "hex" | "inout-hex" => buffer(Contents::Fixed(hex::decode(value)?)),
         "file" | "inout-file" => buffer(Contents::Fixed(read(&folder.join(value))?)),
         "same" => Argument::Same(
-            value.trim().parse().map_err(|_| Misuse::new("expected an argument's number"))?,
+            value.trim().parse().map_err(|_| Error::new("expected an argument's number"))?,
         ),
         "n0" => match width(value) {
             Some(bytes) => Argument::N0 { bytes, secret },
-            None => return Err(Misuse::new("expected `n0:u8`, `n0:u16` or `n0:u32`")),
+            None => return Err(Error::new("expected `n0:u8`, `n0:u16` or `n0:u32`")),
         },
         _ => match width(kind) {
             Some(bytes) => Argument::Integer { contents: integer(value, bytes)?, secret },
-            None => return Err(Misuse::new(format!("there is no kind `{kind}`")).with_help(KINDS)),
+            None => return Err(Error::new(format!("there is no kind `{kind}`")).help(KINDS)),
         },
     })
 }
@@ -177,32 +175,26 @@ pub(super) fn width(name: &str) -> Option<usize> {
     [1, 2, 4, 8].into_iter().find(|bytes| name.trim().to_lowercase() == format!("u{}", 8 * bytes))
 }
 
-fn length(text: &str) -> Result<usize, Misuse> {
+fn length(text: &str) -> Result<usize, Error> {
     let bytes = units::size(text).ok().map(|bytes| bytes as usize);
     let bytes = bytes.filter(|bytes| (1..=MAX_BYTES).contains(bytes));
-    bytes.ok_or_else(|| Misuse::new(format!("expected a length of 1 to {MAX_BYTES} bytes")))
+    bytes.ok_or_else(|| Error::new(format!("expected a length of 1 to {MAX_BYTES} bytes")))
 }
 
-fn integer(text: &str, bytes: usize) -> Result<Contents, Misuse> {
+fn integer(text: &str, bytes: usize) -> Result<Contents, Error> {
     if text.trim().eq_ignore_ascii_case("rand") {
         return Ok(Contents::Random(bytes));
     }
     let most = u64::MAX >> (64 - 8 * bytes);
     match units::count(text) {
         Ok(value) if value <= most => Ok(Contents::Fixed(value.to_le_bytes()[..bytes].to_vec())),
-        _ => Err(Misuse::new(format!("expected `rand`, or a number from 0 to {most}"))),
+        _ => Err(Error::new(format!("expected `rand`, or a number from 0 to {most}"))),
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Misuse> {
-    let mut bytes = Vec::new();
-    let file = File::open(path);
-    match file.and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)) {
-        Err(error) => Err(Misuse::new(format!("the file cannot be read: {error}"))),
-        Ok(0) => Err(Misuse::new("the file is empty")),
-        Ok(1..=MAX_BYTES) => Ok(bytes),
-        Ok(_) => Err(Misuse::new(format!("the file is larger than {MAX_BYTES} bytes"))),
-    }
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    let bytes = files::read(path, MAX_BYTES)?;
+    if bytes.is_empty() { Err(Error::new("the file is empty")) } else { Ok(bytes) }
 }
 
 #[cfg(test)]

@@ -29,6 +29,8 @@ const LONG_CALL_CYCLES: u64 = 10_000_000;
 const OVERHEAD_CYCLES: u64 = 1000;
 /// The least work that is worth a thread and a machine of its own.
 const CYCLES_PER_THREAD: u64 = 4_000_000;
+/// Each thread has a machine and compiles for itself, so many more than cores only cost memory.
+const THREADS_PER_CORE: usize = 4;
 
 /// What is kept of a row of runs.
 #[derive(Default)]
@@ -158,8 +160,7 @@ pub fn run(bench: &mut Bench, first: &Outcome, monitor: &dyn Monitor) -> Tally {
         tracked,
     };
     let worthwhile = ((runs - start).saturating_mul(work) / CYCLES_PER_THREAD).min(runs - start);
-    let cores = || plan.options.threads.or(thread::available_parallelism().ok());
-    let threads = if worthwhile < 2 { 1 } else { cores().map_or(1, NonZero::get) as u64 };
+    let threads = if worthwhile < 2 { 1 } else { threads(plan.options.threads) as u64 };
     // What the first run did is known, and need not slow the others.
     let (openings, returned_bytes) = (bench.fence.openings(), bench.oracle.returned_bytes);
     let work = |bench: &mut Bench| {
@@ -175,6 +176,11 @@ pub fn run(bench: &mut Bench, first: &Outcome, monitor: &dyn Monitor) -> Tally {
         work(bench);
     });
     campaign.merged.into_inner().unwrap_or_else(PoisonError::into_inner).tally
+}
+
+fn threads(asked: Option<NonZero<usize>>) -> usize {
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    asked.map_or(cores, |asked| asked.get().min(THREADS_PER_CORE * cores))
 }
 
 impl Campaign<'_> {

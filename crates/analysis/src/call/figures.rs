@@ -3,9 +3,10 @@
 use avrprof_isa::ByteAddress;
 
 use super::bench::Bench;
+use super::frame::Framed;
 use super::runner::Run;
-use super::{frame, hex, reach};
-use crate::report::{Call, Report, Stop};
+use super::{hex, reach};
+use crate::report::{Body, Call, Report, Stop};
 
 /// `run` is the only one that the machine of `bench` has counted.
 pub fn report(bench: &mut Bench, run: &Run) -> Report {
@@ -19,15 +20,15 @@ pub fn report(bench: &mut Bench, run: &Run) -> Report {
     report.code_bytes = reach::bytes(&reach::functions(table, &runner.machine.program, roots));
     let returned_by = bench.fence.returned_by.filter(|_| run.stop == Stop::Returned);
     let return_address_bytes = plan.target.config().part.return_address_bytes;
-    report.body = Some(frame::body(&report, plan.entry, returned_by, return_address_bytes));
+    let Report { cycles, stack_bytes, code_bytes, mix, .. } = report;
+    let function = Framed { report: &report, entry: plan.entry, returned_by, return_address_bytes };
+    report.body = Some(function.body(Body { cycles, stack_bytes, code_bytes, mix }, 1));
 
     let pointers = (0..plan.arguments.len()).filter(|&index| plan.arguments[index].is_pointer());
     report.call = Some(Call {
-        function: table.place(plan.entry.byte()),
-        arguments: plan.typed.iter().map(ToString::to_string).collect(),
         buffers: pointers.map(|index| hex::encode(runner.buffer(index))).collect(),
         returned: hex::encode(runner.returned(8)),
-        ..Call::default()
+        ..plan.unmade_call()
     });
     report
 }

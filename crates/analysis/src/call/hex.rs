@@ -1,6 +1,6 @@
 //! Bytes as hexadecimal text.
 
-use super::Misuse;
+use crate::Error;
 
 /// Two digits a byte, in the order given.
 pub fn encode(bytes: &[u8]) -> String {
@@ -9,14 +9,14 @@ pub fn encode(bytes: &[u8]) -> String {
 }
 
 /// Bytes in memory order. `0x` is refused: it marks a number, whose bytes go the other way.
-pub fn decode(text: &str) -> Result<Vec<u8>, Misuse> {
+pub fn decode(text: &str) -> Result<Vec<u8>, Error> {
     if without_prefix(text).is_some() {
         let help = "drop the `0x`, and write the least significant byte first";
-        return Err(Misuse::new("expected bytes in memory order, not a number").with_help(help));
+        return Err(Error::new("expected bytes in memory order, not a number").help(help));
     }
     let digits = digits(text)?;
     let (pairs, []) = digits.as_chunks::<2>() else {
-        return Err(Misuse::new(format!("{} hex digits are no whole bytes", digits.len())));
+        return Err(Error::new(format!("{} hex digits are no whole bytes", digits.len())));
     };
     Ok(pairs.iter().map(|[high, low]| high << 4 | low).collect())
 }
@@ -26,12 +26,12 @@ pub(super) fn without_prefix(text: &str) -> Option<&str> {
 }
 
 /// The value of each digit. Spaces, colons and underscores may stand between them.
-pub(super) fn digits(text: &str) -> Result<Vec<u8>, Misuse> {
+pub(super) fn digits(text: &str) -> Result<Vec<u8>, Error> {
     let digit = |character: char| match character.to_digit(16) {
         Some(value) => Ok(value as u8),
-        None => Err(Misuse::new(format!("`{character}` is not a hex digit"))),
+        None => Err(Error::new(format!("`{character}` is not a hex digit"))),
     };
     let significant = text.chars().filter(|&c| !c.is_whitespace() && c != ':' && c != '_');
     let digits = significant.map(digit).collect::<Result<Vec<_>, _>>()?;
-    if digits.is_empty() { Err(Misuse::new("expected hex digits")) } else { Ok(digits) }
+    if digits.is_empty() { Err(Error::new("expected hex digits")) } else { Ok(digits) }
 }

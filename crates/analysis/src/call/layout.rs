@@ -8,7 +8,8 @@ use std::ops::Range;
 use avrprof_isa::DataAddress;
 use avrprof_sim::Machine;
 
-use super::{Argument, Misuse};
+use super::Argument;
+use crate::Error;
 use crate::profile::Target;
 
 const GUARD_BYTES: usize = 16;
@@ -72,7 +73,7 @@ impl Layout {
         arguments: &[Argument],
         offset: usize,
         machine: &Machine,
-    ) -> Result<Self, Misuse> {
+    ) -> Result<Self, Error> {
         let (image, config) = (target.image(), target.config());
         let ram = config.ram().start().index()..config.ram().end().index() + 1;
         let static_data: Vec<_> =
@@ -93,7 +94,7 @@ impl Layout {
         let Some(spare) = room.len().checked_sub(needed) else {
             let message =
                 format!("the arguments need {needed} bytes of RAM, and {} are free", room.len());
-            return Err(Misuse::new(message).with_help("enlarge it, as with `--ram 60k`"));
+            return Err(Error::new(message).help("enlarge it, as with `--ram 60k`"));
         };
         // Where RAM is short, the stack needs it more than the guards do.
         let share = 1 + ((spare + offset) / 8).min(spare) / (count + 1);

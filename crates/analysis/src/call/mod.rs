@@ -8,7 +8,6 @@ mod argument;
 pub(crate) mod bench;
 pub(crate) mod campaign;
 pub(crate) mod case;
-mod error;
 mod figures;
 pub(crate) mod frame;
 pub mod hex;
@@ -27,13 +26,15 @@ mod timeline;
 mod verdict;
 
 pub use argument::{Argument, Contents};
-pub use error::{CallError, Misuse};
 pub use operands::Operands;
 pub(crate) use operands::store;
-pub use options::{CheckName, Expectation, Modulus, Operation, Options, ReturnType};
+pub use options::{
+    CheckName, DEFAULT_MAX_CYCLES, Expectation, Modulus, Operation, Options, ReturnType,
+};
 
 use avrprof_image::Image;
 
+use crate::Error;
 use crate::profile::Unobserved;
 use crate::report::Report;
 
@@ -60,12 +61,12 @@ pub fn call(
     arguments: &[Argument],
     options: &Options,
     monitor: &dyn Monitor,
-) -> Result<Report, CallError> {
+) -> Result<Report, Error> {
     let request = plan::Request::new(image, function, arguments, options)?;
     let mut machine = request.target.machine();
-    if let Err(stop) = startup::run(&request.target, &mut machine, monitor) {
-        return Ok(startup::report(&request.target, &mut machine, stop));
+    if let Err(stop) = startup::run(&request, &mut machine, monitor) {
+        return Ok(startup::report(&request, &mut machine, stop));
     }
     let plan = plan::Plan::new(&request, &machine)?;
-    Ok(verdict::reach(&plan, machine, monitor))
+    Ok(verdict::investigate(&plan, machine, monitor))
 }

@@ -6,8 +6,11 @@ use std::str::FromStr;
 
 use num_bigint::BigUint;
 
-use super::{Misuse, argument, hex};
-use crate::profile;
+use super::{argument, hex};
+use crate::{Error, profile};
+
+/// The cycles after which a call, or a program that is gated, is given up.
+pub const DEFAULT_MAX_CYCLES: u64 = 10_000_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -29,7 +32,7 @@ pub struct Options {
     pub uniform: bool,
     /// Moves the buffers so many bytes down from the top of RAM.
     pub offset: u8,
-    /// For each run; by default 10^10.
+    /// For each run; by default [`DEFAULT_MAX_CYCLES`].
     pub max_cycles: Option<u64>,
     pub skip_checks: Vec<CheckName>,
     /// Accepts secret branches if the cycles never differ.
@@ -72,12 +75,12 @@ macro_rules! named {
         }
 
         impl FromStr for $kind {
-            type Err = Misuse;
+            type Err = Error;
 
-            fn from_str(text: &str) -> Result<Self, Misuse> {
+            fn from_str(text: &str) -> Result<Self, Error> {
                 let name = text.trim().to_lowercase().replace('_', "-");
                 let found = Self::ALL.iter().copied().find(|each| each.name() == name);
-                found.ok_or_else(|| Misuse::new(format!("expected one of {}", [$($name),*].join(", "))))
+                found.ok_or_else(|| Error::new(format!("expected one of {}", [$($name),*].join(", "))))
             }
         }
     };
@@ -116,12 +119,12 @@ named! {
 pub struct Modulus(pub(crate) BigUint);
 
 impl FromStr for Modulus {
-    type Err = Misuse;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Misuse> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         let digits = hex::digits(hex::without_prefix(text).unwrap_or(text))?;
         let number = BigUint::from_radix_be(&digits, 16).filter(|number| number.bits() > 0);
-        number.map(Self).ok_or_else(|| Misuse::new("a modulus cannot be 0"))
+        number.map(Self).ok_or_else(|| Error::new("a modulus cannot be 0"))
     }
 }
 
@@ -139,13 +142,13 @@ pub struct Expectation {
 }
 
 impl FromStr for Expectation {
-    type Err = Misuse;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Misuse> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         let parts = text.split_once('=');
         match parts.and_then(|(argument, bytes)| Some((argument.trim().parse().ok()?, bytes))) {
             Some((argument, bytes)) => Ok(Self { argument, bytes: hex::decode(bytes)? }),
-            None => Err(Misuse::new("expected an argument's number and its bytes, as in 0=01ff")),
+            None => Err(Error::new("expected an argument's number and its bytes, as in 0=01ff")),
         }
     }
 }
@@ -163,11 +166,11 @@ pub struct ReturnType {
 }
 
 impl FromStr for ReturnType {
-    type Err = Misuse;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Misuse> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         let bytes = argument::width(text).or(text.eq_ignore_ascii_case("void").then_some(0));
-        let bytes = bytes.ok_or_else(|| Misuse::new("expected one of void, u8, u16, u32, u64"))?;
+        let bytes = bytes.ok_or_else(|| Error::new("expected one of void, u8, u16, u32, u64"))?;
         Ok(Self { bytes })
     }
 }

@@ -6,13 +6,14 @@ use avrprof_sim::Machine;
 
 use super::layout::Layout;
 use super::startup::{self, Snapshot};
-use super::{Argument, CallError, CheckName, Expectation, Misuse, Options};
+use super::{Argument, CheckName, DEFAULT_MAX_CYCLES, Expectation, Options};
+use crate::Error;
 use crate::checks::arithmetic::Numbers;
 use crate::profile::{Target, Unobserved};
+use crate::report::Call;
 
 /// As many as the constant-time check can tell apart.
 const MAX_ARGUMENTS: usize = 64;
-const DEFAULT_MAX_CYCLES: u64 = 10_000_000_000;
 
 /// What is known before the start-up code has run.
 pub struct Request<'a> {
@@ -45,7 +46,7 @@ impl<'a> std::ops::Deref for Plan<'a> {
 
 impl<'a> Plan<'a> {
     /// `machine` has run the start-up code.
-    pub fn new(request: &'a Request<'a>, machine: &Machine) -> Result<Self, Misuse> {
+    pub fn new(request: &'a Request<'a>, machine: &Machine) -> Result<Self, Error> {
         let offset = request.options.offset.into();
         let layout = Layout::new(&request.target, &request.arguments, offset, machine)?;
         Ok(Self { start: Snapshot::new(&machine.state, &layout), layout, request })
@@ -63,7 +64,7 @@ impl<'a> Plan<'a> {
     /// Another machine that has run the start-up code.
     pub fn machine(&self) -> Machine {
         let mut machine = self.target.machine();
-        startup::run(&self.target, &mut machine, &Unobserved).expect("it has run once already");
+        startup::run(self, &mut machine, &Unobserved).expect("it has run once already");
         machine
     }
 }
@@ -74,7 +75,7 @@ impl<'a> Request<'a> {
         function: &'a str,
         typed: &'a [Argument],
         options: &'a Options,
-    ) -> Result<Self, CallError> {
+    ) -> Result<Self, Error> {
         let entry = image.find(function)?;
         let reference = options.against.as_ref().map(|name| image.find(name)).transpose()?;
         check_options(options)?;
@@ -96,6 +97,15 @@ impl<'a> Request<'a> {
 
     pub fn max_cycles(&self) -> u64 {
         self.options.max_cycles.unwrap_or(DEFAULT_MAX_CYCLES)
+    }
+
+    /// The part of a report that says what was to be called.
+    pub fn unmade_call(&self) -> Call {
+        Call {
+            function: self.target.image().functions().place(self.entry.byte()),
+            arguments: self.typed.iter().map(ToString::to_string).collect(),
+            ..Call::default()
+        }
     }
 
     pub fn has_secret(&self) -> bool {
@@ -137,7 +147,7 @@ pub fn owner(arguments: &[Argument], index: usize) -> usize {
     if let Argument::Same(owner) = arguments[index] { owner } else { index }
 }
 
-fn check_options(options: &Options) -> Result<(), Misuse> {
+fn check_options(options: &Options) -> Result<(), Error> {
     let problem = if options.runs == Some(0) {
         "`--runs` must be at least 1"
     } else if options.returns.is_some() && options.against.is_none() {
@@ -147,12 +157,12 @@ fn check_options(options: &Options) -> Result<(), Misuse> {
     } else {
         return Ok(());
     };
-    Err(Misuse::new(problem))
+    Err(Error::new(problem))
 }
 
-fn resolve(typed: &[Argument]) -> Result<Vec<Argument>, Misuse> {
+fn resolve(typed: &[Argument]) -> Result<Vec<Argument>, Error> {
     if typed.len() > MAX_ARGUMENTS {
-        return Err(Misuse::new(format!("a call takes at most {MAX_ARGUMENTS} arguments")));
+        return Err(Error::new(format!("a call takes at most {MAX_ARGUMENTS} arguments")));
     }
     let resolved = |(index, argument): (usize, &Argument)| {
         let Argument::Same(mut other) = *argument else {
@@ -162,7 +172,7 @@ fn resolve(typed: &[Argument]) -> Result<Vec<Argument>, Misuse> {
             } else {
                 sizes.contains(&argument.bytes())
             };
-            let error = || Misuse::new(format!("{} has no valid size", name(typed, index)));
+            let error = || Error::new(format!("{} has no valid size", name(typed, index)));
             return if fits { Ok(argument.clone()) } else { Err(error()) };
         };
         for _ in typed {
@@ -173,21 +183,21 @@ fn resolve(typed: &[Argument]) -> Result<Vec<Argument>, Misuse> {
             }
         }
         let message = format!("{} does not name a buffer", name(typed, index));
-        Err(Misuse::new(message).with_help("arguments count from 0"))
+        Err(Error::new(message).help("arguments count from 0"))
     };
     typed.iter().enumerate().map(resolved).collect()
 }
 
-fn check_expectation(expected: &Expectation, arguments: &[Argument]) -> Result<(), Misuse> {
+fn check_expectation(expected: &Expectation, arguments: &[Argument]) -> Result<(), Error> {
     let Expectation { argument: index, bytes } = expected;
     if !arguments.get(*index).is_some_and(Argument::is_pointer) {
         let message = format!("`--expect` names argument {index}, which is not a buffer");
-        return Err(Misuse::new(message).with_help("arguments count from 0"));
+        return Err(Error::new(message).help("arguments count from 0"));
     }
     if arguments[owner(arguments, *index)].bytes() != bytes.len() {
         let (given, name) = (bytes.len(), name(arguments, *index));
         let message = format!("`--expect` gives {given} bytes for {name}");
-        return Err(Misuse::new(message).with_help("give every byte of the buffer"));
+        return Err(Error::new(message).help("give every byte of the buffer"));
     }
     Ok(())
 }

@@ -41,6 +41,7 @@ pub fn command(
     options.max_cycles.iter().for_each(|cycles| option("max-cycles", cycles));
     let machine = &options.machine;
     machine.mcu.iter().for_each(|part| option("mcu", part));
+    machine.frequency.iter().for_each(|hertz| option("frequency", hertz));
     machine.ram_bytes.iter().for_each(|bytes| option("ram", bytes));
     machine.flash_bytes.iter().for_each(|bytes| option("flash", bytes));
     if machine.mac_extension {

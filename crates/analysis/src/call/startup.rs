@@ -9,11 +9,12 @@ use avrprof_sim::{Machine, State};
 
 use super::Monitor;
 use super::layout::Layout;
-use crate::profile::{Limits, Observer, Target};
-use crate::report::{Report, Stop, Warning};
+use super::plan::Request;
+use crate::profile::{Limits, Observer};
+use crate::report::{Body, Report, Stop, Warning};
 
-/// Start-up code that takes longer is waiting for something that will not come.
-const MAX_CYCLES: u64 = 1_000_000_000;
+/// A tight limit is meant for the function, so start-up code may always take this long.
+const LEAST_LIMIT: u64 = 10_000_000;
 
 /// What a call may change and the next must not see. The machine itself rewinds its peripherals.
 #[derive(Clone)]
@@ -43,12 +44,14 @@ impl Snapshot {
 }
 
 /// Runs the start-up code up to `main`. The error is how it ended instead.
-pub fn run(target: &Target, machine: &mut Machine, monitor: &dyn Monitor) -> Result<(), Stop> {
+pub fn run(request: &Request, machine: &mut Machine, monitor: &dyn Monitor) -> Result<(), Stop> {
+    let target = &request.target;
     let Some(main) = main(target.image(), machine) else {
         copy_data(target.image(), machine);
         return Ok(());
     };
-    let limits = Limits { max_cycles: Some(MAX_CYCLES), stop_at: Some(main), ..Limits::default() };
+    let max_cycles = Some(request.max_cycles().max(LEAST_LIMIT));
+    let limits = Limits { max_cycles, stop_at: Some(main), ..Limits::default() };
     match target.run(machine, &limits, &mut Relay(monitor)) {
         Stop::Requested => {
             machine.clear_profile();
@@ -63,11 +66,16 @@ pub fn run(target: &Target, machine: &mut Machine, monitor: &dyn Monitor) -> Res
 }
 
 /// The report of start-up code that did not reach `main`.
-pub fn report(target: &Target, machine: &mut Machine, stop: Stop) -> Report {
-    let mut report = target.report(machine, stop);
+pub fn report(request: &Request, machine: &mut Machine, stop: Stop) -> Report {
+    let mut report = request.target.report(machine, stop);
     let message = "the function was never called: these are the start-up code's figures".into();
     report.warnings.push(Warning { message, place: None });
-    report
+    Report {
+        body: Some(Body::default()),
+        call: Some(request.unmade_call()),
+        checks: Some(Vec::new()),
+        ..report
+    }
 }
 
 /// `main`, if there is start-up code to lead there: avr-libc's, or a reset vector of the user's.

@@ -34,7 +34,7 @@ struct Inquiry<'a> {
 }
 
 /// `machine` has run the start-up code, and counted nothing.
-pub fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
+pub fn investigate(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
     let starting = || monitor.progress(0, 1);
     let mut bench = Bench::new(plan, machine, returned::width(plan, &starting));
     let first = bench.run(&Case::of_run(plan, 0), Conduct::new(plan.max_cycles(), &starting));

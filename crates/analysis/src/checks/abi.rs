@@ -3,11 +3,12 @@
 use avrprof_isa::{Flag, Reg};
 use avrprof_sim::semantics::Cell;
 
-use super::{Evidence, Examined, counted, ending, finding, quote};
+use super::{Evidence, Examined, ending, finding, quote};
 use crate::call::layout::Layout;
 use crate::call::plan::Plan;
 use crate::call::runner::Runner;
 use crate::report::{Finding, Severity, Stop};
+use crate::wording::counted;
 
 /// Something that a function left other than it should.
 #[derive(Clone, Copy)]

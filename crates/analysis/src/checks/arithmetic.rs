@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use num_bigint::BigUint;
 
+use crate::Error;
 use crate::call::case::Case;
 use crate::call::plan::{name, owner};
-use crate::call::{Argument, Contents, Misuse, Operands, Operation, Options, store};
+use crate::call::{Argument, Contents, Operands, Operation, Options, store};
 
 /// The part that each buffer plays. Each is given by the argument that owns it.
 #[derive(Default)]
@@ -38,7 +39,7 @@ impl Operation {
 
 impl Numbers {
     /// Also changes `arguments` to hold what the options imply.
-    pub fn new(arguments: &mut [Argument], options: &Options) -> Result<Self, Misuse> {
+    pub fn new(arguments: &mut [Argument], options: &Options) -> Result<Self, Error> {
         let fixed_modulus = options.modulus.as_ref().map(|modulus| modulus.0.clone());
         let mut numbers = Self { operation: options.check, fixed_modulus, ..Self::default() };
         let pointers = (0..arguments.len()).filter(|&index| arguments[index].is_pointer());
@@ -49,7 +50,7 @@ impl Numbers {
         }
         numbers.settle_modulus(arguments)?;
         if options.partly_reduced && !(numbers.has_modulus() && options.check.is_some()) {
-            return Err(Misuse::new("`--partly-reduced` needs `--check` with a modulus"));
+            return Err(Error::new("`--partly-reduced` needs `--check` with a modulus"));
         }
         Ok(numbers)
     }
@@ -59,7 +60,7 @@ impl Numbers {
         operation: Operation,
         buffers: &[usize],
         arguments: &mut [Argument],
-    ) -> Result<(), Misuse> {
+    ) -> Result<(), Error> {
         let roles = operation.buffers();
         // A function may have its modulus built in.
         let optional = roles.ends_with(&["modulus"]) && self.fixed_modulus.is_some();
@@ -69,11 +70,11 @@ impl Numbers {
                 format!("`--check {operation}` needs the buffers ({roles}), and {given} are given");
             let help =
                 "a buffer is out:N, rand:N, inout:N, secret:N, hex:BYTES, file:PATH or same:I";
-            return Err(Misuse::new(message).with_help(help));
+            return Err(Error::new(message).help(help));
         }
         if !arguments[buffers[0]].is_writable() {
             let message = format!("the result goes to {}, an input", name(arguments, buffers[0]));
-            return Err(Misuse::new(message).with_help("make it `out:N` or `inout:N`"));
+            return Err(Error::new(message).help("make it `out:N` or `inout:N`"));
         }
         self.result = Some(buffers[0]);
         for (&role, &index) in roles.iter().zip(buffers).skip(1) {
@@ -81,7 +82,7 @@ impl Numbers {
                 if index != buffers[0] {
                     let message = format!("{} is an output, not `{role}`", name(arguments, index));
                     let help = format!("the buffers go in the order ({})", roles.join(", "));
-                    return Err(Misuse::new(message).with_help(help));
+                    return Err(Error::new(message).help(help));
                 }
                 let contents = Contents::Random(bytes);
                 arguments[index] = Argument::Buffer { contents, writable: true, secret: false };
@@ -93,17 +94,17 @@ impl Numbers {
             }
         }
         if self.modulus_argument.is_some_and(|index| self.operands.contains(&index)) {
-            return Err(Misuse::new("an operand cannot be the modulus, as it must lie below it"));
+            return Err(Error::new("an operand cannot be the modulus, as it must lie below it"));
         }
         self.radix_bits = 8 * arguments[self.modulus_argument.unwrap_or(buffers[0])].bytes();
         Ok(())
     }
 
-    fn settle_modulus(&self, arguments: &mut [Argument]) -> Result<(), Misuse> {
+    fn settle_modulus(&self, arguments: &mut [Argument]) -> Result<(), Error> {
         let has_n0 = arguments.iter().any(|argument| matches!(argument, Argument::N0 { .. }));
         if has_n0 && !self.has_modulus() {
             let help = "add `--check mont`, or give the value as an integer such as `u32:V`";
-            return Err(Misuse::new("`n0` needs a modulus").with_help(help));
+            return Err(Error::new("`n0` needs a modulus").help(help));
         }
         let mut known = self.fixed_modulus.clone();
         if let Some(index) = self.modulus_argument {
@@ -119,14 +120,14 @@ impl Numbers {
         let divides = matches!(self.operation, Some(Operation::Mont | Operation::MontReduce));
         if (has_n0 || divides) && known.as_ref().is_some_and(|modulus| !modulus.bit(0)) {
             let help = "`hex:` gives the least significant byte first, `--modulus` the most";
-            return Err(Misuse::new("Montgomery arithmetic needs an odd modulus").with_help(help));
+            return Err(Error::new("Montgomery arithmetic needs an odd modulus").help(help));
         }
         let random_bits = self.modulus_argument.map_or(0, |at| 8 * arguments[at].bytes() as u64);
         let bits = known.map_or(random_bits, |modulus| (modulus - 1u8).bits());
         match self.result.filter(|&result| 8 * (arguments[result].bytes() as u64) < bits) {
             Some(result) => {
                 let name = name(arguments, result);
-                Err(Misuse::new(format!("{name} is too short for a result of {bits} bits")))
+                Err(Error::new(format!("{name} is too short for a result of {bits} bits")))
             }
             None => Ok(()),
         }
@@ -137,7 +138,7 @@ impl Numbers {
         &self,
         arguments: &mut [Argument],
         index: usize,
-    ) -> Result<Option<BigUint>, Misuse> {
+    ) -> Result<Option<BigUint>, Error> {
         if let Some(modulus) = self.fixed_modulus.as_ref().filter(|_| arguments[index].is_random())
         {
             let mut bytes = vec![0; arguments[index].bytes()];
@@ -148,10 +149,10 @@ impl Numbers {
         let (modulus, name) = (BigUint::from_bytes_le(bytes), name(arguments, index));
         if self.fixed_modulus.as_ref().is_some_and(|fixed| *fixed != modulus) {
             let help = "give it as `rand:N`, long enough, and it is filled in";
-            return Err(Misuse::new(format!("{name} does not hold `--modulus`")).with_help(help));
+            return Err(Error::new(format!("{name} does not hold `--modulus`")).help(help));
         }
         if modulus.bits() == 0 {
-            return Err(Misuse::new(format!("{name} is the modulus, and cannot be 0")));
+            return Err(Error::new(format!("{name} is the modulus, and cannot be 0")));
         }
         Ok(Some(modulus))
     }

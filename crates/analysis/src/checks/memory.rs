@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use avrprof_isa::WordAddress;
 use avrprof_sim::{Access, Machine};
 
-use super::{Evidence, Examined, byte_ranges, counted, finding, quote};
+use super::{Evidence, Examined, byte_ranges, finding, quote};
 use crate::call::layout::{Layout, Zone};
 use crate::call::plan::Plan;
 use crate::report::{Finding, Severity, Stop};
+use crate::wording::counted;
 
 /// A write this far below SP, or below other such writes, is a careless use of the stack. One
 /// that is further away has gone astray.

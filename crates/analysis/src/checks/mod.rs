@@ -77,11 +77,6 @@ fn ending(stop: &Stop) -> String {
     }
 }
 
-/// `1 run`, `2 runs`.
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// Ascending offsets as `byte 3` or `bytes 0, 4-7`.
 fn byte_ranges(offsets: &[usize]) -> String {
     const LISTED: usize = 8;

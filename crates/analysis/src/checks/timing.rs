@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use super::effects::members;
 use super::secrecy::{Leak, Leaks};
-use super::{counted, finding, quote};
+use super::{finding, quote};
 use crate::call::campaign::Sample;
 use crate::call::plan::Plan;
 use crate::report::{Finding, Severity};
+use crate::wording::counted;
 
 /// What a row of runs shows.
 #[derive(Default)]

@@ -5,6 +5,7 @@ mod figures;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use avrprof_image::Image;
 use serde::{Deserialize, Serialize};
 
 pub use figures::{Figures, Share};
@@ -76,33 +77,52 @@ pub enum Presence {
     Changed,
 }
 
-/// One of the two runs that `diff` compares.
-pub struct Side {
-    pub file: String,
-    pub report: Report,
-    pub figures: Figures,
-}
-
 impl Diff {
-    pub fn between(sides: &Change<Side>) -> Self {
-        let tallies = sides.of(|side| &side.report.mnemonics);
+    /// With the `images` that ran, the functions that did not run are compared too.
+    pub fn between(
+        files: Change<String>,
+        reports: &Change<Report>,
+        images: Option<Change<&Image>>,
+    ) -> Self {
+        let figures = match images {
+            Some(images) => Change {
+                old: Figures::of_program(&reports.old, images.old),
+                new: Figures::of_program(&reports.new, images.new),
+            },
+            None => reports.of(Figures::of),
+        };
+        let tallies = reports.of(|report| &report.mnemonics);
         let change = |name: &String| {
             let change = tallies.of(|tallies| tallies.get(name).copied().unwrap_or_default());
             (change.old != change.new).then(|| (name.clone(), change))
         };
         Self {
             format: FORMAT,
-            files: sides.of(|side| side.file.clone()),
-            warnings: warnings(sides),
-            changes: Changes::between(sides.of(|side| &side.figures)),
+            warnings: warnings(&files, reports),
+            files,
+            changes: Changes::between(figures.of(|figures| figures)),
             mnemonics: tallies.old.keys().chain(tallies.new.keys()).filter_map(change).collect(),
         }
     }
+
+    /// The same for runs that the user cut short, whose counts tell only when that was.
+    pub fn of_code(
+        files: Change<String>,
+        reports: &Change<Report>,
+        images: Option<Change<&Image>>,
+    ) -> Self {
+        let unrun =
+            reports.of(|run| Report { code_bytes: run.code_bytes, ..Report::new(&run.mcu) });
+        let mut diff = Self::between(files, &unrun, images);
+        diff.warnings
+            .push("the runs were interrupted, so only the size of code is compared".into());
+        diff
+    }
 }
 
-fn warnings(sides: &Change<Side>) -> Vec<String> {
+fn warnings(files: &Change<String>, reports: &Change<Report>) -> Vec<String> {
     let mut warnings = Vec::new();
-    for Side { file, report, .. } in [&sides.old, &sides.new] {
+    for (file, report) in [(&files.old, &reports.old), (&files.new, &reports.new)] {
         let trouble = match &report.stop {
             Stop::Fault { message, .. } => format!("faulted: {message}"),
             Stop::Limit => "reached the cycle limit".into(),
@@ -118,10 +138,8 @@ fn warnings(sides: &Change<Side>) -> Vec<String> {
         None if report.focus.is_empty() => "the whole program".into(),
         None => report.focus.join(", "),
     };
-    let parts = sides.of(|side| side.report.mcu.clone());
-    for (what, Change { old, new }) in
-        [("parts", parts), ("things", sides.of(|side| subject(&side.report)))]
-    {
+    let parts = reports.of(|report| report.mcu.clone());
+    for (what, Change { old, new }) in [("parts", parts), ("things", reports.of(subject))] {
         if old != new {
             warnings.push(format!("the reports are of different {what}: {old}, and {new}"));
         }

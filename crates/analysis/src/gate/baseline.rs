@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use avrprof_image::limits::FILE_BYTES;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::GateError;
-use super::error::read_text;
 use crate::diff::Figures;
+use crate::wording::abridged;
+use crate::{Error, files, saved};
 
 /// The version of the baseline that this release writes, and the newest that it reads.
 const FORMAT: u32 = 1;
@@ -35,8 +36,8 @@ pub struct Entry {
 /// What reading a baseline can find, short of a file that must not be touched.
 pub(super) enum Stored {
     Found(Baseline),
-    Missing(GateError),
-    Damaged(GateError),
+    Missing(Error),
+    Damaged(Error),
 }
 
 impl Default for Baseline {
@@ -46,17 +47,16 @@ impl Default for Baseline {
 }
 
 impl Baseline {
-    pub(super) fn read(path: &Path) -> Result<Stored, GateError> {
-        match read_text(path)? {
-            Some(text) => Self::parse(path, &text),
-            None => Ok(Stored::Missing(GateError::new(
-                format!("there is no baseline: {} does not exist", path.display()),
-                Some("run `avrprof gate --update`, and commit the file that it writes"),
-            ))),
+    pub(super) fn read(path: &Path) -> Result<Stored, Error> {
+        if files::is_missing(path) {
+            let message = format!("there is no baseline: {} does not exist", path.display());
+            let help = "run `avrprof gate --update`, and commit the file that it writes";
+            return Ok(Stored::Missing(Error::new(message).help(help)));
         }
+        Self::parse(path, &files::decode(files::read(path, FILE_BYTES)?))
     }
 
-    pub(super) fn parse(path: &Path, text: &str) -> Result<Stored, GateError> {
+    pub(super) fn parse(path: &Path, text: &str) -> Result<Stored, Error> {
         #[derive(Deserialize)]
         struct Version {
             format: u64,
@@ -65,10 +65,7 @@ impl Baseline {
         let path = path.display();
         let damage = match serde_json::from_str::<Version>(text).map(|version| version.format) {
             Ok(format) if format > FORMAT.into() => {
-                let message = format!(
-                    "the baseline {path} is in format {format}, and this avrprof reads up to format {FORMAT}"
-                );
-                return Err(GateError::new(message, Some("install a newer avrprof")));
+                return Err(saved::newer(format!("the baseline {path}"), format, FORMAT));
             }
             Ok(0) => "no release has written format 0".into(),
             _ if text.lines().any(|line| line.starts_with("<<<<<<<")) => {
@@ -76,13 +73,12 @@ impl Baseline {
             }
             _ => match serde_json::from_str(text) {
                 Ok(baseline) => return Ok(Stored::Found(baseline)),
-                Err(error) => error.to_string(),
+                Err(error) => abridged(&error.to_string()),
             },
         };
-        Ok(Stored::Damaged(GateError::new(
-            format!("the baseline {path} is damaged: {damage:.200}"),
-            Some("restore it, or measure every case anew with `avrprof gate --update`"),
-        )))
+        let error = Error::new(format!("the baseline {path} is damaged: {damage}"));
+        let help = "restore it, or measure every case anew with `avrprof gate --update`";
+        Ok(Stored::Damaged(error.help(help)))
     }
 }
 

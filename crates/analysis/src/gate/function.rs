@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use avrprof_isa::{ByteAddress, Op, WordAddress};
 
-use crate::call::{frame, reach};
+use crate::call::frame::Framed;
+use crate::call::reach;
 use crate::diff::{Figures, Share};
 use crate::profile::Target;
 use crate::report::{Address, Body, Report};
@@ -52,10 +53,14 @@ pub(super) fn within(
     if !body {
         return Some(figures);
     }
-    let frame = frame::instructions(report, entry.word(), only_return(report, &function.name));
+    let framed = Framed {
+        report,
+        entry: entry.word(),
+        returned_by: only_return(report, &function.name),
+        return_address_bytes: target.config().part.return_address_bytes,
+    };
     let whole = Body { cycles, stack_bytes, code_bytes: figures.code_bytes, mix: figures.mix };
-    let return_address_bytes = target.config().part.return_address_bytes;
-    Some(replace(figures, frame::subtract(whole, &frame, function.calls, return_address_bytes)))
+    Some(replace(figures, framed.body(whole, function.calls)))
 }
 
 /// With several ways out of a function, there is no telling which its slowest call took.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::config::Subject;
+use super::case::Subject;
 use super::measure::Measured;
 use super::metrics::{self, GATED_BY_DEFAULT};
 use super::values::Limit;

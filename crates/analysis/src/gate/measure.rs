@@ -4,17 +4,18 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::str::FromStr;
 
-use avrprof_image::{Image, read_file};
+use avrprof_image::Image;
+use avrprof_image::limits::FILE_BYTES;
 
-use super::config::{Extension, Subject};
-use super::error::listed;
+use super::case::Subject;
 use super::problems::{Transcript, problems};
-use super::{Case, Gate, GateError, Watch, function, setup};
-use crate::call::{self, Argument, Misuse, Monitor};
+use super::{Case, Gate, Watch, function, setup};
+use crate::call::{self, Argument, Monitor};
 use crate::diff::Figures;
 use crate::profile::{self, Limits, Observer, Target};
 use crate::report::{Report, Stop};
-use crate::units;
+use crate::wording::listed;
+use crate::{Error, files, units};
 
 const DEFAULT_RUNS: u64 = 100;
 
@@ -40,16 +41,8 @@ pub(super) enum Measured {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(gate: &Gate, case: &'a Case, image: Image) -> Result<Self, GateError> {
-        let machine = profile::Options {
-            mcu: case.mcu.clone(),
-            frequency: case.frequency.map(|frequency| frequency.0),
-            ram_bytes: case.ram.map(|size| size.0),
-            flash_bytes: case.flash.map(|size| size.0),
-            mac_extension: case.extension == Some(Extension::Mac),
-            no_stack_check: case.no_stack_check,
-            engine: gate.engine,
-        };
+    pub fn new(gate: &Gate, case: &'a Case, image: Image) -> Result<Self, Error> {
+        let machine = profile::Options { engine: gate.engine, ..case.machine() };
         let entry = case.function.as_ref().map(|name| image.find(name)).transpose()?;
         let target = Target::new(image.with_entries(entry), &machine)?;
         let work = match case.subject() {
@@ -64,11 +57,10 @@ impl<'a> Job<'a> {
                 }
             }
             _ => Work::Run {
-                input: case
-                    .input
-                    .as_ref()
-                    .map(|path| read_file(&gate.config.resolve(path)))
-                    .transpose()?,
+                input: match gate.config.serial_input(case) {
+                    Some(path) => Some(files::read(&path, FILE_BYTES)?),
+                    None => None,
+                },
                 limits: Limits {
                     max_cycles: Some(gate.max_cycles),
                     stop_after: case.stop_after.map(|span| span.0.cycles(target.frequency())),
@@ -80,7 +72,10 @@ impl<'a> Job<'a> {
         Ok(Self { setup: setup::describe(case, &target, &work), case, target, work })
     }
 
-    pub fn measure(&self, watch: &dyn Watch) -> Result<Measured, GateError> {
+    pub fn measure(&self, watch: &dyn Watch) -> Result<Measured, Error> {
+        if watch.interrupted() {
+            return Ok(Measured::Interrupted);
+        }
         let mut listener = Listener { watch, transcript: Transcript::default() };
         let image = self.target.image();
         let report = match &self.work {
@@ -109,8 +104,7 @@ impl<'a> Job<'a> {
             Subject::Within(name) => {
                 let entry = image.find(name)?;
                 let help = "it may have been inlined; without `mode`, the gate calls it directly";
-                let idle =
-                    || GateError::new(format!("the program never called `{name}`"), Some(help));
+                let idle = || Error::new(format!("the program never called `{name}`")).help(help);
                 function::within(target, &report, entry, body).ok_or_else(idle)?
             }
         }))
@@ -121,12 +115,12 @@ fn call_options(
     gate: &Gate,
     case: &Case,
     machine: profile::Options,
-) -> Result<call::Options, GateError> {
-    fn parsed<'t, T: FromStr<Err = Misuse>>(
+) -> Result<call::Options, Error> {
+    fn parsed<'t, T: FromStr<Err = Error>>(
         key: &str,
         texts: impl IntoIterator<Item = &'t String>,
-    ) -> Result<Vec<T>, GateError> {
-        let blame = |text, error| GateError::from(error).at(format!("bad {key} `{text:.40}`"));
+    ) -> Result<Vec<T>, Error> {
+        let blame = |text, error: Error| error.at(format!("bad {key} `{text:.40}`"));
         texts.into_iter().map(|text| text.parse().map_err(|error| blame(text, error))).collect()
     }
 
@@ -144,18 +138,20 @@ fn call_options(
         skip_checks: parsed("skip_checks", case.skip_checks.iter().flatten())?,
         allow_balanced: case.allow_balanced.unwrap_or_default(),
         figures_only: true,
-        invocation: setup::invocation(case),
+        invocation: gate.config.input(case).words(true),
         ..call::Options::default()
     })
 }
 
 /// The slowest pass, with the whole program's functions to explain a change.
-fn region(report: &Report, name: &str) -> Result<Figures, GateError> {
+fn region(report: &Report, name: &str) -> Result<Figures, Error> {
     let finished = || report.regions.iter().filter(|region| region.count > 0);
     let Some(region) = finished().find(|region| region.name == name) else {
         let names: Vec<_> = finished().map(|region| &region.name).collect();
         let help = (!names.is_empty()).then(|| format!("it ran {}", listed(&names)));
-        return Err(GateError::new(format!("the program never ran the region `{name}`"), help));
+        return Err(
+            Error::new(format!("the program never ran the region `{name}`")).maybe_help(help)
+        );
     };
     let functions = Figures::of(report).functions;
     Ok(Figures { cycles: region.max_cycles, functions, ..Figures::default() })

@@ -1,14 +1,15 @@
 //! The gate: measures the cases of a configuration, and holds them to a baseline.
 //!
 //! A [`Gate`] runs the cases of a [`Config`] against its [`Baseline`], and gives a [`GateReport`].
-//! Whatever would let a case pass unmeasured is a [`GateError`] instead.
+//! Whatever would let a case pass unmeasured is an error instead.
 
 mod baseline;
+mod case;
 mod config;
-mod error;
 mod function;
 #[cfg(test)]
 mod fuzz;
+mod images;
 mod init;
 mod judge;
 mod measure;
@@ -16,12 +17,11 @@ mod metrics;
 mod problems;
 mod run;
 mod setup;
-mod source;
 mod values;
 
 pub use baseline::{Baseline, Entry};
-pub use config::{Case, Config, ConfigFile};
-pub use error::GateError;
+pub use case::Case;
+pub use config::{Config, ConfigFile};
 pub use init::{FirstConfig, first_config};
 pub use judge::{CaseReport, GateReport, Measure, Verdict};
 pub use run::{Gate, Policy, Watch};

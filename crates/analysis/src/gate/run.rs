@@ -1,18 +1,18 @@
 //! Takes the gate from its files to its report.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::baseline::Stored;
-use super::error::listed;
 use super::judge::judge;
 use super::measure::{Job, Measured};
-use super::source::Source;
-use super::{Baseline, Case, Config, Entry, GateError, GateReport, Verdict};
+use super::{Baseline, Case, Config, Entry, GateReport, Verdict, images};
+use crate::Error;
 use crate::profile::Engine;
 use crate::report::FORMAT;
+use crate::wording::listed;
 
 /// What a difference from the baseline means. Ceilings and checks hold under each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub enum Policy {
 pub trait Watch: Sync {
     fn case_done(&self);
 
-    /// Whether to stop early. Only long work asks.
+    /// Whether to stop early.
     fn interrupted(&self) -> bool;
 }
 
@@ -46,13 +46,13 @@ pub struct Gate<'a> {
 
 impl Gate<'_> {
     /// The cases that the filter picks.
-    pub fn cases(&self) -> Result<Vec<&Case>, GateError> {
+    pub fn cases(&self) -> Result<Vec<&Case>, Error> {
         self.config.select(self.filter)
     }
 
-    /// Measures and judges the cases. An update in which all
-    /// of them pass also gives the new baseline, which the caller is to store.
-    pub fn run(&self, watch: &dyn Watch) -> Result<(GateReport, Option<Baseline>), GateError> {
+    /// Measures and judges the cases. An update in which all of them pass also gives the new
+    /// baseline, which the caller is to store.
+    pub fn run(&self, watch: &dyn Watch) -> Result<(GateReport, Option<Baseline>), Error> {
         let cases = self.cases()?;
         let mut baseline = self.baseline()?;
         let jobs = self.jobs(&cases)?;
@@ -96,7 +96,7 @@ impl Gate<'_> {
         Ok((report, (update && passed).then_some(baseline)))
     }
 
-    fn baseline(&self) -> Result<Baseline, GateError> {
+    fn baseline(&self) -> Result<Baseline, Error> {
         let updates = self.policy == Policy::Update;
         match Baseline::read(&self.config.baseline_path())? {
             Stored::Found(baseline) => Ok(baseline),
@@ -107,31 +107,24 @@ impl Gate<'_> {
         }
     }
 
-    fn jobs<'c>(&self, cases: &[&'c Case]) -> Result<Vec<Job<'c>>, GateError> {
-        let sources: HashSet<_> = cases.iter().flat_map(|case| Source::of(case)).collect();
-        let images: HashMap<_, _> =
-            sources.par_iter().map(|source| (source, source.load(self.config))).collect();
-        let job = |&case: &&'c Case| {
-            let image = Source::of(case).and_then(|source| images[&source].clone());
+    fn jobs<'c>(&self, cases: &[&'c Case]) -> Result<Vec<Job<'c>>, Error> {
+        let job = |(&case, image): (&&'c Case, Result<_, _>)| {
             let job = image.and_then(|image| Job::new(self, case, image));
             job.map_err(|error| self.config.blame(case, error))
         };
-        first_error(cases.par_iter().map(job).collect())
+        first_error(cases.par_iter().zip(images::load(self.config, cases)).map(job).collect())
     }
 
-    fn check_current(&self, baseline: &Baseline, jobs: &[Job]) -> Result<(), GateError> {
-        let help = Some("run `avrprof gate --update`, and commit the baseline");
+    fn check_current(&self, baseline: &Baseline, jobs: &[Job]) -> Result<(), Error> {
+        let help = "run `avrprof gate --update`, and commit the baseline";
         let mut missing = Vec::new();
         for Job { case, setup, .. } in jobs {
             match baseline.cases.get(&case.name).map(|entry| entry.staleness(setup)) {
                 None => missing.push(&case.name),
                 Some(None) => {}
                 Some(Some(change)) => {
-                    let error = GateError::new(
-                        format!("it has changed since its baseline: {change}"),
-                        help,
-                    );
-                    return Err(self.config.blame(case, error));
+                    let error = Error::new(format!("it has changed since its baseline: {change}"));
+                    return Err(self.config.blame(case, error.help(help)));
                 }
             }
         }
@@ -139,10 +132,8 @@ impl Gate<'_> {
             return Ok(());
         }
         let path = self.config.baseline_path();
-        Err(GateError::new(
-            format!("{} has no baseline for {}", path.display(), listed(&missing)),
-            help,
-        ))
+        let message = format!("{} has no baseline for {}", path.display(), listed(&missing));
+        Err(Error::new(message).help(help))
     }
 
     fn record(&self, baseline: &mut Baseline, jobs: Vec<Job>, measured: Vec<Measured>) {
@@ -166,7 +157,7 @@ impl Gate<'_> {
 }
 
 /// The first error in the order of the cases, whichever thread met one first.
-fn first_error<T>(results: Vec<Result<T, GateError>>) -> Result<Vec<T>, GateError> {
+fn first_error<T>(results: Vec<Result<T, Error>>) -> Result<Vec<T>, Error> {
     results.into_iter().collect()
 }
 

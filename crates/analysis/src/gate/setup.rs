@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Case;
-use super::config::Subject;
+use super::case::Subject;
 use super::measure::Work;
 use crate::call::hex;
 use crate::profile::Target;
@@ -58,15 +58,4 @@ fn digest(value: String) -> String {
     }
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     format!("{value:.16}...{:016x}", value.bytes().fold(0xcbf2_9ce4_8422_2325, step))
-}
-
-/// The file and options with which `avrprof call` loads what `case` does.
-pub(super) fn invocation(case: &Case) -> Vec<String> {
-    let options = [("--symbols", &case.symbols), ("--cflags", &case.cflags)];
-    let given = options.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
-    let given = given.chain(case.link.iter().map(|file| ("--link", file)));
-    [case.file.clone()]
-        .into_iter()
-        .chain(given.flat_map(|(name, value)| [name.into(), value.clone()]))
-        .collect()
 }

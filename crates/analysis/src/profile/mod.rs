@@ -14,4 +14,4 @@ mod target;
 
 pub use run::{Limits, Observer, Run, Unobserved};
 pub use summary::place;
-pub use target::{Engine, Options, SetupError, Target};
+pub use target::{Engine, Options, Target};

@@ -5,7 +5,7 @@ use avrprof_isa::{DataAddress, Op, decode};
 use avrprof_sim::Part;
 use avrprof_sim::part::{ATMEGA128, ATMEGA328P, ATMEGA1284P, ATMEGA2560, PARTS};
 
-use super::SetupError;
+use crate::Error;
 
 /// With no more flash than this, a part's vectors are one word apart rather than two.
 const SMALL_FLASH_BYTES: u32 = 8 << 10;
@@ -16,17 +16,21 @@ pub(super) fn choose(
     image: &Image,
     asked: Option<&str>,
     declared: Option<&str>,
-) -> Result<&'static Part, SetupError> {
+) -> Result<&'static Part, Error> {
     let built_for = image.part_name().or(declared);
     for (name, family) in [(built_for, image.family()), (asked, None)] {
         if let Some(core) = other_core(name, family) {
             let subject =
                 name.map_or(format!("the part of {}", image.name()), |it| format!("the {it}"));
-            return Err(SetupError::OtherCore { subject, core });
+            let message = format!(
+                "{subject} has {core} core, whose timing differs from that of the parts simulated"
+            );
+            let help = "build it for one of those, as with `avr-gcc -mmcu=atmega128`";
+            return Err(Error::new(message).help(help));
         }
     }
     match (asked, built_for, image.family()) {
-        (Some(name), ..) => Part::named(name).ok_or_else(|| SetupError::UnknownPart(name.into())),
+        (Some(name), ..) => Part::named(name).ok_or_else(|| unknown(name)),
         (_, Some(name), _) => Part::named(name).ok_or_else(|| suggest(image, name)),
         (_, _, Some(5)) => Ok(&ATMEGA328P),
         (_, _, Some(6)) => Ok(&ATMEGA2560),
@@ -34,8 +38,29 @@ pub(super) fn choose(
     }
 }
 
+/// Why `chosen` may be the wrong part, given what [`choose`] was told.
+pub(super) fn doubt(
+    image: &Image,
+    chosen: &Part,
+    asked: Option<&str>,
+    declared: Option<&str>,
+) -> Option<String> {
+    if asked.is_none() {
+        return doubt_of_hex(image, chosen);
+    }
+    // Naming another part is the only way to run a file for one that is not simulated.
+    let built_for = Part::named(image.part_name().or(declared)?)?.name;
+    (built_for != chosen.name).then(|| {
+        format!(
+            "{} was built for the {built_for}, and `--mcu` runs it on the {}",
+            image.name(),
+            chosen.name
+        )
+    })
+}
+
 /// A HEX file names no part, but avr-libc's start-up code sets SP to the end of that part's RAM.
-pub(super) fn doubt(image: &Image, chosen: &Part) -> Option<String> {
+fn doubt_of_hex(image: &Image, chosen: &Part) -> Option<String> {
     let words = image.family().is_none().then(|| image.flash().as_chunks().0.iter())?;
     let code: Vec<_> = words.map(|&word| decode(u16::from_le_bytes(word), 0)).collect();
     let sp = code.array_windows().find_map(|window| {
@@ -62,7 +87,13 @@ fn other_core(name: Option<&str>, family: Option<u8>) -> Option<&'static str> {
     }
 }
 
-fn suggest(image: &Image, name: &str) -> SetupError {
+fn unknown(name: &str) -> Error {
+    let names: Vec<_> = PARTS.iter().map(|part| part.name).collect();
+    Error::new(format!("avrprof does not simulate the part `{name}`"))
+        .help(format!("choose one with `--mcu`: {}", names.join(", ")))
+}
+
+fn suggest(image: &Image, name: &str) -> Error {
     let sizes = image.part_sizes();
     let nearest = nearest(name, image.family(), sizes);
     let mut flags = format!("--mcu {}", nearest.name);
@@ -82,7 +113,9 @@ fn suggest(image: &Image, name: &str) -> SetupError {
             format!("use `{flags}`: instructions take the same cycles, but peripherals may differ")
         }
     };
-    SetupError::NearPart { name: name.to_owned(), nearest: nearest.name, advice }
+    let nearest = nearest.name;
+    Error::new(format!("avrprof does not simulate the {name}; the nearest part is the {nearest}"))
+        .help(advice)
 }
 
 /// The part with the same size of return address and, if there is one, the same peripherals.

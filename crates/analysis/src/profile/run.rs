@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use avrprof_isa::ByteAddress;
+use avrprof_isa::{ByteAddress, DataAddress};
 use avrprof_sim::{self as sim, Machine};
 
 use super::Target;
@@ -155,7 +155,10 @@ impl Run<'_> {
             sim::Stop::Sleep => exit.unwrap_or(Stop::Sleep),
             sim::Stop::Halt => exit.unwrap_or(Stop::Halt),
             sim::Stop::Fault(fault) => {
-                Stop::Fault { message: fault.kind.to_string(), address: fault.address.byte().0 }
+                let is_overflow = matches!(fault.kind, sim::FaultKind::StackOverflow { .. });
+                let hint = unset_stack(machine).filter(|_| !is_overflow).unwrap_or_default();
+                let message = format!("{}{hint}", fault.kind);
+                Stop::Fault { message, address: fault.address.byte().0 }
             }
         })
     }
@@ -188,4 +191,15 @@ impl Run<'_> {
         }
         ControlFlow::Continue(())
     }
+}
+
+/// What to add to a fault's message if the stack has been used from where reset leaves it, which on
+/// some parts is outside RAM.
+fn unset_stack(machine: &Machine) -> Option<String> {
+    let (part, sp) = (machine.config().part, machine.state.sp);
+    let is_near_zero = (1..part.ram_start.0 / 2).contains(&(sp as i16).unsigned_abs());
+    let is_outside = sp < part.ram_start.0 || machine.peek(DataAddress(sp)).is_none();
+    (part.reset_sp == 0 && is_near_zero && is_outside).then(|| {
+        format!("; SP is {sp:#06x}, as if it was never set: the {} starts with SP at 0", part.name)
+    })
 }

@@ -1,15 +1,17 @@
 //! An image, and the machine that it is to run on.
 
+use std::fmt::Display;
+
 use avrprof_image::Image;
 use avrprof_isa::{DataAddress, WordAddress};
-use avrprof_sim::part::PARTS;
 use avrprof_sim::{Config, ConfigError, Machine};
 
 use super::mmcu::Mmcu;
 use super::{exit, part};
+use crate::Error;
 
 /// What the user may say about the machine. `None` leaves it to the file and the part.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     pub mcu: Option<String>,
     pub frequency: Option<u64>,
@@ -21,7 +23,7 @@ pub struct Options {
 }
 
 /// What executes the instructions. Reports are the same with each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Engine {
     #[default]
     Auto,
@@ -40,61 +42,21 @@ impl Engine {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum SetupError {
-    #[error("avrprof does not simulate the part `{0}`")]
-    UnknownPart(String),
-    #[error("avrprof does not simulate the {name}; the nearest part is the {nearest}")]
-    NearPart { name: String, nearest: &'static str, advice: String },
-    #[error("{subject} has {core} core, whose timing differs from that of the parts simulated")]
-    OtherCore { subject: String, core: &'static str },
-    #[error("{file} is too large for the {part}: {error}")]
-    ProgramTooLarge { file: String, part: &'static str, error: ConfigError },
-    #[error(
-        "{file} is too large for the {part}: its static data ends at {end}, and RAM at {ram_end}"
-    )]
-    DataTooLarge { file: String, part: &'static str, end: DataAddress, ram_end: DataAddress },
-    #[error(transparent)]
-    Memory(ConfigError),
-}
-
-impl SetupError {
-    /// The next step, where there is an obvious one.
-    pub fn help(&self) -> Option<String> {
-        match self {
-            Self::UnknownPart(_) => {
-                let names: Vec<_> = PARTS.iter().map(|part| part.name).collect();
-                Some(format!("choose one with `--mcu`: {}", names.join(", ")))
-            }
-            Self::NearPart { advice, .. } => Some(advice.clone()),
-            Self::OtherCore { .. } => {
-                Some("build it for one of those, as with `avr-gcc -mmcu=atmega128`".into())
-            }
-            Self::ProgramTooLarge { .. } => {
-                Some("choose another part with `--mcu`, or enlarge this one with `--flash`".into())
-            }
-            Self::DataTooLarge { .. } => {
-                Some("choose another part with `--mcu`, or enlarge this one with `--ram`".into())
-            }
-            Self::Memory(_) => None,
-        }
-    }
-}
-
 /// An image that is known to fit its machine. It makes any number of machines, on any thread.
 #[derive(Clone, Debug)]
 pub struct Target {
     image: Image,
     config: Config,
+    #[cfg_attr(not(feature = "jit"), expect(dead_code, reason = "there is only the interpreter"))]
     engine: Engine,
-    /// Why the part, which nobody named, may be the wrong one.
+    /// Why the part may be the wrong one.
     pub(super) doubt: Option<String>,
     pub(super) exit: Option<WordAddress>,
     pub(super) abort: Option<WordAddress>,
 }
 
 impl Target {
-    pub fn new(image: Image, options: &Options) -> Result<Self, SetupError> {
+    pub fn new(image: Image, options: &Options) -> Result<Self, Error> {
         let mmcu = Mmcu::of(&image);
         let part = part::choose(&image, options.mcu.as_deref(), mmcu.part)?;
         let factory = Config::new(part);
@@ -114,9 +76,13 @@ impl Target {
             command: mmcu.command,
             ..factory
         };
-        check_fit(&image, &config)?;
+        let doubt = part::doubt(&image, part, options.mcu.as_deref(), mmcu.part);
+        check_fit(&image, &config).map_err(|error| match &doubt {
+            Some(doubt) => error.help(doubt),
+            None => error,
+        })?;
         Ok(Self {
-            doubt: options.mcu.is_none().then(|| part::doubt(&image, part)).flatten(),
+            doubt,
             exit: exit::find_exit(&image),
             abort: exit::find_abort(&image),
             engine: options.engine,
@@ -136,10 +102,6 @@ impl Target {
     /// The clock in hertz.
     pub fn frequency(&self) -> u64 {
         self.config.frequency
-    }
-
-    pub fn engine(&self) -> Engine {
-        self.engine
     }
 
     /// A machine just out of reset, with the image loaded.
@@ -174,19 +136,22 @@ impl Target {
     }
 }
 
-fn check_fit(image: &Image, config: &Config) -> Result<(), SetupError> {
-    let (file, part) = (image.name().to_owned(), config.part.name);
-    match config.validate(image.flash().len()) {
-        Err(error @ ConfigError::ProgramTooLarge { .. }) => {
-            return Err(SetupError::ProgramTooLarge { file, part, error });
-        }
-        other => other.map_err(SetupError::Memory)?,
-    }
+fn check_fit(image: &Image, config: &Config) -> Result<(), Error> {
+    let too_large = |cause: &dyn Display, option: &str| {
+        let (file, part) = (image.name(), config.part.name);
+        Error::new(format!("{file} is too large for the {part}: {cause}"))
+            .help(format!("choose another part with `--mcu`, or enlarge this one with `{option}`"))
+    };
+    config.validate(image.flash().len()).map_err(|error| match error {
+        ConfigError::ProgramTooLarge { .. } => too_large(&error, "--flash"),
+        _ => Error::new(error),
+    })?;
     // Data that starts above the internal RAM was put in external RAM on purpose.
     let ram_end = *config.ram().end();
     match image.static_data().next().map(|data| (data.start, DataAddress(data.end.0 - 1))) {
         Some((start, end)) if start <= ram_end && end > ram_end => {
-            Err(SetupError::DataTooLarge { file, part, end, ram_end })
+            let cause = format!("its static data ends at {end}, and RAM at {ram_end}");
+            Err(too_large(&cause, "--ram"))
         }
         _ => Ok(()),
     }

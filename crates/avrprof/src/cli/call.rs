@@ -12,7 +12,7 @@ use avrprof_render::Format;
 use clap::Args;
 
 use super::shared::{
-    Detail, Failure, Input, MachineOptions, Output, Progress, Status, interrupted,
+    Detail, Error, InputOptions, MachineOptions, Output, Progress, Status, interrupted,
 };
 
 /// Call one function, with no test harness: count its cycles, and check that it is right
@@ -24,7 +24,7 @@ use super::shared::{
 #[command(after_help = ARGUMENTS, after_long_help = format!("{ARGUMENTS}\n\n{EXAMPLES}"))]
 pub struct Arguments {
     #[command(flatten)]
-    input: Input,
+    input: InputOptions,
 
     /// The function or label to call
     function: String,
@@ -103,16 +103,25 @@ struct Runs {
     uniform: bool,
 
     /// Move the buffers N bytes down from the top of RAM, to cross a multiple of 256 elsewhere
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = offset)]
     offset: u8,
 
     /// Give up on a call after N cycles, with status 124 [default: 10^10]
     #[arg(long, value_name = "N", value_parser = units::count)]
     max_cycles: Option<u64>,
 
-    /// Use this many threads; the report is the same with any number [default: one for each core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZero<u8>>,
+    /// Use up to N threads; the report is the same with any number [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = threads)]
+    jobs: Option<NonZero<usize>>,
+}
+
+fn offset(text: &str) -> Result<u8, &'static str> {
+    let bytes = units::count(text).ok().and_then(|bytes| bytes.try_into().ok());
+    bytes.ok_or("expected a number of bytes from 0 to 255")
+}
+
+fn threads(text: &str) -> Result<NonZero<usize>, &'static str> {
+    text.trim().parse().map_err(|_| "expected a number of threads, 1 or more")
 }
 
 const ARGUMENTS: &str = "\
@@ -132,10 +141,11 @@ Examples:
   avrprof call mont.S mont out:32 rand:32 rand:32 rand:32 u8:8 n0:u32 --check mont
   avrprof call fast.S compress inout:32 secret:64 --link plain.c --against compress_plain";
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let Arguments { input, function, arguments, checks, runs, machine, output, detail } = arguments;
+    let input = input.input();
     let files = arguments.iter().filter_map(|text| Some(text.split_once("file:")?.1.into()));
-    let destination = output.open(&Format::ALL, input.paths().cloned().chain(files))?;
+    let destination = output.open(&Format::ALL, input.paths().chain(files))?;
     let arguments = arguments.iter().map(|text| text.parse());
     let arguments = arguments.collect::<Result<Vec<Argument>, _>>()?;
     let options = call::Options {
@@ -153,16 +163,15 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         uniform: runs.uniform,
         offset: runs.offset,
         max_cycles: runs.max_cycles,
-        threads: runs.jobs.map(NonZero::from),
+        threads: runs.jobs,
         figures_only: false,
         invocation: input.words(destination.format != Format::Text || destination.path.is_some()),
     };
     let called: Vec<_> = [&function].into_iter().chain(&options.against).map(|n| &**n).collect();
     let image = input.load(&options.machine, &called)?;
 
-    let mut report = call::call(&image, &function, &arguments, &options, &Terminal::default())?;
-    detail.write_run(&mut report, &image, &destination)?;
-    Ok(Status::of(&report))
+    let report = call::call(&image, &function, &arguments, &options, &Terminal::default())?;
+    detail.conclude(report, &image, &destination)
 }
 
 /// Shows how far the runs have got, and what the function prints.

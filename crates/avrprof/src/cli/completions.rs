@@ -4,7 +4,7 @@ use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
 use super::Cli;
-use super::shared::{Failure, Status, files};
+use super::shared::{Error, Status, files};
 
 /// Print a script that completes avrprof's commands and options in a shell
 #[derive(Args)]
@@ -21,7 +21,7 @@ Examples:
   avrprof completions zsh > ~/.zfunc/_avrprof
   avrprof completions fish > ~/.config/fish/completions/avrprof.fish";
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut Cli::command(), "avrprof", &mut script);
     files::print(&String::from_utf8_lossy(&script))?;

@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use avrprof_analysis::diff::{Change, Diff, Figures, Side};
+use avrprof_analysis::diff::{Change, Diff};
+use avrprof_analysis::files;
 use avrprof_analysis::report::{Report, Stop};
 use avrprof_analysis::saved::Saved;
+use avrprof_image::limits::FILE_BYTES;
 use avrprof_image::{Cause, Image};
 use avrprof_render::diff::{FORMATS, render};
 use clap::Args;
 
-use super::shared::{Console, Failure, Output, RunOptions, Status, interrupted, output};
+use super::shared::{Console, Error, Output, RunOptions, Status, Top, interrupted, output};
 
 /// Show what changed between two saved reports, or two firmware files
 ///
@@ -29,9 +31,8 @@ pub struct Arguments {
     #[command(flatten)]
     output: Output,
 
-    /// The most rows in a table; 0 shows all
-    #[arg(long, value_name = "N", default_value_t = avrprof_render::profile::Options::default().top)]
-    top: usize,
+    #[command(flatten)]
+    top: Top,
 }
 
 const EXAMPLES: &str = "\
@@ -39,24 +40,25 @@ Examples:
   avrprof diff before.elf after.elf
   avrprof diff before.json after.json --format markdown";
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let Arguments { old, new, options, output, top } = arguments;
     let destination = output.open(FORMATS, [&old, &new])?;
     // Both are read before either runs, so that a mistyped name costs no wait.
-    let (old_source, new_source) = (Source::read(&old)?, Source::read(&new)?);
-    let keeps_idle_code =
-        matches!((&old_source, &new_source), (Source::Image(_), Source::Image(_)));
-    let names = tell_apart(&old, &new);
-    let sides = Change {
-        old: old_source.measure(names.old, &options, keeps_idle_code)?,
-        new: new_source.measure(names.new, &options, keeps_idle_code)?,
-    };
+    let sources = Change { old: Source::read(&old)?, new: Source::read(&new)? };
+    // A saved report lists only what ran, so code that did not is kept only between two images.
+    let images = sources.old.image().zip(sources.new.image()).map(|(old, new)| Change { old, new });
+    let reports = Change { old: sources.old.run(&options)?, new: sources.new.run(&options)? };
 
-    let top = if top == 0 { usize::MAX } else { top };
-    destination.write(&render(&Diff::between(&sides), destination.format, top)?)?;
+    let files = tell_apart(&old, &new);
     let was_cut_short =
-        [sides.old, sides.new].iter().any(|side| side.report.stop == Stop::Interrupted)
+        [&reports.old, &reports.new].iter().any(|run| run.stop == Stop::Interrupted)
             && interrupted();
+    let diff = if was_cut_short {
+        Diff::of_code(files, &reports, images)
+    } else {
+        Diff::between(files, &reports, images)
+    };
+    destination.write(&render(&diff, destination.format, top.rows()).map_err(Error::new)?)?;
     Ok(if was_cut_short { Status::Interrupted } else { Status::Success })
 }
 
@@ -66,35 +68,27 @@ enum Source {
 }
 
 impl Source {
-    fn read(path: &Path) -> Result<Self, Failure> {
-        let file = avrprof_image::read_file(path)?;
+    fn read(path: &Path) -> Result<Self, Error> {
+        let file = files::read(path, FILE_BYTES)?;
         match Image::parse(path, file.clone()) {
             Err(error) if matches!(error.cause, Cause::UnknownFormat) => {
-                Ok(Self::Saved(Saved::from_reader(path, &file[..])?.report()?.into()))
+                Ok(Self::Saved(Saved::new(path, file)?.report()?.into()))
             }
             image => Ok(Self::Image(image?)),
         }
     }
 
-    /// A saved report lists only what ran, so code that did not is kept only between two images.
-    fn measure(
-        self,
-        file: String,
-        options: &RunOptions,
-        keeps_idle_code: bool,
-    ) -> Result<Side, Failure> {
-        let (report, image) = match self {
-            Self::Saved(report) => (*report, None),
+    fn image(&self) -> Option<&Image> {
+        if let Self::Image(image) = self { Some(image) } else { None }
+    }
+
+    fn run(&self, options: &RunOptions) -> Result<Report, Error> {
+        match self {
+            Self::Saved(report) => Ok(Report::clone(report)),
             Self::Image(image) => {
-                let target = options.target(image.clone())?;
-                (options.run(&target, &mut Console::silent())?, Some(image))
+                options.run(&options.target(image.clone())?, &mut Console::silent())
             }
-        };
-        let figures = match image.filter(|_| keeps_idle_code) {
-            Some(image) => Figures::of_program(&report, &image),
-            None => Figures::of(&report),
-        };
-        Ok(Side { file, report, figures })
+        }
     }
 }
 

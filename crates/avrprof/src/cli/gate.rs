@@ -5,12 +5,13 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use avrprof_analysis::call::DEFAULT_MAX_CYCLES;
 use avrprof_analysis::gate::{Config, Gate, Policy, Verdict, Watch};
 use avrprof_analysis::units;
 use avrprof_render::gate;
 use clap::Args;
 
-use super::shared::{EngineOption, Failure, Output, Progress, Status, files, interrupted, output};
+use super::shared::{EngineOption, Error, Output, Progress, Status, files, interrupted, output};
 
 /// Fail when cycles, stack or code size have grown
 ///
@@ -35,7 +36,7 @@ pub struct Arguments {
     config: Option<PathBuf>,
 
     /// Fail a call, or a program, that is still running after N cycles
-    #[arg(long, value_name = "N", default_value = "1e10", value_parser = units::count)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_CYCLES, value_parser = units::count)]
     max_cycles: u64,
 
     #[command(flatten)]
@@ -51,7 +52,7 @@ const EXAMPLES: &str = r#"Examples:
   avrprof gate mul160 --exact
   avrprof gate --format markdown >> "$GITHUB_STEP_SUMMARY""#;
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let Arguments { filter, update, exact, config, max_cycles, engine, output } = arguments;
     let config = Config::read(&config.unwrap_or_else(nearest_config))?;
     let policy = match (update, exact) {
@@ -68,9 +69,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     };
     let cases = gate.cases()?;
     let baseline_path = config.baseline_path();
-    let firmware = cases.iter().map(|case| config.resolve(&case.file));
-    let destination = output
-        .open(gate::FORMATS, firmware.chain([config.path().into(), baseline_path.clone()]))?;
+    let destination = output.open(gate::FORMATS, config.paths())?;
 
     // Two updates at once take turns, so that neither loses the other's cases.
     let _turn = update.then(|| File::open(config.path()).inspect(|file| _ = file.lock()));
@@ -87,7 +86,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         files::write_atomically(&baseline_path, gate::baseline(&baseline).as_bytes())?;
     }
 
-    destination.write(&gate::render(&report, destination.format)?)?;
+    destination.write(&gate::render(&report, destination.format).map_err(Error::new)?)?;
     if !destination.is_on_screen() {
         _ = anstream::stderr().write_all(gate::brief(&report).as_bytes());
     }

@@ -9,7 +9,7 @@ use avrprof_image::Image;
 use avrprof_render::{escape, number};
 use clap::Args;
 
-use super::shared::{Failure, Status, files, warn};
+use super::shared::{Error, Status, files, warn};
 
 /// Write a first avrprof.toml for `gate`
 ///
@@ -38,13 +38,14 @@ Examples:
   avrprof init build/ecc.elf
   avrprof init build/ecc.elf -o ci/ecc.toml";
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let Arguments { file, mcu, output, force } = arguments;
     let image = Image::load(&file)?;
     let target = Target::new(image, &Options { mcu: mcu.clone(), ..Options::default() })?;
-    if files::is_same_file(&file, &output) || output.is_file() && !force {
+    files::check_spares("configuration", &output, [&file])?;
+    if output.is_file() && !force {
         let help = "name another file with `-o`, or replace this one with `--force`";
-        return Err(Failure::new(format!("{} already exists", output.display())).help(help));
+        return Err(Error::new(format!("{} already exists", output.display())).help(help));
     }
     files::check_writable(&output)?;
 
@@ -65,10 +66,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
 
 /// The path of `file` from the folder of `config`, with forward slashes on any system.
 fn seen_from(config: &Path, file: &Path) -> String {
-    let folder = |path: &Path| {
-        let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
-        parent.unwrap_or(".".as_ref()).canonicalize().unwrap_or_default()
-    };
+    let folder = |path| files::folder_of(path).canonicalize().unwrap_or_default();
     // A path that only goes down from the configuration is kept, with any links in it.
     let descends = file.components().all(|part| matches!(part, Component::Normal(_)));
     let (from, here) = (folder(config), folder("".as_ref()));

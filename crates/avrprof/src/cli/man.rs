@@ -7,7 +7,7 @@ use clap::{Args, Command, CommandFactory};
 use clap_mangen::Man;
 
 use super::Cli;
-use super::shared::{Failure, Status, files};
+use super::shared::{Error, Status, files};
 
 /// Write the man pages: avrprof(1), and one for each command
 #[derive(Args)]
@@ -22,7 +22,7 @@ Examples:
   avrprof man ~/.local/share/man/man1
   avrprof man | man -l -";
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let mut root = Cli::command().disable_help_subcommand(true);
     root.build();
     let Some(folder) = arguments.folder else {
@@ -30,7 +30,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         return Ok(Status::Success);
     };
     fs::create_dir_all(&folder)
-        .map_err(|error| Failure::new(format!("cannot create {}: {error}", folder.display())))?;
+        .map_err(|error| Error::new(format!("cannot create {}: {error}", folder.display())))?;
     for command in [&root].into_iter().chain(root.get_subcommands()) {
         let (name, text) = page(command);
         files::write_atomically(&folder.join(name), text.as_bytes())?;

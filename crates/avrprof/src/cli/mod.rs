@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
-use shared::{Failure, Status};
+use shared::{Error, Status, complain, interrupt, interrupted};
 
 /// A cycle-exact AVR simulator and profiler
 #[derive(Parser)]
@@ -46,7 +46,7 @@ enum Command {
 }
 
 impl Command {
-    fn execute(self) -> Result<Status, Failure> {
+    fn execute(self) -> Result<Status, Error> {
         match self {
             Self::Run(arguments) => run::execute(arguments),
             Self::Profile(arguments) => profile::execute(arguments),
@@ -66,16 +66,21 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    let outcome = Cli::try_parse().map_err(misuse).and_then(|cli| cli.command.execute());
-    let status = outcome.unwrap_or_else(|failure| {
-        failure.print();
-        Status::Unusable
-    });
+    interrupt::listen();
+    let status = match Cli::try_parse().map_err(misuse).and_then(|cli| cli.command.execute()) {
+        Ok(status) => status,
+        // Ctrl-C also ends a compiler, or whatever was writing to the input, and that is no news.
+        Err(_) if interrupted() => Status::Interrupted,
+        Err(error) => {
+            complain(&error);
+            Status::Unusable
+        }
+    };
     status.into()
 }
 
 /// Gives a mistake in the arguments the shape of every other error: one line, and one of help.
-fn misuse(error: clap::Error) -> Failure {
+fn misuse(error: clap::Error) -> Error {
     if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
         error.exit();
     }
@@ -85,5 +90,5 @@ fn misuse(error: clap::Error) -> Failure {
     let labelled = |label| paragraphs.iter().find_map(|paragraph| paragraph.strip_prefix(label));
     let usage = labelled("Usage: ").map(|usage| format!("the usage is `{usage}`"));
     let help = labelled("tip: ").map(str::to_owned).or(usage);
-    Failure::new(labelled("error: ").unwrap_or(&text)).maybe_help(help)
+    Error::new(labelled("error: ").unwrap_or(&text)).maybe_help(help)
 }

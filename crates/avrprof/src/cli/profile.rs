@@ -6,7 +6,7 @@ use avrprof_isa::ByteAddress;
 use avrprof_render::Format;
 use clap::Args;
 
-use super::shared::{Console, Detail, Failure, Firmware, Output, Status, warn};
+use super::shared::{Console, Detail, Error, Firmware, Output, Status, warn};
 
 /// Run firmware and report where the cycles went
 ///
@@ -34,9 +34,9 @@ Examples:
   avrprof profile ecc.elf --function mul160
   avrprof profile sketch.elf --stop-after 2s -o profile.html";
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let Arguments { function: names, firmware, output, detail } = arguments;
-    let destination = output.open(&Format::ALL, firmware.paths())?;
+    let destination = output.open(&Format::ALL, firmware.paths()?)?;
     let target = firmware.load()?;
     let focus = names.iter().map(|name| target.image().find(name));
     let focus = focus.collect::<Result<Vec<_>, _>>()?;
@@ -45,8 +45,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     if !focus.is_empty() {
         narrow(&mut report, target.image(), &focus);
     }
-    detail.write_run(&mut report, target.image(), &destination)?;
-    Ok(Status::of(&report))
+    detail.conclude(report, target.image(), &destination)
 }
 
 fn narrow(report: &mut Report, image: &Image, addresses: &[ByteAddress]) {

@@ -3,15 +3,17 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use avrprof_analysis::files;
 use avrprof_analysis::report::Report;
 use avrprof_analysis::saved::Saved;
 use avrprof_image::did_you_mean;
+use avrprof_image::limits::FILE_BYTES;
 use avrprof_papers::compare::{MOST_METHODS, MOST_RESULTS};
 use avrprof_render::{Format, compare, diff, gate, papers};
 use clap::Args;
 
 use super::kernels;
-use super::shared::{Detail, Failure, Output, Status};
+use super::shared::{Detail, Error, Output, Status};
 
 /// Render a saved report in another format
 ///
@@ -42,16 +44,17 @@ Examples:
   avrprof report run.json -o callgrind.out.1
   avrprof report papers.json --format latex";
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let Arguments { file, function: names, output, detail } = arguments;
     let destination = output.open(&Format::ALL, [&file])?;
     let saved = if file == Path::new("-") {
-        Saved::from_reader("standard input".as_ref(), io::stdin())?
+        let name = Path::new("standard input");
+        Saved::new(name, files::read_from(name, io::stdin(), FILE_BYTES)?)?
     } else {
-        Saved::read(&file)?
+        Saved::new(&file, files::read(&file, FILE_BYTES)?)?
     };
     if !names.is_empty() && !saved.has("addresses") {
-        return Err(Failure::new("`--function` needs a report of `profile` or `call`"));
+        return Err(Error::new("`--function` needs a report of `profile` or `call`"));
     }
     if saved.has("cells") {
         let rerun = saved.parse_within(&[("cells", 1000), ("experiments", 1000)])?;
@@ -64,9 +67,11 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         ])?;
         kernels::report(&destination, &comparison, compare::document)?;
     } else if saved.has("cases") {
-        destination.write(&gate::render(&saved.parse()?, destination.format)?)?;
+        let rendered = gate::render(&saved.parse()?, destination.format);
+        destination.write(&rendered.map_err(Error::new)?)?;
     } else if saved.has("files") {
-        destination.write(&diff::render(&saved.parse()?, destination.format, detail.top())?)?;
+        let rendered = diff::render(&saved.parse()?, destination.format, detail.top.rows());
+        destination.write(&rendered.map_err(Error::new)?)?;
     } else {
         let mut report = saved.report()?;
         if !names.is_empty() {
@@ -78,10 +83,10 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     Ok(Status::Success)
 }
 
-fn check_ran(report: &Report, name: &str) -> Result<(), Failure> {
+fn check_ran(report: &Report, name: &str) -> Result<(), Error> {
     if report.function(name).is_some() {
         return Ok(());
     }
     let help = did_you_mean(name, report.functions.iter().map(|function| function.name.as_str()));
-    Err(Failure::new(format!("no function `{name}` in this report")).maybe_help(help))
+    Err(Error::new(format!("no function `{name}` in this report")).maybe_help(help))
 }

@@ -6,7 +6,7 @@ use avrprof_analysis::report::Report;
 use avrprof_render::{Format, profile};
 use clap::Args;
 
-use super::shared::{Console, Failure, Firmware, Output, Status, output, warn};
+use super::shared::{Console, Error, Firmware, Output, Status, output, warn};
 
 const FORMATS: &[Format] = &[Format::Text, Format::Json];
 
@@ -29,9 +29,9 @@ const EXAMPLES: &str = r"Examples:
   avrprof run tests.hex --mcu atmega2560 --max-cycles 1e9
   avrprof run sketch.elf --stop-on 'done\n'";
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let Arguments { firmware, output } = arguments;
-    let destination = output.open(FORMATS, firmware.paths())?;
+    let destination = output.open(FORMATS, firmware.paths()?)?;
     let mut console = Console::stdout();
     let report = firmware.run(&firmware.load()?, &mut console)?;
 

@@ -5,7 +5,7 @@ use avrprof_analysis::report::Report;
 use clap::{Args, ValueEnum};
 use schemars::schema_for;
 
-use super::shared::{Failure, Status, files};
+use super::shared::{Error, Status, files};
 
 /// Print the JSON Schema of one of avrprof's files
 #[derive(Args)]
@@ -29,7 +29,7 @@ enum Kind {
     Report,
 }
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let schema = match arguments.file {
         Kind::Config => schema_for!(ConfigFile),
         Kind::Baseline => schema_for!(Baseline),

@@ -1,9 +1,8 @@
 //! A direct call, put together step by step.
 
-use std::path::Path;
 use std::str::FromStr;
 
-use avrprof_analysis::call::{self, Argument, CallError, Misuse, Options};
+use avrprof_analysis::call::{self, Options};
 use avrprof_analysis::profile::Unobserved;
 
 use super::{Error, Firmware, Report};
@@ -77,25 +76,21 @@ impl<'a> Call<'a> {
         if let Some(error) = self.error {
             return Err(error);
         }
-        let report = self.report().map_err(|error| Error::new(&error, error.help()))?;
-        Ok(self.firmware.finish(report))
-    }
-
-    fn report(&self) -> Result<crate::model::Report, CallError> {
-        let arguments = self.arguments.iter().map(|text| Argument::parse(text, Path::new("")));
+        let arguments = self.arguments.iter().map(|text| text.parse().map_err(Error));
         let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
-        call::call(&self.firmware.image, &self.function, &arguments, &self.options, &Unobserved)
+        let image = &self.firmware.image;
+        let report = call::call(image, &self.function, &arguments, &self.options, &Unobserved);
+        Ok(Report::new(report.map_err(Error)?, image))
     }
 
     fn set<T>(mut self, setting: &str, text: &str, apply: impl FnOnce(&mut Options, T)) -> Self
     where
-        T: FromStr<Err = Misuse>,
+        T: FromStr<Err = avrprof_analysis::Error>,
     {
         match text.parse() {
             Ok(value) => apply(&mut self.options, value),
-            Err(misuse) => {
-                let message = format!("{setting}({text:?}): {misuse}");
-                self.error.get_or_insert(Error::new(message, misuse.help()));
+            Err(error) => {
+                _ = self.error.get_or_insert(Error(error.at(format!("{setting}({text:?})"))))
             }
         }
         self

@@ -1,16 +1,19 @@
 //! The public library: a thin face on the crates that the command line uses too.
+//!
+//! No type of those crates shows through, so that they stay free to change.
 
 mod call;
+mod figures;
 mod report;
 
 use std::fmt::{self, Display};
 use std::path::Path;
 
 use avrprof_analysis::profile::{Limits, Options, Target, Unobserved};
-use avrprof_analysis::source;
 use avrprof_image::{Build, Image};
 
 pub use call::Call;
+pub use figures::{Body, Function, Mix};
 pub use report::Report;
 
 /// A program, and the part that it is to run on. It can be shared among threads.
@@ -23,7 +26,7 @@ pub struct Firmware {
 impl Firmware {
     /// Loads an ELF or Intel HEX file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let image = Image::load(path.as_ref()).map_err(|error| Error::new(&error, error.help()))?;
+        let image = Image::load(path.as_ref()).map_err(Error::of)?;
         Ok(Self { image, machine: Options::default() })
     }
 
@@ -32,7 +35,7 @@ impl Firmware {
     pub fn compile(path: impl AsRef<Path>, flags: &[&str]) -> Result<Self, Error> {
         let flags: Vec<String> = flags.iter().map(|&flag| flag.to_owned()).collect();
         let build = Build { flags: &flags, called: &["main"], ..Build::default() };
-        let image = build.load(path.as_ref()).map_err(|error| Error::new(&error, error.help()))?;
+        let image = build.load(path.as_ref()).map_err(Error::of)?;
         Ok(Self { image, machine: Options::default() })
     }
 
@@ -62,37 +65,28 @@ impl Firmware {
 
     /// Runs the whole program from reset, until it ends or has taken `max_cycles`.
     pub fn profile(&self, max_cycles: u64) -> Result<Report, Error> {
-        let target = Target::new(self.image.clone(), &self.machine);
-        let target = target.map_err(|error| Error::new(&error, error.help()))?;
+        let target = Target::new(self.image.clone(), &self.machine).map_err(Error)?;
         let limits = Limits { max_cycles: Some(max_cycles), ..Limits::default() };
         let mut machine = target.machine();
         let stop = target.run(&mut machine, &limits, &mut Unobserved);
-        Ok(self.finish(target.report(&mut machine, stop)))
-    }
-
-    fn finish(&self, mut report: crate::model::Report) -> Report {
-        source::annotate(&mut report, &self.image);
-        Report(report)
+        Ok(Report::new(target.report(&mut machine, stop), &self.image))
     }
 }
 
 /// Why nothing could run: an unusable file, an unknown function, a malformed argument.
 #[derive(Clone)]
-pub struct Error {
-    message: String,
-    help: Option<String>,
-}
+pub struct Error(avrprof_analysis::Error);
 
 impl Error {
-    fn new(message: impl Display, help: Option<impl Display>) -> Self {
-        Self { message: message.to_string(), help: help.map(|help| help.to_string()) }
+    fn of(cause: impl Into<avrprof_analysis::Error>) -> Self {
+        Self(cause.into())
     }
 }
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)?;
-        self.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"))
+        f.write_str(&self.0.message)?;
+        self.0.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"))
     }
 }
 

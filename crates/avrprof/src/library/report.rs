@@ -1,66 +1,96 @@
 //! A report, with what a test asks of it.
 
 use std::fmt;
-use std::ops::Deref;
 
 use avrprof_analysis::call::hex;
+use avrprof_analysis::report::{self as model, Stop};
+use avrprof_analysis::source_lines;
+use avrprof_image::Image;
+use avrprof_render::Format;
 use avrprof_render::profile::{Options, render};
 
-use crate::Format;
-use crate::model::{self, Stop};
+use super::{Body, Error, Function, Mix};
 
-/// What a run showed. It dereferences to [`model::Report`], which has the figures (`cycles`,
-/// `stack_bytes`, `functions`, ...), and it displays as the text that the command line prints.
+/// What a run showed. It displays as the text that the command line prints, and
+/// [`render("json")`](Self::render) gives all that has no field or method here.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Report(pub(super) model::Report);
+pub struct Report {
+    /// All cycles, those asleep included. For a call, those of the first failing run, or else of
+    /// the slowest.
+    pub cycles: u64,
+    /// The cycles spent asleep.
+    pub sleep_cycles: u64,
+    /// The instructions executed.
+    pub instructions: u64,
+    /// The most stack in use at once.
+    pub stack_bytes: u32,
+    /// For a program, all that it puts in flash. For a call, all that the function can reach.
+    pub code_bytes: u32,
+    /// The instructions executed, by class.
+    pub mix: Mix,
+    /// For a call, the figures without its frame.
+    pub body: Option<Body>,
+    model: model::Report,
+}
 
 impl Report {
+    pub(super) fn new(mut model: model::Report, image: &Image) -> Self {
+        source_lines::add(&mut model, image);
+        let model::Report { cycles, sleep_cycles, instructions, stack_bytes, code_bytes, .. } =
+            model;
+        let (mix, body) = (Mix::of(model.mix), model.body.map(Body::of));
+        Self { cycles, sleep_cycles, instructions, stack_bytes, code_bytes, mix, body, model }
+    }
+
     /// Whether the command line would have ended with status 0: the run came to a good end, and
     /// every check passed.
     pub fn passed(&self) -> bool {
-        let ended_well = match self.stop {
+        let ended_well = match self.model.stop {
             Stop::Exit { code } => code == 0,
             Stop::Limit | Stop::Fault { .. } | Stop::Interrupted => false,
             Stop::Returned | Stop::Sleep | Stop::Halt | Stop::Requested => true,
         };
-        ended_well && self.checks_passed()
+        ended_well && self.model.checks_passed()
+    }
+
+    /// The figures of the function that has this name in the report, if it ran.
+    pub fn function(&self, name: &str) -> Option<Function> {
+        self.model.function(name).map(Function::of)
     }
 
     /// The bytes of one of a call's buffers after the reported run. Buffers count from 0, in the
     /// order of the arguments.
     pub fn buffer(&self, index: usize) -> Option<Vec<u8>> {
-        hex::decode(self.call.as_ref()?.buffers.get(index)?).ok()
+        hex::decode(self.model.call.as_ref()?.buffers.get(index)?).ok()
     }
 
     /// What a called function returned, if its type has `N` bytes (1, 2, 4 or 8), little-endian:
     /// `report.returned().map(u16::from_le_bytes)`.
     pub fn returned<const N: usize>(&self) -> Option<[u8; N]> {
-        let registers = hex::decode(&self.call.as_ref()?.returned).ok()?;
+        let registers = hex::decode(&self.model.call.as_ref()?.returned).ok()?;
         // A value ends in r25, but for a single byte, which is in r24.
         let start = registers.len().checked_sub(N.next_multiple_of(2))?;
         registers[start..].first_chunk().copied()
     }
 
-    /// The report as `--format` writes it, without colours.
-    pub fn render(&self, format: Format) -> String {
-        let rendered = render(self, format, Options::default());
-        match format {
-            Format::Text => anstream::adapter::strip_str(&rendered).to_string(),
-            _ => rendered,
+    /// The report as `--format` writes it, without colours: `json`, `html`, `markdown`, ...
+    pub fn render(&self, format: &str) -> Result<String, Error> {
+        match Format::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(format)) {
+            Some(Format::Text) => Ok(self.to_string()),
+            Some(format) => Ok(render(&self.model, format, Options::default())),
+            None => {
+                let error = avrprof_analysis::Error::new(format!("there is no format `{format}`"));
+                Err(Error(
+                    error.help(format!("choose from {}", Format::ALL.map(Format::name).join(", "))),
+                ))
+            }
         }
-    }
-}
-
-impl Deref for Report {
-    type Target = model::Report;
-
-    fn deref(&self) -> &model::Report {
-        &self.0
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(Format::Text))
+        let text = render(&self.model, Format::Text, Options::default());
+        write!(f, "{}", anstream::adapter::strip_str(&text))
     }
 }

@@ -17,7 +17,7 @@ const EVERYTHING: Options = Options { top: usize::MAX, annotate: true };
 const HOSTILE: &str = "=<script>\"'|;_`\\input{x}%\x1b[31m\n</script>";
 
 fn load(json: &str) -> Option<Report> {
-    Saved::from_reader("saved.json".as_ref(), json.as_bytes()).ok()?.report().ok()
+    Saved::new("saved.json".as_ref(), json.into()).ok()?.report().ok()
 }
 
 /// Every number and string in `value`, but for the tags that only some words may fill.

@@ -11,7 +11,7 @@ use avrprof_sim::Machine;
 use clap::{ArgGroup, Args};
 use trace::{Cycles, Tracer};
 
-use super::shared::{Failure, files};
+use super::shared::Error;
 
 #[derive(Args)]
 #[command(next_help_heading = "Debugging")]
@@ -35,35 +35,24 @@ pub struct Debugging {
 
     /// Write the trace to this file
     #[arg(long, value_name = "FILE", group = "tracing")]
-    trace_file: Option<PathBuf>,
+    pub trace_file: Option<PathBuf>,
 }
 
 impl Debugging {
-    pub fn trace_file(&self) -> Option<&PathBuf> {
-        self.trace_file.as_ref()
-    }
-
-    /// Runs `machine` to its end, under the debugger or the trace if one was asked for. `inputs`
-    /// are the files that the command reads.
-    pub fn run<'a>(
+    /// Runs `machine` to its end, under the debugger or the trace if one was asked for.
+    pub fn run(
         &self,
         target: &Target,
         machine: &mut Machine,
         limits: &Limits,
         observer: &mut dyn Observer,
-        mut inputs: impl Iterator<Item = &'a PathBuf>,
-    ) -> Result<Stop, Failure> {
+    ) -> Result<Stop, Error> {
         let Self { gdb, trace, trace_function, trace_cycles, trace_file } = self;
         if let Some(port) = *gdb {
             return gdb::serve(port, target, machine, limits, observer);
         }
         if !trace && trace_function.is_none() && trace_cycles.is_none() && trace_file.is_none() {
             return Ok(target.run(machine, limits, observer));
-        }
-        if let Some(path) = trace_file
-            && inputs.any(|input| files::is_same_file(input, path))
-        {
-            return Err(Failure::new(format!("the trace would replace {}", path.display())));
         }
         let function = trace_function.as_ref().map(|name| target.image().find(name)).transpose()?;
         let cycles = trace_cycles.unwrap_or_default().range(target.frequency())?;

@@ -14,7 +14,7 @@ use avrprof_isa::{ByteAddress, Flag, WordAddress};
 use avrprof_render::escape;
 use avrprof_sim::{self as sim, Machine, Step};
 
-use crate::cli::shared::{Failure, interrupted, warn};
+use crate::cli::shared::{Error, files, interrupted, warn};
 
 /// From a cycle or time, and up to but not including another.
 #[derive(Clone, Copy, Default)]
@@ -34,11 +34,11 @@ impl FromStr for Cycles {
 }
 
 impl Cycles {
-    pub fn range(self, frequency: u64) -> Result<Range<u64>, Failure> {
+    pub fn range(self, frequency: u64) -> Result<Range<u64>, Error> {
         let [from, to] = self.0.map(|bound| bound.map(|span| span.cycles(frequency)));
         let range = from.unwrap_or(0)..to.unwrap_or(u64::MAX);
         if range.is_empty() {
-            return Err(Failure::new("the range of `--trace-cycles` is empty"));
+            return Err(Error::new("the range of `--trace-cycles` is empty"));
         }
         Ok(range)
     }
@@ -96,11 +96,9 @@ impl<'a> Tracer<'a> {
         function: Option<ByteAddress>,
         cycles: Range<u64>,
         file: Option<&Path>,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, Error> {
         let sink: Box<dyn Write> = match file {
-            Some(path) => Box::new(File::create(path).map_err(|error| {
-                Failure::new(format!("cannot write {}: {error}", path.display()))
-            })?),
+            Some(path) => Box::new(File::create(path).map_err(|e| files::cannot_write(path, &e))?),
             None => Box::new(io::stderr()),
         };
         let functions = target.image().functions();
@@ -121,10 +119,10 @@ impl<'a> Tracer<'a> {
         })
     }
 
-    pub fn finish(self) -> Result<(), Failure> {
+    pub fn finish(self) -> Result<(), Error> {
         match self.error {
             Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                return Err(Failure::new(format!("cannot write the trace: {error}")));
+                return Err(Error::new(format!("cannot write the trace: {error}")));
             }
             None if !self.has_begun => warn("the run never came to what was to be traced"),
             _ => {}

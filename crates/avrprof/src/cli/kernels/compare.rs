@@ -9,8 +9,8 @@ use avrprof_firmware::catalogue::ANY_BYTES;
 use avrprof_papers::{Variant, VariantError, compare};
 use clap::Args;
 
-use super::{FORMATS, conclude, report, until_interrupted};
-use crate::cli::shared::{Failure, Output, Status, output};
+use super::{FORMATS, conclude, explain_catalogue, report, until_interrupted};
+use crate::cli::shared::{Error, Output, Status, output};
 
 /// Put methods side by side over operand sizes
 ///
@@ -60,34 +60,31 @@ fn sizes(text: &str) -> Result<Sizes, String> {
     Ok(range.step_by(size(step)? as usize))
 }
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let named = arguments.methods.iter().map(|method| method.parse::<Variant>());
-    let mut variants = named.collect::<Result<Vec<_>, _>>()?;
+    let mut variants = named.collect::<Result<Vec<_>, _>>().map_err(explain_variant)?;
     if variants.is_empty() {
         variants = compare::multiplications();
     }
     let mut bits = BTreeSet::new();
     bits.extend(arguments.bits.into_iter().flatten());
     let destination = arguments.output.open(FORMATS, None::<&Path>)?;
-    let comparison = compare::compare(&variants, bits, until_interrupted())?;
+    let comparison =
+        compare::compare(&variants, bits, until_interrupted()).map_err(explain_request)?;
     report(&destination, &comparison, avrprof_render::compare::document)?;
     Ok(conclude(&destination, comparison.interrupted, &comparison.failures))
 }
 
-impl From<compare::Error> for Failure {
-    fn from(error: compare::Error) -> Self {
-        match error {
-            compare::Error::Catalogue(error) => error.into(),
-            too_many => Self::new(too_many).help("ask for fewer methods or sizes at a time"),
-        }
+fn explain_request(error: compare::Error) -> Error {
+    match error {
+        compare::Error::Catalogue(error) => explain_catalogue(error),
+        too_many => Error::new(too_many).help("ask for fewer methods or sizes at a time"),
     }
 }
 
-impl From<VariantError> for Failure {
-    fn from(error: VariantError) -> Self {
-        match error {
-            VariantError::Catalogue(error) => error.into(),
-            syntax => Self::new(syntax),
-        }
+fn explain_variant(error: VariantError) -> Error {
+    match error {
+        VariantError::Catalogue(error) => explain_catalogue(error),
+        syntax => Error::new(syntax),
     }
 }

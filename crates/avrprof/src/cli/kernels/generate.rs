@@ -8,8 +8,8 @@ use avrprof_firmware::catalogue::{self, Bits, Kernel, Knob, METHODS, Options};
 use avrprof_papers::{assembly, batch, fastest};
 use clap::Args;
 
-use super::suggest_method;
-use crate::cli::shared::{Failure, Status, files, interrupted, note};
+use super::{explain_catalogue, explain_measure, suggest_method};
+use crate::cli::shared::{Error, Status, files, interrupted, note};
 
 /// Write a big-number kernel as one assembly file
 ///
@@ -83,7 +83,7 @@ Examples:
   avrprof gen fastest --bits 256 --max-bytes 4k"
 }
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let path = arguments.output.clone().filter(|path| path != Path::new("-"));
     path.as_deref().map(files::check_writable).transpose()?;
     let outcome = batch::run(vec![arguments], Arguments::text, |_, _| !interrupted()).pop();
@@ -99,12 +99,12 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
 }
 
 impl Arguments {
-    fn text(self) -> Result<String, Failure> {
+    fn text(self) -> Result<String, Error> {
         let (kernel, command) = match self.method.as_str() {
             fastest::NAME => self.pick_fastest()?,
             method => self.generate(method)?,
         };
-        Ok(assembly::file(&kernel, &command)?)
+        assembly::file(&kernel, &command).map_err(explain_measure)
     }
 
     fn options(&self) -> Options {
@@ -123,24 +123,23 @@ impl Arguments {
     }
 
     /// The kernel, and the command for its header.
-    fn generate(&self, method: &str) -> Result<(Kernel, String), Failure> {
-        let method = catalogue::find(method).map_err(|error| {
-            Failure::new(error).help(suggest_method(method, Some(fastest::NAME)))
-        })?;
+    fn generate(&self, method: &str) -> Result<(Kernel, String), Error> {
+        let method = catalogue::find(method)
+            .map_err(|error| Error::new(error).help(suggest_method(method, Some(fastest::NAME))))?;
         if self.max_bytes.is_some() {
             let error = catalogue::Error::NoSuchOption { method: method.name, option: "max-bytes" };
-            return Err(Failure::new(error).help("`avrprof gen fastest` picks a method that fits"));
+            return Err(Error::new(error).help("`avrprof gen fastest` picks a method that fits"));
         }
-        let config = method.configure(&self.options())?;
+        let config = method.configure(&self.options()).map_err(explain_catalogue)?;
         let command = assembly::command(&config);
         Ok((config.generate(), command))
     }
 
-    fn pick_fastest(&self) -> Result<(Kernel, String), Failure> {
+    fn pick_fastest(&self) -> Result<(Kernel, String), Error> {
         let kernel =
             fastest::fastest(&self.options(), self.max_bytes).map_err(|error| match error {
-                fastest::Error::Failure(failure) => failure.into(),
-                too_small => Failure::new(too_small).help("raise `--max-bytes`"),
+                fastest::Error::Failure(failure) => explain_measure(failure),
+                too_small => Error::new(too_small).help("raise `--max-bytes`"),
             })?;
         let (choice, bytes) = (assembly::choice(&kernel.config), kernel.program.bytes());
         note(format!("picked `{choice}`, of {bytes} bytes"));

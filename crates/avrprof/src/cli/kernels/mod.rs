@@ -10,7 +10,7 @@ use avrprof_render::Format;
 use avrprof_render::doc::Document;
 
 use super::shared::output::Destination;
-use super::shared::{Failure, Progress, Status, interrupted, warn};
+use super::shared::{Error, Progress, Status, interrupted, warn};
 
 const FORMATS: &[Format] = &Format::COMMON;
 
@@ -19,10 +19,10 @@ pub(super) fn report<T: serde::Serialize>(
     destination: &Destination,
     model: &T,
     document: fn(&T) -> Document,
-) -> Result<(), Failure> {
+) -> Result<(), Error> {
     destination.write(&match destination.format {
         Format::Json => avrprof_render::json(model),
-        format => document(model).render(format)?,
+        format => document(model).render(format).map_err(Error::new)?,
     })
 }
 
@@ -54,28 +54,24 @@ fn suggest_method(typed: &str, more: Option<&'static str>) -> String {
         .unwrap_or_else(|| format!("choose from {}", names.join(", ")))
 }
 
-impl From<catalogue::Error> for Failure {
-    fn from(error: catalogue::Error) -> Self {
-        let help = match &error {
-            catalogue::Error::UnknownMethod(typed) => Some(suggest_method(typed, None)),
-            catalogue::Error::Name(_) => Some(
-                "use letters, digits and `_`, start with no digit, and avoid registers and keywords"
-                    .to_owned(),
-            ),
-            catalogue::Error::NoSuchOption { .. } => {
-                Some("`avrprof gen --help` lists each method's options".to_owned())
-            }
-            _ => None,
-        };
-        Self::new(error).maybe_help(help)
-    }
+fn explain_catalogue(error: catalogue::Error) -> Error {
+    let help = match &error {
+        catalogue::Error::UnknownMethod(typed) => Some(suggest_method(typed, None)),
+        catalogue::Error::Name(_) => Some(
+            "use letters, digits and `_`, start with no digit, and avoid registers and keywords"
+                .to_owned(),
+        ),
+        catalogue::Error::NoSuchOption { .. } => {
+            Some("`avrprof gen --help` lists each method's options".to_owned())
+        }
+        _ => None,
+    };
+    Error::new(error).maybe_help(help)
 }
 
-impl From<measure::Failure> for Failure {
-    fn from(failure: measure::Failure) -> Self {
-        match failure {
-            measure::Failure::Catalogue(error) => error.into(),
-            wrong => Self::new(wrong).help("this is a bug in avrprof: please report it"),
-        }
+fn explain_measure(failure: measure::Failure) -> Error {
+    match failure {
+        measure::Failure::Catalogue(error) => explain_catalogue(error),
+        wrong => Error::new(wrong).help("this is a bug in avrprof: please report it"),
     }
 }

@@ -7,7 +7,7 @@ use avrprof_papers::rerun;
 use clap::Args;
 
 use super::{FORMATS, conclude, report, until_interrupted};
-use crate::cli::shared::{Failure, Output, Status, output};
+use crate::cli::shared::{Error, Output, Status, output};
 
 /// Rerun the papers' tables on avrprof's own kernels
 ///
@@ -33,21 +33,21 @@ Examples:
   avrprof papers karatsuba
   avrprof papers hutter-wenger/mix --format json";
 
-pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
-    let filter = arguments.filter.as_deref().map(Filter::new).transpose()?.unwrap_or_default();
+pub fn execute(arguments: Arguments) -> Result<Status, Error> {
+    let filter =
+        arguments.filter.as_deref().map(Filter::new).transpose().map_err(explain_filter)?;
+    let filter = filter.unwrap_or_default();
     let destination = arguments.output.open(FORMATS, None::<&Path>)?;
     let rerun = rerun::rerun(&filter, arguments.strict, until_interrupted());
     report(&destination, &rerun, avrprof_render::papers::document)?;
     Ok(conclude(&destination, rerun.interrupted, &rerun.failures))
 }
 
-impl From<NoMatch> for Failure {
-    fn from(error: NoMatch) -> Self {
-        let mut tables: Vec<_> = published::figures()
-            .into_iter()
-            .map(|figure| format!("{}/{}", figure.paper, figure.table))
-            .collect();
-        tables.dedup();
-        Self::new(error).help(format!("name a method, or one of {}", tables.join(", ")))
-    }
+fn explain_filter(error: NoMatch) -> Error {
+    let mut tables: Vec<_> = published::figures()
+        .into_iter()
+        .map(|figure| format!("{}/{}", figure.paper, figure.table))
+        .collect();
+    tables.dedup();
+    Error::new(error).help(format!("name a method, or one of {}", tables.join(", ")))
 }

@@ -1,14 +1,16 @@
 //! How much of a profile is shown.
 
+use std::mem::ManuallyDrop;
+
 use avrprof_analysis::report::Report;
-use avrprof_analysis::source;
+use avrprof_analysis::source_lines;
 use avrprof_image::Image;
 use avrprof_render::Format;
 use avrprof_render::profile::{Options, render};
 use clap::Args;
 
-use super::Failure;
 use super::output::Destination;
+use super::{Error, Status};
 
 /// `--function` lists this many instructions without `--annotate`. More would bury the figures.
 const UNASKED_LISTING: usize = 200;
@@ -20,34 +22,45 @@ pub struct Detail {
     #[arg(long)]
     annotate: bool,
 
+    #[command(flatten)]
+    pub top: Top,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Top {
     /// Show this many functions, and other tables in proportion; 0 shows all
     #[arg(long, value_name = "N", default_value_t = Options::default().top)]
     top: usize,
 }
 
-impl Detail {
-    /// Writes the report of a run of `image`, with source lines if the format shows them.
-    pub fn write_run(
-        &self,
-        report: &mut Report,
-        image: &Image,
-        destination: &Destination,
-    ) -> Result<(), Failure> {
-        if !matches!(destination.format, Format::Csv | Format::Folded | Format::Svg) {
-            source::annotate(report, image);
-        }
-        self.write(report, destination)?;
-        destination.tell_of_trouble(report);
-        Ok(())
-    }
-
-    pub fn top(&self) -> usize {
+impl Top {
+    pub fn rows(&self) -> usize {
         if self.top == 0 { usize::MAX } else { self.top }
     }
+}
 
-    pub fn write(&self, report: &Report, destination: &Destination) -> Result<(), Failure> {
+impl Detail {
+    /// Ends a command with the report of a run of `image`, with source lines if the format shows them.
+    pub fn conclude(
+        &self,
+        report: Report,
+        image: &Image,
+        destination: &Destination,
+    ) -> Result<Status, Error> {
+        // Freeing it piece by piece, just before the process ends, would be a tenth of a short run.
+        let mut report = ManuallyDrop::new(report);
+        if !matches!(destination.format, Format::Csv | Format::Folded | Format::Svg) {
+            source_lines::add(&mut report, image);
+        }
+        self.write(&report, destination)?;
+        destination.tell_of_trouble(&report);
+        Ok(Status::of(&report))
+    }
+
+    pub fn write(&self, report: &Report, destination: &Destination) -> Result<(), Error> {
         let short = !report.focus.is_empty() && report.addresses.len() <= UNASKED_LISTING;
-        let options = Options { top: self.top(), annotate: self.annotate || short };
+        let options = Options { top: self.top.rows(), annotate: self.annotate || short };
         destination.write(&render(report, destination.format, options))
     }
 }

@@ -6,24 +6,27 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::Failure;
+use super::Error;
 
-/// Writes `text` to stdout. A reader that has gone, as `head` does, is no error.
-pub fn print(text: &str) -> Result<(), Failure> {
+pub fn print(text: &str) -> Result<(), Error> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::new(format!("cannot write to standard output: {error}")))
-        }
-        _ => Ok(()),
+    unless_closed(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+        .map_err(|error| Error::new(format!("cannot write to standard output: {error}")))
+}
+
+/// A reader that has gone, as `head` does, is no error.
+fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
     }
 }
 
 /// Replaces the file at `path` in one step. After a kill or on a full disk, the old one is whole.
-pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Failure> {
+pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
     let write = || {
         if is_stream(path) {
-            return File::options().append(true).open(path)?.write_all(contents);
+            return unless_closed(File::options().append(true).open(path)?.write_all(contents));
         }
         let target = behind_links(path);
         let mut draft = draft_beside(&target)?;
@@ -38,7 +41,7 @@ pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Failure> {
 }
 
 /// Fails now if `path` cannot be written, so that no long run is lost to a mistyped folder.
-pub fn check_writable(path: &Path) -> Result<(), Failure> {
+pub fn check_writable(path: &Path) -> Result<(), Error> {
     if path.is_dir() {
         return Err(cannot_write(path, &io::ErrorKind::IsADirectory.into()));
     }
@@ -48,8 +51,18 @@ pub fn check_writable(path: &Path) -> Result<(), Failure> {
     draft_beside(&behind_links(path)).map(drop).map_err(|error| cannot_write(path, &error))
 }
 
-pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+/// Fails if writing `what` to `path` would replace one of `needed`.
+pub fn check_spares<P: AsRef<Path>>(
+    what: &str,
+    path: &Path,
+    needed: impl IntoIterator<Item = P>,
+) -> Result<(), Error> {
+    let target = behind_links(path);
+    if is_stream(path) || needed.into_iter().all(|other| behind_links(other.as_ref()) != target) {
+        return Ok(());
+    }
+    let message = format!("{} is in use, and the {what} would replace it", path.display());
+    Err(Error::new(message).help(format!("give the {what} another name")))
 }
 
 /// Whether `path` is a device, a pipe or an open descriptor, which a rename would replace.
@@ -58,23 +71,28 @@ fn is_stream(path: &Path) -> bool {
         || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }
 
+/// One name for a file, which need not exist yet.
 fn behind_links(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    let in_folder = || Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref())
 }
 
 fn draft_beside(target: &Path) -> io::Result<NamedTempFile> {
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
     // Created as any file is, since a temporary file's own permissions are private.
     let create = |draft: &Path| File::create_new(draft);
-    tempfile::Builder::new().prefix(".avrprof-").make_in(folder.unwrap_or(".".as_ref()), create)
+    tempfile::Builder::new().prefix(".avrprof-").make_in(folder_of(target), create)
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Failure {
+pub fn cannot_write(path: &Path, error: &io::Error) -> Error {
     let path = path.display();
     match error.kind() {
         io::ErrorKind::NotFound => {
-            Failure::new(format!("cannot write {path}: its folder does not exist"))
+            Error::new(format!("cannot write {path}: its folder does not exist"))
         }
-        _ => Failure::new(format!("cannot write {path}: {error}")),
+        _ => Error::new(format!("cannot write {path}: {error}")),
     }
 }

@@ -1,19 +1,27 @@
 //! What the commands have in common.
 
 mod connections;
+mod console;
 mod detail;
-mod failure;
 pub mod files;
 mod firmware;
 mod input;
+pub mod interrupt;
 mod machine;
+mod messages;
 pub mod output;
 mod progress;
+mod status;
+mod stream;
 
-pub use detail::Detail;
-pub use failure::{Failure, Status, note, warn};
-pub use firmware::{Console, Firmware, RunOptions};
-pub use input::Input;
+pub use avrprof_analysis::Error;
+pub use console::Console;
+pub use detail::{Detail, Top};
+pub use firmware::{Firmware, RunOptions};
+pub use input::InputOptions;
+pub use interrupt::interrupted;
 pub use machine::{EngineOption, MachineOptions};
+pub use messages::{complain, note, warn};
 pub use output::Output;
-pub use progress::{Progress, interrupted};
+pub use progress::Progress;
+pub use status::Status;

@@ -10,7 +10,7 @@ use avrprof_render::{Format, profile};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Args};
 
-use super::{Failure, files};
+use super::{Error, files};
 
 /// A command names its formats with `#[command(mut_arg("format", output::among(FORMATS)))]`.
 #[derive(Args)]
@@ -42,20 +42,16 @@ impl Output {
         self,
         formats: &[Format],
         inputs: impl IntoIterator<Item = P>,
-    ) -> Result<Destination, Failure> {
+    ) -> Result<Destination, Error> {
         let Some(path) = self.output.filter(|path| path != Path::new("-")) else {
             return Ok(Destination { format: self.format.unwrap_or_default(), path: None });
         };
-        if inputs.into_iter().any(|input| files::is_same_file(input.as_ref(), &path)) {
-            let message =
-                format!("{} is an input, and the output would replace it", path.display());
-            return Err(Failure::new(message).help("give `-o` another name"));
-        }
+        files::check_spares("output", &path, inputs)?;
         let by_name = Format::of_path(&path).or(path.extension().is_none().then_some(Format::Text));
         let Some(format) = self.format.or(by_name.filter(|format| formats.contains(format))) else {
             let names: Vec<_> = formats.iter().map(|format| format.name()).collect();
             let message = format!("this command has no format for a file like {}", path.display());
-            return Err(Failure::new(message).help(format!("add `--format`: {}", names.join(", "))));
+            return Err(Error::new(message).help(format!("add `--format`: {}", names.join(", "))));
         };
         files::check_writable(&path)?;
         Ok(Destination { format, path: Some(path) })
@@ -82,7 +78,7 @@ impl Destination {
     }
 
     /// Writes the whole result. Text keeps its colours only on a terminal.
-    pub fn write(&self, result: &str) -> Result<(), Failure> {
+    pub fn write(&self, result: &str) -> Result<(), Error> {
         let is_plain =
             || self.path.is_some() || AutoStream::choice(&io::stdout()) == ColorChoice::Never;
         let stripped =

@@ -1,33 +1,13 @@
-//! What a long piece of work owes its user: a sign of life, and an answer to Ctrl-C.
+//! A sign of life from a long piece of work.
 
 use std::io::{self, IsTerminal};
-use std::sync::{Once, OnceLock};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::Status;
-
 /// Work that ends sooner than this shows no progress.
 const QUIET_START: Duration = Duration::from_millis(700);
-/// Signals closer together than this are one: `timeout` sends each to the process and to its group.
-const ECHO: Duration = Duration::from_millis(250);
-
-/// Whether the user has pressed Ctrl-C. The handler takes a thread, so only the first question
-/// installs it. A second Ctrl-C ends the process there and then.
-pub fn interrupted() -> bool {
-    static PRESSED: OnceLock<Instant> = OnceLock::new();
-    static HANDLER: Once = Once::new();
-    HANDLER.call_once(|| {
-        // Without a handler Ctrl-C still ends the process, only with no report.
-        _ = ctrlc::set_handler(|| {
-            if PRESSED.get_or_init(Instant::now).elapsed() > ECHO {
-                std::process::exit(Status::Interrupted.code().into());
-            }
-        });
-    });
-    PRESSED.get().is_some()
-}
 
 /// One line on a terminal that counts the work done, and goes when the work ends.
 pub struct Progress {

@@ -8,6 +8,8 @@ use std::convert::Infallible;
 use std::io::{self, Write};
 use std::marker::PhantomData;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::thread;
+use std::time::Duration;
 
 use avrprof_analysis::profile::{Limits, Observer, Target};
 use avrprof_analysis::report::Stop;
@@ -20,7 +22,9 @@ use gdbstub::conn::ConnectionExt;
 use gdbstub::stub::run_blocking::{BlockingEventLoop, Event, WaitForStopReasonError};
 use gdbstub::stub::{DisconnectReason, GdbStub};
 
-use crate::cli::shared::{Failure, interrupted, warn};
+use crate::cli::shared::{Error, interrupted, warn};
+
+const ACCEPT_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Waits for one debugger, and runs the machine as it says. If it detaches, the run goes on.
 pub fn serve(
@@ -29,11 +33,12 @@ pub fn serve(
     machine: &mut Machine,
     limits: &Limits,
     observer: &mut dyn Observer,
-) -> Result<Stop, Failure> {
-    let (debugger, mut socket) = accept(port, target.image().name()).map_err(|error| {
-        Failure::new(format!("cannot wait for a debugger on port {port}: {error}"))
+) -> Result<Stop, Error> {
+    let accepted = accept(port, target.image().name()).map_err(|error| {
+        Error::new(format!("cannot wait for a debugger on port {port}: {error}"))
             .help("`--gdb 0` takes any free port")
     })?;
+    let Some((debugger, mut socket)) = accepted else { return Ok(Stop::Interrupted) };
     let mut debuggee = Debuggee::new(target.start(machine, limits), machine, observer);
     Ok(match GdbStub::new(debugger).run_blocking::<Session>(&mut debuggee) {
         Ok(DisconnectReason::Disconnect) => debuggee.run_alone(),
@@ -51,12 +56,25 @@ pub fn serve(
     })
 }
 
-fn accept(port: u16, program: &str) -> io::Result<(Debugger, TcpStream)> {
+/// `None` if the user presses Ctrl-C first.
+fn accept(port: u16, program: &str) -> io::Result<Option<(Debugger, TcpStream)>> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
     let (program, address) = (escape::visible(program), listener.local_addr()?);
     _ = writeln!(io::stderr(), "waiting for avr-gdb to debug {program}: target remote {address}");
-    let (socket, _) = listener.accept()?;
-    Ok((Debugger::new(socket.try_clone()?)?, socket))
+    listener.set_nonblocking(true)?;
+    while !interrupted() {
+        match listener.accept() {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                thread::sleep(ACCEPT_INTERVAL)
+            }
+            accepted => {
+                let (socket, _) = accepted?;
+                socket.set_nonblocking(false)?;
+                return Ok(Some((Debugger::new(socket.try_clone()?)?, socket)));
+            }
+        }
+    }
+    Ok(None)
 }
 
 struct Session<'a>(PhantomData<Debuggee<'a>>);

@@ -1,13 +1,13 @@
 //! Puts source lines into a report, so that it can be read where the sources are not.
 
-use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
-use std::io::Read;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use avrprof_image::{Image, Lines, SourcePath};
 use avrprof_isa::ByteAddress;
+use rustc_hash::FxHashMap;
 
+use crate::files;
 use crate::report::{Report, SourceFile, SourceLine};
 
 /// Reports get shared, so a file that names any other kind of file as its source gets no text.
@@ -15,17 +15,18 @@ const EXTENSIONS: [&str; 17] = [
     "c", "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "tcc", "ino", "s", "sx", "asm", "inc",
     "rs", "zig",
 ];
-const LARGEST_FILE: u64 = 32 << 20;
-const LONGEST_LINE: usize = 160;
+const LARGEST_FILE: usize = 32 << 20;
+const LONGEST_LINE_BYTES: usize = 160;
 
 /// Gives each instruction of `report` its line, with the text of those whose files can be read.
-pub fn annotate(report: &mut Report, image: &Image) {
+pub fn add(report: &mut Report, image: &Image) {
     let lines = Lines::read(image);
-    let mut indices: HashMap<&SourcePath, usize> = HashMap::new();
+    // The table holds each path once, so its address will do for a key.
+    let mut indices = FxHashMap::default();
     let mut files: Vec<(&SourcePath, Vec<u32>)> = Vec::new();
     for address in &mut report.addresses {
         address.source = lines.at(ByteAddress(address.address)).map(|line| {
-            let file = *indices.entry(line.file).or_insert_with(|| {
+            let file = *indices.entry(std::ptr::from_ref(line.file)).or_insert_with(|| {
                 files.push((line.file, Vec::new()));
                 files.len() - 1
             });
@@ -34,8 +35,9 @@ pub fn annotate(report: &mut Report, image: &Image) {
             SourceLine { file: file as u32, line: line.number, inlined }
         });
     }
-    let files = files.into_iter().map(|(path, numbers)| {
+    let files = files.into_iter().map(|(path, mut numbers)| {
         // A project that was built elsewhere, as in CI, may be here.
+        numbers.dedup();
         let text = read(&path.full).or_else(|| read(Path::new(&path.relative))).unwrap_or_default();
         SourceFile { path: path.relative.clone(), lines: pick(&text, &numbers) }
     });
@@ -48,17 +50,17 @@ fn read(path: &Path) -> Option<String> {
     if !EXTENSIONS.contains(&extension.as_str()) || !path.is_file() {
         return None;
     }
-    let mut bytes = Vec::new();
-    File::open(path).ok()?.take(LARGEST_FILE).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    files::read(&path, LARGEST_FILE).map(files::decode).ok()
 }
 
 fn pick(text: &str, numbers: &[u32]) -> BTreeMap<u32, String> {
-    let lines: Vec<&str> = text.trim_start_matches('\u{feff}').lines().collect();
+    let lines: Vec<&str> = text.lines().collect();
     let picked = numbers.iter().filter_map(|&number| {
         let line = lines.get((number as usize).checked_sub(1)?)?.trim();
-        let spaced = line.chars().map(|c| if c == '\t' { ' ' } else { c });
-        Some((number, spaced.take(LONGEST_LINE).collect()))
+        let kept = &line[..line.floor_char_boundary(LONGEST_LINE_BYTES)];
+        let mut text = kept.replace('\t', " ");
+        text.extend((kept.len() < line.len()).then_some('…'));
+        Some((number, text))
     });
     picked.collect()
 }

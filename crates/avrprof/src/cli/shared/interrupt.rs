@@ -1,0 +1,54 @@
+//! Ctrl-C. Work that runs firmware asks for it, stops and reports. Anything else is ended.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+use std::{process, thread};
+
+use super::Status;
+
+/// Signals closer together than this are one: `timeout` sends each to the process and to its group.
+const ECHO: Duration = Duration::from_millis(250);
+/// Long enough for a compiler that got the signal too to end, and for its files to be removed.
+const GRACE: Duration = Duration::from_millis(200);
+/// Work that asks, and then does not for this long, is blocked, as by a full pipe.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+static PRESSED: OnceLock<Instant> = OnceLock::new();
+static ASKED: AtomicBool = AtomicBool::new(false);
+static HEARD: AtomicBool = AtomicBool::new(false);
+
+pub fn listen() {
+    // Without a handler Ctrl-C still ends the process, only with no report.
+    _ = ctrlc::set_handler(|| match PRESSED.get() {
+        Some(first) if first.elapsed() > ECHO => give_up(),
+        Some(_) => {}
+        None => {
+            PRESSED.get_or_init(Instant::now);
+            _ = thread::Builder::new().spawn(give_up_unless_heard);
+        }
+    });
+}
+
+/// Says that work is starting which will ask, though it may have to wait a moment first.
+pub fn will_ask() {
+    ASKED.store(true, Relaxed);
+}
+
+/// Whether the user has pressed Ctrl-C. A caller that is told so must end its work.
+pub fn interrupted() -> bool {
+    let pressed = PRESSED.get().is_some();
+    if pressed { &HEARD } else { &ASKED }.store(true, Relaxed);
+    pressed
+}
+
+fn give_up_unless_heard() {
+    thread::sleep(if ASKED.load(Relaxed) { PATIENCE } else { GRACE });
+    if !HEARD.load(Relaxed) {
+        give_up();
+    }
+}
+
+fn give_up() {
+    process::exit(Status::Interrupted.code().into());
+}

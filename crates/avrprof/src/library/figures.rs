@@ -1,0 +1,88 @@
+//! The parts of a report that a test can read as fields.
+
+use avrprof_analysis::report as model;
+
+/// Instructions executed, in the classes by which papers count them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mix {
+    /// LD, LDD, LDS, LPM and ELPM.
+    pub load: u64,
+    /// ST, STD and STS.
+    pub store: u64,
+    /// MUL, MULS, MULSU, FMUL, FMULS and FMULSU.
+    pub mul: u64,
+    /// ADD and ADC.
+    pub add: u64,
+    /// MOVW.
+    pub movw: u64,
+    /// PUSH and POP.
+    pub stack: u64,
+    /// All the rest.
+    pub other: u64,
+}
+
+/// A call's figures less the frame that the calling convention forces, which is how papers count.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Body {
+    /// Cycles, callees included.
+    pub cycles: u64,
+    /// Stack, without the frame's pushes.
+    pub stack_bytes: u32,
+    /// Code, without the frame's instructions.
+    pub code_bytes: u32,
+    /// The instructions executed, by class.
+    pub mix: Mix,
+}
+
+/// One function's share of a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Function {
+    /// How often it was entered.
+    pub calls: u64,
+    /// The cycles of its own instructions.
+    pub self_cycles: u64,
+    /// The same with its callees. Recursion counts once.
+    pub total_cycles: u64,
+    /// The fastest call, callees included.
+    pub min_cycles: u64,
+    /// The slowest call, callees included.
+    pub max_cycles: u64,
+    /// The most stack that it and its callees used, without its own return address.
+    pub stack_bytes: u32,
+    /// Its own size.
+    pub code_bytes: u32,
+    /// Its own instructions executed, by class.
+    pub mix: Mix,
+}
+
+impl Mix {
+    pub(super) fn of(mix: model::Mix) -> Self {
+        let model::Mix { load, store, mul, add, movw, stack, other } = mix;
+        Self { load, store, mul, add, movw, stack, other }
+    }
+}
+
+impl Body {
+    pub(super) fn of(body: model::Body) -> Self {
+        let model::Body { cycles, stack_bytes, code_bytes, mix } = body;
+        Self { cycles, stack_bytes, code_bytes, mix: Mix::of(mix) }
+    }
+}
+
+impl Function {
+    pub(super) fn of(function: &model::Function) -> Self {
+        Self {
+            calls: function.calls,
+            self_cycles: function.self_cycles,
+            total_cycles: function.total_cycles,
+            min_cycles: function.min_cycles,
+            max_cycles: function.max_cycles,
+            stack_bytes: function.stack_bytes,
+            code_bytes: function.code_bytes,
+            mix: Mix::of(function.mix),
+        }
+    }
+}

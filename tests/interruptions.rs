@@ -1,0 +1,186 @@
+//! Ctrl-C and a closed pipe, in every command and wherever it may be waiting.
+#![cfg(target_os = "linux")]
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
+
+use crate::support::{Outcome, Scratch};
+
+const ENDLESS: &str = "volatile char turns;
+    void spin(void) { for (;;) turns++; }
+    void quick(void) {}
+    int main(void) { spin(); }";
+
+/// `avrprof` in a process group of its own, as a shell starts it.
+struct Job(Command, Child);
+
+impl Job {
+    fn start(scratch: &Scratch, words: &str) -> Self {
+        let mut command = scratch.avrprof_command();
+        command.args(words.split(' ')).env("TMPDIR", scratch.path("")).process_group(0);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let child = command.spawn().unwrap();
+        Self(command, child)
+    }
+
+    /// Waits until the process's `file` in /proc passes `test`.
+    fn when(mut self, file: &str, test: impl Fn(&str) -> bool) -> Self {
+        while !test(&fs::read_to_string(format!("/proc/{}/{file}", self.1.id())).unwrap()) {
+            assert!(self.1.try_wait().unwrap().is_none(), "{:?} ended by itself", self.0);
+            sleep(Duration::from_millis(5));
+        }
+        self
+    }
+
+    fn when_busy(self) -> Self {
+        const USER_TICKS: usize = 13;
+        self.when("stat", |stat| {
+            stat.split(' ').nth(USER_TICKS).unwrap().parse::<u32>().unwrap() > 20
+        })
+    }
+
+    /// Waits until it has the thread that listens for Ctrl-C, and is asleep itself.
+    fn when_blocked(self) -> Self {
+        self.when("status", |status| {
+            !status.contains("Threads:\t1\n") && status.contains("sleeping")
+        })
+    }
+
+    /// Signals twice, as `timeout` does.
+    fn interrupt(&self) {
+        let script = format!("kill -INT -{0}; kill -INT -{0}", self.1.id());
+        Command::new("sh").args(["-c", &script]).output().unwrap();
+    }
+
+    /// Its input stays open until it has ended.
+    fn end(mut self) -> Outcome {
+        let _input = self.1.stdin.take();
+        Outcome::new(&self.0, self.1.wait_with_output().unwrap())
+    }
+
+    #[track_caller]
+    fn ctrl_c(self) -> Outcome {
+        self.interrupt();
+        self.end().expect(130)
+    }
+}
+
+#[test]
+fn ctrl_c_ends_a_long_run_with_a_report() {
+    let scratch = Scratch::new();
+    scratch.build_text("endless.c", ENDLESS, &[]);
+    for words in [
+        "run endless.elf",
+        "profile endless.elf",
+        "call endless.elf spin --max-cycles 1e15",
+        "call endless.elf quick --runs 1e15",
+    ] {
+        Job::start(&scratch, &format!("{words} -o report.json")).when_busy().ctrl_c();
+        let report = scratch.avrprof(&["report", "report.json", "--format", "json"]).json();
+        assert_eq!(report["stop"]["reason"], "interrupted", "{words}");
+        assert!(report["cycles"].as_u64() > Some(0), "{words}");
+        fs::remove_file(scratch.path("report.json")).unwrap();
+    }
+}
+
+#[test]
+fn an_interrupted_diff_compares_only_code() {
+    let scratch = Scratch::new();
+    scratch.build_text("old.c", ENDLESS, &[]);
+    scratch.build_text("new.c", &ENDLESS.replace("{}", "{ __asm__(\"nop\"); }"), &[]);
+    let job = Job::start(&scratch, "diff old.elf new.elf --format json");
+    let diff = job.when_busy().ctrl_c().prints("only the size of code").json();
+    assert_eq!([&diff["cycles"]["old"], &diff["cycles"]["new"]], [0, 0]);
+    let [changed] = &diff["functions"].as_array().unwrap()[..] else { panic!("{diff:#}") };
+    assert_eq!(changed["name"], "quick");
+    assert_eq!([&changed["code_bytes"]["old"], &changed["code_bytes"]["new"]], [2, 4]);
+}
+
+#[test]
+fn an_interrupted_gate_starts_no_more_cases_and_writes_no_baseline() {
+    let scratch = Scratch::new();
+    scratch.build_text("endless.c", ENDLESS, &[]);
+    // Each case is too short to ask by itself.
+    let case =
+        |name| format!("[[case]]\nname = '{name}'\nfile = 'endless.elf'\nstop_after = '4M'\n");
+    scratch.write("avrprof.toml", (0..3000).map(case).collect::<String>());
+    let job = Job::start(&scratch, "gate --update --engine interpreter --format json");
+    job.when_busy().ctrl_c().prints("\"interrupted\"");
+    assert!(!scratch.path("avrprof-baseline.json").exists());
+}
+
+#[test]
+fn ctrl_c_ends_a_wait_for_a_debugger_or_for_serial_input_with_a_report() {
+    let scratch = Scratch::new();
+    let source = "#include <avr/io.h>
+        int main(void) { UCSR0B = _BV(RXEN0); while (!(UCSR0A & _BV(RXC0))) {} }";
+    scratch.build_text("reader.c", source, &[]);
+    let mut job = Job::start(&scratch, "profile reader.elf --gdb 0");
+    BufReader::new(job.1.stderr.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    job.when_blocked().ctrl_c().prints("interrupted");
+    Job::start(&scratch, "profile reader.elf").when_blocked().ctrl_c().prints("interrupted");
+}
+
+#[test]
+fn ctrl_c_ends_a_wait_for_a_file_or_a_compiler_and_leaves_nothing() {
+    let scratch = Scratch::new();
+    scratch.tool("mkfifo", &["fifo"]);
+    scratch.write("f.c", "#include \"fifo\"\n");
+    for words in
+        ["report -", "run fifo", "diff fifo fifo", "init fifo", "gate --config fifo", "call f.c f"]
+    {
+        let outcome = Job::start(&scratch, words).when_blocked().ctrl_c();
+        assert!(!outcome.stderr.contains("error"), "{outcome}");
+    }
+    assert_eq!(scratch.path("").read_dir().unwrap().count(), 2);
+}
+
+#[test]
+fn ctrl_c_ends_a_wait_for_a_reader() {
+    let scratch = Scratch::new();
+    scratch.build("hello.c", &["-DFOREVER"]);
+    let mut job = Job::start(&scratch, "run hello.elf --trace").when_blocked();
+    job.interrupt();
+    assert_eq!(job.1.wait().unwrap().code(), Some(130));
+}
+
+#[test]
+fn a_closed_pipe_ends_an_endless_run_quietly() {
+    let scratch = Scratch::new();
+    scratch.build("hello.c", &["-DFOREVER"]);
+    let mut job = Job::start(&scratch, "run hello.elf");
+    job.1.stdout.take().unwrap().read_exact(&mut [0; 6]).unwrap();
+    assert_eq!(job.end().expect(0).stderr, "");
+}
+
+#[test]
+fn closed_pipes_change_no_status() {
+    let scratch = Scratch::new();
+    scratch.build("gated.S", &[]);
+    for (words, status) in [
+        ("profile gated.elf -o run.json", 0),
+        ("init gated.elf", 0),
+        ("gate --update", 0),
+        ("gate --format junit", 0),
+        ("run gated.elf --trace", 0),
+        ("profile gated.elf --max-cycles 5 --format csv", 124),
+        ("profile gated.elf -o /dev/stdout", 0),
+        ("call gated.elf add2 out:2 rand:2 rand:2 --check sub", 1),
+        ("diff gated.elf run.json", 0),
+        ("report run.json", 0),
+        ("report absent.json", 2),
+        ("schema report", 0),
+        ("completions bash", 0),
+        ("man", 0),
+        ("--help", 0),
+    ] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let mut command = scratch.avrprof_command();
+        command.args(words.split(' ')).stdout(closed.try_clone().unwrap()).stderr(closed);
+        assert_eq!(command.status().unwrap().code(), Some(status), "{words}");
+    }
+}
