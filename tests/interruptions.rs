@@ -3,71 +3,13 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
-use std::thread::sleep;
-use std::time::Duration;
 
-use crate::support::{Outcome, Scratch};
+use crate::support::{Job, Scratch};
 
 const ENDLESS: &str = "volatile char turns;
     void spin(void) { for (;;) turns++; }
     void quick(void) {}
     int main(void) { spin(); }";
-
-/// `avrprof` in a process group of its own, as a shell starts it.
-struct Job(Command, Child);
-
-impl Job {
-    fn start(scratch: &Scratch, words: &str) -> Self {
-        let mut command = scratch.avrprof_command();
-        command.args(words.split(' ')).env("TMPDIR", scratch.path("")).process_group(0);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let child = command.spawn().unwrap();
-        Self(command, child)
-    }
-
-    /// Waits until the process's `file` in /proc passes `test`.
-    fn when(mut self, file: &str, test: impl Fn(&str) -> bool) -> Self {
-        while !test(&fs::read_to_string(format!("/proc/{}/{file}", self.1.id())).unwrap()) {
-            assert!(self.1.try_wait().unwrap().is_none(), "{:?} ended by itself", self.0);
-            sleep(Duration::from_millis(5));
-        }
-        self
-    }
-
-    fn when_busy(self) -> Self {
-        const USER_TICKS: usize = 13;
-        self.when("stat", |stat| {
-            stat.split(' ').nth(USER_TICKS).unwrap().parse::<u32>().unwrap() > 20
-        })
-    }
-
-    /// Waits until it has the thread that listens for Ctrl-C, and is asleep itself.
-    fn when_blocked(self) -> Self {
-        self.when("status", |status| {
-            !status.contains("Threads:\t1\n") && status.contains("sleeping")
-        })
-    }
-
-    /// Signals twice, as `timeout` does.
-    fn interrupt(&self) {
-        let script = format!("kill -INT -{0}; kill -INT -{0}", self.1.id());
-        Command::new("sh").args(["-c", &script]).output().unwrap();
-    }
-
-    /// Its input stays open until it has ended.
-    fn end(mut self) -> Outcome {
-        let _input = self.1.stdin.take();
-        Outcome::new(&self.0, self.1.wait_with_output().unwrap())
-    }
-
-    #[track_caller]
-    fn ctrl_c(self) -> Outcome {
-        self.interrupt();
-        self.end().expect(130)
-    }
-}
 
 #[test]
 fn ctrl_c_ends_a_long_run_with_a_report() {
@@ -120,7 +62,7 @@ fn ctrl_c_ends_a_wait_for_a_debugger_or_for_serial_input_with_a_report() {
         int main(void) { UCSR0B = _BV(RXEN0); while (!(UCSR0A & _BV(RXC0))) {} }";
     scratch.build_text("reader.c", source, &[]);
     let mut job = Job::start(&scratch, "profile reader.elf --gdb 0");
-    BufReader::new(job.1.stderr.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    BufReader::new(job.child.stderr.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
     job.when_blocked().ctrl_c().prints("interrupted");
     Job::start(&scratch, "profile reader.elf").when_blocked().ctrl_c().prints("interrupted");
 }
@@ -145,7 +87,7 @@ fn ctrl_c_ends_a_wait_for_a_reader() {
     scratch.build("hello.c", &["-DFOREVER"]);
     let mut job = Job::start(&scratch, "run hello.elf --trace").when_blocked();
     job.interrupt();
-    assert_eq!(job.1.wait().unwrap().code(), Some(130));
+    assert_eq!(job.child.wait().unwrap().code(), Some(130));
 }
 
 #[test]
@@ -153,7 +95,7 @@ fn a_closed_pipe_ends_an_endless_run_quietly() {
     let scratch = Scratch::new();
     scratch.build("hello.c", &["-DFOREVER"]);
     let mut job = Job::start(&scratch, "run hello.elf");
-    job.1.stdout.take().unwrap().read_exact(&mut [0; 6]).unwrap();
+    job.child.stdout.take().unwrap().read_exact(&mut [0; 6]).unwrap();
     assert_eq!(job.end().expect(0).stderr, "");
 }
 

@@ -1,28 +1,12 @@
 //! Ctrl-C and a closed pipe, in `gen`, `papers` and `compare`.
-
-use std::process::Stdio;
-use std::time::Duration;
+#![cfg(target_os = "linux")]
 
 use avrprof_papers::published;
 
-use crate::support::{Outcome, Scratch};
+use crate::support::{Job, Outcome, Scratch};
 
-/// Sends Ctrl-C once the command has had a fifth of a second of CPU, whatever the load.
 fn interrupt(scratch: &Scratch, arguments: &str) -> Outcome {
-    let mut command = scratch.avrprof_command();
-    command.args(arguments.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let child = command.spawn().unwrap();
-    let user_ticks = || {
-        let stat = std::fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
-        let fields: Vec<_> = stat.rsplit(") ").next().unwrap().split(' ').collect();
-        assert_ne!(fields[0], "Z", "it ended by itself");
-        fields[11].parse::<u64>().unwrap()
-    };
-    while user_ticks() < 20 {
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    scratch.tool("sh", &["-c", &format!("kill -INT {}", child.id())]);
-    Outcome::new(&command, child.wait_with_output().unwrap()).expect(130)
+    Job::start(scratch, arguments).when_busy().ctrl_c()
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Builds AVR programs in a scratch folder, and runs `avrprof` on them there.
 
+#[cfg(target_os = "linux")]
+mod job;
 mod outcome;
 pub mod workloads;
 
@@ -8,6 +10,8 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+#[cfg(target_os = "linux")]
+pub use job::Job;
 pub use outcome::{Outcome, function};
 use tempfile::TempDir;
 
