@@ -4,7 +4,7 @@
 //! byte more than `ys`, so a strip's top byte takes any carry and nothing ripples further. The
 //! products at even places do not overlap, nor do those at odd places, and each set goes in by one
 //! carry chain. Beyond its MUL and its two additions, a product then costs one cycle: a MOVW to wait
-//! for its chain, or the chain's last ADC. An n-byte block takes 5n^2 - 2n cycles.
+//! for its chain, or the chain's last ADC. An n-byte block takes about 5n^2 - 2n cycles.
 
 use super::trace::{Byte, Kind, Trace, Value};
 use crate::quadratic::column_span;
