@@ -75,6 +75,8 @@ fn a_request_that_makes_no_sense_is_refused_and_writes_nothing() {
         ("rps --name 2f", "cannot name a function"),
         ("rps --name r16", "cannot name a function"),
         ("rps --name int", "cannot name a function"),
+        ("rps --name __AVR__", "cannot name a function"),
+        (&format!("rps --name {}", "f".repeat(129)), "the limit is 128"),
         ("rps --name=", "cannot name a function"),
         ("fastest", "needs --bits"),
         ("fastest --bits 160 --rows 3", "takes no --rows"),

@@ -12,6 +12,7 @@ use crate::builder::{Asm, Program, argument};
 
 /// The lengths that a parameterized kernel serves.
 pub const WORD_SIZES: Sizes = Sizes { least: 32, most: 2048, step: 32 };
+const LONGEST_NAME: usize = 128;
 
 #[derive(Debug)]
 pub struct Method {
@@ -108,6 +109,8 @@ pub enum Error {
     Range { method: &'static str, option: &'static str, least: u32, most: u32, value: u32 },
     #[error("{0:?} cannot name a function in both C and assembly")]
     Name(String),
+    #[error("the name is too long: the limit is {LONGEST_NAME} characters")]
+    LongName,
 }
 
 pub fn find(name: &str) -> Result<&'static Method, Error> {
@@ -144,6 +147,9 @@ impl Method {
             values[index] = value;
         }
         let name = options.name.clone().unwrap_or_else(|| self.default_symbol(options.bits));
+        if name.len() > LONGEST_NAME {
+            return Err(Error::LongName);
+        }
         if !is_symbol(&name) {
             return Err(Error::Name(name));
         }
@@ -160,7 +166,8 @@ impl Method {
     }
 }
 
-/// Whether `name` is an identifier of C that assemblers do not take for a register.
+/// Whether `name` is an identifier of C that assemblers do not take for a register, nor the
+/// preprocessor for one of its macros, like `__AVR__`.
 fn is_symbol(name: &str) -> bool {
     const KEYWORDS: &str = "asm auto break case char const continue default do double else enum \
         extern float for goto if inline int long register restrict return short signed sizeof \
@@ -168,6 +175,7 @@ fn is_symbol(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
         && !KEYWORDS.split(' ').any(|keyword| keyword == name)
+        && !name.strip_prefix("__").is_some_and(|rest| rest.starts_with(char::is_uppercase))
         && !crate::builder::is_register_name(name)
 }
 

@@ -58,7 +58,7 @@ fn explain_catalogue(error: catalogue::Error) -> Error {
     let help = match &error {
         catalogue::Error::UnknownMethod(typed) => Some(suggest_method(typed, None)),
         catalogue::Error::Name(_) => Some(
-            "use letters, digits and `_`, start with no digit, and avoid registers and keywords"
+            "use letters, digits and `_`, no digit first, and no register, keyword or macro"
                 .to_owned(),
         ),
         catalogue::Error::NoSuchOption { .. } => {
