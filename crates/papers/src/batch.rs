@@ -2,7 +2,6 @@
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
-use std::{panic, thread};
 
 use rayon::prelude::*;
 
@@ -19,19 +18,16 @@ pub fn run<I: Send + 'static, O: Send + 'static>(
 ) -> Vec<Option<O>> {
     let mut outcomes: Vec<_> = items.iter().map(|_| None).collect();
     let (sender, receiver) = mpsc::channel();
-    let workers = thread::spawn(move || {
+    rayon::spawn(move || {
         let in_turn = items.into_iter().enumerate().par_bridge();
-        in_turn.try_for_each(|(index, item)| sender.send((index, job(item))).ok())
+        in_turn.try_for_each(|(index, item)| sender.send((index, job(item))).ok());
     });
     let mut done = 0;
     while go_on(done, outcomes.len() as u64) {
         match receiver.recv_timeout(POLL) {
             Ok((index, outcome)) => (outcomes[index], done) = (Some(outcome), done + 1),
             Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => {
-                workers.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
-                break;
-            }
+            Err(RecvTimeoutError::Disconnected) => break,
         }
     }
     outcomes
