@@ -25,6 +25,14 @@ fn a_method_is_measured_at_each_size_that_it_serves() {
     assert_eq!(entries, [&hybrid[..], &["rps 64 64", "rps 96 144"]].concat());
 }
 
+#[test]
+fn the_default_sizes_are_those_that_a_method_serves() {
+    let bits =
+        |methods| compare(&format!("{methods} --format json")).expect(0).json()["bits"].clone();
+    assert_eq!(bits("rps"), serde_json::json!([96, 160, 256, 512, 1024]));
+    assert_eq!(bits("rps karatsuba")[0], 48);
+}
+
 /// Product scanning keeps 96 bits in registers, and above that loads two bytes for each product.
 #[test]
 fn the_best_is_marked_and_a_change_of_places_is_told() {

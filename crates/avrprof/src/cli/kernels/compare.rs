@@ -24,18 +24,15 @@ pub struct Arguments {
     methods: Vec<String>,
 
     /// Operand sizes; FROM..TO stands for every 32nd, and FROM..TO:STEP for every STEPth
-    #[arg(
-        long,
-        value_name = "N,...",
-        value_delimiter = ',',
-        value_parser = sizes,
-        default_value = "48,96,160,256,512,1024"
-    )]
+    /// [default: those of 48, 96, 160, 256, 512 and 1024 that a method serves]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = sizes)]
     bits: Vec<Sizes>,
 
     #[command(flatten)]
     output: Output,
 }
+
+const USUAL_BITS: [u32; 6] = [48, 96, 160, 256, 512, 1024];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -68,6 +65,10 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     }
     let mut bits = BTreeSet::new();
     bits.extend(arguments.bits.into_iter().flatten());
+    if bits.is_empty() {
+        let is_served = |&size: &u32| variants.iter().any(|variant| variant.sizes().contains(size));
+        bits.extend(USUAL_BITS.into_iter().filter(is_served));
+    }
     let destination = arguments.output.open(FORMATS, None::<&Path>)?;
     let comparison =
         compare::compare(&variants, bits, until_interrupted()).map_err(explain_request)?;
