@@ -7,17 +7,8 @@ use avrprof_isa::ByteAddress;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 use crate::{elf, hex, parse};
-
-fn seeded() -> ProptestConfig {
-    let mut config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(0);
-    }
-    config
-}
 
 /// The function table's promises, which hold whatever the file.
 fn assert_covers(functions: &Functions, flash: &[u8]) {
@@ -75,8 +66,6 @@ fn record() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(seeded())]
-
     #[test]
     fn any_code_and_symbols_give_a_sound_table(
         code in code(),

@@ -2,7 +2,7 @@ use avrprof_render::doc::{Cell, Document, Fact, Table, Tone, WIDTH};
 use avrprof_render::{Format, escape};
 use proptest::prelude::*;
 
-use crate::{plain, seeded};
+use crate::plain;
 
 fn with_table(table: Table) -> Document {
     let mut document = Document::new("");
@@ -63,8 +63,6 @@ fn a_terminal_is_sent_nothing_to_obey() {
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
-
     #[test]
     fn text_fits_its_width_and_loses_no_number(
         words in "[a-z乗 ]{0,160}",

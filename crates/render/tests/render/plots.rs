@@ -3,7 +3,7 @@ use avrprof_render::plot::{Axis, Mark, Plot, Series};
 use avrprof_render::{Format, escape};
 use proptest::prelude::*;
 
-use crate::{plain, seeded};
+use crate::plain;
 
 fn document(axis: fn(&str) -> Axis, mark: Mark, points: &[(f64, f64)]) -> Document {
     let mut plot = Plot::new("", axis("bits"), axis("cycles"));
@@ -37,8 +37,6 @@ fn a_point_stands_level_with_its_label_on_a_terminal() {
 }
 
 proptest! {
-    #![proptest_config(seeded(200))]
-
     #[test]
     fn any_points_can_be_drawn(
         points in prop::collection::vec((any::<u64>(), any::<u64>(), 0..64), 0..5),

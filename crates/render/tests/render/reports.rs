@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
 
-use crate::{plain, seeded};
+use crate::plain;
 
 /// What the first release saved. Every later one must read them, so they never change.
 const FORMAT_1: [&str; 2] =
@@ -101,8 +101,6 @@ fn a_chain_of_calls_may_be_as_deep_as_a_tree_is_large() {
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
-
     #[test]
     fn a_report_with_any_figures_is_refused_or_rendered(
         json in prop::sample::select(&FORMAT_1[..]),
