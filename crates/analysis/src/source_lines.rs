@@ -21,12 +21,11 @@ const LONGEST_LINE_BYTES: usize = 160;
 /// Gives each instruction of `report` its line, with the text of those whose files can be read.
 pub fn add(report: &mut Report, image: &Image) {
     let lines = Lines::read(image);
-    // The table holds each path once, so its address will do for a key.
     let mut indices = FxHashMap::default();
     let mut files: Vec<(&SourcePath, Vec<u32>)> = Vec::new();
     for address in &mut report.addresses {
         address.source = lines.at(ByteAddress(address.address)).map(|line| {
-            let file = *indices.entry(std::ptr::from_ref(line.file)).or_insert_with(|| {
+            let file = *indices.entry(line.file_index).or_insert_with(|| {
                 files.push((line.file, Vec::new()));
                 files.len() - 1
             });

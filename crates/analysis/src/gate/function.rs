@@ -47,7 +47,7 @@ pub(super) fn within(
         }
     }
     figures.functions = functions.clone();
-    let ran = report.addresses.iter().filter(|address| functions.contains_key(&address.function));
+    let ran = report.addresses.iter().filter(|address| functions.contains_key(&*address.function));
     figures.code_bytes = add_reachable(&mut figures, target, entry, ran);
 
     if !body {
@@ -65,7 +65,7 @@ pub(super) fn within(
 
 /// With several ways out of a function, there is no telling which its slowest call took.
 fn only_return(report: &Report, function: &str) -> Option<WordAddress> {
-    let own = report.addresses.iter().filter(|address| address.function == function);
+    let own = report.addresses.iter().filter(|address| &*address.function == function);
     let mut returns =
         own.filter(|address| address.instruction().is_some_and(|last| last.op == Op::Ret));
     let first = returns.next()?;

@@ -6,7 +6,7 @@ use avrprof_sim::Executed;
 use avrprof_sim::program::Program;
 use rustc_hash::FxHashMap;
 
-use crate::report::{Address, Report, Tally, addressing_mode};
+use crate::report::{Address, Name, Report, Tally, addressing_mode};
 
 /// `report.functions` has an entry for each range of `table`.
 pub(super) fn count(
@@ -17,6 +17,7 @@ pub(super) fn count(
 ) {
     // Names are spelt once for each kind of instruction, not for each address.
     let mut kinds = FxHashMap::<_, (Instruction, Tally)>::default();
+    let mut names = vec![None::<Name>; table.len()];
     report.addresses.reserve(executed.len());
     for &Executed { address, owner, instruction, count, taken, cycles } in executed {
         let Some(index) = table.index_at(owner.byte()) else { continue };
@@ -36,7 +37,7 @@ pub(super) fn count(
             cycles,
             taken: matches!(instruction.flow(), Flow::Branch | Flow::Skip).then_some(taken),
             words: words.collect(),
-            function: function.name.clone(),
+            function: names[index].get_or_insert_with(|| function.name.clone().into()).clone(),
             source: None,
         });
     }

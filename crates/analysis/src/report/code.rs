@@ -6,7 +6,7 @@ use avrprof_isa::{Instruction, decode_with};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Mix;
+use super::{Mix, Name, Words};
 
 /// One function's share of a run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -51,10 +51,12 @@ pub struct Address {
     pub taken: Option<u64>,
     /// Its machine code: one word or two.
     #[serde(default)]
-    pub words: Vec<u16>,
+    #[schemars(with = "Vec<u16>")]
+    pub words: Words,
     /// The function whose `self_cycles` include it.
     #[serde(default)]
-    pub function: String,
+    #[schemars(with = "String")]
+    pub function: Name,
     /// The line that it was compiled from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<SourceLine>,

@@ -6,6 +6,7 @@
 
 mod call;
 mod code;
+mod compact;
 mod mix;
 mod stop;
 mod tree;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use call::*;
 pub use code::*;
+pub use compact::*;
 pub use mix::*;
 pub use stop::*;
 pub use tree::*;
@@ -130,7 +132,7 @@ impl Report {
     /// Keeps only the named functions and their code. No top-level figure changes.
     pub fn narrow(&mut self, names: &[String]) {
         self.functions.retain(|function| names.contains(&function.name));
-        self.addresses.retain(|address| names.contains(&address.function));
+        self.addresses.retain(|address| names.iter().any(|name| **name == *address.function));
         self.loops.retain(|found| names.contains(&found.function));
         self.focus = names.to_vec();
     }

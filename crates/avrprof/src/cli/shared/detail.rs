@@ -1,7 +1,5 @@
 //! How much of a profile is shown.
 
-use std::mem::ManuallyDrop;
-
 use avrprof_analysis::report::Report;
 use avrprof_analysis::source_lines;
 use avrprof_image::Image;
@@ -41,15 +39,13 @@ impl Top {
 }
 
 impl Detail {
-    /// Ends a command with the report of a run of `image`, with source lines if the format shows them.
+    /// Writes the report of a run of `image`, with source lines if the format shows them.
     pub fn conclude(
         &self,
-        report: Report,
+        mut report: Report,
         image: &Image,
         destination: &Destination,
     ) -> Result<Status, Error> {
-        // Freeing it piece by piece, just before the process ends, would be a tenth of a short run.
-        let mut report = ManuallyDrop::new(report);
         if !matches!(destination.format, Format::Csv | Format::Folded | Format::Svg) {
             source_lines::add(&mut report, image);
         }
