@@ -31,6 +31,7 @@ fn each_service_gets_its_format() {
     project.gate(&["-o", "junit.xml"]).expect(1).says("cycles grew");
     assert_eq!(project.read("junit.xml"), report("junit").stdout);
     project.gate(&["-o", "avrprof-baseline.json"]).refuses("would replace it");
+    project.avrprof(&["report", "avrprof-baseline.json"]).refuses("is not a report");
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! Reads back the JSON that a command saved.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -17,41 +16,63 @@ use crate::{Error, files};
 const MOST_TABLE_BYTES: usize = 16 << 20;
 const LONGEST_LABEL: usize = 1000;
 const MOST_CALL_NODES: usize = 1 << 16;
-const FOREIGN: &str = "is not a report that avrprof saved";
 
-/// A JSON object in a format that this release reads, of a kind that is still to be told.
+/// Whose report a file is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Of `run`, `profile` or `call`.
+    Profile,
+    Papers,
+    Compare,
+    Gate,
+    Diff,
+}
+
+/// The fields that tell the kinds apart.
+#[derive(Deserialize)]
+struct Outline {
+    format: u64,
+    cells: Option<IgnoredAny>,
+    crossovers: Option<IgnoredAny>,
+    cases: Option<IgnoredAny>,
+    passed: Option<IgnoredAny>,
+    files: Option<IgnoredAny>,
+    cycles: Option<IgnoredAny>,
+}
+
+/// A JSON object in a format that this release reads.
 pub struct Saved {
+    pub kind: Kind,
     path: PathBuf,
     text: String,
-    fields: BTreeMap<String, IgnoredAny>,
 }
 
 impl Saved {
     /// `file` is the contents of what messages call `path`.
     pub fn new(path: &Path, file: Vec<u8>) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: Option<serde_json::Number>,
-        }
-
         let text = files::decode(file);
+        let foreign = || unusable(path, "is not a report that avrprof saved");
         match text.trim_start().chars().next() {
             None => return Err(unusable(path, "is empty")),
             Some('{') => {}
-            Some(_) => return Err(unusable(path, FOREIGN)),
+            Some(_) => return Err(foreign()),
         }
-        let fields = serde_json::from_str(&text).map_err(|error| damaged(path, error))?;
-        let version = serde_json::from_str::<Version>(&text).ok();
-        match version.and_then(|version| version.format?.as_u64()) {
-            None | Some(0) => Err(unusable(path, FOREIGN)),
-            Some(format) if format > FORMAT.into() => Err(newer(path.display(), format, FORMAT)),
-            Some(_) => Ok(Self { path: path.to_owned(), text, fields }),
-        }
-    }
-
-    /// Whether the object has `field`, which tells the commands' reports apart.
-    pub fn has(&self, field: &str) -> bool {
-        self.fields.contains_key(field)
+        let outline = serde_json::from_str(&text)
+            .map_err(|error| if error.is_data() { foreign() } else { damaged(path, error) })?;
+        let kind = match outline {
+            Outline { format: 0, .. } => return Err(foreign()),
+            Outline { format, .. } if format > FORMAT.into() => {
+                return Err(newer(path.display(), format, FORMAT));
+            }
+            Outline { cells: Some(_), .. } => Kind::Papers,
+            Outline { crossovers: Some(_), .. } => Kind::Compare,
+            // A baseline has cases too.
+            Outline { cases: Some(_), passed: Some(_), .. } => Kind::Gate,
+            Outline { files: Some(_), .. } => Kind::Diff,
+            Outline { cycles: Some(_), .. } => Kind::Profile,
+            _ => return Err(foreign()),
+        };
+        Ok(Self { kind, path: path.to_owned(), text })
     }
 
     /// As the model of any command.
@@ -81,8 +102,8 @@ impl Saved {
 
     /// As the report of `profile` or `call`.
     pub fn report(&self) -> Result<Report, Error> {
-        if !self.has("cycles") && !self.has("functions") {
-            return Err(unusable(&self.path, FOREIGN));
+        if self.kind != Kind::Profile {
+            return Err(unusable(&self.path, "is not a report of `profile` or `call`"));
         }
         let report = self.parse()?;
         match flaw(&report) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use avrprof_analysis::files;
 use avrprof_analysis::report::Report;
-use avrprof_analysis::saved::Saved;
+use avrprof_analysis::saved::{Kind, Saved};
 use avrprof_image::did_you_mean;
 use avrprof_image::limits::FILE_BYTES;
 use avrprof_papers::compare::{MOST_METHODS, MOST_RESULTS};
@@ -53,32 +53,38 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     } else {
         Saved::new(&file, files::read(&file, FILE_BYTES)?)?
     };
-    if !names.is_empty() && !saved.has("addresses") {
+    if !names.is_empty() && saved.kind != Kind::Profile {
         return Err(Error::new("`--function` needs a report of `profile` or `call`"));
     }
-    if saved.has("cells") {
-        let rerun = saved.parse_within(&[("cells", 1000), ("experiments", 1000)])?;
-        kernels::report(&destination, &rerun, papers::document)?;
-    } else if saved.has("crossovers") {
-        let comparison = saved.parse_within(&[
-            ("methods", MOST_METHODS),
-            ("bits", MOST_RESULTS),
-            ("results", MOST_RESULTS),
-        ])?;
-        kernels::report(&destination, &comparison, compare::document)?;
-    } else if saved.has("cases") {
-        let rendered = gate::render(&saved.parse()?, destination.format);
-        destination.write(&rendered.map_err(Error::new)?)?;
-    } else if saved.has("files") {
-        let rendered = diff::render(&saved.parse()?, destination.format, detail.top.rows());
-        destination.write(&rendered.map_err(Error::new)?)?;
-    } else {
-        let mut report = saved.report()?;
-        if !names.is_empty() {
-            names.iter().try_for_each(|name| check_ran(&report, name))?;
-            report.narrow(&names);
+    match saved.kind {
+        Kind::Papers => {
+            let rerun = saved.parse_within(&[("cells", 1000), ("experiments", 1000)])?;
+            kernels::report(&destination, &rerun, papers::document)?;
         }
-        detail.write(&report, &destination)?;
+        Kind::Compare => {
+            let comparison = saved.parse_within(&[
+                ("methods", MOST_METHODS),
+                ("bits", MOST_RESULTS),
+                ("results", MOST_RESULTS),
+            ])?;
+            kernels::report(&destination, &comparison, compare::document)?;
+        }
+        Kind::Gate => {
+            let rendered = gate::render(&saved.parse()?, destination.format);
+            destination.write(&rendered.map_err(Error::new)?)?;
+        }
+        Kind::Diff => {
+            let rendered = diff::render(&saved.parse()?, destination.format, detail.top.rows());
+            destination.write(&rendered.map_err(Error::new)?)?;
+        }
+        Kind::Profile => {
+            let mut report = saved.report()?;
+            if !names.is_empty() {
+                names.iter().try_for_each(|name| check_ran(&report, name))?;
+                report.narrow(&names);
+            }
+            detail.write(&report, &destination)?;
+        }
     }
     Ok(Status::Success)
 }
