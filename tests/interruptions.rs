@@ -97,6 +97,9 @@ fn a_closed_pipe_ends_an_endless_run_quietly() {
     let mut job = Job::start(&scratch, "run hello.elf");
     job.child.stdout.take().unwrap().read_exact(&mut [0; 6]).unwrap();
     assert_eq!(job.end().expect(0).stderr, "");
+
+    let script = format!("'{}' profile hello.elf 2>&1 | head -1", env!("CARGO_BIN_EXE_avrprof"));
+    assert_eq!(scratch.tool("sh", &["-c", &script]), "hello\n");
 }
 
 #[test]

@@ -94,7 +94,9 @@ impl Layout {
         let Some(spare) = room.len().checked_sub(needed) else {
             let message =
                 format!("the arguments need {needed} bytes of RAM, and {} are free", room.len());
-            return Err(Error::new(message).help("enlarge it, as with `--ram 60k`"));
+            let enlarged = needed + ram.len() - room.len();
+            let help = "enlarge it, as with `--ram 60k`";
+            return Err(Error::new(message).maybe_help((enlarged <= 60 << 10).then_some(help)));
         };
         // Where RAM is short, the stack needs it more than the guards do.
         let share = 1 + ((spare + offset) / 8).min(spare) / (count + 1);

@@ -41,7 +41,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let focus = names.iter().map(|name| target.image().find(name));
     let focus = focus.collect::<Result<Vec<_>, _>>()?;
 
-    let mut report = firmware.run(&target, &mut Console::stderr())?;
+    let mut report = firmware.run(&target, &mut Console::beside(&destination))?;
     if !focus.is_empty() {
         narrow(&mut report, target.image(), &focus);
     }

@@ -5,7 +5,9 @@ use std::ops::ControlFlow;
 
 use avrprof_analysis::profile::Observer;
 use avrprof_analysis::report::Stop;
+use same_file::Handle;
 
+use super::output::Destination;
 use super::{Error, Progress, interrupt, interrupted};
 
 pub struct Console {
@@ -25,7 +27,14 @@ impl Console {
         Self { stream: Box::new(io::stdout()), shares_stderr, is_result: true, ..Self::stderr() }
     }
 
-    pub fn stderr() -> Self {
+    /// For a run whose report goes to `destination`. If that is down the same pipe, as with
+    /// `2>&1 | head`, then there is no use in going on once the pipe is closed.
+    pub fn beside(destination: &Destination) -> Self {
+        let streams = || Some(Handle::stdout().ok()? == Handle::stderr().ok()?);
+        Self { is_result: destination.path.is_none() && streams() == Some(true), ..Self::stderr() }
+    }
+
+    fn stderr() -> Self {
         Self {
             stream: Box::new(io::stderr()),
             shares_stderr: true,
