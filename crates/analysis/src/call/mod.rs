@@ -1,8 +1,8 @@
 //! Calls one function of an image, with no harness, and checks what it does.
 //!
-//! A [`plan`] fixes where everything lies. Each run draws a [`case`] from the seed and its own
-//! number, and a [`bench`] runs and judges it. The [`campaign`] shares the runs among threads and
-//! keeps only which failed first; [`verdict`] repeats those one instruction at a time.
+//! A `plan` fixes where everything lies. Each run draws a `case` from the seed and its own
+//! number, and a `bench` runs and judges it. The `campaign` shares the runs among threads and
+//! keeps only which failed first; `verdict` repeats those one instruction at a time.
 
 mod argument;
 pub(crate) mod bench;
