@@ -1,6 +1,4 @@
-//! Cranelift, on the caller's thread or on one of its own.
-
-use std::sync::mpsc::{self, Receiver, Sender};
+//! Cranelift, set up for traces.
 
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::Function;
@@ -23,6 +21,14 @@ impl HostCode {
 pub struct Job {
     pub trace: Trace,
     pub first_counter: usize,
+    pub first_script: usize,
+}
+
+pub enum Compiled {
+    /// The way in and the way out, which come before any trace.
+    Stubs([HostCode; 2]),
+    /// With no code if Cranelift has refused it.
+    Trace(Box<Job>, Option<HostCode>),
 }
 
 pub struct Compiler {
@@ -54,52 +60,15 @@ impl Compiler {
         Some(HostCode(compiled.code_buffer().to_vec()))
     }
 
-    /// The way in and the way out.
-    pub fn stubs(&mut self) -> Option<[HostCode; 2]> {
+    pub fn stubs(&mut self) -> Option<Compiled> {
         let (layout, convention) = (self.layout, self.isa.default_call_conv());
         let way_in = self.compile(|function| lower::stubs::way_in(layout, convention, function))?;
-        Some([way_in, self.compile(|function| lower::stubs::way_out(layout, function))?])
+        Some(Compiled::Stubs([way_in, self.compile(lower::stubs::way_out)?]))
     }
 
-    pub fn trace(&mut self, job: &Job) -> Option<HostCode> {
+    pub fn trace(&mut self, job: Box<Job>) -> Compiled {
         let layout = self.layout;
-        self.compile(|function| lower::lower(&job.trace, layout, job.first_counter, function))
-    }
-}
-
-/// A compiler on a second thread, which ends when this is dropped.
-pub struct Background {
-    jobs: Sender<Job>,
-    results: Receiver<(Job, Option<HostCode>)>,
-    waiting: usize,
-}
-
-impl Background {
-    pub fn start(like: &Compiler) -> Option<Self> {
-        let mut compiler = Compiler { isa: like.isa.clone(), context: Context::new(), ..*like };
-        let ((jobs, inbox), (outbox, results)) = (mpsc::channel::<Job>(), mpsc::channel());
-        let work = move || {
-            inbox.into_iter().try_for_each(|job| {
-                let code = compiler.trace(&job);
-                outbox.send((job, code)).ok()
-            })
-        };
-        std::thread::Builder::new().name("jit".to_owned()).spawn(work).ok()?;
-        Some(Self { jobs, results, waiting: 0 })
-    }
-
-    /// How many jobs have not been collected.
-    pub fn waiting(&self) -> usize {
-        self.waiting
-    }
-
-    pub fn submit(&mut self, job: Job) {
-        self.waiting += usize::from(self.jobs.send(job).is_ok());
-    }
-
-    pub fn collect(&mut self) -> Option<(Job, Option<HostCode>)> {
-        let result = (self.waiting > 0).then(|| self.results.try_recv().ok())??;
-        self.waiting -= 1;
-        Some(result)
+        let code = self.compile(|function| lower::lower(&job, layout, function));
+        Compiled::Trace(job, code)
     }
 }

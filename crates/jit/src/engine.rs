@@ -5,20 +5,26 @@ use avrprof_sim::program::{Marks, Program};
 use avrprof_sim::{Accelerator, Machine};
 use rustc_hash::FxHashMap;
 
-use crate::compiler::{Background, Compiler, HostCode, Job};
+use crate::compiler::Compiled;
+use crate::events::Events;
+use crate::layout::Layout;
+use crate::queue::Queue;
 use crate::record::{Hints, record};
 use crate::runtime::Runtime;
 use crate::select::Selector;
 use crate::trace::Target;
 
-/// Starting the compiler costs a run about as long as interpreting this many cycles.
-const WARM_UP_CYCLES: u64 = 1_000_000;
+/// A shorter run would be over before the first trace is compiled.
+const WARM_UP_CYCLES: u64 = 200_000;
 /// How many cycles are interpreted between two looks for hot code, at least.
 const SURVEY_CYCLES: u64 = 8192;
-/// How often a block is interpreted before it is worth a trace.
+/// Compiling a block takes as long as interpreting it this often. A young run waits for that.
+const BREAK_EVEN: u64 = 1024;
+/// A run that has lasted this many cycles will likely last many more, and compiles what is `HOT`.
+const LONG_RUN_CYCLES: u64 = 1_000_000;
 const HOT: u64 = 64;
-/// Enough to keep the compiler busy, and few enough that each choice is a recent one.
-const MAX_WAITING: usize = 4;
+/// Once events have become so frequent that traces are this many times too long, all start over.
+const TOO_LONG: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -39,6 +45,9 @@ pub struct Jit {
     handed_over: Option<u64>,
     interpreted: u64,
     next_survey: u64,
+    events: Events,
+    /// The cycles of the longest trace.
+    longest: u32,
 }
 
 enum Stage {
@@ -49,8 +58,7 @@ enum Stage {
 
 struct Running {
     runtime: Runtime,
-    compiler: Compiler,
-    background: Option<Background>,
+    queue: Queue,
 }
 
 impl Jit {
@@ -63,6 +71,8 @@ impl Jit {
             handed_over: None,
             interpreted: 0,
             next_survey: if mode == Mode::Tiered { WARM_UP_CYCLES } else { 0 },
+            events: Events::default(),
+            longest: 0,
         }
     }
 
@@ -76,12 +86,11 @@ impl Jit {
     /// Sets up at the first need, so that a short run pays nothing.
     fn start(&mut self, machine: &Machine) -> Option<&mut Running> {
         if matches!(self.stage, Stage::NotStarted) {
-            let running =
-                Runtime::new(machine.config(), &machine.program).map(|(runtime, compiler)| {
-                    let background =
-                        (self.mode == Mode::Tiered).then(|| Background::start(&compiler));
-                    Box::new(Running { runtime, compiler, background: background.flatten() })
-                });
+            let layout = Layout::new(machine.config(), &machine.program);
+            let elsewhere = (self.mode == Mode::Tiered).then(|| Queue::elsewhere(layout)).flatten();
+            let running = elsewhere.or_else(|| Queue::here(layout)).map(|queue| {
+                Box::new(Running { runtime: Runtime::new(layout, &machine.program), queue })
+            });
             self.stage = running.map_or(Stage::Unavailable, Stage::Running);
         }
         self.running()
@@ -93,7 +102,8 @@ impl Jit {
         self.selector.claim(head);
         self.start(machine).filter(|running| !running.runtime.is_full())?;
         let zeros = zero_registers(machine) & self.zeros.get(&head).unwrap_or(&u32::MAX);
-        let trace = record(machine, head, &Hints { selector: &self.selector, zeros });
+        let cycles = self.events.trace_cycles(machine.cycles);
+        let trace = record(machine, head, &Hints { selector: &self.selector, zeros, cycles });
         let program = &mut machine.program;
         let Some(trace) = trace else {
             // The interpreter does this instruction, and compiled code may follow it.
@@ -102,18 +112,13 @@ impl Jit {
             return None;
         };
         self.zeros.insert(head, trace.zeros);
+        self.longest = self.longest.max(trace.longest());
         self.selector.cover(&trace);
         if let Target::Known(end) = trace.end.target {
             self.want_after(program, head, end);
         }
         let running = self.running()?;
-        let job = running.runtime.admit(trace)?;
-        if let Some(background) = &mut running.background {
-            background.submit(job);
-        } else {
-            let code = running.compiler.trace(&job);
-            self.install(program, job, code);
-        }
+        running.queue.submit(running.runtime.admit(trace, &mut machine.calls)?);
         Some(())
     }
 
@@ -150,34 +155,35 @@ impl Jit {
         }
     }
 
-    fn install(&mut self, program: &mut Program, job: Job, code: Option<HostCode>) {
-        self.selector.uncover(&job.trace, program);
-        let (Some(code), head) = (code, job.trace.head) else { return };
-        if let Stage::Running(running) = std::mem::replace(&mut self.stage, Stage::Unavailable) {
-            let Running { runtime, compiler, background } = *running;
-            if let Some(runtime) = runtime.install(job, &code, program) {
-                self.stage = Stage::Running(Box::new(Running { runtime, compiler, background }));
-                program.mark(head, Marks::ACCELERATED, true);
+    /// Installs what has been compiled. `None` if the host turns out not to run it.
+    fn collect(&mut self, program: &mut Program) -> Option<()> {
+        let Stage::Running(running) = &mut self.stage else { return Some(()) };
+        while let Some(compiled) = running.queue.collect().ok()? {
+            match compiled {
+                Compiled::Stubs(stubs) => running.runtime.install_stubs(&stubs)?,
+                Compiled::Trace(job, code) => {
+                    self.selector.uncover(&job.trace, program);
+                    let Some(code) = code else { continue };
+                    program.mark(job.trace.head, Marks::ACCELERATED, true);
+                    running.runtime.install(*job, &code)?;
+                }
             }
         }
-    }
-
-    fn collect(&mut self, program: &mut Program) {
-        while let Some((job, code)) = self.running().and_then(|r| r.background.as_mut()?.collect())
-        {
-            self.install(program, job, code);
-        }
+        Some(())
     }
 
     fn has_room(&mut self) -> bool {
-        let background = self.running().and_then(|running| running.background.as_ref());
-        background.is_none_or(|background| background.waiting() < MAX_WAITING)
+        self.running().is_none_or(|running| running.queue.has_room())
     }
 
     fn survey(&mut self, machine: &mut Machine) {
         // A survey reads every candidate, so with many of them it comes less often.
         self.next_survey = self.interpreted + SURVEY_CYCLES + 8 * self.selector.candidates() as u64;
-        let heat = if self.mode == Mode::Tiered { HOT } else { 1 };
+        let heat = match self.mode {
+            Mode::Eager => 1,
+            Mode::Tiered if machine.awake_cycles() < LONG_RUN_CYCLES => BREAK_EVEN,
+            Mode::Tiered => HOT,
+        };
         // The trace is recorded when the machine next arrives there, with its registers to go by.
         if self.has_room()
             && let Some(head) = self.selector.survey(&machine.program, heat)
@@ -197,11 +203,22 @@ impl Accelerator for Jit {
             return u64::MAX;
         }
         self.interpreted += self.handed_over.map_or(0, |then| machine.cycles.saturating_sub(then));
+        self.events.note(machine.cycles, deadline);
         if self.interpreted >= self.next_survey {
-            self.survey(machine);
+            if self.mode == Mode::Tiered
+                && self.longest > TOO_LONG * self.events.trace_cycles(machine.cycles)
+            {
+                self.forget(&mut machine.program);
+            } else {
+                self.survey(machine);
+            }
         }
         loop {
-            self.collect(&mut machine.program);
+            if self.collect(&mut machine.program).is_none() {
+                self.forget(&mut machine.program);
+                self.stage = Stage::Unavailable;
+                return u64::MAX;
+            }
             let cycles = deadline.saturating_sub(machine.cycles + 1);
             let Some(running) = self.running().filter(|r| r.runtime.has_trace(machine.pc)) else {
                 if self.arrive(machine) { continue } else { break }
@@ -212,7 +229,7 @@ impl Accelerator for Jit {
             }
         }
         self.handed_over = Some(machine.cycles);
-        machine.cycles + (self.next_survey - self.interpreted)
+        machine.cycles + self.next_survey.saturating_sub(self.interpreted)
     }
 
     fn flush_counts(&mut self, program: &mut Program) {
@@ -223,11 +240,10 @@ impl Accelerator for Jit {
     }
 
     fn forget(&mut self, program: &mut Program) {
-        if self.handed_over.is_none() {
-            return;
+        if self.handed_over.is_some() || self.running().is_some() {
+            self.flush_counts(program);
+            program.unmark_all(Marks::ACCELERATED);
+            *self = Self { events: std::mem::take(&mut self.events), ..Self::new(self.mode) };
         }
-        self.flush_counts(program);
-        program.unmark_all(Marks::ACCELERATED);
-        *self = Self::new(self.mode);
     }
 }

@@ -102,6 +102,8 @@ struct Entry {
     node: Node,
     /// No bit from this one up is set.
     width: u32,
+    /// The most that the value can be. Products and sums often stay short of their width's.
+    most: u64,
     /// How many nodes there were once the last load that this one needs had been made.
     ready_at: u32,
 }
@@ -162,6 +164,12 @@ impl Graph {
         needed
     }
 
+    /// Whether `id`, or anything that it needs, is `such` a node.
+    pub fn needs(&self, id: Id, such: impl Fn(Node) -> bool) -> bool {
+        let needed = self.needed_by([id]);
+        self.ids().any(|id| needed[id.index()] && such(self[id]))
+    }
+
     pub fn as_constant(&self, id: Id) -> Option<u64> {
         match self[id] {
             Node::Constant(value) => Some(value),
@@ -170,11 +178,37 @@ impl Graph {
     }
 
     fn intern(&mut self, node: Node, width: u32) -> Id {
-        *self.known.entry(node).or_insert_with(|| {
+        let id = Id(self.entries.len() as u32);
+        // Most nodes are flags that nothing will need, and not worth looking up.
+        let is_flag = width == 1 || matches!(node, Node::Bitwise(Bitwise::Xor | Bitwise::And, ..));
+        let is_leaf = node.operands().next().is_none();
+        let known = if is_flag && !is_leaf { id } else { *self.known.entry(node).or_insert(id) };
+        if known == id {
             let ready_at = node.operands().map(|id| self.entries[id.index()].ready_at).max();
-            self.entries.push(Entry { node, width, ready_at: ready_at.unwrap_or(0) });
-            Id(self.entries.len() as u32 - 1)
-        })
+            let most = self.bound(node).min(mask(width));
+            self.entries.push(Entry { node, width, most, ready_at: ready_at.unwrap_or(0) });
+        }
+        known
+    }
+
+    fn most(&self, id: Id) -> u64 {
+        self.entries[id.index()].most
+    }
+
+    /// What `node` cannot exceed before it is cut to its width.
+    fn bound(&self, node: Node) -> u64 {
+        match node {
+            Node::Constant(value) => value,
+            Node::Field { of, shift, .. } => self.most(of) >> shift,
+            Node::Join { low, width, high } => self.most(low) + (self.most(high) << width),
+            Node::Sum(sum) if !sum.subtract => node.operands().map(|id| self.most(id)).sum(),
+            Node::Product(a, b) => self.most(a) * self.most(b),
+            _ => u64::MAX,
+        }
+    }
+
+    pub fn may_carry(&self, sum: Sum) -> bool {
+        self.bound(Node::Sum(sum)) > mask(sum.width)
     }
 
     pub fn constant(&mut self, value: u64) -> Id {
@@ -191,7 +225,8 @@ impl Graph {
 
     pub fn load(&mut self, address: Address) -> Id {
         let id = Id(self.entries.len() as u32);
-        self.entries.push(Entry { node: Node::Load(address), width: 8, ready_at: id.0 + 1 });
+        let node = Node::Load(address);
+        self.entries.push(Entry { node, width: 8, most: mask(8), ready_at: id.0 + 1 });
         id
     }
 
@@ -286,6 +321,7 @@ impl Graph {
             }
             [_, Some(0), Some(0)] => [sum.a, sum.carry],
             [Some(0), _, Some(0)] if !sum.subtract => [sum.b, sum.carry],
+            _ if !self.may_carry(sum) => [self.intern(Node::Sum(sum), sum.width), self.constant(0)],
             _ => {
                 let result = self.intern(Node::Sum(sum), sum.width);
                 [result, self.intern(Node::Carry(result), 1)]

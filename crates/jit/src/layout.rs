@@ -5,24 +5,25 @@ use avrprof_sim::Config;
 use avrprof_sim::program::Program;
 
 /// The most cycles that compiled code runs at a stretch, which bounds what it logs.
-pub const SLICE_CYCLES: u64 = 1 << 14;
+pub const SLICE_CYCLES: u64 = 1 << 16;
 /// For the exits and detours of all traces together.
 pub const MAX_COUNTERS: usize = 1 << 17;
 
-/// One block of 64-bit words, by word index: what compiled code hands back, a counter for each
-/// exit, the host code for each flash address, and a copy of flash.
+/// One block of 64-bit words, by word index: the run's own three, a counter for each exit, the
+/// host code for each flash address, and a copy of flash.
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
     pub program_words: u32,
     pub program_bytes: u32,
     pub flash_mask: u32,
-    /// Where the block is, once it has been allocated.
-    pub base: usize,
 }
 
 impl Layout {
+    /// Where compiled code left off.
     pub const PC: usize = 0;
+    /// The cycles that may still pass.
     pub const BUDGET: usize = 1;
+    /// The host's address of the next entry of the call log.
     pub const LOG_END: usize = 2;
     pub const COUNTERS: usize = 3;
     pub const ENTRIES: usize = Self::COUNTERS + MAX_COUNTERS;
@@ -30,12 +31,12 @@ impl Layout {
     pub fn new(config: &Config, program: &Program) -> Self {
         let program_bytes = program.flash().len() as u32;
         let program_words = program_bytes.div_ceil(2);
-        Self { program_words, program_bytes, flash_mask: config.flash_mask(), base: 0 }
+        Self { program_words, program_bytes, flash_mask: config.flash_mask() }
     }
 
-    /// The host's address of the word with this index.
-    pub fn address(self, index: usize) -> i64 {
-        (self.base + 8 * index) as i64
+    /// Where the word with this index lies in the block.
+    pub fn offset(index: usize) -> i32 {
+        i32::try_from(8 * index).expect("flash is a few megabytes at most")
     }
 
     /// The entry for `address`, which outside the program is the way out.

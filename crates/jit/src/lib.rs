@@ -9,9 +9,11 @@
 mod code;
 mod compiler;
 mod engine;
+mod events;
 mod expression;
 mod layout;
 mod lower;
+mod queue;
 mod record;
 mod runtime;
 mod select;

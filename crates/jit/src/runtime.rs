@@ -1,21 +1,19 @@
 //! Holds compiled traces, runs them, and hands what they counted and logged to the machine.
 
-use std::mem::MaybeUninit;
-
 use avrprof_isa::WordAddress;
-use avrprof_sim::calls::Entry;
+use avrprof_sim::calls::{CallLog, Entry};
 use avrprof_sim::program::Program;
-use avrprof_sim::{Config, Machine, State};
+use avrprof_sim::{Machine, State};
 
 use crate::code::CodeMemory;
-use crate::compiler::{Compiler, HostCode, Job};
+use crate::compiler::{HostCode, Job};
 use crate::layout::{Layout, MAX_COUNTERS, SLICE_CYCLES};
 use crate::trace::{Tally, Trace};
 
 /// With this much host code, the rest of a program stays with the interpreter.
 const MAX_CODE_BYTES: usize = 24 << 20;
 
-type WayIn = unsafe extern "C" fn(*mut State, u64, *mut MaybeUninit<Entry>, u64);
+type WayIn = unsafe extern "C" fn(*mut State, *mut u64, u64);
 
 /// What turns a trace's counters into counts of instructions.
 struct Counted {
@@ -27,57 +25,71 @@ struct Counted {
 pub struct Runtime {
     layout: Layout,
     code: CodeMemory,
-    way_in: usize,
-    /// As [`Layout`] says. It never grows, as compiled code holds its address.
+    /// `None` until the stubs are installed, and once the host has refused executable memory.
+    way_in: Option<usize>,
+    /// As [`Layout`] says.
     shared: Vec<u64>,
     traces: Vec<Counted>,
     counters_taken: usize,
+    scripts_taken: usize,
 }
 
 impl Runtime {
-    /// With the compiler whose code it can run. `None` on a host that Cranelift does not support,
-    /// or that refuses executable memory.
-    pub fn new(config: &Config, program: &Program) -> Option<(Self, Compiler)> {
-        let mut layout = Layout::new(config, program);
+    pub fn new(layout: Layout, program: &Program) -> Self {
         let mut shared = vec![0u64; layout.words()];
-        layout.base = shared.as_mut_ptr().expose_provenance();
-        let mut compiler = Compiler::new(layout)?;
-        let mut code = CodeMemory::default();
-        let [way_in, way_out] = compiler.stubs()?;
-        let way_in = code.add(&way_in)?.expose_provenance();
-        let way_out = code.add(&way_out)?.expose_provenance();
-        shared[Layout::ENTRIES..=layout.way_out()].fill(way_out as u64);
         for (index, word) in shared[layout.flash()..].iter_mut().enumerate() {
             let byte = |at| program.flash().get(8 * index + at).copied().unwrap_or(0xff);
             *word = u64::from_ne_bytes(std::array::from_fn(byte));
         }
-        let runtime = Self { layout, code, way_in, shared, traces: Vec::new(), counters_taken: 0 };
-        Some((runtime, compiler))
+        let code = CodeMemory::default();
+        Self {
+            layout,
+            code,
+            way_in: None,
+            shared,
+            traces: Vec::new(),
+            counters_taken: 0,
+            scripts_taken: 0,
+        }
     }
 
     pub fn is_full(&self) -> bool {
         self.code.bytes() >= MAX_CODE_BYTES || self.counters_taken >= MAX_COUNTERS
     }
 
-    /// Sets counters aside for `trace`. `None` if there are not enough.
-    pub fn admit(&mut self, trace: Trace) -> Option<Job> {
-        let first_counter = self.counters_taken;
+    /// Sets counters aside for `trace`, and numbers its scripts. `None` if there are too few.
+    pub fn admit(&mut self, mut trace: Trace, calls: &mut CallLog) -> Option<Box<Job>> {
+        let (first_counter, first_script) = (self.counters_taken, self.scripts_taken);
+        for script in trace.scripts.drain(..) {
+            calls.define(self.scripts_taken, script);
+            self.scripts_taken += 1;
+        }
         self.counters_taken += trace.tallies().count();
-        (self.counters_taken <= MAX_COUNTERS).then_some(Job { trace, first_counter })
+        (self.counters_taken <= MAX_COUNTERS)
+            .then(|| Box::new(Job { trace, first_counter, first_script }))
     }
 
-    /// Takes `self`, because a failure leaves the earlier traces unusable too. Their counts are
-    /// then in `program`.
-    pub fn install(mut self, job: Job, code: &HostCode, program: &mut Program) -> Option<Self> {
-        let Job { trace, first_counter } = job;
-        let Some(address) = self.code.add(code) else {
-            self.flush_counts(program);
-            return None;
-        };
-        self.shared[self.layout.entry(trace.head)] = address.expose_provenance() as u64;
+    /// `None` if the host refuses, after which nothing runs any more.
+    fn add(&mut self, code: &HostCode) -> Option<usize> {
+        let address = self.code.add(code).map(<*const u8>::expose_provenance);
+        self.way_in = self.way_in.filter(|_| address.is_some());
+        address
+    }
+
+    pub fn install_stubs(&mut self, [way_in, way_out]: &[HostCode; 2]) -> Option<()> {
+        let (way_in, way_out) = (self.add(way_in)?, self.add(way_out)?);
+        self.shared[Layout::ENTRIES..=self.layout.way_out()].fill(way_out as u64);
+        self.way_in = Some(way_in);
+        Some(())
+    }
+
+    pub fn install(&mut self, job: Job, code: &HostCode) -> Option<()> {
+        let Job { trace, first_counter, .. } = job;
+        let address = self.add(code)?;
+        self.shared[self.layout.entry(trace.head)] = address as u64;
         let tallies = trace.tallies().collect();
         self.traces.push(Counted { path: trace.path, tallies, first_counter });
-        Some(self)
+        Some(())
     }
 
     pub fn has_trace(&self, address: WordAddress) -> bool {
@@ -87,11 +99,14 @@ impl Runtime {
     /// Runs traces from `machine.pc` for at most `cycles`, and returns how many passed.
     #[expect(unsafe_code)]
     pub fn run(&mut self, machine: &mut Machine, cycles: u64) -> u64 {
+        let Some(way_in) = self.way_in else { return 0 };
         let budget = cycles.min(SLICE_CYCLES);
         let entries = machine.calls.open(machine.awake_cycles() + budget);
         // An instruction takes at least a cycle, and logs at most one transfer.
         entries.reserve(budget as usize);
         let log = entries.spare_capacity_mut().as_mut_ptr();
+        self.shared[Layout::BUDGET] = budget;
+        self.shared[Layout::LOG_END] = log.expose_provenance() as u64;
         // SAFETY: `way_in` is the address of a function of this type, in memory that `self.code`
         // keeps executable. It calls only entries of the table, which are the way out or traces
         // compiled for this layout. Whatever the firmware does, those touch nothing else than:
@@ -101,10 +116,9 @@ impl Runtime {
         // - `shared`, at a counter from `admit`, or an index that `umin` holds inside its table;
         // - `log`, with at most one entry for each cycle of the budget, which no trace overdraws.
         unsafe {
-            let way_in = std::mem::transmute::<*const u8, WayIn>(
-                std::ptr::with_exposed_provenance(self.way_in),
-            );
-            way_in(&mut *machine.state, budget, log, machine.pc.0.into());
+            let way_in =
+                std::mem::transmute::<*const u8, WayIn>(std::ptr::with_exposed_provenance(way_in));
+            way_in(&mut *machine.state, self.shared.as_mut_ptr(), machine.pc.0.into());
         }
         let logged = (self.shared[Layout::LOG_END] as usize - log.addr()) / size_of::<Entry>();
         // SAFETY: compiled code has written every field of each entry up to the end of the log.

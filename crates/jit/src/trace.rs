@@ -4,6 +4,7 @@ use std::mem::offset_of;
 use std::ops::Range;
 
 use avrprof_isa::{Flag, Reg, WordAddress};
+use avrprof_sim::calls::{Logged, Script};
 use avrprof_sim::semantics::Cell;
 use avrprof_sim::{Access, State};
 
@@ -20,6 +21,8 @@ pub struct Place {
 impl Place {
     /// The registers come first, by number.
     pub const REGISTERS: usize = 32;
+    /// The registers and then the flags are a byte each, side by side.
+    pub const BYTES: usize = Self::REGISTERS + Flag::ALL.len();
     pub const LOWEST_SP: usize = Cell::COUNT;
     pub const COUNT: usize = Cell::COUNT + 1;
 
@@ -97,9 +100,9 @@ pub struct Exit {
     pub places: Places,
     pub target: Target,
     pub cycles: u32,
-    /// How many transfers have been logged.
-    pub transfers: u32,
     pub progress: Progress,
+    /// That of a branch which turns off into another function.
+    pub transfer: Option<Transfer>,
 }
 
 impl Exit {
@@ -107,7 +110,12 @@ impl Exit {
     pub fn at_entry(head: WordAddress) -> Self {
         let progress = Progress { instructions: 0, turned_off: false };
         let target = Target::Interpreter(head);
-        Self { places: [None; _], target, cycles: 0, transfers: 0, progress }
+        Self { places: [None; _], target, cycles: 0, progress, transfer: None }
+    }
+
+    fn operands(&self) -> impl Iterator<Item = Id> {
+        let logged = self.transfer.iter().flat_map(Transfer::operands);
+        self.changed().map(|(_, value)| value).chain(self.target.operand()).chain(logged)
     }
 
     /// The places that do not hold what they did on entry, with their values.
@@ -137,19 +145,33 @@ pub enum Tally {
     Detour(Detour),
 }
 
+/// A call, return or jump that the call stack is told of.
+#[derive(Clone, Copy, Debug)]
+pub struct Transfer {
+    pub kind: Logged,
+    pub from: WordAddress,
+    /// From the start of the trace.
+    pub cycles: u32,
+    pub to: Target,
+    pub sp: Id,
+    pub lowest_sp: Id,
+    /// Which of the trace's scripts starts with this call, and is logged in its place.
+    pub script: Option<usize>,
+}
+
+impl Transfer {
+    pub fn operands(&self) -> impl Iterator<Item = Id> + use<> {
+        [self.sp, self.lowest_sp].into_iter().chain(self.to.operand())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Step {
     Store {
         address: Address,
         value: Id,
     },
-    /// Logs a transfer for the call stack.
-    Log {
-        site: u32,
-        to: Target,
-        sp: Id,
-        lowest_sp: Id,
-    },
+    Log(Transfer),
     /// Counts the detour if the bit `condition` is set.
     Detour {
         condition: Id,
@@ -173,7 +195,7 @@ impl Step {
     pub fn exit(&self) -> Option<&Exit> {
         match self {
             Self::Guards { exit, .. } | Self::Branch { exit, .. } => Some(exit),
-            Self::Store { .. } | Self::Log { .. } | Self::Detour { .. } => None,
+            Self::Store { .. } | Self::Log(_) | Self::Detour { .. } => None,
         }
     }
 
@@ -181,9 +203,7 @@ impl Step {
     pub fn operands(&self) -> Vec<Id> {
         match *self {
             Self::Store { address, value } => vec![address.base, value],
-            Self::Log { to, sp, lowest_sp, .. } => {
-                [sp, lowest_sp].into_iter().chain(to.operand()).collect()
-            }
+            Self::Log(ref transfer) => transfer.operands().collect(),
             Self::Guards { ref guards, .. } => guards.iter().filter_map(|g| g.operand()).collect(),
             Self::Branch { condition, .. } | Self::Detour { condition, .. } => vec![condition],
         }
@@ -207,6 +227,9 @@ pub struct Trace {
     pub steps: Vec<(usize, Step)>,
     pub end: Exit,
     pub carried: Vec<Carried>,
+    pub scripts: Vec<Script>,
+    /// The chance of getting to the end.
+    pub chance: f64,
     /// The instructions, each with whether it took its branch or skip.
     pub path: Vec<(WordAddress, bool)>,
     /// The registers that the guards need to be zero, a bit for each.
@@ -231,13 +254,24 @@ impl Trace {
         self.end.target == Target::Known(self.head)
     }
 
+    /// The most cycles that may pass before the trace is left or starts again.
+    pub fn longest(&self) -> u32 {
+        self.exits().map(|exit| exit.cycles).max().unwrap_or(0)
+    }
+
+    /// Whether a loop's laps may see different values of `id`.
+    pub fn varies(&self, id: Id) -> bool {
+        self.graph.needs(id, |node| match node {
+            Node::Input(place) => self.end.places[place].is_some(),
+            node => matches!(node, Node::Carried(_) | Node::Load(_)),
+        })
+    }
+
     /// For each node, whether anything needs it.
     pub fn needed(&self) -> Vec<bool> {
         let guards = self.guards.iter().filter_map(|guard| guard.operand());
         let steps = self.steps.iter().flat_map(|(_, step)| step.operands());
-        let exits = self
-            .exits()
-            .flat_map(|exit| exit.changed().map(|(_, value)| value).chain(exit.target.operand()));
+        let exits = self.exits().flat_map(Exit::operands);
         let carried = self.carried.iter().map(|carried| carried.next);
         self.graph.needed_by(guards.chain(steps).chain(exits).chain(carried))
     }

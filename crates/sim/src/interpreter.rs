@@ -76,9 +76,8 @@ impl Machine {
             jumped
         };
         self.pc = self.program.wrap(self.pc);
-        let leaves = if jumped { Marks::TARGET_LEAVES } else { Marks::NEXT_LEAVES };
         // A function whose last instruction ends the run does not run into the next.
-        if slot.marks.any_of(leaves) && self.stopping != Some(Stop::Sleep) {
+        if slot.marks.any_of(Marks::leaves(jumped)) && self.stopping != Some(Stop::Sleep) {
             self.transfer(TransferKind::Jump, from, self.pc);
         }
         if jumped && slot.marks.any_of(Marks::JUMPS_TO_ITSELF) {

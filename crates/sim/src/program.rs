@@ -29,6 +29,12 @@ impl Marks {
     pub const INTERPRETED: Self = Self(1 << 7);
     /// The machine may have to stop before this instruction.
     pub const MAY_STOP: Self = Self::BREAKPOINT.with(Self::RETURN_POINT);
+    pub const LEAVES: Self = Self::NEXT_LEAVES.with(Self::TARGET_LEAVES);
+
+    /// The mark of an instruction that leaves its function if it `jumps`, or if it does not.
+    pub const fn leaves(jumps: bool) -> Self {
+        if jumps { Self::TARGET_LEAVES } else { Self::NEXT_LEAVES }
+    }
 
     pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)

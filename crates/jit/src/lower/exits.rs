@@ -3,21 +3,22 @@
 use std::mem::offset_of;
 
 use avrprof_sim::State;
-use avrprof_sim::calls::Entry;
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I8;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
+use super::values::in_bounds;
 use super::write_back::writes;
 use super::{Lowering, stubs};
-use crate::expression::Address;
+use crate::expression::{Address, Id};
 use crate::layout::Layout;
 use crate::trace::{Exit, Guard, Target};
 
 /// A block off the main path, and how many values had been computed before any branch to it.
 #[derive(Clone, Copy)]
 pub struct OffPath {
-    block: Block,
+    pub block: Block,
     computed: usize,
 }
 
@@ -26,13 +27,16 @@ impl Lowering<'_> {
         OffPath { block: self.cursor.func.dfg.make_block(), computed: self.computed.count() }
     }
 
-    /// Goes to `failed` if a guard fails, or if `budget` might not last the trace.
-    pub fn check(&mut self, budget: Option<Value>, guards: &[Guard], failed: OffPath) {
-        if let Some(budget) = budget {
-            let needed = self.trace.exits().map(|exit| i64::from(exit.cycles)).max().unwrap_or(0);
-            let short = self.cursor.ins().icmp_imm_u(IntCC::UnsignedLessThan, budget, needed);
-            self.branch_off(short, false, failed);
-        }
+    /// Goes to `failed` unless the budget lasts for `cycles`.
+    pub fn check_budget(&mut self, cycles: u32, failed: OffPath) {
+        let budget = self.budget();
+        let short =
+            self.cursor.ins().icmp_imm_u(IntCC::UnsignedLessThan, budget, i64::from(cycles));
+        self.branch_off(short, false, failed);
+    }
+
+    /// Goes to `failed` unless all `guards` hold.
+    pub fn check(&mut self, guards: &[Guard], failed: OffPath) {
         for &guard in guards {
             let fails = self.fails(guard);
             self.branch_off(fails, false, failed);
@@ -44,7 +48,7 @@ impl Lowering<'_> {
             Guard::Plain { base, first, last, access } => {
                 let address = Address { base, delta: first };
                 let (pointer, offset) = self.indexed(State::offset_of_extents(access), address);
-                let extent = self.load(8, pointer, offset);
+                let extent = self.cursor.ins().load(I8, in_bounds(), pointer, offset);
                 let span = i64::from(last - first);
                 self.cursor.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, extent, span)
             }
@@ -73,6 +77,19 @@ impl Lowering<'_> {
         self.cursor.insert_block(onward);
     }
 
+    /// Goes to `target` if the bit `condition` equals `when`.
+    pub fn branch(
+        &mut self,
+        condition: Id,
+        when: bool,
+        target: impl FnOnce(&mut Self) -> OffPath,
+    ) -> OffPath {
+        let (value, inverted) = self.test(condition);
+        let target = target(self);
+        self.branch_off(value, inverted == when, target);
+        target
+    }
+
     /// Fills `target` with `exit`.
     pub fn aside(&mut self, target: OffPath, exit: &Exit) {
         let (position, on_path) = (self.cursor.position(), self.computed.clone());
@@ -97,43 +114,52 @@ impl Lowering<'_> {
         }
     }
 
-    pub fn count_exit(&mut self) {
+    pub fn count(&mut self, counter: usize, times: Value) {
+        self.add_to_word(Layout::COUNTERS + counter, times);
+    }
+
+    pub fn count_once(&mut self, counter: usize) {
         let once = self.constant(1);
-        self.count(once);
+        self.count(counter, once);
     }
 
-    pub fn count(&mut self, times: Value) {
-        let counter = self.constant(self.layout.address(Layout::COUNTERS + self.counter));
-        let count = self.load(64, counter, 0);
-        let count = self.cursor.ins().iadd(count, times);
-        self.store(64, count, counter, 0);
+    /// The cycles that might pass from the start of the trace or lap, plus what detours have saved.
+    pub fn budget(&mut self) -> Value {
+        self.budget.unwrap_or_else(|| self.word(Layout::BUDGET))
     }
 
-    pub fn budget_and_log_after(&mut self, exit: &Exit) -> [Value; 2] {
-        let logged = i64::from(exit.transfers) * size_of::<Entry>() as i64;
-        [self.plus(self.budget, -i64::from(exit.cycles)), self.plus(self.log, logged)]
+    pub fn budget_after(&mut self, cycles: u32) -> Value {
+        let budget = self.budget();
+        self.plus(budget, -i64::from(cycles))
     }
 
     pub fn leave(&mut self, exit: &Exit) {
         let computed_pc = exit.target.operand().map(|_| self.address_of(exit.target));
+        let logged = self.logged;
+        if let Some(transfer) = &exit.transfer {
+            self.log(transfer, None);
+        }
         let pending = exit.changed().filter(|&(place, value)| self.written[place] != Some(value));
         self.write_back(&writes(self.graph, &pending.collect::<Vec<_>>()));
         if exit.progress.instructions > 0 {
-            self.count_exit();
+            self.count_once(self.counter);
         }
-        let [budget, log] = self.budget_and_log_after(exit);
+        if exit.cycles > 0 || self.budget.is_some() {
+            let budget = self.budget_after(exit.cycles);
+            self.set_word(Layout::BUDGET, budget);
+        }
+        self.extend_log();
+        self.logged = logged;
         if exit.target == Target::Known(self.trace.head) {
-            return self.jump(self.head, budget, log, &[]);
+            self.cursor.ins().jump(self.head, &[]);
+            return;
         }
         let pc = computed_pc.unwrap_or_else(|| self.address_of(exit.target));
-        let entry = match exit.target {
-            Target::Known(address) => {
-                self.constant(self.layout.address(self.layout.entry(address)))
-            }
-            Target::Interpreter(_) => self.constant(self.layout.address(self.layout.way_out())),
-            Target::Computed(_) => stubs::entry(&mut self.cursor, self.layout, pc),
+        let code = match exit.target {
+            Target::Known(address) => self.word(self.layout.entry(address)),
+            Target::Interpreter(_) => self.word(self.layout.way_out()),
+            Target::Computed(_) => stubs::code(&mut self.cursor, self.layout, self.shared, pc),
         };
-        let code = self.load(64, entry, 0);
-        self.cursor.ins().return_call_indirect(self.chain, code, &[self.state, budget, log, pc]);
+        self.cursor.ins().return_call_indirect(self.chain, code, &[self.state, self.shared, pc]);
     }
 }

@@ -4,6 +4,8 @@
 //! between them. Each takes the arguments of [`signature`].
 
 mod exits;
+mod laps;
+mod log;
 mod schedule;
 pub mod stubs;
 mod values;
@@ -12,22 +14,20 @@ mod write_back;
 use std::mem::offset_of;
 
 use avrprof_sim::State;
-use avrprof_sim::calls::Entry;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{
-    AbiParam, Block, BlockArg, Function, InstBuilder, SigRef, Signature, Value,
-};
+use cranelift_codegen::ir::{AbiParam, Block, Function, InstBuilder, SigRef, Signature, Value};
 use cranelift_codegen::isa::CallConv;
 
-use crate::expression::{Graph, Node};
+use crate::compiler::Job;
+use crate::expression::Graph;
 use crate::layout::Layout;
-use crate::trace::{Carried, Exit, Guard, Place, Places, Step, Target, Trace};
-use schedule::{Action, Schedule};
+use crate::trace::{Exit, Places, Step, Trace};
+use schedule::{Action, Pace, Schedule};
 use values::Computed;
 
-/// The state, the cycles that may still pass, the end of the log, and the program counter.
-const ARGUMENTS: usize = 4;
+/// The state, the shared block, and the program counter.
+const ARGUMENTS: usize = 3;
 
 fn signature(convention: CallConv) -> Signature {
     Signature { params: vec![AbiParam::new(I64); ARGUMENTS], ..Signature::new(convention) }
@@ -51,22 +51,24 @@ struct Lowering<'a> {
     computed: Computed,
     carries: Vec<bool>,
     state: Value,
-    budget: Value,
-    log: Value,
+    shared: Value,
+    /// `None` while it is in the shared block, which leaves a host register free.
+    budget: Option<Value>,
     chain: SigRef,
     /// The trace's start, which its own exits reach without a call.
     head: Block,
     /// What the state in memory holds.
     written: Places,
+    /// How many bytes have been written past the end of the log.
     logged: i32,
     /// That of the next exit or detour.
     counter: usize,
+    first_script: usize,
 }
 
-/// Builds `trace` into `function`. Its exits count in the counters from `first_counter` on.
-pub fn lower(trace: &Trace, layout: Layout, first_counter: usize, function: &mut Function) {
-    let Schedule { actions, inputs, carries } = Schedule::new(trace);
-    let (cursor, [state, budget, log, _]) = begin(function, CallConv::Tail);
+pub fn lower(job: &Job, layout: Layout, function: &mut Function) {
+    let Job { ref trace, first_counter, first_script } = *job;
+    let (cursor, [state, shared, _]) = begin(function, CallConv::Tail);
     let mut lowering = Lowering {
         chain: cursor.func.import_signature(signature(CallConv::Tail)),
         head: cursor.func.dfg.make_block(),
@@ -75,109 +77,52 @@ pub fn lower(trace: &Trace, layout: Layout, first_counter: usize, function: &mut
         graph: &trace.graph,
         layout,
         computed: Computed::new(trace.graph.len()),
-        carries,
+        carries: vec![false; trace.graph.len()],
         state,
-        budget,
-        log,
+        shared,
+        budget: None,
         written: [None; _],
         logged: 0,
         counter: first_counter,
+        first_script,
     };
-    let lap = lowering.enter();
-    for action in actions {
-        match action {
-            Action::Compute(id) => _ = lowering.loose(id),
-            Action::WriteBack(write) => {
-                for place in write.places.clone() {
-                    inputs[place].map(|input| lowering.loose(input));
-                    lowering.written[place] = trace.end.places[place];
-                }
-                lowering.write_back(&[write]);
-            }
-            Action::Step(step) => lowering.step(step),
-        }
-    }
-    match lap {
-        Some(lap) => lowering.go_round(lap),
-        None => lowering.leave(&trace.end),
+    lowering.cursor.ins().jump(lowering.head, &[]);
+    lowering.cursor.insert_block(lowering.head);
+    if trace.loops() {
+        lowering.laps();
+    } else {
+        lowering.check_entry();
+        lowering.follow(Schedule::new(trace, Pace::Exact));
+        lowering.leave(&trace.end);
     }
 }
 
 impl Lowering<'_> {
-    /// Checks the budget and the guards on entry. In a loop, returns the block that starts a lap.
-    fn enter(&mut self) -> Option<Block> {
-        self.continue_in(self.head, &[]);
-        let carried = &self.trace.carried;
-        let first: Vec<_> = carried.iter().map(|carried| self.first_value(carried)).collect();
-        self.bind_carried(&first);
+    fn check_entry(&mut self) {
         let failed = self.off_path();
-        self.check(Some(self.budget), &self.trace.guards, failed);
+        self.check_budget(self.trace.longest(), failed);
+        self.check(&self.trace.guards, failed);
         self.aside(failed, &Exit::at_entry(self.trace.head));
-        self.trace.loops().then(|| {
-            let lap = self.cursor.func.dfg.make_block();
-            let values = self.continue_in(lap, &first);
-            self.bind_carried(&values);
-            lap
-        })
     }
 
-    /// Jumps to `block`, which takes the budget, the log and `values`, and goes on there.
-    fn continue_in(&mut self, block: Block, values: &[Value]) -> Vec<Value> {
-        self.jump(block, self.budget, self.log, values);
-        self.cursor.insert_block(block);
-        let mut parameter = || self.cursor.func.dfg.append_block_param(block, I64);
-        (self.budget, self.log) = (parameter(), parameter());
-        values.iter().map(|_| parameter()).collect()
-    }
-
-    fn jump(&mut self, block: Block, budget: Value, log: Value, values: &[Value]) {
-        let all = [budget, log].into_iter().chain(values.iter().copied());
-        self.cursor.ins().jump(block, &all.map(BlockArg::from).collect::<Vec<_>>());
-    }
-
-    fn first_value(&mut self, carried: &Carried) -> Value {
-        let bytes = carried.places.clone().zip(0i64..).map(|(place, index)| {
-            let Place { offset, width } = Place::ALL[place];
-            let part = self.load(width, self.state, offset as i32);
-            match index {
-                0 if width < 8 => self.cursor.ins().band_imm_u(part, (1i64 << width) - 1),
-                0 => part,
-                _ => self.cursor.ins().ishl_imm_u(part, 8 * index),
+    /// Goes along the path, up to its end.
+    fn follow(&mut self, schedule: Schedule<'_>) {
+        let Schedule { actions, inputs, carries } = schedule;
+        (self.carries, self.written, self.logged) = (carries, [None; _], 0);
+        for action in actions {
+            match action {
+                Action::Compute(id) => _ = self.loose(id),
+                Action::WriteBack(write) => {
+                    for place in write.places.clone() {
+                        inputs[place].map(|input| self.loose(input));
+                        self.written[place] = self.trace.end.places[place];
+                    }
+                    self.write_back(&[write]);
+                }
+                Action::Step(step) => self.step(step),
+                Action::Pass(step) => self.counter += usize::from(step.exit().is_some()),
             }
-        });
-        let parts: Vec<_> = bytes.collect();
-        parts[1..].iter().fold(parts[0], |low, &high| self.cursor.ins().bor(low, high))
-    }
-
-    /// Forgets all values but these of what the loop carries.
-    fn bind_carried(&mut self, values: &[Value]) {
-        self.computed = Computed::new(self.graph.len());
-        for (carried, &value) in self.trace.carried.iter().zip(values) {
-            self.computed.bind(carried.value, value);
         }
-    }
-
-    /// Ends a lap. The next one's guards are checked here, where all places are still known.
-    fn go_round(&mut self, lap: Block) {
-        let Trace { head, guards, end, carried, .. } = self.trace;
-        let next: Vec<_> = carried.iter().map(|carried| self.exact(carried.next)).collect();
-        let [budget, log] = self.budget_and_log_after(end);
-        let varying: Vec<_> = guards.iter().copied().filter(|&guard| self.varies(guard)).collect();
-        let (failed, this_lap) = (self.off_path(), self.computed.clone());
-        self.bind_carried(&next);
-        self.check(Some(budget), &varying, failed);
-        self.count_exit();
-        self.jump(lap, budget, log, &next);
-        self.computed = this_lap;
-        self.aside(failed, &Exit { target: Target::Interpreter(*head), ..end.clone() });
-    }
-
-    fn varies(&self, guard: Guard) -> bool {
-        let needed = self.graph.needed_by(guard.operand());
-        self.graph.ids().filter(|id| needed[id.index()]).any(|id| match self.graph[id] {
-            Node::Input(place) => self.trace.end.places[place].is_some(),
-            node => matches!(node, Node::Carried(_)),
-        })
     }
 
     fn step(&mut self, step: &Step) {
@@ -187,41 +132,27 @@ impl Lowering<'_> {
                 let (pointer, offset) = self.indexed(offset_of!(State, data), address);
                 self.store(8, value, pointer, offset);
             }
-            Step::Log { site, to, sp, lowest_sp } => {
-                let mut fields = vec![
-                    (offset_of!(Entry, budget), 32, self.budget),
-                    (offset_of!(Entry, sp), 16, self.low(sp, 16)),
-                    (offset_of!(Entry, lowest_sp), 16, self.low(lowest_sp, 16)),
-                ];
-                if let Target::Known(to) = to {
-                    let both = self.constant(i64::from(to.0) << 32 | i64::from(site));
-                    fields.push((offset_of!(Entry, site), 64, both));
-                } else {
-                    fields.push((offset_of!(Entry, site), 32, self.constant(site)));
-                    fields.push((offset_of!(Entry, to), 32, self.address_of(to)));
-                }
-                for (offset, width, value) in fields {
-                    self.store(width, value, self.log, self.logged + offset as i32);
-                }
-                self.logged += size_of::<Entry>() as i32;
-            }
+            Step::Log(ref transfer) => self.log(transfer, None),
             Step::Guards { ref guards, ref exit } => {
                 let failed = self.off_path();
-                self.check(None, guards, failed);
+                self.check(guards, failed);
                 self.aside(failed, exit);
                 self.counter += 1;
             }
             Step::Detour { condition, saved_cycles, .. } => {
                 let taken = self.exact(condition);
-                self.count(taken);
+                self.count(self.counter, taken);
                 self.counter += 1;
-                let saved = self.cursor.ins().imul_imm_u(taken, i64::from(saved_cycles));
-                self.budget = self.cursor.ins().iadd(self.budget, saved);
+                let saved = match saved_cycles {
+                    0 => return,
+                    1 => taken,
+                    cycles => self.cursor.ins().imul_imm_u(taken, i64::from(cycles)),
+                };
+                let budget = self.budget();
+                self.budget = Some(self.cursor.ins().iadd(budget, saved));
             }
             Step::Branch { condition, when, ref exit } => {
-                let (value, inverted) = self.test(condition);
-                let off_path = self.off_path();
-                self.branch_off(value, inverted == when, off_path);
+                let off_path = self.branch(condition, when, Self::off_path);
                 self.aside(off_path, exit);
                 self.counter += 1;
             }

@@ -9,6 +9,26 @@ pub enum Action<'a> {
     /// Writes last values, which every later exit then shares.
     WriteBack(Write),
     Step(&'a Step),
+    /// A step that a quick lap leaves out.
+    Pass(&'a Step),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pace {
+    Exact,
+    /// A lap that is known to take no exit, and that may leave its transfers to be logged later.
+    Quick {
+        logs: bool,
+    },
+}
+
+impl Pace {
+    fn takes(self, step: &Step) -> bool {
+        match (self, step) {
+            (Self::Quick { logs }, Step::Log(_)) => logs,
+            _ => self == Self::Exact || step.exit().is_none(),
+        }
+    }
 }
 
 pub struct Schedule<'a> {
@@ -22,7 +42,7 @@ pub struct Schedule<'a> {
 impl<'a> Schedule<'a> {
     /// Work is done in the AVR's order, which keeps few values alive. What only an exit needs is
     /// left to that exit, and what is cheap or may fold into its user waits for that user.
-    pub fn new(trace: &'a Trace) -> Self {
+    pub fn new(trace: &'a Trace, pace: Pace) -> Self {
         let graph = &trace.graph;
         let anywhere = trace.needed();
         let inputs = trace.inputs(&anywhere);
@@ -34,15 +54,18 @@ impl<'a> Schedule<'a> {
             !trace.loops() || inputs[place].is_some() || body().any(is_stale_at)
         };
         let stored: Vec<_> = trace.end.changed().filter(is_stored).collect();
-        let roots = body().flat_map(Step::operands).chain(trace.end.target.operand());
+        let roots = body().filter(|step| pace.takes(step)).flat_map(Step::operands);
+        let roots = roots.chain(trace.end.target.operand());
         let roots = roots.chain(stored.iter().map(|&(_, value)| value));
         let on_path = graph.needed_by(roots.chain(trace.carried.iter().map(|c| c.next)));
+        let needed = if pace == Pace::Exact { &anywhere } else { &on_path };
+        let inputs = trace.inputs(needed);
 
         // Sorted by the number of nodes so far, then by the number of steps so far.
         let after = |id: Id| (id.index() + 1, 0);
         let mut timed = Vec::new();
         let mut carries = vec![false; graph.len()];
-        for id in graph.ids().filter(|id| anywhere[id.index()]) {
+        for id in graph.ids().filter(|id| needed[id.index()]) {
             match graph[id] {
                 Node::Carry(sum) => carries[sum.index()] = on_path[id.index()],
                 Node::Load(_) => timed.push((after(id), Action::Compute(id))),
@@ -55,7 +78,8 @@ impl<'a> Schedule<'a> {
             }
         }
         let steps = || trace.steps.iter().zip(1..).map(|((nodes, step), n)| ((*nodes, n), step));
-        timed.extend(steps().map(|(time, step)| (time, Action::Step(step))));
+        let action = |step| if pace.takes(step) { Action::Step(step) } else { Action::Pass(step) };
+        timed.extend(steps().map(|(time, step)| (time, action(step))));
         for write in writes(graph, &stored) {
             let settled = write.places.clone().flat_map(|place| {
                 let last = trace.end.places[place];

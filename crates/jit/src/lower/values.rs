@@ -7,10 +7,11 @@ use std::mem::offset_of;
 use avrprof_sim::State;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I16, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Value};
 
 use super::Lowering;
 use crate::expression::{Address, Bitwise, Id, Node, Sum, mask};
+use crate::layout::Layout;
 use crate::trace::Place;
 
 #[derive(Clone, Copy)]
@@ -86,12 +87,44 @@ impl Lowering<'_> {
     }
 
     pub fn store(&mut self, width: u32, value: Value, pointer: Value, offset: i32) {
-        match width {
-            ..=8 => self.cursor.ins().istore8(in_bounds(), value, pointer, offset),
-            9..=16 => self.cursor.ins().istore16(in_bounds(), value, pointer, offset),
-            17..=32 => self.cursor.ins().istore32(in_bounds(), value, pointer, offset),
-            _ => self.cursor.ins().store(in_bounds(), value, pointer, offset),
+        let narrow = match width {
+            ..=8 => I8,
+            9..=16 => I16,
+            17..=32 => I32,
+            _ => I64,
         };
+        // A constant of the store's own type becomes a part of the instruction.
+        let value = match self.as_constant(value) {
+            _ if narrow == I64 => value,
+            Some(constant) => {
+                self.cursor.ins().iconst(narrow, constant & mask(narrow.bits()) as i64)
+            }
+            None => self.cursor.ins().ireduce(narrow, value),
+        };
+        self.cursor.ins().store(in_bounds(), value, pointer, offset);
+    }
+
+    fn as_constant(&self, value: Value) -> Option<i64> {
+        let dfg = &self.cursor.func.dfg;
+        match dfg.insts[dfg.value_def(value).inst()?] {
+            InstructionData::UnaryImm { imm, .. } => Some(imm.bits()),
+            _ => None,
+        }
+    }
+
+    /// The word with this index in the shared block.
+    pub fn word(&mut self, index: usize) -> Value {
+        self.load(64, self.shared, Layout::offset(index))
+    }
+
+    pub fn set_word(&mut self, index: usize, value: Value) {
+        self.store(64, value, self.shared, Layout::offset(index));
+    }
+
+    pub fn add_to_word(&mut self, index: usize, addend: Value) {
+        let word = self.word(index);
+        let sum = self.cursor.ins().iadd(word, addend);
+        self.set_word(index, sum);
     }
 
     /// Where `address` indexes the table at `table` in the state, as a pointer and an offset.
@@ -168,8 +201,8 @@ impl Lowering<'_> {
                 let wrapped =
                     self.cursor.ins().band_imm_u(address, i64::from(self.layout.flash_mask));
                 let index = self.cursor.ins().umin(wrapped, end);
-                let pointer = self.plus(index, self.layout.address(self.layout.flash()));
-                (self.load(8, pointer, 0), true)
+                let pointer = self.cursor.ins().iadd(self.shared, index);
+                (self.load(8, pointer, Layout::offset(self.layout.flash())), true)
             }
             Node::Field { of, shift: 0, .. } => (self.loose(of), false),
             Node::Field { of, shift, .. } => {
@@ -186,7 +219,15 @@ impl Lowering<'_> {
                 (self.cursor.ins().bor(lower, upper), is_exact)
             }
             Node::Sum(sum) if self.carries[id.index()] => (self.wide(id, sum), false),
-            Node::Sum(sum) => (self.sum(sum, |this, operand| this.low(operand, width)), false),
+            Node::Sum(sum) => {
+                let value = self.sum(sum, |this, operand| this.low(operand, width));
+                let used_exactly = |operand| {
+                    let loose = self.computed.get(operand, Form::Loose);
+                    self.graph.width(operand) < width
+                        || loose.is_none_or(|loose| self.is_exact(operand, loose))
+                };
+                (value, !self.graph.may_carry(sum) && [sum.a, sum.b].into_iter().all(used_exactly))
+            }
             Node::Carry(of) => {
                 let Node::Sum(sum) = self.graph[of] else { unreachable!("only sums carry") };
                 let wide = self.wide(of, sum);

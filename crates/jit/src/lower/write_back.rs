@@ -1,4 +1,4 @@
-//! Places back to the state in memory, several registers at a time where they hold one value.
+//! Places back to the state in memory, several at a time where they hold one value or constants.
 
 use std::ops::Range;
 
@@ -23,7 +23,10 @@ enum Source {
 
 impl Write {
     fn width(&self) -> u32 {
-        self.places.clone().map(|place| Place::ALL[place].width).sum()
+        match self.places.len() {
+            1 => Place::ALL[self.places.start].width,
+            bytes => 8 * bytes as u32,
+        }
     }
 }
 
@@ -41,7 +44,7 @@ pub fn writes(graph: &Graph, mut changed: &[(usize, Id)]) -> Vec<Write> {
 
 fn one_source(graph: &Graph, bytes: &[(usize, Id)]) -> Option<Source> {
     let ((first, value), (last, _)) = (bytes[0], bytes[bytes.len() - 1]);
-    if last >= Place::REGISTERS || last - first >= bytes.len() {
+    if last >= Place::BYTES || last - first >= bytes.len() {
         return None;
     }
     let (of, shift, _) = graph.as_field(value);

@@ -47,7 +47,7 @@ fn only_computes(slot: &Slot) -> bool {
         Op::Sleep | Op::Break | Op::Wdr | Op::Spm => true,
         _ => matches!(slot.instruction.class(), Class::Load | Class::Store | Class::Stack),
     };
-    !reaches_out && !slot.marks.any_of(Marks::NEXT_LEAVES.with(Marks::TARGET_LEAVES))
+    !reaches_out && !slot.marks.any_of(Marks::LEAVES)
 }
 
 impl Recorder<'_> {
@@ -82,6 +82,9 @@ impl Recorder<'_> {
         condition: Id,
         when: bool,
     ) -> Option<WordAddress> {
+        if branch.marks.any_of(Marks::LEAVES) {
+            return None;
+        }
         let mut ways = [self.way(true, branch.target), self.way(false, self.next)];
         let meeting =
             ways[0].addresses().find(|&at| ways[1].addresses().any(|other| other == at))?;

@@ -4,13 +4,14 @@ mod carried;
 mod detour;
 mod guards;
 mod recorder;
+mod scripts;
 
 use std::ops::Range;
 
 use avrprof_isa::{Flow, WordAddress};
 use avrprof_sim::Machine;
 use avrprof_sim::calls::Logged;
-use avrprof_sim::program::{Marks, Slot};
+use avrprof_sim::program::Slot;
 use avrprof_sim::semantics::{Control, execute};
 
 use crate::expression::{Bitwise, Id};
@@ -18,9 +19,6 @@ use crate::select::Selector;
 use crate::trace::{Target, Trace};
 use recorder::Recorder;
 
-/// A trace runs only if all of it fits before the next event, so about this much is left to the
-/// interpreter around each. Shorter traces lose more than that gains, on being entered and left.
-const MAX_CYCLES: u32 = 200;
 /// A branch that goes one way more often than this is left for the host to predict.
 const PREDICTABLE: f64 = 0.9;
 /// A trace this short spends most of its time on being entered and left.
@@ -28,13 +26,17 @@ const SHORT_CYCLES: u32 = 30;
 /// A trace ends where the chance of having stayed on it falls below this.
 const MIN_CHANCE: f64 = 0.2;
 /// A callee is followed if its likely path returns within this many instructions.
-const MAX_INLINED: usize = 48;
+const MAX_INLINED: usize = 64;
+/// A loop that goes round no more often than this is unrolled, if its counter is a constant.
+const MAX_UNROLLED: u64 = 8;
 
 /// What recording needs to know beyond the machine.
 pub struct Hints<'a> {
     pub selector: &'a Selector,
     /// The registers that may be taken to be zero at the head, a bit for each.
     pub zeros: u32,
+    /// The length at which a trace ends.
+    pub cycles: u32,
 }
 
 /// The trace from `head`. `None` if its first instruction is one for the interpreter.
@@ -56,7 +58,15 @@ fn walk(
     let (config, program) = machine.config_and_program();
     let mut recorder = Recorder::new(config, program, head, hints.zeros);
     let values: Vec<_> = groups.iter().map(|group| recorder.carry_in(group.clone())).collect();
-    let mut walk = Walk { recorder, hints, returns: Vec::new(), chance: 1.0 };
+    let mut walk = Walk {
+        recorder,
+        hints,
+        returns: Vec::new(),
+        fresh: 0,
+        highest: head,
+        chance: 1.0,
+        resumes: false,
+    };
     let target = loop {
         match walk.advance() {
             Some(Target::Known(next)) if walk.goes_on_to(next) => {}
@@ -68,14 +78,23 @@ fn walk(
     let carried =
         groups.iter().zip(values).map(|(group, value)| recorder.carry_out(group.clone(), value));
     let carried = carried.collect();
-    recorder.finish(target, carried)
+    let mut trace = recorder.finish(target, carried, walk.chance)?;
+    scripts::gather(&mut trace);
+    Some(trace)
 }
 
 struct Walk<'a> {
     recorder: Recorder<'a>,
     hints: &'a Hints<'a>,
-    /// Where the calls that the trace has followed return to.
-    returns: Vec<WordAddress>,
+    /// For each call that the trace has followed: where it returns to, and the caller's `fresh`.
+    returns: Vec<(WordAddress, usize)>,
+    /// Where on the path the present call or unrolled lap began. Coming back to an instruction
+    /// since then closes a loop.
+    fresh: usize,
+    /// The highest address so far, beyond which the path need not be searched.
+    highest: WordAddress,
+    /// Whether the last instruction ended a call or a lap that the trace has followed.
+    resumes: bool,
     chance: f64,
 }
 
@@ -88,11 +107,17 @@ fn likely_way(slot: &Slot, address: WordAddress) -> (bool, f64) {
     (taken > 0.5, taken.max(1.0 - taken))
 }
 
+/// Whether the backward branch in `slot` closes a loop of few laps.
+fn is_brief_loop(slot: &Slot) -> bool {
+    slot.count <= MAX_UNROLLED * (slot.count - slot.taken)
+}
+
 impl Walk<'_> {
     /// Records the next instruction, and says where the path goes from it.
     fn advance(&mut self) -> Option<Target> {
         let from = self.recorder.pc;
         let slot = self.recorder.begin()?;
+        self.resumes = false;
         let next = self.recorder.next;
         let control = execute(&mut self.recorder, &slot.instruction);
         if self.recorder.declined {
@@ -113,23 +138,35 @@ impl Walk<'_> {
         Some(match (kind, target) {
             (Logged::Call, Target::Known(callee)) => {
                 if self.is_short(callee) {
-                    self.returns.push(next);
+                    let fresh = std::mem::replace(&mut self.fresh, self.recorder.path.len());
+                    self.returns.push((next, fresh));
                 } else {
                     self.chance = 0.0;
                 }
                 target
             }
-            (Logged::Return, _) => match (self.returns.pop(), target) {
-                (Some(expected), Target::Computed(popped)) => self.expect(popped, expected),
-                _ => target,
-            },
+            (Logged::Return, _) => {
+                let Some((expected, fresh)) = self.returns.pop() else { return Some(target) };
+                (self.fresh, self.resumes) = (fresh, true);
+                match target {
+                    Target::Computed(popped) => self.expect(popped, expected),
+                    _ => target,
+                }
+            }
             _ => target,
         })
     }
 
     fn branch(&mut self, from: WordAddress, slot: &Slot, condition: Id, when: bool) -> Target {
         let taken = match self.recorder.graph.as_constant(condition) {
-            Some(condition) => condition == u64::from(when),
+            Some(condition) => {
+                let taken = condition == u64::from(when);
+                self.resumes = slot.target <= from;
+                if taken && slot.target <= from && is_brief_loop(slot) {
+                    self.fresh = self.recorder.path.len();
+                }
+                taken
+            }
             None => {
                 let (taken, chance) = likely_way(slot, from);
                 if chance < PREDICTABLE
@@ -158,23 +195,49 @@ impl Walk<'_> {
         Target::Known(expected)
     }
 
-    /// Whether the likely path from `entry` soon returns, with no loop or call on the way.
+    /// Whether the likely path from `entry` soon returns, with only brief loops on the way.
     fn is_short(&mut self, entry: WordAddress) -> bool {
-        let mut at = entry;
+        let (mut at, mut returns) = (entry, Vec::new());
         for _ in 0..MAX_INLINED {
             let Some(slot) = self.recorder.fetch(at) else { return false };
-            let jumps = match slot.instruction.flow() {
-                Flow::Return => return true,
-                Flow::Call if !slot.instruction.reserves_stack() => return false,
-                Flow::Jump if slot.instruction.target(at).is_none() => return false,
-                Flow::Jump => true,
-                Flow::Branch | Flow::Skip => likely_way(&slot, at).0,
-                Flow::Next | Flow::Call => false,
+            let next = at.offset(slot.words.into());
+            at = match slot.instruction.flow() {
+                Flow::Return => match returns.pop() {
+                    Some(back) => back,
+                    None => return true,
+                },
+                Flow::Next => next,
+                Flow::Call if slot.instruction.reserves_stack() => next,
+                Flow::Call | Flow::Jump if slot.instruction.target(at).is_none() => return false,
+                Flow::Call => {
+                    returns.push(next);
+                    slot.target
+                }
+                Flow::Jump => slot.target,
+                Flow::Branch if slot.target <= at && is_brief_loop(&slot) => next,
+                Flow::Branch if slot.target <= at => return false,
+                Flow::Branch | Flow::Skip if likely_way(&slot, at).0 => slot.target,
+                Flow::Branch | Flow::Skip => next,
             };
-            if jumps && slot.instruction.flow() == Flow::Branch && slot.target <= at {
-                return false;
+        }
+        false
+    }
+
+    /// Whether a loop of few laps starts at `top`, and counts them in a register that is known.
+    fn starts_known_loop(&mut self, top: WordAddress) -> bool {
+        let (mut at, mut is_known) = (top, false);
+        for _ in 0..MAX_INLINED {
+            let Some(slot) = self.recorder.fetch(at) else { break };
+            match slot.instruction.flow() {
+                Flow::Next => is_known = self.recorder.is_constant(slot.instruction.d),
+                flow => {
+                    return flow == Flow::Branch
+                        && slot.target == top
+                        && is_known
+                        && is_brief_loop(&slot);
+                }
             }
-            at = if jumps { slot.target } else { at.offset(slot.words.into()) };
+            at = at.offset(slot.words.into());
         }
         false
     }
@@ -184,19 +247,19 @@ impl Walk<'_> {
         if self.recorder.is_between_halves_of_sp() {
             return true;
         }
-        let is_over = self.recorder.cycles >= MAX_CYCLES || self.chance < MIN_CHANCE;
-        // Code that has a trace of its own is compiled again only to lengthen a short trace.
+        let Recorder { head, cycles, ref path, .. } = self.recorder;
+        let has_passed =
+            next <= self.highest && path[self.fresh..].iter().any(|&(address, _)| address == next);
+        self.highest = self.highest.max(next);
+        if cycles >= self.hints.cycles || self.chance < MIN_CHANCE || next == head || has_passed {
+            return false;
+        }
+        // Code that has a trace of its own is compiled again only where that saves much.
         let selector = self.hints.selector;
-        let may_copy = self.recorder.cycles < SHORT_CYCLES && !selector.is_loop_top(next);
-        let is_new = || (may_copy || !selector.is_head(next)) && !self.recorder.has_passed(next);
-        !is_over && (!self.returns.is_empty() || is_new())
+        match (selector.is_head(next), selector.is_loop_top(next)) {
+            (false, _) => true,
+            (true, true) => self.starts_known_loop(next) || !self.returns.is_empty(),
+            (true, false) => cycles < SHORT_CYCLES || self.resumes || !self.returns.is_empty(),
+        }
     }
-}
-
-/// Whether the instruction in `slot` can be part of a trace, as far as its marks say.
-fn is_compilable(slot: &Slot) -> bool {
-    let turns_into_another_function = matches!(slot.instruction.flow(), Flow::Branch | Flow::Skip)
-        && slot.marks.any_of(Marks::NEXT_LEAVES.with(Marks::TARGET_LEAVES));
-    let interpreted = Marks::MAY_STOP.with(Marks::JUMPS_TO_ITSELF).with(Marks::INTERPRETED);
-    !slot.marks.any_of(interpreted) && !turns_into_another_function
 }

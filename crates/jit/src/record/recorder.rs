@@ -1,14 +1,16 @@
 //! The semantics on expressions.
 
 use avrprof_isa::{DataAddress, Op, Reg, WordAddress};
-use avrprof_sim::calls::{Entry, Logged};
+use avrprof_sim::calls::Logged;
 use avrprof_sim::program::{Marks, Program, Slot};
 use avrprof_sim::semantics::{Cell, Core, Signal};
 use avrprof_sim::{Access, Config};
 
-use super::is_compilable;
 use crate::expression::{Address, Bitwise, Graph, Id, Node, Sum};
-use crate::trace::{Carried, Exit, Guard, Place, Places, Progress, Step, Target, Trace};
+use crate::trace::{Carried, Exit, Guard, Place, Places, Progress, Step, Target, Trace, Transfer};
+
+const FOR_THE_INTERPRETER: Marks =
+    Marks::MAY_STOP.with(Marks::JUMPS_TO_ITSELF).with(Marks::INTERPRETED);
 
 /// A point between instructions at which the trace can be left.
 #[derive(Clone)]
@@ -40,7 +42,6 @@ pub(super) struct Recorder<'a> {
     zeros_offered: u32,
     zeros: u32,
     pub cycles: u32,
-    transfers: u32,
     /// Bytes of RAM whose values are known.
     memory: Vec<(Address, Id)>,
     /// How many nodes there were at the last store.
@@ -71,7 +72,6 @@ impl<'a> Recorder<'a> {
             path: Vec::new(),
             places: [None; _],
             cycles: 0,
-            transfers: 0,
             memory: Vec::new(),
             last_store: 0,
         }
@@ -81,12 +81,15 @@ impl<'a> Recorder<'a> {
         self.settled_sp.is_some()
     }
 
-    pub fn has_passed(&self, address: WordAddress) -> bool {
-        self.path.iter().any(|&(recorded, _)| recorded == address)
+    pub fn is_constant(&self, register: Reg) -> bool {
+        self.places[register.index()].is_some_and(|value| self.graph.as_constant(value).is_some())
     }
 
     pub fn fetch(&mut self, address: WordAddress) -> Option<Slot> {
-        self.program.fetch(self.config, address).ok().filter(is_compilable)
+        self.program
+            .fetch(self.config, address)
+            .ok()
+            .filter(|slot| !slot.marks.any_of(FOR_THE_INTERPRETER))
     }
 
     /// Starts on the instruction at `pc`.
@@ -123,11 +126,11 @@ impl<'a> Recorder<'a> {
         self.pc = self.path.get(done).map_or(self.pc, |&(address, _)| address);
         self.path.truncate(done);
         self.steps.truncate(*steps);
-        (self.places, self.cycles, self.transfers) = (exit.places, exit.cycles, exit.transfers);
+        (self.places, self.cycles) = (exit.places, exit.cycles);
         self.pc
     }
 
-    pub fn finish(self, target: Target, carried: Vec<Carried>) -> Option<Trace> {
+    pub fn finish(self, target: Target, carried: Vec<Carried>, chance: f64) -> Option<Trace> {
         let end = self.exit(target);
         let Self { head, graph, guards, steps, path, zeros, .. } = self;
         (!path.is_empty()).then_some(Trace {
@@ -137,6 +140,8 @@ impl<'a> Recorder<'a> {
             steps,
             end,
             carried,
+            scripts: Vec::new(),
+            chance,
             path,
             zeros,
         })
@@ -144,13 +149,7 @@ impl<'a> Recorder<'a> {
 
     fn exit(&self, target: Target) -> Exit {
         let progress = Progress { instructions: self.path.len(), turned_off: false };
-        Exit {
-            places: self.places,
-            target,
-            cycles: self.cycles,
-            transfers: self.transfers,
-            progress,
-        }
+        Exit { places: self.places, target, cycles: self.cycles, progress, transfer: None }
     }
 
     pub fn step(&mut self, step: Step) {
@@ -166,14 +165,11 @@ impl<'a> Recorder<'a> {
 
     /// Goes on to the instruction's target if it `jumps`, or else to the next one.
     pub fn go(&mut self, from: WordAddress, slot: &Slot, jumps: bool) -> Target {
-        let (to, leaves) = match jumps {
-            true => (slot.target, Marks::TARGET_LEAVES),
-            false => (self.next, Marks::NEXT_LEAVES),
-        };
-        if slot.marks.any_of(leaves) {
-            self.log(Logged::Jump, from, Target::Known(to));
+        let to = Target::Known(if jumps { slot.target } else { self.next });
+        if slot.marks.any_of(Marks::leaves(jumps)) {
+            self.log(Logged::Jump, from, to);
         }
-        Target::Known(to)
+        to
     }
 
     /// Has the path take the branch or skip in progress.
@@ -187,6 +183,11 @@ impl<'a> Recorder<'a> {
         let mut exit = self.exit(Target::Known(if taken { slot.target } else { self.next }));
         exit.cycles += if taken { slot.taken_cycles.into() } else { 0 };
         exit.progress.turned_off = true;
+        if slot.marks.any_of(Marks::leaves(taken)) {
+            let transfer = self.transfer(Logged::Jump, self.pc, exit.target);
+            exit.places[Place::LOWEST_SP] = Some(transfer.sp);
+            exit.transfer = Some(Transfer { cycles: exit.cycles, ..transfer });
+        }
         self.step(Step::Branch { condition, when, exit });
     }
 
@@ -194,12 +195,15 @@ impl<'a> Recorder<'a> {
         self.step(Step::Branch { condition, when: false, exit: self.exit(target) });
     }
 
-    pub fn log(&mut self, kind: Logged, from: WordAddress, to: Target) {
+    fn transfer(&mut self, kind: Logged, from: WordAddress, to: Target) -> Transfer {
         let (sp, lowest_sp) = (self.get(Cell::StackPointer), self.place(Place::LOWEST_SP));
-        let cycles = self.cycles.try_into().expect("a trace ends soon after `MAX_CYCLES`");
-        self.step(Step::Log { site: Entry::site(kind, from, cycles), to, sp, lowest_sp });
-        self.transfers += 1;
-        self.set_place(Place::LOWEST_SP, sp);
+        Transfer { kind, from, cycles: self.cycles, to, sp, lowest_sp, script: None }
+    }
+
+    pub fn log(&mut self, kind: Logged, from: WordAddress, to: Target) {
+        let transfer = self.transfer(kind, from, to);
+        self.step(Step::Log(transfer));
+        self.set_place(Place::LOWEST_SP, transfer.sp);
     }
 
     fn is_zero_on_entry(&self, place: usize) -> bool {

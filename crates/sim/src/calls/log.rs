@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use avrprof_isa::WordAddress;
 
-use super::{CallStack, Transfer, TransferKind};
+use super::{CallStack, Script, Transfer, TransferKind};
 
 /// Long enough that waking the second thread is cheap, and short enough to stay in cache.
 const BATCH: usize = 1 << 14;
@@ -20,14 +20,14 @@ pub struct Entry {
     /// From [`Entry::site`].
     pub site: u32,
     pub to: u32,
-    /// The transfer's time is the log's clock, less this, plus the cycles in `site`.
+    /// The transfer's time is the log's clock less this.
     pub budget: u32,
     pub sp: u16,
     pub lowest_sp: u16,
 }
 
 /// The transfers that compiled code can make.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Logged {
     Call,
     Return,
@@ -37,36 +37,36 @@ pub enum Logged {
 impl Entry {
     /// The kind of an entry that stands for the next of a batch's `others`.
     const OTHER: u32 = 3;
+    const SCRIPT: u32 = 4;
+    const KIND_BITS: u32 = 3;
 
-    pub fn site(kind: Logged, from: WordAddress, cycles: u8) -> u32 {
-        from.0 << 10 | (kind as u32) << 8 | u32::from(cycles)
+    pub fn site(kind: Logged, from: WordAddress) -> u32 {
+        from.0 << Self::KIND_BITS | kind as u32
+    }
+
+    /// The site of an entry for the [`Script`] with this number, performed `to` times.
+    pub fn script(number: usize) -> u32 {
+        (number as u32) << Self::KIND_BITS | Self::SCRIPT
     }
 
     #[inline(always)]
     fn kind(&self) -> u32 {
-        self.site >> 8 & 3
+        self.site & ((1 << Self::KIND_BITS) - 1)
     }
 
     #[inline(always)]
     fn transfer(&self, kind: TransferKind, clock: u64) -> Transfer {
-        let time = clock + u64::from(self.site as u8) - u64::from(self.budget);
-        let (from, to) = (WordAddress(self.site >> 10), WordAddress(self.to));
+        let (from, to) = (WordAddress(self.site >> Self::KIND_BITS), WordAddress(self.to));
+        let time = clock - u64::from(self.budget);
         Transfer { kind, from, to, sp: self.sp, lowest_sp: self.lowest_sp, time }
     }
-}
-
-/// Whether `again` is the same call and return as `pair`, and as long.
-#[inline(always)]
-fn repeats([call, back]: &[Entry; 2], again: &[Entry; 2]) -> bool {
-    let later = call.budget.wrapping_sub(again[0].budget);
-    let moved = |entry: &Entry| Entry { budget: entry.budget.wrapping_sub(later), ..*entry };
-    *again == [moved(call), moved(back)]
 }
 
 /// What does not fit an [`Entry`].
 enum Other {
     Clock(u64),
     Transfer(Transfer),
+    Script(Box<Script>, usize),
 }
 
 #[derive(Default)]
@@ -77,40 +77,42 @@ struct Batch {
 
 impl Batch {
     fn push(&mut self, other: Other) {
-        self.entries.push(Entry { site: Entry::OTHER << 8, to: 0, budget: 0, sp: 0, lowest_sp: 0 });
+        self.entries.push(Entry { site: Entry::OTHER, to: 0, budget: 0, sp: 0, lowest_sp: 0 });
         self.others.push(other);
     }
 
     fn drain_into(&mut self, stack: &mut CallStack) {
         const CALL: u32 = Logged::Call as u32;
         const RETURN: u32 = Logged::Return as u32;
-        let (mut rest, mut others, mut clock) = (&self.entries[..], self.others.drain(..), 0);
-        while let [entry, later @ ..] = rest {
-            match entry.kind() {
-                CALL => {
-                    let call = entry.transfer(TransferKind::Call, clock);
-                    if let Some(pair @ [_, back]) = rest.first_chunk()
-                        && back.kind() == RETURN
-                    {
-                        let back = back.transfer(TransferKind::Return, clock);
-                        let pairs = later[1..].as_chunks().0.iter();
-                        let times = || 1 + pairs.take_while(|again| repeats(pair, again)).count();
-                        if let Some(times) = stack.record_leaf(&call, &back, times) {
-                            rest = &rest[2 * times..];
-                            continue;
-                        }
-                    }
+        let (mut entries, mut others, mut clock) = (&self.entries[..], self.others.drain(..), 0);
+        while let [entry, later @ ..] = entries {
+            entries = later;
+            let (kind, call) = (entry.kind(), entry.transfer(TransferKind::Call, clock));
+            if kind == CALL {
+                if let [back, rest @ ..] = later
+                    && back.kind() == RETURN
+                    && stack
+                        .record_leaf(&call, &back.transfer(TransferKind::Return, clock))
+                        .is_some()
+                {
+                    entries = rest;
+                } else {
                     stack.record(call);
                 }
-                RETURN => stack.record(entry.transfer(TransferKind::Return, clock)),
-                Entry::OTHER => match others.next() {
+            } else if kind == RETURN {
+                stack.record(Transfer { kind: TransferKind::Return, ..call });
+            } else if kind == Entry::SCRIPT {
+                stack.perform(call.from.index(), &call, entry.to.into());
+            } else if kind == Entry::OTHER {
+                match others.next() {
                     Some(Other::Clock(time)) => clock = time,
                     Some(Other::Transfer(transfer)) => stack.record_rare(transfer),
+                    Some(Other::Script(script, number)) => stack.define(number, *script),
                     None => {}
-                },
-                _ => stack.record_rare(entry.transfer(TransferKind::Jump, clock)),
+                }
+            } else {
+                stack.record_rare(Transfer { kind: TransferKind::Jump, ..call });
             }
-            rest = later;
         }
         self.entries.clear();
     }
@@ -163,6 +165,11 @@ impl CallLog {
             Some(stack) if self.pending.entries.is_empty() => stack.record(transfer),
             _ => self.push(Other::Transfer(transfer)),
         }
+    }
+
+    /// Makes `number` stand for `script` in the entries from here on.
+    pub fn define(&mut self, number: usize, script: Script) {
+        self.push(Other::Script(Box::new(script), number));
     }
 
     /// The log, for compiled code to add entries to whose times count back from `clock`.

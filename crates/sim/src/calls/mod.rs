@@ -6,12 +6,14 @@
 //! caller's. The top frame is therefore always the function that holds the program counter.
 
 mod log;
+mod script;
 mod switch;
 mod tree;
 
 use avrprof_isa::WordAddress;
 
 pub use log::{CallLog, Entry, Logged};
+pub use script::{Cue, Script};
 pub use tree::{CallNode, CallProfile};
 use tree::{Callee, Calls, NodeId, Tree};
 
@@ -91,6 +93,7 @@ struct Thread {
 #[derive(Clone)]
 pub struct CallStack {
     tree: Tree,
+    scripts: Vec<Script>,
     thread: Thread,
     suspended: Vec<switch::Suspended>,
     threads_started: u32,
@@ -104,6 +107,7 @@ impl CallStack {
     pub(crate) fn from_reset(functions: Functions, sp: u16) -> Self {
         let mut calls = Self {
             tree: Tree::new(functions),
+            scripts: Vec::new(),
             thread: Thread::default(),
             suspended: Vec::new(),
             threads_started: 0,
@@ -140,6 +144,7 @@ impl CallStack {
 
     pub(crate) fn clear(&mut self) {
         self.tree.clear();
+        self.scripts.iter_mut().for_each(Script::forget_nodes);
         self.thread.frames.clear();
         self.suspended.clear();
         self.deepest = (0, Tree::ROOT);
@@ -159,15 +164,10 @@ impl CallStack {
         self.push(entered, if entered == Entered::AtRoot { i32::MIN } else { 0 }, &transfer);
     }
 
-    /// Records a call and the return after it with no frame, if that return is plainly the call's
-    /// own. It then asks how many `times` they came in a row, and returns that.
+    /// Records a call and the return after it with no frame. `None` unless that return is plainly
+    /// the call's own.
     #[inline(always)]
-    fn record_leaf(
-        &mut self,
-        call: &Transfer,
-        back: &Transfer,
-        times: impl FnOnce() -> usize,
-    ) -> Option<usize> {
+    fn record_leaf(&mut self, call: &Transfer, back: &Transfer) -> Option<()> {
         let thread = &mut self.thread;
         let top = thread.frames.last_mut()?;
         let [entry, after, deepest] =
@@ -180,10 +180,10 @@ impl CallStack {
         let callee = self.tree.callee(top.callee.context, call.to, true)?;
         top.deepest = top.deepest.max(reached);
         let recursive = self.tree.mark(&callee) == thread.mark;
-        let (times, cycles, stack) = (times(), back.time - call.time, deepest - entry);
-        let calls = Calls { times: times as u64, cycles, stack, recursive, finished: true };
+        let (cycles, stack) = (back.time - call.time, deepest - entry);
+        let calls = Calls { times: 1, cycles, stack, recursive, finished: true };
         self.tree.count(callee.node, calls);
-        Some(times)
+        Some(())
     }
 
     /// The same as [`CallStack::record`], for where one more copy of it would not pay.

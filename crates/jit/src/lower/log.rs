@@ -1,0 +1,44 @@
+//! Entries for the call log.
+
+use std::mem::offset_of;
+
+use avrprof_sim::calls::Entry;
+use cranelift_codegen::ir::Value;
+
+use super::Lowering;
+use crate::layout::Layout;
+use crate::trace::Transfer;
+
+impl Lowering<'_> {
+    /// Writes an entry past the end of the log. A script is logged so many `times`.
+    pub fn log(&mut self, transfer: &Transfer, times: Option<Value>) {
+        let Transfer { kind, from, cycles, to, sp, lowest_sp, script } = *transfer;
+        let (site, to) = match script {
+            Some(index) => (
+                Entry::script(self.first_script + index),
+                times.unwrap_or_else(|| self.constant(1)),
+            ),
+            None => (Entry::site(kind, from), self.address_of(to)),
+        };
+        let fields = [
+            (offset_of!(Entry, site), 32, self.constant(site)),
+            (offset_of!(Entry, to), 32, to),
+            (offset_of!(Entry, budget), 32, self.budget_after(cycles)),
+            (offset_of!(Entry, sp), 16, self.low(sp, 16)),
+            (offset_of!(Entry, lowest_sp), 16, self.low(lowest_sp, 16)),
+        ];
+        let log = self.word(Layout::LOG_END);
+        for (offset, width, value) in fields {
+            self.store(width, value, log, self.logged + offset as i32);
+        }
+        self.logged += size_of::<Entry>() as i32;
+    }
+
+    /// Moves the end of the log over the entries that have been written.
+    pub fn extend_log(&mut self) {
+        if self.logged > 0 {
+            let bytes = self.constant(self.logged);
+            self.add_to_word(Layout::LOG_END, bytes);
+        }
+    }
+}
