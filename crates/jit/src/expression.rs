@@ -128,6 +128,8 @@ pub fn mask(width: u32) -> u64 {
 impl Graph {
     /// A sum and its carry must fit a host register.
     const WIDEST_SUM: u32 = 56;
+    /// Beyond this, gathering both operands byte by byte costs more than handing the carry on.
+    const WIDEST_GATHERED: u32 = 16;
 
     /// With room for a trace of middling length.
     pub fn new() -> Self {
@@ -342,7 +344,11 @@ impl Graph {
             let free = [(low.a, a), (low.b, b)].map(|(x, y)| self.join_for_free(x, low.width, y));
             free.iter().flatten().count()
         };
-        let swap = !top.subtract && joins(top.b, top.a) > joins(top.a, top.b);
+        let (straight, swapped) = (joins(top.a, top.b), joins(top.b, top.a));
+        let swap = !top.subtract && swapped > straight;
+        if straight == 0 && !swap && width > Self::WIDEST_GATHERED {
+            return None;
+        }
         let (a, b) = if swap { (top.b, top.a) } else { (top.a, top.b) };
         let (a, b) = (self.join(low.a, low.width, a), self.join(low.b, low.width, b));
         Some((earlier, Sum { a, b, width, ..low }))

@@ -9,7 +9,7 @@ pub const SLICE_CYCLES: u64 = 1 << 16;
 /// For the exits and detours of all traces together.
 pub const MAX_COUNTERS: usize = 1 << 17;
 
-/// One block of 64-bit words, by word index: the run's own three, a counter for each exit, the
+/// One block of 64-bit words, by word index: the run's own four, a counter for each exit, the
 /// host code for each flash address, and a copy of flash.
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
@@ -25,7 +25,9 @@ impl Layout {
     pub const BUDGET: usize = 1;
     /// The host's address of the next entry of the call log.
     pub const LOG_END: usize = 2;
-    pub const COUNTERS: usize = 3;
+    /// How many quick laps a loop may make.
+    pub const LAPS: usize = 3;
+    pub const COUNTERS: usize = 4;
     pub const ENTRIES: usize = Self::COUNTERS + MAX_COUNTERS;
 
     pub fn new(config: &Config, program: &Program) -> Self {

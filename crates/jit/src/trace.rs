@@ -267,6 +267,12 @@ impl Trace {
         })
     }
 
+    /// The guards that each lap of a loop must pass anew.
+    pub fn lap_guards(&self) -> Vec<Guard> {
+        let varies = |guard: &Guard| guard.operand().is_some_and(|id| self.varies(id));
+        self.guards.iter().copied().filter(varies).collect()
+    }
+
     /// For each node, whether anything needs it.
     pub fn needed(&self) -> Vec<bool> {
         let guards = self.guards.iter().filter_map(|guard| guard.operand());

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use avrprof_sim::State;
+use avrprof_sim::{Access, State};
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I8;
@@ -27,9 +27,9 @@ impl Lowering<'_> {
         OffPath { block: self.cursor.func.dfg.make_block(), computed: self.computed.count() }
     }
 
-    /// Goes to `failed` unless the budget lasts for `cycles`.
-    pub fn check_budget(&mut self, cycles: u32, failed: OffPath) {
-        let budget = self.budget();
+    /// Goes to `failed` unless the budget lasts for the whole trace.
+    pub fn check_budget(&mut self, failed: OffPath) {
+        let (budget, cycles) = (self.budget(), self.trace.longest());
         let short =
             self.cursor.ins().icmp_imm_u(IntCC::UnsignedLessThan, budget, i64::from(cycles));
         self.branch_off(short, false, failed);
@@ -43,12 +43,16 @@ impl Lowering<'_> {
         }
     }
 
+    /// As a byte.
+    pub fn extent(&mut self, address: Address, access: Access) -> Value {
+        let (pointer, offset) = self.indexed(State::offset_of_extents(access), address);
+        self.cursor.ins().load(I8, in_bounds(), pointer, offset)
+    }
+
     fn fails(&mut self, guard: Guard) -> Value {
         match guard {
             Guard::Plain { base, first, last, access } => {
-                let address = Address { base, delta: first };
-                let (pointer, offset) = self.indexed(State::offset_of_extents(access), address);
-                let extent = self.cursor.ins().load(I8, in_bounds(), pointer, offset);
+                let extent = self.extent(Address { base, delta: first }, access);
                 let span = i64::from(last - first);
                 self.cursor.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, extent, span)
             }

@@ -9,163 +9,146 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, Value};
 
 use super::Lowering;
+use super::lookahead::Lookahead;
 use super::schedule::{Pace, Schedule};
 use super::values::Computed;
-use crate::expression::{Id, Node};
+use crate::expression::Address;
 use crate::layout::Layout;
-use crate::trace::{Carried, Exit, Guard, Place, Step, Target, Trace, Transfer};
+use crate::trace::{Carried, Exit, Guard, Place, Step, Target, Trace};
 
-/// A loop that is less likely to go round again has too few quick laps to pay for compiling them.
-const LIKELY: f64 = 0.7;
-
-impl Trace {
-    /// The guards that each lap must pass anew.
-    fn lap_guards(&self) -> Vec<Guard> {
-        let varies = |guard: &Guard| guard.operand().is_some_and(|id| self.varies(id));
-        self.guards.iter().copied().filter(varies).collect()
-    }
-
-    /// The carried values that the lap guards need.
-    fn guarded(&self) -> Vec<&Carried> {
-        let needed = self.graph.needed_by(self.lap_guards().into_iter().filter_map(Guard::operand));
-        self.carried.iter().filter(|carried| needed[carried.value.index()]).collect()
-    }
-
-    /// Whether a lap can tell before its first store that it, and the start of the next, go well.
-    fn can_look_ahead(&self) -> bool {
-        let first_store = self.steps.iter().find(|(_, step)| matches!(step, Step::Store { .. }));
-        let is_early = |id| first_store.is_none_or(|&(nodes, _)| self.graph.is_ready_at(id, nodes));
-        let is_rewritten = |node| matches!(node, Node::Input(at) if self.end.places[at].is_some());
-        let mut operands = self.guards.iter().filter_map(|guard| guard.operand());
-        self.guarded().iter().all(|carried| is_early(carried.next))
-            && !operands.any(|id| self.graph.needs(id, is_rewritten))
-            && self.steps.iter().all(|(_, step)| match *step {
-                Step::Branch { condition, .. } => is_early(condition),
-                _ => step.exit().is_none(),
-            })
-    }
-
-    /// The script that is all that a lap logs, if all laps but the first perform it alike.
-    fn repeated_script(&self) -> Option<&Transfer> {
-        let settles = |id: Id| {
-            let needed = self.graph.needed_by([id]);
-            self.graph.ids().filter(|id| needed[id.index()]).all(|id| match self.graph[id] {
-                Node::Carried(_) => {
-                    self.carried.iter().any(|c| c.value == id && !self.varies(c.next))
-                }
-                Node::Input(_) | Node::Load(_) => !self.varies(id),
-                _ => true,
-            })
-        };
-        let mut steps = self.steps.iter().map(|(_, step)| step);
-        let is_timed = |step: &&Step| matches!(step, Step::Log(_) | Step::Detour { .. });
-        match (steps.find(is_timed), steps.find(is_timed)) {
-            (Some(step @ Step::Log(first)), None) if first.script.is_some() => {
-                step.operands().into_iter().all(settles).then_some(first)
-            }
-            _ => None,
-        }
-    }
-}
+/// The bits after the point in a reciprocal, by which the budget is divided.
+const FRACTION_BITS: i64 = 24;
 
 impl Lowering<'_> {
     pub fn laps(&mut self) {
-        let Trace { head, end, carried, chance, .. } = self.trace;
+        let Trace { head, end, carried, .. } = self.trace;
         let first_counter = self.counter;
         let first: Vec<_> = carried.iter().map(|carried| self.first_value(carried)).collect();
         self.bind(carried, &first);
         self.check_entry();
-        let exact = self.start_lap(&first);
+        let budget = self.budget();
+        let (exact, values) = self.start_lap([budget].into_iter().chain(first));
+        self.budget = Some(values[0]);
+        self.bind(carried, &values[1..]);
         self.follow(Schedule::new(self.trace, Pace::Exact));
 
         // The next lap's guards are checked here, where all places are still known.
-        let next = self.next_values(carried);
+        let next: Vec<_> = carried.iter().map(|carried| self.exact(carried.next)).collect();
         let (failed, this_lap, budget) = (self.off_path(), self.computed.clone(), self.budget);
-        self.budget = Some(self.budget_after(end.cycles));
-        self.check_budget(self.trace.longest(), failed);
+        let remaining = self.budget_after(end.cycles);
+        self.budget = Some(remaining);
+        self.check_budget(failed);
         self.bind(carried, &next);
         self.check(&self.trace.lap_guards(), failed);
-        let remaining = std::mem::replace(&mut self.budget, budget);
-        self.computed = this_lap;
+        (self.computed, self.budget) = (this_lap, budget);
         self.aside(failed, &Exit { target: Target::Interpreter(*head), ..end.clone() });
-        self.budget = remaining;
         self.count_once(self.counter);
         self.extend_log();
 
-        if *chance >= LIKELY && self.trace.can_look_ahead() {
-            self.counter = first_counter;
-            self.quick_laps(&next, exact);
-        } else {
-            self.go_to_lap(exact, &next);
-        }
+        let values = match Lookahead::of(self.trace) {
+            Some(lookahead) => {
+                self.counter = first_counter;
+                self.quick_laps(&lookahead, remaining, &next)
+            }
+            None => [remaining].into_iter().chain(next).collect(),
+        };
+        self.jump(exact, values);
     }
 
-    /// Goes round quickly from the carried values `first`, and then on to the lap `exact`.
-    fn quick_laps(&mut self, first: &[Value], exact: Block) {
+    /// Goes round quickly from `budget` and the carried values `first`. Returns what they become.
+    fn quick_laps(&mut self, ahead: &Lookahead<'_>, budget: Value, first: &[Value]) -> Vec<Value> {
         let Trace { end, carried, steps, .. } = self.trace;
-        let repeated = self.trace.repeated_script();
-        if repeated.is_some() {
-            let first_budget = self.budget();
-            self.set_word(Layout::BUDGET, first_budget);
-        }
-        let quick = self.start_lap(first);
-        let values = self.cursor.func.dfg.block_params(quick).to_vec();
-        let (budget, values) = (values[0], &values[1..]);
-        let schedule = Schedule::new(self.trace, Pace::Quick { logs: repeated.is_none() });
+        self.bind(carried, first);
+        let allowed = self.laps_allowed(ahead, budget);
+        self.set_word(Layout::LAPS, allowed);
+        self.set_word(Layout::BUDGET, budget);
+        let clock = ahead.is_timed.then_some(budget);
+        let (quick, values) =
+            self.start_lap([allowed].into_iter().chain(clock).chain(first.to_vec()));
+        let (left, clock) = (values[0], clock.map(|_| values[1]));
+        let values = &values[values.len() - first.len()..];
+        self.bind(carried, values);
+        self.budget = clock;
+        let schedule = Schedule::new(self.trace, Pace::Quick { logs: ahead.script.is_none() });
         self.carries.clone_from(&schedule.carries);
 
         let done = self.off_path();
+        self.branch_off(left, true, done);
         for (_, step) in steps {
             if let Step::Branch { condition, when, .. } = *step {
                 self.branch(condition, when, |_| done);
             }
         }
-        self.check_budget(end.cycles + self.trace.longest(), done);
-        let guarded = self.trace.guarded();
-        let ahead = self.next_values(guarded.iter().copied());
+        let guarded: Vec<_> =
+            ahead.guarded.iter().map(|carried| self.exact(carried.next)).collect();
         let this_lap = self.computed.clone();
-        self.bind(guarded, &ahead);
-        self.check(&self.trace.lap_guards(), done);
+        self.bind(ahead.guarded.iter().copied(), &guarded);
+        self.check(&ahead.guards, done);
         self.computed = this_lap;
 
         self.follow(schedule);
-        let next = self.next_values(carried);
-        self.budget = Some(self.budget_after(end.cycles));
-        self.count_once(self.counter);
+        let mut next = vec![self.plus(left, -1)];
+        next.extend(clock.map(|_| self.budget_after(end.cycles)));
+        for carried in carried {
+            next.push(if ahead.rises(carried) {
+                self.loose(carried.next)
+            } else {
+                self.exact(carried.next)
+            });
+        }
         self.extend_log();
-        self.go_to_lap(quick, &next);
+        self.jump(quick, next);
 
         self.cursor.insert_block(done.block);
         self.cursor.func.layout.set_cold(done.block);
-        self.budget = Some(budget);
-        if let Some(script) = repeated {
-            let first_budget = self.word(Layout::BUDGET);
-            let spent = self.cursor.ins().isub(first_budget, budget);
-            let laps = self.cursor.ins().udiv_imm_u(spent, i64::from(end.cycles));
-            self.bind(carried, values);
-            (self.budget, self.logged) = (Some(first_budget), 0);
+        self.bind(carried, values);
+        (self.budget, self.logged) = (None, 0);
+        let allowed = self.word(Layout::LAPS);
+        let laps = self.cursor.ins().isub(allowed, left);
+        self.count(self.counter, laps);
+        if let Some(script) = ahead.script {
             self.log(script, Some(laps));
             self.extend_log();
-            self.budget = Some(budget);
         }
-        self.go_to_lap(exact, values);
+        let budget = clock.unwrap_or_else(|| {
+            let budget = self.budget();
+            let spent = self.cursor.ins().imul_imm_u(laps, i64::from(end.cycles));
+            self.cursor.ins().isub(budget, spent)
+        });
+        [&[budget], values].concat()
     }
 
-    /// Goes on in a new block, which takes the budget and the carried values.
-    fn start_lap(&mut self, values: &[Value]) -> Block {
-        let lap = self.cursor.func.dfg.make_block();
-        self.go_to_lap(lap, values);
+    /// How many laps leave the budget and the rising pointers' guards good for one more, or fewer.
+    /// Those of the lap that is about to start have been checked.
+    fn laps_allowed(&mut self, ahead: &Lookahead<'_>, budget: Value) -> Value {
+        let spare = self.plus(budget, -i64::from(self.trace.longest()));
+        let reciprocal = (1 << FRACTION_BITS) / i64::from(self.trace.end.cycles);
+        let scaled = self.cursor.ins().imul_imm_u(spare, reciprocal);
+        let mut laps = self.cursor.ins().ushr_imm_u(scaled, FRACTION_BITS);
+        for &(guard, step) in &ahead.rising {
+            let Guard::Plain { base, first, last, access } = guard else { continue };
+            let extent = self.extent(Address { base, delta: first }, access);
+            let extent = self.cursor.ins().uextend(I64, extent);
+            let spare = self.plus(extent, first - last - 1);
+            let shift = step.next_power_of_two().ilog2();
+            let room = self.cursor.ins().ushr_imm_u(spare, i64::from(shift));
+            laps = self.cursor.ins().umin(laps, room);
+        }
+        laps
+    }
+
+    /// Goes on in a new block, which takes `values`. Returns it, and what it takes them as.
+    fn start_lap(&mut self, values: impl IntoIterator<Item = Value>) -> (Block, Vec<Value>) {
+        let (lap, values) = (self.cursor.func.dfg.make_block(), Vec::from_iter(values));
+        let parameter = |_| self.cursor.func.dfg.append_block_param(lap, I64);
+        let parameters = values.iter().map(parameter).collect();
+        self.jump(lap, values);
         self.cursor.insert_block(lap);
-        let mut parameter = || self.cursor.func.dfg.append_block_param(lap, I64);
-        self.budget = Some(parameter());
-        let values: Vec<_> = values.iter().map(|_| parameter()).collect();
-        self.bind(&self.trace.carried, &values);
-        lap
+        (lap, parameters)
     }
 
-    fn go_to_lap(&mut self, lap: Block, values: &[Value]) {
-        let all = [self.budget()].into_iter().chain(values.iter().copied());
-        self.cursor.ins().jump(lap, &all.map(BlockArg::from).collect::<Vec<_>>());
+    fn jump(&mut self, lap: Block, values: Vec<Value>) {
+        self.cursor.ins().jump(lap, &Vec::from_iter(values.into_iter().map(BlockArg::from)));
     }
 
     fn first_value(&mut self, carried: &Carried) -> Value {
@@ -180,10 +163,6 @@ impl Lowering<'_> {
         });
         let parts: Vec<_> = bytes.collect();
         parts[1..].iter().fold(parts[0], |low, &high| self.cursor.ins().bor(low, high))
-    }
-
-    fn next_values<'c>(&mut self, carried: impl IntoIterator<Item = &'c Carried>) -> Vec<Value> {
-        carried.into_iter().map(|carried| self.exact(carried.next)).collect()
     }
 
     /// Forgets all values but these of what the loop carries.

@@ -6,6 +6,7 @@
 mod exits;
 mod laps;
 mod log;
+mod lookahead;
 mod schedule;
 pub mod stubs;
 mod values;
@@ -100,7 +101,7 @@ pub fn lower(job: &Job, layout: Layout, function: &mut Function) {
 impl Lowering<'_> {
     fn check_entry(&mut self) {
         let failed = self.off_path();
-        self.check_budget(self.trace.longest(), failed);
+        self.check_budget(failed);
         self.check(&self.trace.guards, failed);
         self.aside(failed, &Exit::at_entry(self.trace.head));
     }

@@ -302,6 +302,10 @@ impl Lowering<'_> {
     pub fn test(&mut self, condition: Id) -> (Value, bool) {
         match self.graph[condition] {
             Node::IsZero(value) => (self.exact(value), true),
+            Node::Carry(of) if let Node::Sum(sum @ Sum { subtract: true, .. }) = self.graph[of] => {
+                let wide = self.wide(of, sum);
+                (self.cursor.ins().icmp_imm_s(IntCC::SignedLessThan, wide, 0), false)
+            }
             Node::Field { of, shift, .. } => {
                 let whole = self.loose(of);
                 (self.cursor.ins().band_imm_u(whole, 1i64 << shift), false)

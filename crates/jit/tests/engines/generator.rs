@@ -23,6 +23,8 @@ pub struct Generator {
     starts: Vec<u32>,
     /// The functions that may be called.
     functions: Vec<u32>,
+    /// Those that a sweep may call.
+    leaves: Vec<u32>,
     /// How many loops and branches are open.
     depth: i32,
 }
@@ -35,7 +37,14 @@ impl Generator {
     pub fn new(seed: u64) -> Self {
         let random = ChaCha8Rng::seed_from_u64(seed);
         // Room for the jump at reset and for interrupt vectors.
-        Self { random, words: vec![0; 128], starts: Vec::new(), functions: Vec::new(), depth: 0 }
+        Self {
+            random,
+            words: vec![0; 128],
+            starts: Vec::new(),
+            functions: Vec::new(),
+            leaves: Vec::new(),
+            depth: 0,
+        }
     }
 
     pub fn here(&self) -> u32 {
@@ -235,6 +244,77 @@ impl Generator {
         self.emit(Op::Jmp, r(0), top as i32);
     }
 
+    /// A loop as compilers and kernels write them: counted in a register, over a buffer.
+    fn sweep(&mut self) {
+        let (counter, pointer) = (r(20), *[Reg::X, Reg::Z].choose(&mut self.random).unwrap());
+        let (any, few) = (self.random.random_range(1..40), self.random.random_range(1..5));
+        let laps = *[any, few].choose(&mut self.random).unwrap();
+        self.emit(Op::Ldi, counter, laps);
+        self.emit(Op::Andi, pointer, 3);
+        self.emit(Op::Ldi, pointer.high(), 4);
+        let steps = match (pointer == Reg::X, self.random.random_bool(0.7)) {
+            (true, true) => [Op::LdXInc, Op::StXInc],
+            (true, false) => [Op::LdXDec, Op::StXDec],
+            (false, true) => [Op::LdZInc, Op::StZInc],
+            (false, false) => [Op::LdZDec, Op::StZDec],
+        };
+        let (top, tests_first) = (self.here(), self.random.random_bool(0.3));
+        if tests_first {
+            self.emit(Op::Dec, counter, 0);
+            self.emit(Op::Nop, r(0), 0);
+        }
+        for _ in 0..self.random.random_range(1..9) {
+            match self.random.random_range(0..8) {
+                0 | 1 => {
+                    let access = self.any_of(&steps);
+                    self.emit(access.op, r(access.d.number().max(access.r.number()) % 20), 0);
+                }
+                2 if !self.leaves.is_empty() => {
+                    let leaf = *self.leaves.choose(&mut self.random).unwrap();
+                    self.emit(Op::Call, r(0), leaf as i32);
+                }
+                3 => {
+                    self.put_any(&[Op::Sbrc, Op::Sbrs]);
+                    self.emit(Op::Inc, r(2), 0);
+                }
+                _ => self.low_arithmetic(),
+            }
+        }
+        let if_zero = |op, k| Instruction { bit: 1, k, ..Instruction::new(op) };
+        if tests_first {
+            self.emit(Op::Rjmp, r(0), top as i32 - self.here() as i32 - 1);
+            self.patch(top + 1, if_zero(Op::Brbs, (self.here() - top - 2) as i32));
+        } else {
+            self.emit(Op::Dec, counter, 0);
+            self.put(if_zero(Op::Brbc, top as i32 - self.here() as i32 - 1));
+        }
+    }
+
+    /// Arithmetic that leaves a sweep's counter and pointer alone.
+    fn low_arithmetic(&mut self) {
+        let instruction = std::iter::repeat_with(|| self.arithmetic()).find(|i| i.d.number() < 20);
+        self.put(instruction.unwrap());
+    }
+
+    /// A function as short as libgcc's, which may call an earlier one or branch into it.
+    fn leaf(&mut self) {
+        let start = self.start_function();
+        let pushes = self.random.random_range(0..3);
+        (0..pushes).for_each(|_| self.put_any(&[Op::Push]));
+        (0..self.random.random_range(0..5)).for_each(|_| self.low_arithmetic());
+        let last = self.leaves.last().copied();
+        if let Some(leaf) = last.filter(|_| self.random.random_bool(0.5)) {
+            self.emit(Op::Call, r(0), leaf as i32);
+        }
+        (0..pushes).for_each(|number| self.emit(Op::Pop, r(number), 0));
+        if let Some(leaf) = last.filter(|_| self.random.random_bool(0.3)) {
+            let branch = self.any_of(&[Op::Brbs, Op::Brbc]);
+            self.put(Instruction { k: leaf as i32 - self.here() as i32 - 1, ..branch });
+        }
+        self.emit(Op::Ret, r(0), 0);
+        self.leaves.push(start);
+    }
+
     fn point_z_at(&mut self, address: u32) {
         self.emit(Op::Ldi, Reg::Z, address as i32 & 0xff);
         self.emit(Op::Ldi, Reg::Z.high(), address as i32 >> 8);
@@ -275,7 +355,8 @@ impl Generator {
 
     fn item(&mut self) {
         match self.random.random_range(0..if self.depth < 3 { 24 } else { 19 }) {
-            0..6 => {
+            0 | 1 => self.sweep(),
+            2..6 => {
                 let instruction = self.arithmetic();
                 self.put(instruction);
             }
@@ -308,6 +389,7 @@ impl Generator {
     /// A few functions, and a main loop that goes round `rounds` times after `prepare`.
     pub fn program(mut self, rounds: i32, prepare: impl FnOnce(&mut Self)) -> Program {
         self.depth = 1;
+        (0..3).for_each(|_| self.leaf());
         for _ in 0..4 {
             let (start, items) = (self.start_function(), self.random.random_range(1..8));
             self.items(items);

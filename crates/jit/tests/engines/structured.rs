@@ -50,7 +50,7 @@ fn a_watched_access_stops_on_the_same_instruction() {
     for seed in seeds(20) {
         let (config, flash) = load(&part::ATMEGA128, seed, 20);
         let mut engines = Lockstep::new(&config, &flash, Mode::Eager, seed);
-        let watched = DataAddress(0x400 + seed as u16 % 4);
+        let watched = DataAddress([0x400, 0x403, 0x3f4, 0x412][seed as usize % 4]);
         let access = [Access::Read, Access::Write][seed as usize / 4 % 2];
         engines.both(|machine| machine.watch(watched..=watched, access, true));
         while let Stop::Watched { .. } = engines.run(u64::MAX) {
