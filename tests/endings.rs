@@ -143,6 +143,13 @@ fn a_stack_that_grows_into_static_data_is_a_fault() {
 }
 
 #[test]
+fn a_frame_that_wraps_below_address_zero_has_used_all_of_the_stack() {
+    let frame = "in r28, 0x3d\n in r29, 0x3e\n subi r29, 0x20\n out 0x3e, r29\n out 0x3d, r28";
+    // From the end of the ATmega128's RAM down to address 0.
+    assert_eq!(ending(frame, &[], 125)["stack_bytes"], 0x10ff);
+}
+
+#[test]
 fn a_fault_for_want_of_a_stack_says_so() {
     let scratch = Scratch::new();
     for (code, is_told) in

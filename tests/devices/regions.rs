@@ -60,6 +60,17 @@ fn recursion_counts_once_and_unpaired_markers_are_pointed_out() {
 }
 
 #[test]
+fn a_long_text_is_printed_whole_and_a_long_name_is_marked_as_cut() {
+    let long = "x".repeat(5000);
+    let lines =
+        format!(r#"AVRPROF_BEGIN("{long}") $ AVRPROF_PRINT("{long}") $ AVRPROF_END("{long}")"#);
+    let program = Program::new("atmega128", &lines);
+    assert_eq!(program.run(&[]).stdout, long);
+    let report = program.scratch.profile(&program.elf, &[]);
+    assert_eq!(report["regions"][0]["name"], format!("{}…", &long[..2048]));
+}
+
+#[test]
 fn a_region_can_be_gated() {
     let scratch = Scratch::new();
     let gate = |inside: u8, outside: u8, options: &[&str]| {

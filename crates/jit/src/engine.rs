@@ -224,7 +224,9 @@ impl Accelerator for Jit {
                 if self.arrive(machine) { continue } else { break }
             };
             if running.runtime.run(machine, cycles) == 0 {
-                self.reconsider(machine);
+                if cycles >= self.longest.into() {
+                    self.reconsider(machine);
+                }
                 break;
             }
         }

@@ -31,7 +31,7 @@ impl Layout {
     pub const ENTRIES: usize = Self::COUNTERS + MAX_COUNTERS;
 
     pub fn new(config: &Config, program: &Program) -> Self {
-        let program_bytes = program.flash().len() as u32;
+        let program_bytes = program.flash.filled().len() as u32;
         let program_words = program_bytes.div_ceil(2);
         Self { program_words, program_bytes, flash_mask: config.flash_mask() }
     }

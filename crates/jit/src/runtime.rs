@@ -38,7 +38,7 @@ impl Runtime {
     pub fn new(layout: Layout, program: &Program) -> Self {
         let mut shared = vec![0u64; layout.words()];
         for (index, word) in shared[layout.flash()..].iter_mut().enumerate() {
-            let byte = |at| program.flash().get(8 * index + at).copied().unwrap_or(0xff);
+            let byte = |at| program.flash.filled().get(8 * index + at).copied().unwrap_or(0xff);
             *word = u64::from_ne_bytes(std::array::from_fn(byte));
         }
         let code = CodeMemory::default();

@@ -64,6 +64,12 @@ pub enum Guard {
     /// SP may go down to this address.
     StackRoom(Address),
     AtMost(Id, u16),
+    /// `distance` is none of `first ..= last`, modulo 2^16.
+    Apart {
+        distance: Id,
+        first: i32,
+        last: i32,
+    },
     NoInterruptWaiting,
 }
 
@@ -71,7 +77,7 @@ impl Guard {
     pub fn operand(self) -> Option<Id> {
         match self {
             Self::Plain { base, .. } | Self::StackRoom(Address { base, .. }) => Some(base),
-            Self::AtMost(value, _) => Some(value),
+            Self::AtMost(value, _) | Self::Apart { distance: value, .. } => Some(value),
             Self::NoInterruptWaiting => None,
         }
     }

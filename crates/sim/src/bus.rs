@@ -85,15 +85,15 @@ impl Machine {
         match address {
             DataAddress::SPL => self.set_stack(u16::from_le_bytes([value, high])),
             DataAddress::SPH => self.set_stack(u16::from_le_bytes([low, value])),
-            _ if address < self.config.part.ram_start => self.store_slowly(address, value.into()),
+            _ if address < self.config.part.ram_start => self.store(address, value.into()),
             _ => self.state.data[address.index()] = value,
         }
         true
     }
 
     pub(crate) fn write_stack_pointer(&mut self, to: u16) {
-        let (program, pc, is_second) = (&self.program, self.pc, self.settled_sp.is_some());
-        let classify = || StackWrite::at(program, pc, is_second);
+        let (flash, pc, is_second) = (&self.program.flash, self.pc, self.settled_sp.is_some());
+        let classify = || StackWrite::at(flash, pc, is_second);
         let write = *self.stack_writes.entry((pc, is_second)).or_insert_with(classify);
         let from = self.settled_sp.take().unwrap_or(self.state.sp);
         self.state.sp = to;
@@ -103,9 +103,8 @@ impl Machine {
             self.place_stack_floor();
             self.transfer(TransferKind::StackSwitch { left: from }, pc, pc);
         } else {
-            self.state.lowest_sp = self.state.lowest_sp.min(to);
             let wrapped = to > from.max(self.config.ram().end().0) && to - from > i16::MAX as u16;
-            if to < self.state.stack_floor || wrapped && self.state.stack_floor != 0 {
+            if !self.state.grow_stack(if wrapped { 0 } else { to }) {
                 self.overflow_stack();
             }
         }

@@ -3,15 +3,13 @@
 
 use avrprof_isa::{DataAddress, Instruction, Op, Reg, WordAddress};
 
-use crate::program::Program;
+use crate::Flash;
 use crate::{FaultKind, Machine, Stop, WarningKind};
 
 /// A marker is `RJMP .+4` over an illegal opcode from this one up, and over an operand.
 const FIRST_MARKER: u16 = 0xfff8;
 const AVRTEST_WORD: u16 = 0xffff;
 const ARGUMENT: Reg = Reg::new(24);
-/// The longest string that a marker names.
-const MAX_TEXT_BYTES: u16 = 4096;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Request {
@@ -32,20 +30,20 @@ pub(crate) enum Request {
 impl Request {
     /// What `instruction` at `address` asks for, if anything, and the address after the request.
     pub fn at(
-        program: &Program,
+        flash: &Flash,
         address: WordAddress,
         instruction: &Instruction,
     ) -> Option<(Self, WordAddress)> {
         let (request, words) = match instruction.op {
             Op::Cpse if instruction.d == instruction.r => {
-                let is_call = program.word(address.offset(1)) == AVRTEST_WORD;
+                let is_call = flash.word(address.offset(1)) == AVRTEST_WORD;
                 (is_call.then(|| Self::of_avrtest(instruction.d.number()))?, 2)
             }
-            Op::Rjmp if instruction.k == 2 => (Self::of_marker(program, address)?, 3),
+            Op::Rjmp if instruction.k == 2 => (Self::of_marker(flash, address)?, 3),
             _ => return None,
         };
         // A ring of requests around the whole flash would loop without the clock moving.
-        Some((request, address.offset(words))).filter(|&(_, next)| program.wrap(next) == next)
+        Some((request, address.offset(words))).filter(|&(_, next)| flash.wrap(next) == next)
     }
 
     fn of_avrtest(number: u8) -> Self {
@@ -59,14 +57,14 @@ impl Request {
         }
     }
 
-    fn of_marker(program: &Program, address: WordAddress) -> Option<Self> {
+    fn of_marker(flash: &Flash, address: WordAddress) -> Option<Self> {
         let operand = address.offset(2);
         // A register is given as the source of a move.
-        let source = |op| program.instruction(operand).filter(|it| it.op == op).map(|it| it.r);
-        Some(match program.word(address.offset(1)).checked_sub(FIRST_MARKER)? {
-            0 => Self::Begin(program.word(operand)),
-            1 => Self::End(program.word(operand)),
-            2 => Self::PrintLiteral(program.word(operand)),
+        let source = |op| flash.instruction(operand).filter(|it| it.op == op).map(|it| it.r);
+        Some(match flash.word(address.offset(1)).checked_sub(FIRST_MARKER)? {
+            0 => Self::Begin(flash.word(operand)),
+            1 => Self::End(flash.word(operand)),
+            2 => Self::PrintLiteral(flash.word(operand)),
             3 => Self::PrintString(source(Op::Movw)?),
             4 => Self::Print(source(Op::Mov)?),
             5 => Self::Exit(source(Op::Movw)?),
@@ -76,13 +74,12 @@ impl Request {
 }
 
 fn text(start: u16, byte: impl Fn(u16) -> Option<u8>) -> Vec<u8> {
-    let addresses = start..start.saturating_add(MAX_TEXT_BYTES);
-    addresses.map_while(|address| byte(address).filter(|&byte| byte != 0)).collect()
+    (start..=u16::MAX).map_while(|address| byte(address).filter(|&byte| byte != 0)).collect()
 }
 
-impl Program {
+impl Flash {
     pub(crate) fn text(&self, start: u16) -> Vec<u8> {
-        text(start, |address| self.flash().get(usize::from(address)).copied())
+        text(start, |address| self.filled().get(usize::from(address)).copied())
     }
 }
 
@@ -91,13 +88,13 @@ impl Machine {
     /// the run ends here or has to wait.
     #[cold]
     pub(crate) fn serve(&mut self, instruction: &Instruction) -> Option<WordAddress> {
-        let (request, next) = Request::at(&self.program, self.pc, instruction)?;
+        let (request, next) = Request::at(&self.program.flash, self.pc, instruction)?;
         self.disturb_poll();
         let registers = &self.state.registers;
         match request {
             Request::Begin(name) => self.begin_region(name),
             Request::End(name) => self.end_region(name),
-            Request::PrintLiteral(start) => self.print(&self.program.text(start)),
+            Request::PrintLiteral(start) => self.print(&self.program.flash.text(start)),
             Request::PrintString(pointer) => {
                 self.print(&text(self.state.pair(pointer), |at| self.peek(DataAddress(at))));
             }

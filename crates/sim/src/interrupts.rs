@@ -144,7 +144,7 @@ impl Machine {
             cycles *= 2;
         }
         let number = self.acknowledge_interrupt()?;
-        let vector = self.program.wrap(WordAddress(u32::from(number) * VECTOR_WORDS));
+        let vector = self.program.flash.wrap(WordAddress(u32::from(number) * VECTOR_WORDS));
         let known = self.handlers.iter().find(|&&(taken, _)| taken == vector);
         match known.copied().map_or_else(|| self.find_handler(vector), |(_, handler)| Ok(handler)) {
             Err(kind) => self.fault(kind),
@@ -184,8 +184,8 @@ impl Machine {
     }
 
     fn jump_target(&self, address: WordAddress) -> Option<WordAddress> {
-        let jump = self.program.instruction(address).filter(|it| it.flow() == Flow::Jump)?;
-        Some(self.program.wrap(jump.target(address)?))
+        let jump = self.program.flash.instruction(address).filter(|it| it.flow() == Flow::Jump)?;
+        Some(self.program.flash.wrap(jump.target(address)?))
     }
 
     /// Registers and RAM keep their contents.

@@ -7,6 +7,7 @@ pub mod calls;
 mod config;
 mod conventions;
 mod external_ram;
+mod flash;
 mod functions;
 mod host;
 mod interpreter;
@@ -23,6 +24,7 @@ mod state;
 mod stop;
 
 pub use config::{Config, ConfigError};
+pub use flash::Flash;
 pub use host::{Line, Received, Warning, WarningKind};
 pub use machine::{Accelerator, Machine, Step};
 pub use part::Part;

@@ -177,7 +177,7 @@ impl Machine {
 
     /// The last address that every part can return to, which is seldom in the program.
     fn return_point(&self) -> WordAddress {
-        self.program.wrap(WordAddress(0xffff))
+        self.program.flash.wrap(WordAddress(0xffff))
     }
 
     fn has_returned(&self) -> bool {

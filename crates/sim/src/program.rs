@@ -1,12 +1,11 @@
 //! Flash, decoded as it is first executed, with a counter on each instruction.
 
-use avrprof_isa::{Flow, Instruction, Op, WordAddress, decode_with};
+use avrprof_isa::{Flow, Instruction, Op, WordAddress};
 
 use crate::conventions::Request;
+use crate::flash::{ERASED, Flash};
 use crate::functions::Functions;
 use crate::{Config, FaultKind};
-
-const ERASED: u16 = 0xffff;
 
 /// Reasons for the interpreter to leave its fast path at an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,8 +78,7 @@ impl Slot {
 }
 
 pub struct Program {
-    flash: Box<[u8]>,
-    flash_mask: u32,
+    pub flash: Flash,
     pub(crate) slots: Vec<Slot>,
     pub(crate) functions: Functions,
     decoded: Vec<WordAddress>,
@@ -90,38 +88,11 @@ impl Program {
     pub(crate) fn new(config: &Config, flash: &[u8]) -> Self {
         let words = flash.len().div_ceil(2);
         Self {
-            flash: flash.into(),
-            flash_mask: config.flash_mask(),
+            flash: Flash::new(flash, config.flash_mask()),
             slots: vec![Slot::UNDECODED; words],
             functions: Functions::new(&config.functions, WordAddress(words as u32)),
             decoded: Vec::new(),
         }
-    }
-
-    /// The flash that the program fills. The rest is erased.
-    pub fn flash(&self) -> &[u8] {
-        &self.flash
-    }
-
-    #[inline]
-    pub fn byte(&self, address: u32) -> u8 {
-        self.flash.get((address & self.flash_mask) as usize).copied().unwrap_or(ERASED as u8)
-    }
-
-    pub fn word(&self, address: WordAddress) -> u16 {
-        let low = address.byte().0;
-        u16::from_le_bytes([self.byte(low), self.byte(low + 1)])
-    }
-
-    /// The program counter wraps at the end of flash.
-    #[inline(always)]
-    pub fn wrap(&self, address: WordAddress) -> WordAddress {
-        WordAddress(address.0 & self.flash_mask >> 1)
-    }
-
-    /// What is at `address`, on whichever AVR has it.
-    pub fn instruction(&self, address: WordAddress) -> Option<Instruction> {
-        decode_with(self.word(address), self.word(address.offset(1)), |_| true)
     }
 
     /// The instructions decoded so far, in that order.
@@ -163,14 +134,14 @@ impl Program {
 
     #[cold]
     fn decode(&mut self, config: &Config, address: WordAddress) -> Result<Slot, FaultKind> {
-        let word = self.word(address);
+        let word = self.flash.word(address);
         let function = self.functions.containing(address).filter(|_| word != ERASED);
         let function = function.ok_or(FaultKind::EmptyFlash { target: address })?;
-        let instruction = self.instruction(address).ok_or(FaultKind::IllegalOpcode(word))?;
+        let instruction = self.flash.instruction(address).ok_or(FaultKind::IllegalOpcode(word))?;
         if !config.has(instruction.op.spec().availability) {
             return Err(FaultKind::MissingInstruction(instruction));
         }
-        let next = self.wrap(address.offset(instruction.words() as i32));
+        let next = self.flash.wrap(address.offset(instruction.words() as i32));
         let return_address_bytes = config.part.return_address_bytes;
         let flow = if instruction.reserves_stack() { Flow::Next } else { instruction.flow() };
         if flow == Flow::Call && next.0 >> (8 * return_address_bytes) != 0 {
@@ -178,18 +149,18 @@ impl Program {
         }
 
         let taken_cycles = match flow {
-            Flow::Skip => self.instruction(next).map_or(1, |skipped| skipped.words()),
+            Flow::Skip => self.flash.instruction(next).map_or(1, |skipped| skipped.words()),
             _ => 1,
         };
         let target = match flow {
             Flow::Skip => Some(next.offset(taken_cycles as i32)),
             _ => instruction.target(address),
         };
-        let target = target.map(|target| self.wrap(target));
+        let target = target.map(|target| self.flash.wrap(target));
         let jumps_to = target.filter(|_| matches!(flow, Flow::Branch | Flow::Skip | Flow::Jump));
         let falls_through = matches!(flow, Flow::Next | Flow::Branch | Flow::Skip);
 
-        let is_request = Request::at(self, address, &instruction).is_some();
+        let is_request = Request::at(&self.flash, address, &instruction).is_some();
 
         let slot = &mut self.slots[address.index()];
         let leaves = |to: WordAddress| !function.contains(&to);

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::{Machine, WarningKind};
 
 const MAX_REGIONS: usize = 4096;
+const MAX_NAME_BYTES: usize = 2048;
 
 /// Its cycles are counted like a function's: without handlers or sleep, and recursion once.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,6 +31,13 @@ pub(crate) struct Regions {
 impl Regions {
     pub fn abandon_open(&mut self) {
         self.all.iter_mut().for_each(|region| region.open = 0);
+    }
+}
+
+fn region_name(text: &[u8]) -> String {
+    match text.split_at_checked(MAX_NAME_BYTES) {
+        Some((kept, [_, ..])) => format!("{}…", String::from_utf8_lossy(kept)),
+        _ => String::from_utf8_lossy(text).into_owned(),
     }
 }
 
@@ -74,7 +82,7 @@ impl Machine {
     fn region(&mut self, name: u16) -> Option<&mut Region> {
         let Regions { all, indices } = &mut self.regions;
         let index = *indices.entry(name).or_insert_with(|| {
-            let name = String::from_utf8_lossy(&self.program.text(name)).into_owned();
+            let name = region_name(&self.program.flash.text(name));
             all.iter().position(|region| region.name == name).or_else(|| {
                 (all.len() < MAX_REGIONS).then(|| {
                     all.push(Region { name, ..Region::default() });

@@ -5,7 +5,7 @@
 
 use avrprof_isa::{Class, DataAddress, Flow, Instruction, Op, Operand, Reg, WordAddress};
 
-use crate::program::Program;
+use crate::Flash;
 
 /// How many instructions may stand between the two halves.
 const HALVES_APART: usize = 4;
@@ -29,14 +29,12 @@ impl StackWrite {
 
     /// Classifies the write to SP by the instruction at `address`, which may be known to follow a
     /// first half.
-    pub fn at(program: &Program, address: WordAddress, is_second: bool) -> Self {
-        let Some(write) = program.instruction(address) else { return Self::Unknown };
+    pub fn at(flash: &Flash, address: WordAddress, is_second: bool) -> Self {
+        let Some(write) = flash.instruction(address) else { return Self::Unknown };
         match half_written(&write) {
             None => Self::Unknown,
-            Some(half) if !is_second && other_half_follows(program, address, half) => {
-                Self::FirstHalf
-            }
-            Some(_) => origin(program, address, write.r),
+            Some(half) if !is_second && other_half_follows(flash, address, half) => Self::FirstHalf,
+            Some(_) => origin(flash, address, write.r),
         }
     }
 
@@ -65,8 +63,8 @@ fn reads_sp(instruction: &Instruction) -> bool {
     }
 }
 
-fn other_half_follows(program: &Program, address: WordAddress, half: DataAddress) -> bool {
-    let at = |address: WordAddress| Some((address, program.instruction(address)?));
+fn other_half_follows(flash: &Flash, address: WordAddress, half: DataAddress) -> bool {
+    let at = |address: WordAddress| Some((address, flash.instruction(address)?));
     std::iter::successors(at(address), |(address, last)| at(address.offset(last.words() as i32)))
         .map(|(_, instruction)| instruction)
         .skip(1)
@@ -89,12 +87,12 @@ fn writes(instruction: &Instruction, register: Reg) -> bool {
 }
 
 /// Follows the value in `register` back through moves and arithmetic.
-fn origin(program: &Program, mut address: WordAddress, mut register: Reg) -> StackWrite {
+fn origin(flash: &Flash, mut address: WordAddress, mut register: Reg) -> StackWrite {
     let mut adjusts_frame_pointer = false;
     for _ in 0..LOOK_BACK {
         let before = |words: u32| {
             let start = WordAddress(address.0.checked_sub(words)?);
-            let instruction = program.instruction(start)?;
+            let instruction = flash.instruction(start)?;
             (instruction.words() == words).then_some((start, instruction))
         };
         let Some((start, instruction)) = before(2).or_else(|| before(1)) else { break };

@@ -113,6 +113,22 @@ impl State {
         }
     }
 
+    /// Sets `flag` to bit `index` of `value`.
+    #[inline(always)]
+    pub(crate) fn set_flag_from(&mut self, flag: Flag, value: u32, index: u32) {
+        self.flags[flag as usize] = match index.checked_sub(Self::home_bit(flag)) {
+            Some(above) => value >> above,
+            None => value << (Self::home_bit(flag) - index),
+        } as u8;
+    }
+
+    /// Notes that a push has taken SP down to `sp`. Returns whether there is room for that.
+    #[inline(always)]
+    pub(crate) fn grow_stack(&mut self, sp: u16) -> bool {
+        self.lowest_sp = self.lowest_sp.min(sp);
+        sp >= self.stack_floor
+    }
+
     pub fn flag(&self, flag: Flag) -> bool {
         self.get(Cell::Flag(flag)) != 0
     }

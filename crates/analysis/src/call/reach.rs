@@ -11,7 +11,7 @@ pub fn functions<'a>(
     roots: impl IntoIterator<Item = WordAddress>,
 ) -> Vec<&'a Function> {
     let mut walk = Walk {
-        seen: vec![false; program.flash().len().div_ceil(2)],
+        seen: vec![false; program.flash.filled().len().div_ceil(2)],
         reached: vec![false; table.len()],
         pending: Vec::new(),
         unswept: Vec::new(),
@@ -72,7 +72,7 @@ impl Walk<'_> {
     /// Most of what is reached has run, and need not be decoded again.
     fn instruction(&self, address: WordAddress) -> Option<Instruction> {
         let has_run = self.program.slot(address).filter(|slot| slot.count > 0);
-        has_run.map(|slot| slot.instruction).or_else(|| self.program.instruction(address))
+        has_run.map(|slot| slot.instruction).or_else(|| self.program.flash.instruction(address))
     }
 
     /// Reads on until control leaves the straight path, or the function that stops at `end`.
@@ -84,10 +84,12 @@ impl Walk<'_> {
                 *last_word = true;
             }
             if flow == Flow::Skip {
-                let skipped = self.program.instruction(next).map_or(1, |skipped| skipped.words());
+                let skipped =
+                    self.program.flash.instruction(next).map_or(1, |skipped| skipped.words());
                 self.pending.push(next.offset(skipped as i32));
             } else if flow != Flow::Next {
-                self.pending.extend(instruction.target(address).map(|to| self.program.wrap(to)));
+                self.pending
+                    .extend(instruction.target(address).map(|to| self.program.flash.wrap(to)));
             }
             if matches!(flow, Flow::Jump | Flow::Return) {
                 return;
@@ -105,9 +107,10 @@ impl Walk<'_> {
     fn sweep(&mut self, function: &Function) {
         for address in (function.start.word().0..function.end.word().0).map(WordAddress) {
             if self.seen.get(address.index()) == Some(&false)
-                && let Some(instruction) = self.program.instruction(address)
+                && let Some(instruction) = self.program.flash.instruction(address)
                 && matches!(instruction.flow(), Flow::Call | Flow::Jump)
-                && let Some(target) = instruction.target(address).map(|to| self.program.wrap(to))
+                && let Some(target) =
+                    instruction.target(address).map(|to| self.program.flash.wrap(to))
                 && self.table.starting_at(target.byte()).is_some_and(|f| f.content == Content::Code)
             {
                 self.follow(target);

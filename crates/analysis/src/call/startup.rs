@@ -80,7 +80,7 @@ pub fn report(request: &Request, machine: &mut Machine, stop: Stop) -> Report {
 
 /// `main`, if there is start-up code to lead there: avr-libc's, or a reset vector of the user's.
 fn main(image: &Image, machine: &Machine) -> Option<ByteAddress> {
-    let reset = machine.program.instruction(WordAddress(0));
+    let reset = machine.program.flash.instruction(WordAddress(0));
     let starts_up = reset.is_some_and(|first| matches!(first.op, Op::Jmp | Op::Rjmp))
         || image.symbol("__init").is_some();
     image.symbol("main").filter(|_| starts_up)?.flash_address()

@@ -108,7 +108,7 @@ impl<'a> Fence<'a> {
             }
             zone => {
                 if matches!(zone, Zone::Frame) {
-                    let flow = machine.program.instruction(by).map(|reader| reader.flow());
+                    let flow = machine.program.flash.instruction(by).map(|reader| reader.flow());
                     if flow != Some(Flow::Return) {
                         return;
                     }

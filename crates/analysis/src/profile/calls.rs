@@ -178,7 +178,8 @@ impl Sites {
             let Some(caller) = table.index_at(address).filter(|_| flow != Flow::Next) else {
                 continue;
             };
-            let target = site.instruction.target(site.address).map(|to| program.wrap(to).byte());
+            let target =
+                site.instruction.target(site.address).map(|to| program.flash.wrap(to).byte());
             let callee = target.and_then(|target| table.index_at(target));
             if flow == Flow::Call || flow != Flow::Skip && callee != Some(caller) {
                 let times = if flow == Flow::Return { 0 } else { times_taken(site) };

@@ -30,7 +30,8 @@ pub(super) fn count(
         let kind = kinds.entry((instruction.op, instruction.bit));
         kind.or_insert((instruction, Tally::default())).1 += Tally { count, cycles };
 
-        let words = (0..instruction.words()).map(|word| program.word(address.offset(word as i32)));
+        let words =
+            (0..instruction.words()).map(|word| program.flash.word(address.offset(word as i32)));
         report.addresses.push(Address {
             address: address.byte().0,
             count,

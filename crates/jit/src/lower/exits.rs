@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use avrprof_sim::{Access, State};
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I8;
+use cranelift_codegen::ir::types::{I8, I16};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::values::in_bounds;
@@ -65,6 +65,13 @@ impl Lowering<'_> {
             Guard::AtMost(value, most) => {
                 let value = self.exact(value);
                 self.cursor.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, value, i64::from(most))
+            }
+            Guard::Apart { distance, first, last } => {
+                let distance = self.low(distance, 16);
+                let beyond = self.plus(distance, -first);
+                let beyond = self.cursor.ins().ireduce(I16, beyond);
+                let span = i64::from(last - first);
+                self.cursor.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, beyond, span)
             }
             Guard::NoInterruptWaiting => {
                 self.load(8, self.state, offset_of!(State, interrupt_waiting) as i32)

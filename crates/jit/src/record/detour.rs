@@ -56,7 +56,7 @@ impl Recorder<'_> {
         while way.instructions.len() < LONGEST && way.end != self.head {
             let Some(slot) = self.fetch(way.end).filter(only_computes) else { break };
             let next = match (slot.instruction.flow(), slot.instruction.op) {
-                (Flow::Next, _) => self.program.wrap(way.end.offset(slot.words.into())),
+                (Flow::Next, _) => self.program.flash.wrap(way.end.offset(slot.words.into())),
                 (_, Op::Rjmp | Op::Jmp) => slot.target,
                 _ => break,
             };

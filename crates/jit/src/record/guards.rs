@@ -27,6 +27,12 @@ impl Guard {
             ) if (base, access) == (b, a) => {
                 Some(Self::Plain { base, first: first.min(f), last: last.max(l), access })
             }
+            (
+                Self::Apart { distance, first, last },
+                Self::Apart { distance: d, first: f, last: l },
+            ) if distance == d => {
+                Some(Self::Apart { distance, first: first.min(f), last: last.max(l) })
+            }
             (Self::StackRoom(a), Self::StackRoom(b)) if a.base == b.base => {
                 Some(if a.delta < b.delta { self } else { other })
             }
@@ -59,6 +65,30 @@ impl Recorder<'_> {
         address
     }
 
+    /// Guards what the calls that the trace has followed have pushed from a store to `address`, so
+    /// that their pops and returns stay known. Returns the lowest and the highest byte of that.
+    pub fn guard_pushed(&mut self, address: Address) -> Option<[Address; 2]> {
+        let sp = self.get(Cell::StackPointer);
+        let [lowest, highest] =
+            [self.graph.offset(sp, 1), self.sp_before_calls?].map(|sp| self.address(sp));
+        if address.base == highest.base
+            || lowest.base != highest.base
+            || lowest.delta > highest.delta
+        {
+            return None;
+        }
+        let distance = self.difference(address.base, highest.base);
+        let [first, last] = [lowest, highest].map(|pushed| pushed.delta - address.delta);
+        self.guard(Guard::Apart { distance, first, last });
+        Some([lowest, highest])
+    }
+
+    /// Modulo 2^16.
+    fn difference(&mut self, a: Id, b: Id) -> Id {
+        let carry = self.graph.constant(0);
+        self.graph.sum(Sum { a, b, carry, subtract: true, width: 16 })[0]
+    }
+
     pub fn guard_stack(&mut self, sp: Id) {
         let address = self.address(sp);
         self.guard(Guard::StackRoom(address));
@@ -67,7 +97,7 @@ impl Recorder<'_> {
 
     /// Lets through only a frame that fits. A switch of stacks is the interpreter's.
     pub fn guard_stack_write(&mut self, to: Id) {
-        let write = StackWrite::at(self.program, self.pc, self.is_between_halves_of_sp());
+        let write = StackWrite::at(&self.program.flash, self.pc, self.is_between_halves_of_sp());
         let from = self.settled_sp.take().unwrap_or_else(|| self.get(Cell::StackPointer));
         match write {
             StackWrite::FirstHalf => self.settled_sp = Some(from),
@@ -82,9 +112,7 @@ impl Recorder<'_> {
             }
         }
         if write == StackWrite::Unknown {
-            let carry = self.graph.constant(0);
-            let [step, _] =
-                self.graph.sum(Sum { a: to, b: from, carry, subtract: true, width: 16 });
+            let step = self.difference(to, from);
             let biased = self.graph.offset(step, StackWrite::NEAR as i16);
             self.guard(Guard::AtMost(biased, 2 * StackWrite::NEAR));
         }

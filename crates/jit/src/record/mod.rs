@@ -12,7 +12,7 @@ use avrprof_isa::{Flow, WordAddress};
 use avrprof_sim::Machine;
 use avrprof_sim::calls::Logged;
 use avrprof_sim::program::Slot;
-use avrprof_sim::semantics::{Control, execute};
+use avrprof_sim::semantics::{Cell, Control, Core, execute};
 
 use crate::expression::{Bitwise, Id};
 use crate::select::Selector;
@@ -118,7 +118,7 @@ impl Walk<'_> {
         let from = self.recorder.pc;
         let slot = self.recorder.begin()?;
         self.resumes = false;
-        let next = self.recorder.next;
+        let (next, sp) = (self.recorder.next, self.recorder.get(Cell::StackPointer));
         let control = execute(&mut self.recorder, &slot.instruction);
         if self.recorder.declined {
             return None;
@@ -140,6 +140,7 @@ impl Walk<'_> {
                 if self.is_short(callee) {
                     let fresh = std::mem::replace(&mut self.fresh, self.recorder.path.len());
                     self.returns.push((next, fresh));
+                    self.recorder.sp_before_calls.get_or_insert(sp);
                 } else {
                     self.chance = 0.0;
                 }
@@ -148,6 +149,7 @@ impl Walk<'_> {
             (Logged::Return, _) => {
                 let Some((expected, fresh)) = self.returns.pop() else { return Some(target) };
                 (self.fresh, self.resumes) = (fresh, true);
+                self.recorder.sp_before_calls.take_if(|_| self.returns.is_empty());
                 match target {
                     Target::Computed(popped) => self.expect(popped, expected),
                     _ => target,

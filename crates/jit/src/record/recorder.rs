@@ -35,6 +35,8 @@ pub(super) struct Recorder<'a> {
     pub guards: Vec<Guard>,
     /// What SP was, while only one half of a new value has been written.
     pub settled_sp: Option<Id>,
+    /// What SP was before the outermost of the calls that the trace is inside.
+    pub sp_before_calls: Option<Id>,
     pub path: Vec<(WordAddress, bool)>,
     pub places: Places,
     pub head: WordAddress,
@@ -69,6 +71,7 @@ impl<'a> Recorder<'a> {
             zeros_offered: zeros,
             zeros: 0,
             settled_sp: None,
+            sp_before_calls: None,
             path: Vec::new(),
             places: [None; _],
             cycles: 0,
@@ -99,7 +102,7 @@ impl<'a> Recorder<'a> {
             self.checkpoint = Checkpoint { exit, nodes: self.graph.len(), steps: self.steps.len() };
         }
         let slot = self.fetch(self.pc)?;
-        self.next = self.program.wrap(self.pc.offset(slot.words.into()));
+        self.next = self.program.flash.wrap(self.pc.offset(slot.words.into()));
         self.path.push((self.pc, false));
         self.cycles += u32::from(slot.cycles);
         if matches!(slot.instruction.op, Op::Adc | Op::Sbc | Op::Cpc) {
@@ -158,7 +161,7 @@ impl<'a> Recorder<'a> {
 
     pub fn target(&self, address: Id) -> Target {
         match self.graph.as_constant(address) {
-            Some(known) => Target::Known(self.program.wrap(WordAddress(known as u32))),
+            Some(known) => Target::Known(self.program.flash.wrap(WordAddress(known as u32))),
             None => Target::Computed(address),
         }
     }
@@ -334,8 +337,15 @@ impl Core for Recorder<'_> {
 
     fn store(&mut self, pointer: Id, value: Id) {
         let address = self.guard_access(pointer, Access::Write);
+        let pushed = self.guard_pushed(address);
         // Another base may point at the same byte.
-        self.memory.retain(|(known, _)| known.base == address.base && *known != address);
+        self.memory.retain(|&(known, _)| match pushed {
+            _ if known.base == address.base => known != address,
+            Some([lowest, highest]) => {
+                known.base == lowest.base && (lowest.delta..=highest.delta).contains(&known.delta)
+            }
+            None => false,
+        });
         self.memory.push((address, value));
         self.last_store = self.graph.len();
         self.step(Step::Store { address, value });
@@ -353,7 +363,7 @@ impl Core for Recorder<'_> {
 
     fn load_flash(&mut self, address: Id) -> Id {
         match self.graph.as_constant(address) {
-            Some(known) => self.constant(self.program.byte(known as u32).into()),
+            Some(known) => self.constant(self.program.flash.byte(known as u32).into()),
             None => self.graph.flash(address),
         }
     }

@@ -296,12 +296,25 @@ impl Generator {
         self.put(instruction.unwrap());
     }
 
+    /// Stores through Y, which now and then points at one of the bytes just pushed.
+    fn overwrite_pushed(&mut self, pushes: u8) {
+        self.emit(Op::In, Reg::Y, SPL);
+        self.emit(Op::In, Reg::Y.high(), SPH);
+        self.put_any(&[Op::Sbrc, Op::Sbrs]);
+        self.emit(Op::Ldi, Reg::Y.high(), 4);
+        let displacement = self.random.random_range(0..=pushes);
+        self.emit(Op::StdY, r(3), displacement.into());
+    }
+
     /// A function as short as libgcc's, which may call an earlier one or branch into it.
     fn leaf(&mut self) {
         let start = self.start_function();
         let pushes = self.random.random_range(0..3);
         (0..pushes).for_each(|_| self.put_any(&[Op::Push]));
         (0..self.random.random_range(0..5)).for_each(|_| self.low_arithmetic());
+        if self.random.random_bool(0.3) {
+            self.overwrite_pushed(pushes);
+        }
         let last = self.leaves.last().copied();
         if let Some(leaf) = last.filter(|_| self.random.random_bool(0.5)) {
             self.emit(Op::Call, r(0), leaf as i32);

@@ -87,31 +87,30 @@ impl Batch {
         let (mut entries, mut others, mut clock) = (&self.entries[..], self.others.drain(..), 0);
         while let [entry, later @ ..] = entries {
             entries = later;
-            let (kind, call) = (entry.kind(), entry.transfer(TransferKind::Call, clock));
-            if kind == CALL {
-                if let [back, rest @ ..] = later
-                    && back.kind() == RETURN
-                    && stack
-                        .record_leaf(&call, &back.transfer(TransferKind::Return, clock))
-                        .is_some()
-                {
-                    entries = rest;
-                } else {
-                    stack.record(call);
+            let transfer = |kind| entry.transfer(kind, clock);
+            match entry.kind() {
+                CALL => match later {
+                    [back, rest @ ..]
+                        if back.kind() == RETURN
+                            && let back = back.transfer(TransferKind::Return, clock)
+                            && stack.record_leaf(transfer(TransferKind::Call), back).is_some() =>
+                    {
+                        entries = rest;
+                    }
+                    _ => stack.record(transfer(TransferKind::Call)),
+                },
+                RETURN => stack.record(transfer(TransferKind::Return)),
+                Entry::SCRIPT => {
+                    let first = transfer(TransferKind::Call);
+                    stack.perform(first.from.index(), first, entry.to.into());
                 }
-            } else if kind == RETURN {
-                stack.record(Transfer { kind: TransferKind::Return, ..call });
-            } else if kind == Entry::SCRIPT {
-                stack.perform(call.from.index(), &call, entry.to.into());
-            } else if kind == Entry::OTHER {
-                match others.next() {
+                Entry::OTHER => match others.next() {
                     Some(Other::Clock(time)) => clock = time,
                     Some(Other::Transfer(transfer)) => stack.record_rare(transfer),
                     Some(Other::Script(script, number)) => stack.define(number, *script),
                     None => {}
-                }
-            } else {
-                stack.record_rare(Transfer { kind: TransferKind::Jump, ..call });
+                },
+                _ => stack.record_rare(transfer(TransferKind::Jump)),
             }
         }
         self.entries.clear();

@@ -167,7 +167,7 @@ impl CallStack {
     /// Records a call and the return after it with no frame. `None` unless that return is plainly
     /// the call's own.
     #[inline(always)]
-    fn record_leaf(&mut self, call: &Transfer, back: &Transfer) -> Option<()> {
+    fn record_leaf(&mut self, call: Transfer, back: Transfer) -> Option<()> {
         let thread = &mut self.thread;
         let top = thread.frames.last_mut()?;
         let [entry, after, deepest] =

@@ -105,7 +105,7 @@ impl CallStack {
     /// Records `times` performances of the script with this `number`. Of `first`, the first call,
     /// only the time and the stack are used.
     #[inline(always)]
-    pub(super) fn perform(&mut self, number: usize, first: &Transfer, times: u64) {
+    pub(super) fn perform(&mut self, number: usize, first: Transfer, times: u64) {
         if times > 0 && self.count_script(number, first, times).is_none() {
             self.spell_out(number, first, times);
         }
@@ -113,7 +113,7 @@ impl CallStack {
 
     /// `None`, with nothing counted, unless the script leaves the open frames as they are.
     #[inline(always)]
-    fn count_script(&mut self, number: usize, first: &Transfer, times: u64) -> Option<()> {
+    fn count_script(&mut self, number: usize, first: Transfer, times: u64) -> Option<()> {
         let (script, thread) = (&mut self.scripts[number], &mut self.thread);
         let top = thread.frames.last_mut()?;
         let sp = i32::from(first.sp);
@@ -145,7 +145,7 @@ impl CallStack {
     }
 
     #[cold]
-    fn spell_out(&mut self, number: usize, first: &Transfer, times: u64) {
+    fn spell_out(&mut self, number: usize, first: Transfer, times: u64) {
         let script = std::mem::take(&mut self.scripts[number]);
         for lap in 0..times {
             let start = first.time + lap * u64::from(script.period);

@@ -190,7 +190,6 @@ impl Counter {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::Waveform::*;
     use super::*;
@@ -212,12 +211,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 10_000,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(ProptestConfig::with_cases(10_000))]
 
         #[test]
         fn leaping_equals_ticking(start in counters(), ticks in 0..4000u64) {

@@ -82,7 +82,7 @@ impl Machine {
     /// Whether the loop around this read has no other load, so that no handler can end it.
     fn loop_ignores_memory(&self, period: u64) -> bool {
         let from = |start| {
-            let at = |address| Some((address, self.program.instruction(address)?));
+            let at = |address| Some((address, self.program.flash.instruction(address)?));
             std::iter::successors(at(start), move |&(address, last)| {
                 at(address.offset(last.words() as i32))
             })

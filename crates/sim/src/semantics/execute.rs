@@ -8,24 +8,8 @@ use super::alu::Sign::{Signed, Unsigned};
 use super::{Cell, Control, Core, CoreExt, Signal, alu, memory};
 
 /// Does what `i` does to `core`, and says where control goes.
-pub fn execute<C: Core>(core: &mut C, i: &Instruction) -> Control<C::Value> {
-    execute_then(core, i, |_, control| control)
-}
-
-/// Like [`execute`], with `then` inlined where each kind of control arises. That spares the
-/// interpreter a second dispatch.
 #[inline(always)]
-pub(crate) fn execute_then<C: Core, T>(
-    core: &mut C,
-    i: &Instruction,
-    then: impl FnOnce(&mut C, Control<C::Value>) -> T,
-) -> T {
-    macro_rules! go {
-        ($control:expr) => {{
-            let control = $control;
-            return then(core, control);
-        }};
-    }
+pub fn execute<C: Core>(core: &mut C, i: &Instruction) -> Control<C::Value> {
     /// Names the operands that an operation reads: registers `d` and `r`, or the constant `k`.
     macro_rules! read {
         (k) => {
@@ -174,38 +158,38 @@ pub(crate) fn execute_then<C: Core, T>(
         Op::Sbi => core.store_port_bit(port(), i.bit, true),
         Op::Cbi => core.store_port_bit(port(), i.bit, false),
 
-        Op::Brbs => go!(Control::Conditional { condition: core.flag(i.flag()), when: true }),
-        Op::Brbc => go!(Control::Conditional { condition: core.flag(i.flag()), when: false }),
+        Op::Brbs => return Control::Conditional { condition: core.flag(i.flag()), when: true },
+        Op::Brbc => return Control::Conditional { condition: core.flag(i.flag()), when: false },
         Op::Cpse => {
             let difference = with!(a = d, b = r => core.xor(a, b));
-            go!(Control::Conditional { condition: core.is_zero(difference), when: true });
+            return Control::Conditional { condition: core.is_zero(difference), when: true };
         }
         Op::Sbrc | Op::Sbrs => {
             let condition = with!(value = r => core.bit(value, i.bit.into()));
-            go!(Control::Conditional { condition, when: i.op == Op::Sbrs });
+            return Control::Conditional { condition, when: i.op == Op::Sbrs };
         }
         Op::Sbic | Op::Sbis => {
             let value = core.load_address(port());
             let condition = core.bit(value, i.bit.into());
-            go!(Control::Conditional { condition, when: i.op == Op::Sbis });
+            return Control::Conditional { condition, when: i.op == Op::Sbis };
         }
-        Op::Rjmp | Op::Jmp => go!(Control::Jump),
-        Op::Ijmp => go!(Control::JumpTo(core.pair(Reg::Z))),
-        Op::Eijmp => go!(Control::JumpTo(far_target(core))),
+        Op::Rjmp | Op::Jmp => return Control::Jump,
+        Op::Ijmp => return Control::JumpTo(core.pair(Reg::Z)),
+        Op::Eijmp => return Control::JumpTo(far_target(core)),
         Op::Rcall if i.reserves_stack() => memory::push_return_address(core),
         Op::Rcall | Op::Call => {
             memory::push_return_address(core);
-            go!(Control::Call);
+            return Control::Call;
         }
         Op::Icall | Op::Eicall => {
             let target = if i.op == Op::Icall { core.pair(Reg::Z) } else { far_target(core) };
             memory::push_return_address(core);
-            go!(Control::CallTo(target));
+            return Control::CallTo(target);
         }
-        Op::Ret => go!(Control::ReturnTo(memory::pop_return_address(core))),
+        Op::Ret => return Control::ReturnTo(memory::pop_return_address(core)),
         Op::Reti => {
             set_flag(core, Flag::I);
-            go!(Control::ReturnTo(memory::pop_return_address(core)));
+            return Control::ReturnTo(memory::pop_return_address(core));
         }
 
         Op::Nop => {}
@@ -216,7 +200,7 @@ pub(crate) fn execute_then<C: Core, T>(
         // No simulated part has these, so they fault before they get here.
         Op::SpmZInc | Op::Des | Op::Xch | Op::Las | Op::Lac | Op::Lat => {}
     }
-    then(core, Control::Next)
+    Control::Next
 }
 
 #[inline(always)]

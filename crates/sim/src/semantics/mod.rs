@@ -10,7 +10,6 @@ mod memory;
 use avrprof_isa::{DataAddress, Flag, Reg};
 
 pub use execute::execute;
-pub(crate) use execute::execute_then;
 pub use memory::{load_direct, push_return_address, store_direct};
 
 use crate::Config;
@@ -110,6 +109,12 @@ pub trait Core {
     fn get(&mut self, cell: Cell) -> Self::Value;
     /// `value` has at most [`Cell::bits`] bits.
     fn set(&mut self, cell: Cell, value: Self::Value);
+    /// Sets `flag` to bit `index` of `value`.
+    #[inline(always)]
+    fn set_flag_from(&mut self, flag: Flag, value: Self::Value, index: u32) {
+        let bit = self.field(value, index, 1);
+        self.set(Cell::Flag(flag), bit);
+    }
     /// Reads through a pointer. It may reach a cell, which [`load_direct`] would resolve.
     fn load(&mut self, address: Self::Value) -> Self::Value;
     fn store(&mut self, address: Self::Value, value: Self::Value);
@@ -158,13 +163,6 @@ trait CoreExt: Core {
     #[inline(always)]
     fn set_flag(&mut self, flag: Flag, bit: Self::Value) {
         self.set(Cell::Flag(flag), bit);
-    }
-
-    /// Sets `flag` to bit `index` of `value`.
-    #[inline(always)]
-    fn set_flag_from(&mut self, flag: Flag, value: Self::Value, index: u32) {
-        let bit = self.bit(value, index);
-        self.set_flag(flag, bit);
     }
 
     #[inline(always)]

@@ -4,7 +4,6 @@ use avrprof_isa::{DataAddress, Flag, Instruction, Op, Reg, WordAddress};
 use avrprof_sim::part::{ATMEGA128, PARTS};
 use avrprof_sim::{Config, Machine, Part, Stop};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 const VALUE: Reg = Reg::new(16);
 /// Room for the longest table of vectors, in words.
@@ -62,12 +61,7 @@ fn looping(part: &'static Part, body: &[Instruction]) -> Machine {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 300,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig::with_cases(300))]
 
     /// Whatever the firmware writes to whichever register.
     #[test]

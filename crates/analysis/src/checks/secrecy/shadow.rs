@@ -187,7 +187,7 @@ impl Core for Step<'_> {
     }
 
     fn load_flash(&mut self, address: Bits) -> Bits {
-        let byte = Bits::public(self.machine.program.byte(address.value).into());
+        let byte = Bits::public(self.machine.program.flash.byte(address.value).into());
         self.through(address, true, byte)
     }
 

@@ -77,9 +77,8 @@ impl Debuggee<'_> {
     fn read(&self, address: u32) -> Option<u8> {
         let machine = &self.machine;
         match address {
-            ..RAM => {
-                (address < machine.config().flash_bytes).then(|| machine.program.byte(address))
-            }
+            ..RAM => (address < machine.config().flash_bytes)
+                .then(|| machine.program.flash.byte(address)),
             RAM..EEPROM => machine.peek(data_address(address)?),
             EEPROM.. => machine.eeprom().get((address - EEPROM) as usize).copied(),
         }
@@ -131,7 +130,7 @@ impl SingleThreadBase for Debuggee<'_> {
             machine.poke(DataAddress::SPL, registers.sp[0]);
             machine.poke(DataAddress::SPH, registers.sp[1]);
         }
-        machine.pc = machine.program.wrap(code_address(registers.pc.0).word());
+        machine.pc = machine.program.flash.wrap(code_address(registers.pc.0).word());
         Ok(())
     }
 

@@ -1,0 +1,43 @@
+//! The bytes of flash.
+
+use avrprof_isa::{Instruction, WordAddress, decode_with};
+
+pub(crate) const ERASED: u16 = 0xffff;
+
+pub struct Flash {
+    bytes: Box<[u8]>,
+    /// The bits of a byte address that are decoded.
+    mask: u32,
+}
+
+impl Flash {
+    pub(crate) fn new(bytes: &[u8], mask: u32) -> Self {
+        Self { bytes: bytes.into(), mask }
+    }
+
+    /// What the program fills. The rest is erased.
+    pub fn filled(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    #[inline]
+    pub fn byte(&self, address: u32) -> u8 {
+        self.bytes.get((address & self.mask) as usize).copied().unwrap_or(ERASED as u8)
+    }
+
+    pub fn word(&self, address: WordAddress) -> u16 {
+        let low = address.byte().0;
+        u16::from_le_bytes([self.byte(low), self.byte(low + 1)])
+    }
+
+    /// The program counter wraps at the end of flash.
+    #[inline(always)]
+    pub fn wrap(&self, address: WordAddress) -> WordAddress {
+        WordAddress(address.0 & self.mask >> 1)
+    }
+
+    /// What is at `address`, on whichever AVR has it.
+    pub fn instruction(&self, address: WordAddress) -> Option<Instruction> {
+        decode_with(self.word(address), self.word(address.offset(1)), |_| true)
+    }
+}
