@@ -112,8 +112,10 @@ impl Runtime {
         // compiled for this layout. Whatever the firmware does, those touch nothing else than:
         // - `State`'s fields, at constant offsets;
         // - its extents, at a 16-bit base plus less than `State::EXTENT_MARGIN`;
-        // - its data, in a range that a non-zero extent has just shown to lie inside;
-        // - `shared`, at a counter from `admit`, or an index that `umin` holds inside its table;
+        // - its data, in a range that a non-zero extent has just shown to lie inside. Quick
+        //   laps are as few as stay inside the extents that their pointers had at the start;
+        // - `shared`, at a fixed word, a counter from `admit`, or an index that `umin` holds
+        //   inside its table;
         // - `log`, with at most one entry for each cycle of the budget, which no trace overdraws.
         unsafe {
             let way_in =

@@ -38,6 +38,8 @@ pub struct State {
     pub accumulator: u32,
     /// Whether an interrupt would be taken if I were set.
     pub interrupt_waiting: bool,
+    /// In place of padding. A state that is zero throughout costs only the pages that get used.
+    unused: [u8; 3],
     /// By data address: RAM, and the I/O registers that only hold what was written to them.
     pub data: [u8; DATA_SPACE],
     /// For each [`Access`] and address, how many bytes from there on are plain RAM that nobody
@@ -60,6 +62,7 @@ impl State {
             eind: 0,
             accumulator: 0,
             interrupt_waiting: false,
+            unused: [0; _],
             data: [0; _],
             extents: [[0; _]; _],
         })

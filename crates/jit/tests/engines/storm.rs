@@ -1,6 +1,6 @@
 //! Random programs under a storm of timer interrupts.
 
-use avrprof_isa::{Instruction, Op};
+use avrprof_isa::{DataAddress, Instruction, Op};
 use avrprof_jit::Mode;
 use avrprof_sim::{Config, Stop, part};
 use rand::RngExt;
@@ -34,30 +34,55 @@ fn handler(generator: &mut Generator, vector: u32, sum: i32) {
     generator.emit(Op::Reti, r(0), 0);
 }
 
+/// A program that enables the interrupts of two timers, whose clocks it may have `started`.
+fn load(seed: u64, mode: Mode, started: bool) -> Lockstep {
+    let mut generator = Generator::new(seed);
+    handler(&mut generator, TIMER0_COMPARE, 0x300);
+    handler(&mut generator, TIMER2_OVERFLOW, 0x301);
+    let program = generator.program(60, |generator| {
+        let top = generator.random.random_range(60..256);
+        // Timer0 clears on a match, and each timer counts every cycle or every eighth.
+        let [zero, two] =
+            [(); 2].map(|()| generator.random.random_range(1..=2) * i32::from(started));
+        for (port, value) in [(OCR0, top), (TCCR0, 8 | zero), (TCCR2, two), (TIMSK, 0x42)] {
+            generator.emit(Op::Ldi, r(16), value);
+            generator.emit(Op::Out, r(16), port);
+        }
+        generator.put(Instruction { bit: 7, ..Instruction::new(Op::Bset) });
+    });
+    let config = Config { functions: program.functions, ..Config::new(&part::ATMEGA128) };
+    Lockstep::new(&config, &program.flash, mode, seed)
+}
+
+fn interrupts_taken(engines: &mut Lockstep) -> u64 {
+    engines.compare_profiles();
+    let executed = engines.compiled.profile().executed;
+    executed.iter().filter(|e| e.instruction.op == Op::Reti).map(|e| e.count).sum()
+}
+
 #[test]
 fn interrupts_strike_at_the_same_cycles() {
     let mut interrupts = 0;
     for seed in seeds(40) {
-        let mut generator = Generator::new(seed);
-        handler(&mut generator, TIMER0_COMPARE, 0x300);
-        handler(&mut generator, TIMER2_OVERFLOW, 0x301);
-        let program = generator.program(60, |generator| {
-            let top = generator.random.random_range(60..256);
-            // Timer0 clears on a match, and each timer counts every cycle or every eighth.
-            let [zero, two] = [(); 2].map(|()| generator.random.random_range(1..=2));
-            for (port, value) in [(OCR0, top), (TCCR0, 8 | zero), (TCCR2, two), (TIMSK, 0x42)] {
-                generator.emit(Op::Ldi, r(16), value);
-                generator.emit(Op::Out, r(16), port);
-            }
-            generator.put(Instruction { bit: 7, ..Instruction::new(Op::Bset) });
-        });
-        let config = Config { functions: program.functions, ..Config::new(&part::ATMEGA128) };
-        let mut engines = Lockstep::new(&config, &program.flash, Mode::Eager, seed);
+        let mut engines = load(seed, Mode::Eager, true);
         while engines.run(5000) == Stop::Limit {}
-        engines.compare_profiles();
-        let executed = engines.compiled.profile().executed;
-        interrupts +=
-            executed.iter().filter(|e| e.instruction.op == Op::Reti).map(|e| e.count).sum::<u64>();
+        interrupts += interrupts_taken(&mut engines);
     }
     assert!(interrupts > 2000, "{interrupts}");
+}
+
+/// The traces of the quiet stretch are then too long, and the JIT starts over.
+#[test]
+fn a_storm_that_breaks_late_changes_nothing() {
+    for seed in seeds(3) {
+        let mut engines = load(seed, Mode::Tiered, false);
+        while engines.interpreted.cycles < 6_000_000 {
+            if engines.run(5000) == Stop::Sleep {
+                engines.both(|machine| machine.pc.0 = 0);
+            } else if engines.interpreted.cycles > 3_000_000 {
+                engines.both(|machine| _ = machine.poke(DataAddress::of_port(TCCR2 as u8), 1));
+            }
+        }
+        assert!(interrupts_taken(&mut engines) > 2000, "seed {seed}");
+    }
 }

@@ -1,241 +1,16 @@
-//! Values as a graph of expressions, simplified as it is built.
+//! Each operation, as the simplest node that gives its result.
 //!
 //! This is where the byte-wide steps of an AVR become wide ones again. Bytes that were cut from
 //! one value join back into it, and a sum that takes the carry of another continues that sum.
 
-use std::ops::Index;
+use super::{Bitwise, Graph, Id, Node, Sum, mask};
 
-use rustc_hash::FxHashMap;
-
-/// An expression. Its operands always have lower numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Id(u32);
-
-impl Id {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Bitwise {
-    And,
-    Or,
-    Xor,
-}
-
-/// `a + b + carry` or `a - b - carry`, modulo 2^width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Sum {
-    pub a: Id,
-    pub b: Id,
-    pub carry: Id,
-    pub subtract: bool,
-    pub width: u32,
-}
-
-/// `base + delta` in the data space, where a guard has shown that this does not wrap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Address {
-    pub base: Id,
-    pub delta: i32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Node {
-    Constant(u64),
-    /// What the place with this number held when the trace was entered.
-    Input(usize),
-    /// What a loop's last lap left in the places from this one up.
-    Carried(usize),
-    /// A byte of RAM, as it is at the point where this node was made.
-    Load(Address),
-    Flash(Id),
-    Field {
-        of: Id,
-        shift: u32,
-        width: u32,
-    },
-    /// `low | high << width`.
-    Join {
-        low: Id,
-        width: u32,
-        high: Id,
-    },
-    Sum(Sum),
-    /// The carry or borrow out of a [`Node::Sum`].
-    Carry(Id),
-    Product(Id, Id),
-    Bitwise(Bitwise, Id, Id),
-    /// Modulo 2^16.
-    Offset(Id, i16),
-    IsZero(Id),
-    Min(Id, Id),
-    /// A bit, the value if it is set, and the value if it is not.
-    Select(Id, Id, Id),
-}
-
-impl Node {
-    pub fn operands(self) -> impl Iterator<Item = Id> {
-        match self {
-            Self::Constant(_) | Self::Input(_) | Self::Carried(_) => [None; 3],
-            Self::Load(Address { base: a, .. })
-            | Self::Flash(a)
-            | Self::Field { of: a, .. }
-            | Self::Carry(a)
-            | Self::Offset(a, _)
-            | Self::IsZero(a) => [Some(a), None, None],
-            Self::Join { low: a, high: b, .. }
-            | Self::Product(a, b)
-            | Self::Bitwise(_, a, b)
-            | Self::Min(a, b) => [Some(a), Some(b), None],
-            Self::Select(a, b, c) => [Some(a), Some(b), Some(c)],
-            Self::Sum(sum) => [Some(sum.a), Some(sum.b), Some(sum.carry)],
-        }
-        .into_iter()
-        .flatten()
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Entry {
-    node: Node,
-    /// No bit from this one up is set.
-    width: u32,
-    /// The most that the value can be. Products and sums often stay short of their width's.
-    most: u64,
-    /// How many nodes there were once the last load that this one needs had been made.
-    ready_at: u32,
-}
-
-pub struct Graph {
-    entries: Vec<Entry>,
-    known: FxHashMap<Node, Id>,
-}
-
-impl Index<Id> for Graph {
-    type Output = Node;
-
-    fn index(&self, id: Id) -> &Node {
-        &self.entries[id.index()].node
-    }
-}
-
-pub fn mask(width: u32) -> u64 {
-    (1 << width) - 1
-}
+/// A sum and its carry must fit a host register.
+const WIDEST_SUM: u32 = 56;
+/// Beyond this, gathering both operands byte by byte costs more than handing the carry on.
+const WIDEST_GATHERED: u32 = 16;
 
 impl Graph {
-    /// A sum and its carry must fit a host register.
-    const WIDEST_SUM: u32 = 56;
-    /// Beyond this, gathering both operands byte by byte costs more than handing the carry on.
-    const WIDEST_GATHERED: u32 = 16;
-
-    /// With room for a trace of middling length.
-    pub fn new() -> Self {
-        let known = FxHashMap::with_capacity_and_hasher(800, Default::default());
-        Self { entries: Vec::with_capacity(800), known }
-    }
-
-    pub fn len(&self) -> usize {
-        self.entries.len()
-    }
-
-    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
-        (0..self.entries.len() as u32).map(Id)
-    }
-
-    pub fn width(&self, id: Id) -> u32 {
-        self.entries[id.index()].width
-    }
-
-    /// Whether `id` can be computed at the point where the graph had `len` nodes.
-    pub fn is_ready_at(&self, id: Id, len: usize) -> bool {
-        self.entries[id.index()].ready_at as usize <= len
-    }
-
-    /// For each node, whether one of `roots` needs it.
-    pub fn needed_by(&self, roots: impl IntoIterator<Item = Id>) -> Vec<bool> {
-        let mut needed = vec![false; self.len()];
-        roots.into_iter().for_each(|id| needed[id.index()] = true);
-        for id in self.ids().rev() {
-            if needed[id.index()] {
-                self[id].operands().for_each(|operand| needed[operand.index()] = true);
-            }
-        }
-        needed
-    }
-
-    /// Whether `id`, or anything that it needs, is `such` a node.
-    pub fn needs(&self, id: Id, such: impl Fn(Node) -> bool) -> bool {
-        let needed = self.needed_by([id]);
-        self.ids().any(|id| needed[id.index()] && such(self[id]))
-    }
-
-    pub fn as_constant(&self, id: Id) -> Option<u64> {
-        match self[id] {
-            Node::Constant(value) => Some(value),
-            _ => None,
-        }
-    }
-
-    fn intern(&mut self, node: Node, width: u32) -> Id {
-        let id = Id(self.entries.len() as u32);
-        // Most nodes are flags that nothing will need, and not worth looking up.
-        let is_flag = width == 1 || matches!(node, Node::Bitwise(Bitwise::Xor | Bitwise::And, ..));
-        let is_leaf = node.operands().next().is_none();
-        let known = if is_flag && !is_leaf { id } else { *self.known.entry(node).or_insert(id) };
-        if known == id {
-            let ready_at = node.operands().map(|id| self.entries[id.index()].ready_at).max();
-            let most = self.bound(node).min(mask(width));
-            self.entries.push(Entry { node, width, most, ready_at: ready_at.unwrap_or(0) });
-        }
-        known
-    }
-
-    fn most(&self, id: Id) -> u64 {
-        self.entries[id.index()].most
-    }
-
-    /// What `node` cannot exceed before it is cut to its width.
-    fn bound(&self, node: Node) -> u64 {
-        match node {
-            Node::Constant(value) => value,
-            Node::Field { of, shift, .. } => self.most(of) >> shift,
-            Node::Join { low, width, high } => self.most(low) + (self.most(high) << width),
-            Node::Sum(sum) if !sum.subtract => node.operands().map(|id| self.most(id)).sum(),
-            Node::Product(a, b) => self.most(a) * self.most(b),
-            _ => u64::MAX,
-        }
-    }
-
-    pub fn may_carry(&self, sum: Sum) -> bool {
-        self.bound(Node::Sum(sum)) > mask(sum.width)
-    }
-
-    pub fn constant(&mut self, value: u64) -> Id {
-        self.intern(Node::Constant(value), u64::BITS - value.leading_zeros())
-    }
-
-    pub fn input(&mut self, place: usize, width: u32) -> Id {
-        self.intern(Node::Input(place), width)
-    }
-
-    pub fn carried(&mut self, place: usize, width: u32) -> Id {
-        self.intern(Node::Carried(place), width)
-    }
-
-    pub fn load(&mut self, address: Address) -> Id {
-        let id = Id(self.entries.len() as u32);
-        let node = Node::Load(address);
-        self.entries.push(Entry { node, width: 8, most: mask(8), ready_at: id.0 + 1 });
-        id
-    }
-
-    pub fn flash(&mut self, address: Id) -> Id {
-        self.intern(Node::Flash(address), 8)
-    }
-
     pub fn field(&mut self, of: Id, shift: u32, width: u32) -> Id {
         let width = width.min(self.width(of).saturating_sub(shift));
         match self[of] {
@@ -336,7 +111,7 @@ impl Graph {
         let Node::Carry(earlier) = self[top.carry] else { return None };
         let Node::Sum(low) = self[earlier] else { return None };
         let width = low.width + top.width;
-        if low.subtract != top.subtract || width > Self::WIDEST_SUM {
+        if low.subtract != top.subtract || width > WIDEST_SUM {
             return None;
         }
         // An addition may take its operands either way round, and one way may join for free.
@@ -346,7 +121,7 @@ impl Graph {
         };
         let (straight, swapped) = (joins(top.a, top.b), joins(top.b, top.a));
         let swap = !top.subtract && swapped > straight;
-        if straight == 0 && !swap && width > Self::WIDEST_GATHERED {
+        if straight == 0 && !swap && width > WIDEST_GATHERED {
             return None;
         }
         let (a, b) = if swap { (top.b, top.a) } else { (top.a, top.b) };

@@ -1,0 +1,159 @@
+//! Which way a trace goes, and where it ends.
+
+use avrprof_isa::WordAddress;
+use avrprof_sim::calls::Logged;
+use avrprof_sim::program::Slot;
+use avrprof_sim::semantics::{Cell, Control, Core, execute};
+
+use super::Hints;
+use super::foresight::{is_brief_loop, likely_way};
+use super::recorder::Recorder;
+use crate::expression::{Bitwise, Id};
+use crate::trace::Target;
+
+/// A branch that goes one way more often than this is left for the host to predict.
+const PREDICTABLE: f64 = 0.9;
+/// A trace this short spends most of its time on being entered and left.
+const SHORT_CYCLES: u32 = 30;
+/// A trace ends where the chance of having stayed on it falls below this.
+const MIN_CHANCE: f64 = 0.2;
+
+/// Records the likely path. Also returns where it leads, and the chance of getting there.
+pub(super) fn follow<'a>(
+    recorder: Recorder<'a>,
+    hints: &'a Hints<'a>,
+) -> (Recorder<'a>, Target, f64) {
+    let (highest, returns) = (recorder.head, Vec::new());
+    let mut walk =
+        Walk { recorder, hints, returns, fresh: 0, highest, resumes: false, chance: 1.0 };
+    let target = loop {
+        match walk.advance() {
+            Some(Target::Known(next)) if walk.goes_on_to(next) => {}
+            Some(target) => break target,
+            None => break Target::Known(walk.recorder.roll_back()),
+        }
+    };
+    (walk.recorder, target, walk.chance)
+}
+
+struct Walk<'a> {
+    recorder: Recorder<'a>,
+    hints: &'a Hints<'a>,
+    /// For each call that the trace has followed: where it returns to, and the caller's `fresh`.
+    returns: Vec<(WordAddress, usize)>,
+    /// Where on the path the present call or unrolled lap began. Coming back to an instruction
+    /// since then closes a loop.
+    fresh: usize,
+    /// The highest address so far, beyond which the path need not be searched.
+    highest: WordAddress,
+    /// Whether the last instruction ended a call or a lap that the trace has followed.
+    resumes: bool,
+    chance: f64,
+}
+
+impl Walk<'_> {
+    /// Records the next instruction, and says where the path goes from it.
+    fn advance(&mut self) -> Option<Target> {
+        let from = self.recorder.pc;
+        let slot = self.recorder.begin()?;
+        self.resumes = false;
+        let (next, sp) = (self.recorder.next, self.recorder.get(Cell::StackPointer));
+        let control = execute(&mut self.recorder, &slot.instruction);
+        if self.recorder.declined {
+            return None;
+        }
+        let (kind, target) = match control {
+            Control::Next => return Some(self.recorder.go(from, &slot, false)),
+            Control::Jump => return Some(self.recorder.go(from, &slot, true)),
+            Control::Conditional { condition, when } => {
+                return Some(self.branch(from, &slot, condition, when));
+            }
+            Control::JumpTo(target) => (Logged::Jump, self.recorder.target(target)),
+            Control::Call => (Logged::Call, Target::Known(slot.target)),
+            Control::CallTo(target) => (Logged::Call, self.recorder.target(target)),
+            Control::ReturnTo(target) => (Logged::Return, self.recorder.target(target)),
+        };
+        self.recorder.log(kind, from, target);
+        Some(match (kind, target) {
+            (Logged::Call, Target::Known(callee)) => {
+                if self.recorder.is_short(callee) {
+                    let fresh = std::mem::replace(&mut self.fresh, self.recorder.path.len());
+                    self.returns.push((next, fresh));
+                    self.recorder.sp_before_calls.get_or_insert(sp);
+                } else {
+                    self.chance = 0.0;
+                }
+                target
+            }
+            (Logged::Return, _) => {
+                let Some((expected, fresh)) = self.returns.pop() else { return Some(target) };
+                (self.fresh, self.resumes) = (fresh, true);
+                self.recorder.sp_before_calls.take_if(|_| self.returns.is_empty());
+                match target {
+                    Target::Computed(popped) => self.expect(popped, expected),
+                    _ => target,
+                }
+            }
+            _ => target,
+        })
+    }
+
+    fn branch(&mut self, from: WordAddress, slot: &Slot, condition: Id, when: bool) -> Target {
+        let taken = match self.recorder.graph.as_constant(condition) {
+            Some(condition) => {
+                let taken = condition == u64::from(when);
+                self.resumes = slot.target <= from;
+                if taken && slot.target <= from && is_brief_loop(slot) {
+                    self.fresh = self.recorder.path.len();
+                }
+                taken
+            }
+            None => {
+                let (taken, chance) = likely_way(slot, from);
+                if chance < PREDICTABLE
+                    && let Some(meeting) = self.recorder.go_both_ways(slot, condition, when)
+                {
+                    return Target::Known(meeting);
+                }
+                self.chance *= chance;
+                self.recorder.turn_off(condition, when != taken, slot, !taken);
+                taken
+            }
+        };
+        if taken {
+            self.recorder.take(slot);
+        }
+        self.recorder.go(from, slot, taken)
+    }
+
+    /// Leaves the trace unless a return goes where the call would have it go.
+    fn expect(&mut self, popped: Id, expected: WordAddress) -> Target {
+        let graph = &mut self.recorder.graph;
+        let constant = graph.constant(expected.0.into());
+        let difference = graph.bitwise(Bitwise::Xor, popped, constant);
+        let same = graph.is_zero(difference);
+        self.recorder.leave_unless(same, Target::Computed(popped));
+        Target::Known(expected)
+    }
+
+    fn goes_on_to(&mut self, next: WordAddress) -> bool {
+        self.recorder.pc = next;
+        if self.recorder.is_between_halves_of_sp() {
+            return true;
+        }
+        let Recorder { head, cycles, ref path, .. } = self.recorder;
+        let has_passed =
+            next <= self.highest && path[self.fresh..].iter().any(|&(address, _)| address == next);
+        self.highest = self.highest.max(next);
+        if cycles >= self.hints.cycles || self.chance < MIN_CHANCE || next == head || has_passed {
+            return false;
+        }
+        // Code that has a trace of its own is compiled again only where that saves much.
+        let selector = self.hints.selector;
+        match (selector.is_head(next), selector.is_loop_top(next)) {
+            (false, _) => true,
+            (true, true) => self.recorder.starts_known_loop(next) || !self.returns.is_empty(),
+            (true, false) => cycles < SHORT_CYCLES || self.resumes || !self.returns.is_empty(),
+        }
+    }
+}
