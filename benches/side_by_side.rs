@@ -72,7 +72,7 @@ fn main() {
     let mean = |index: usize| four.iter().map(|ratios| ratios[index]).product::<f64>().powf(0.25);
     let [x, y, z] = [0, 1, 2].map(|index| show(mean(index), 1));
     row(&[&"geometric mean", &"", &"", &"", &"", &"", &x, &y, &z]);
-    for workload in ["karatsuba", "signatures", "sketch"] {
+    for workload in ["karatsuba", "signatures", "sketch", "floats"] {
         compare(&scratch, workload, None);
     }
 }

@@ -24,6 +24,12 @@ impl Graph {
             Node::Join { high, width: at, .. } if shift >= at => {
                 self.field(high, shift - at, width)
             }
+            // A byte that is shifted again and again then stays two fields, however often that is.
+            Node::Join { low, width: at, high } if self.width(of) <= 8 => {
+                let low = self.field(low, shift, at - shift);
+                let high = self.field(high, 0, shift + width - at);
+                self.join(low, at - shift, high)
+            }
             _ => self.intern(Node::Field { of, shift, width }, width),
         }
     }

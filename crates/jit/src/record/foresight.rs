@@ -7,8 +7,8 @@ use super::recorder::Recorder;
 
 /// A callee is followed if its likely path returns within this many instructions.
 const MAX_INLINED: usize = 64;
-/// A loop that goes round no more often than this is unrolled, if its counter is a constant.
-const MAX_UNROLLED: u64 = 8;
+/// A loop whose counter is a constant is unrolled if that comes to no more words than this.
+const MAX_UNROLLED: u64 = 200;
 
 /// Whether a branch or skip is more often taken, and the chance that it goes that way.
 pub fn likely_way(slot: &Slot, address: WordAddress) -> (bool, f64) {
@@ -19,9 +19,10 @@ pub fn likely_way(slot: &Slot, address: WordAddress) -> (bool, f64) {
     (taken > 0.5, taken.max(1.0 - taken))
 }
 
-/// Whether the backward branch in `slot` closes a loop of few laps.
-pub fn is_brief_loop(slot: &Slot) -> bool {
-    slot.count <= MAX_UNROLLED * (slot.count - slot.taken)
+/// Whether the backward branch in `slot` at `address` closes a loop that is soon over.
+pub fn is_brief_loop(slot: &Slot, address: WordAddress) -> bool {
+    let words = u64::from(address.0 - slot.target.0 + 1);
+    slot.count.saturating_mul(words) <= (slot.count - slot.taken).saturating_mul(MAX_UNROLLED)
 }
 
 impl Recorder<'_> {
@@ -44,7 +45,7 @@ impl Recorder<'_> {
                     slot.target
                 }
                 Flow::Jump => slot.target,
-                Flow::Branch if slot.target <= at && is_brief_loop(&slot) => next,
+                Flow::Branch if slot.target <= at && is_brief_loop(&slot, at) => next,
                 Flow::Branch if slot.target <= at => return false,
                 Flow::Branch | Flow::Skip if likely_way(&slot, at).0 => slot.target,
                 Flow::Branch | Flow::Skip => next,
@@ -53,7 +54,7 @@ impl Recorder<'_> {
         false
     }
 
-    /// Whether a loop of few laps starts at `top`, and counts them in a register that is known.
+    /// Whether a brief loop starts at `top`, and counts its laps in a register that is known.
     pub fn starts_known_loop(&mut self, top: WordAddress) -> bool {
         let (mut at, mut is_known) = (top, false);
         for _ in 0..MAX_INLINED {
@@ -64,7 +65,7 @@ impl Recorder<'_> {
                     return flow == Flow::Branch
                         && slot.target == top
                         && is_known
-                        && is_brief_loop(&slot);
+                        && is_brief_loop(&slot, at);
                 }
             }
             at = at.offset(slot.words.into());

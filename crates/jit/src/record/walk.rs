@@ -103,7 +103,7 @@ impl Walk<'_> {
             Some(condition) => {
                 let taken = condition == u64::from(when);
                 self.resumes = slot.target <= from;
-                if taken && slot.target <= from && is_brief_loop(slot) {
+                if taken && slot.target <= from && is_brief_loop(slot, from) {
                     self.fresh = self.recorder.path.len();
                 }
                 taken
