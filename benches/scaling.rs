@@ -12,15 +12,15 @@ fn engines(scratch: &Scratch) {
     heading("Milliseconds by engine", &["workload", "cycles", "auto", "interpreter", "jit"]);
     for workload in ["unrolled", "branchy"] {
         let elf = build(scratch, workload, "atmega128", &["-DROUNDS=4000000000"]);
-        for exponent in 3..=10 {
-            let cycles = 10u64.pow(exponent).to_string();
+        // Compiling has begun by 2e6, and has not yet paid.
+        for cycles in "1e3 1e4 1e5 1e6 2e6 4e6 1e7 1e8 1e9 1e10".split(' ') {
             let with = |engine| match engine {
-                "interpreter" if exponent > 8 => f64::NAN,
-                _ => time_profile(scratch, &elf, &["--stop-after", &cycles, "--engine", engine]),
+                "interpreter" if matches!(cycles, "1e9" | "1e10") => f64::NAN,
+                _ => time_profile(scratch, &elf, &["--stop-after", cycles, "--engine", engine]),
             };
             let times = medians(|| ["auto", "interpreter", "jit"].map(with));
             let [a, b, c] = times.map(|time| milliseconds(time).replace("NaN", "-"));
-            row(&[&workload, &format!("10^{exponent}"), &a, &b, &c]);
+            row(&[&workload, &cycles, &a, &b, &c]);
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::compiler::{Compiled, Compiler, Job};
 use crate::layout::Layout;
 
 /// Enough to keep the compiler busy, and few enough that each choice is a recent one.
-const MAX_WAITING: usize = 4;
+const MAX_WAITING: usize = 3;
 
 /// The host has no compiler.
 pub struct Unsupported;

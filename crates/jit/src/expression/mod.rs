@@ -38,10 +38,15 @@ pub fn mask(width: u32) -> u64 {
 }
 
 impl Graph {
-    /// With room for a trace of middling length.
+    /// With room for a long trace. Growing would cost the run more than recording does.
     pub fn new() -> Self {
-        let known = FxHashMap::with_capacity_and_hasher(800, Default::default());
-        Self { entries: Vec::with_capacity(800), known }
+        let known = FxHashMap::with_capacity_and_hasher(1700, Default::default());
+        Self { entries: Vec::with_capacity(3000), known }
+    }
+
+    /// Frees what only building needs, for the next graph to use while this one is compiled.
+    pub fn finish(&mut self) {
+        self.known = FxHashMap::default();
     }
 
     pub fn len(&self) -> usize {

@@ -51,6 +51,7 @@ fn record_with(
         groups.iter().zip(values).map(|(group, value)| recorder.carry_out(group.clone(), value));
     let carried = carried.collect();
     let mut trace = recorder.finish(target, carried, chance)?;
+    trace.graph.finish();
     scripts::gather(&mut trace);
     Some(trace)
 }
