@@ -6,7 +6,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::{Cause, Image, LoadError};
+use crate::elf::family;
+use crate::{Cause, Image, LoadError, part_of_family, temporary};
 
 const COMPILER: &str = "avr-gcc";
 const SOURCES: [&str; 8] = ["S", "s", "sx", "c", "C", "cc", "cpp", "cxx"];
@@ -89,9 +90,11 @@ impl Build<'_> {
         if fs::metadata(&path).is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
             return Err(LoadError { path, cause: Cause::Empty }.into());
         }
-        let folder = tempfile::Builder::new().prefix("avrprof-").tempdir()?;
+        let folder = temporary::track(|| tempfile::Builder::new().prefix("avrprof-").tempdir())?;
         let (elf, no_main) = (folder.path().join("out.elf"), folder.path().join("no_main.s"));
         let mut command = Command::new(COMPILER);
+        // The compiler's own temporary files then go with ours, however it ends.
+        command.env("TMPDIR", std::path::absolute(folder.path())?);
         if let Some(folder) = self.folder {
             command.current_dir(folder);
         }
@@ -127,8 +130,8 @@ impl Build<'_> {
     fn options(&self, files: &[&Path]) -> Vec<OsString> {
         let mut options = vec!["-Os".to_owned(), "-gdwarf-2".to_owned()];
         if !self.flags.iter().any(|flag| flag.starts_with("-mmcu=")) {
-            let suited = || files.iter().find_map(|path| part_of_object(&self.locate(path)));
-            let part = self.mcu.or_else(suited).unwrap_or("atmega128");
+            let family = || files.iter().find_map(|path| family_of_object(&self.locate(path)));
+            let part = self.mcu.unwrap_or_else(|| part_of_family(family()));
             options.push(format!("-mmcu={}", part.to_lowercase()));
         }
         for (region, bytes) in [("TEXT", self.flash_bytes), ("DATA", self.ram_bytes)] {
@@ -167,20 +170,12 @@ fn as_operand(path: &Path) -> PathBuf {
     }
 }
 
-/// The part whose core an object file, or the first in an archive, was compiled for.
-fn part_of_object(path: &Path) -> Option<&'static str> {
+/// The family that an object file, or the first in an archive, was compiled for.
+fn family_of_object(path: &Path) -> Option<u8> {
     const FLAGS_OFFSET: usize = 36;
     let mut head = Vec::new();
     let file = has_extension(path, &OBJECTS).then(|| File::open(path).ok())??;
     file.take(1 << 20).read_to_end(&mut head).ok()?;
     let start = head.windows(4).position(|bytes| bytes == object::elf::ELFMAG)?;
-    part_of_family(head.get(start + FLAGS_OFFSET)? & 0x7f)
-}
-
-fn part_of_family(family: u8) -> Option<&'static str> {
-    match family {
-        5 => Some("atmega328p"),
-        6 => Some("atmega2560"),
-        _ => None,
-    }
+    head.get(start + FLAGS_OFFSET).map(|&flags| family(flags.into()))
 }

@@ -8,6 +8,7 @@ use object::elf::{self, FileHeader32, ProgramHeader32};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable, Sym};
 
 use crate::memories::{Chunk, FLASH, Memories, RAM, merge};
+use crate::symbol::within_limit;
 use crate::{Binding, Cause, Symbol, SymbolKind, limits};
 
 type Sections<'a> = SectionTable<'a, FileHeader32<Le>>;
@@ -70,7 +71,21 @@ pub(crate) fn part_name(note: &[u8]) -> Option<&str> {
     let number = |at: usize| Some(u32::from_le_bytes(*note.get(at..)?.first_chunk()?) as usize);
     let strings = note.get(OFFSET_TABLE..)?.get(number(OFFSET_TABLE)?..)?;
     let name = terminated(strings.get(number(OFFSET_TABLE + 4)?..)?);
-    str::from_utf8(name).ok().filter(|name| !name.is_empty())
+    str::from_utf8(name).ok().filter(|name| (1..=limits::NAME_BYTES).contains(&name.len()))
+}
+
+/// The family of cores in a file's `e_flags`: 51 for `avr51`.
+pub(crate) fn family(flags: u32) -> u8 {
+    flags as u8 & 0x7f
+}
+
+/// The part that stands for a family, when nothing names one.
+pub fn part_of_family(family: Option<u8>) -> &'static str {
+    match family {
+        Some(5) => "atmega328p",
+        Some(6) => "atmega2560",
+        _ => "atmega128",
+    }
 }
 
 /// The memories of the part that a file was built for.
@@ -151,6 +166,7 @@ fn symbols(sections: &Sections<'_>, file: &[u8]) -> Result<Vec<Symbol>, Cause> {
             return Err(Cause::TooManySymbols);
         }
         let name = String::from_utf8_lossy(name);
+        let name = within_limit(&name);
         let kind = match symbol.st_type() {
             elf::STT_FILE => {
                 // Assembly has only its object file's name, which is often a temporary one.
@@ -183,7 +199,7 @@ fn symbols(sections: &Sections<'_>, file: &[u8]) -> Result<Vec<Symbol>, Cause> {
     Ok(symbols)
 }
 
-/// The C string at the start of `bytes`, cut short at the limit for a name.
+/// The C string at the start of `bytes`.
 fn terminated(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().take(limits::NAME_BYTES).take_while(|&&byte| byte != 0).count()]
+    bytes.split(|&byte| byte == 0).next().unwrap_or_default()
 }

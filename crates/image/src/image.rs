@@ -10,6 +10,7 @@ use avrprof_isa::{ByteAddress, DataAddress, WordAddress};
 
 use crate::elf::{self, Description};
 use crate::memories::{Chunk, Memories, RAM};
+use crate::symbol::within_limit;
 use crate::{Binding, Cause, Functions, LoadError, LookupError, Symbol, hex, limits, lookup};
 
 /// What a firmware file puts in each memory, and the names of what is there. Clones are cheap.
@@ -138,7 +139,7 @@ impl Image {
 
     /// The family of cores in an ELF file's `e_flags`: 51 for `avr51`.
     pub fn family(&self) -> Option<u8> {
-        self.contents.description.flags.map(|flags| flags as u8 & 0x7f)
+        self.contents.description.flags.map(elf::family)
     }
 
     /// The contents of an ELF section, such as `.mmcu` or `.debug_line`.
@@ -165,6 +166,7 @@ impl Image {
 
     /// The symbol spelt exactly `name`, a global one for preference.
     pub fn symbol(&self, name: &str) -> Option<&Symbol> {
+        let name = within_limit(name);
         let named = || self.symbols().iter().filter(|symbol| symbol.name == name);
         named().find(|symbol| symbol.binding != Binding::Local).or_else(|| named().next())
     }
@@ -215,7 +217,7 @@ fn blame(path: &Path) -> impl Fn(Cause) -> LoadError {
 }
 
 /// All of a file, within the limit for firmware.
-pub fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
+fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
     let read = || {
         let limit = limits::FILE_BYTES as u64;
         let file = File::open(path)?;

@@ -14,14 +14,15 @@ mod lookup;
 mod memories;
 mod suggest;
 mod symbol;
+pub mod temporary;
 
 pub use build::{Build, BuildError};
-pub use elf::PartSizes;
+pub use elf::{PartSizes, part_of_family};
 pub use error::{Cause, LoadError};
 pub use functions::{Content, Function, Functions};
-pub use image::{Image, read_file};
+pub use image::Image;
 pub use lines::{Line, Lines, SourcePath};
 pub use lookup::LookupError;
 pub use memories::{EEPROM, RAM};
 pub use suggest::did_you_mean;
-pub use symbol::{Binding, Symbol, SymbolKind, demangle};
+pub use symbol::{Binding, Symbol, SymbolKind, demangle, fingerprint};

@@ -3,6 +3,7 @@
 use avrprof_isa::ByteAddress;
 
 use crate::suggest::near_names;
+use crate::symbol::within_limit;
 use crate::{Binding, Content, Image, Symbol, SymbolKind, demangle};
 
 const LISTED_CANDIDATES: usize = 8;
@@ -39,6 +40,7 @@ impl LookupError {
 }
 
 pub(crate) fn find(image: &Image, name: &str) -> Result<ByteAddress, LookupError> {
+    let name = &*within_limit(name);
     let functions =
         || image.functions().iter().filter(|function| function.content == Content::Code);
     if let Some(function) = functions().find(|function| function.name == name) {

@@ -67,6 +67,21 @@ impl Symbol {
     }
 }
 
+/// `name`, or if that is too long, its start with `…` and a hash that keeps it apart from others.
+pub(crate) fn within_limit(name: &str) -> Cow<'_, str> {
+    if name.len() <= limits::NAME_BYTES {
+        return name.into();
+    }
+    let mark = format!("…{}", fingerprint(name));
+    (name[..name.floor_char_boundary(limits::NAME_BYTES - mark.len())].to_owned() + &mark).into()
+}
+
+/// The 64-bit FNV-1a hash of `text`, in hex. Baselines store it, so it may never change.
+pub fn fingerprint(text: &str) -> String {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+}
+
 /// A Rust or C++ name as its source spells it. Any other name comes back as it is.
 pub fn demangle(name: &str) -> Cow<'_, str> {
     let mut text = Capped(String::new());
@@ -74,7 +89,9 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
     if (name.starts_with("_R") || name.contains("17h"))
         && let Ok(rust) = rustc_demangle::try_demangle(name)
     {
-        _ = write!(text, "{rust:#}");
+        if write!(text, "{rust:#}").is_err() {
+            text.0.clear();
+        }
     } else if name.starts_with("_Z")
         && let Ok(cpp) = cpp_demangle::Symbol::new(name)
     {

@@ -51,11 +51,10 @@ pub(super) fn describe(case: &Case, target: &Target, work: &Work) -> BTreeMap<St
     setup.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
 }
 
-/// `value`, which is ASCII, or if that is long its start and its 64-bit FNV-1a hash.
+/// `value`, which is ASCII, or if that is long its start and its hash.
 fn digest(value: String) -> String {
     if value.len() <= LONGEST_VALUE {
         return value;
     }
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!("{value:.16}...{:016x}", value.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+    format!("{value:.16}...{}", avrprof_image::fingerprint(&value))
 }

@@ -1,6 +1,6 @@
 //! Chooses the part to simulate.
 
-use avrprof_image::{Image, PartSizes};
+use avrprof_image::{Image, PartSizes, part_of_family};
 use avrprof_isa::{DataAddress, Op, decode};
 use avrprof_sim::Part;
 use avrprof_sim::part::{ATMEGA128, ATMEGA328P, ATMEGA1284P, ATMEGA2560, PARTS};
@@ -29,12 +29,12 @@ pub(super) fn choose(
             return Err(Error::new(message).help(help));
         }
     }
-    match (asked, built_for, image.family()) {
-        (Some(name), ..) => Part::named(name).ok_or_else(|| unknown(name)),
-        (_, Some(name), _) => Part::named(name).ok_or_else(|| suggest(image, name)),
-        (_, _, Some(5)) => Ok(&ATMEGA328P),
-        (_, _, Some(6)) => Ok(&ATMEGA2560),
-        _ => Ok(&ATMEGA128),
+    match (asked, built_for) {
+        (None, Some(name)) => Part::named(name).ok_or_else(|| suggest(image, name)),
+        _ => {
+            let name = asked.unwrap_or(part_of_family(image.family()));
+            Part::named(name).ok_or_else(|| unknown(name))
+        }
     }
 }
 
@@ -127,7 +127,7 @@ fn nearest(name: &str, family: Option<u8>, sizes: Option<PartSizes>) -> &'static
             && sizes.ram_end <= u32::from(part.ram_start.0) + part.ram_bytes
     };
     match (number, sizes) {
-        _ if family == Some(6) => &ATMEGA2560,
+        _ if part_of_family(family) == ATMEGA2560.name => &ATMEGA2560,
         ("8" | "16" | "32" | "64" | "103" | "128", _) => &ATMEGA128,
         ("48" | "88" | "168" | "328", _) => &ATMEGA328P,
         ("164" | "324" | "644" | "1284", _) => &ATMEGA1284P,

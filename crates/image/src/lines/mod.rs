@@ -10,6 +10,7 @@ use avrprof_isa::ByteAddress;
 use rustc_hash::FxHashMap;
 
 use crate::Image;
+use crate::limits::NAME_BYTES;
 
 /// A table stops growing here, which is far more than the largest flash has instructions.
 const MOST_ROWS: usize = 4_000_000;
@@ -129,8 +130,9 @@ impl Table {
     }
 }
 
-/// A name in the debugging information, which ends at a zero byte or at a length that no path has.
+/// A name in the debugging information, which ends at a zero byte. A long one is cut and marked.
 fn text(bytes: &[u8]) -> String {
-    let length = bytes.iter().take(1024).take_while(|&&byte| byte != 0).count();
-    String::from_utf8_lossy(&bytes[..length]).into_owned()
+    let length = bytes.iter().take(NAME_BYTES + 1).take_while(|&&byte| byte != 0).count();
+    let mark = if length > NAME_BYTES { "…" } else { "" };
+    String::from_utf8_lossy(&bytes[..length.min(NAME_BYTES)]).into_owned() + mark
 }

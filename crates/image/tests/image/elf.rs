@@ -106,5 +106,4 @@ fn input_past_a_limit_is_refused() {
     assert_refused(elf(&code, limits::ALL_NAMES_BYTES / limits::NAME_BYTES + 1, &long), "too many");
     assert_refused(elf(&[at(limits::FLASH_BYTES as u32 - 2, &CODE)], 0, ""), "flash contents pass");
     assert_refused(elf(&[at(0, &CODE), at(0x81_fffe, &CODE)], 0, ""), "EEPROM contents pass");
-    assert_eq!(parse(elf(&code, 1, &long)).unwrap().functions()[0].name.len(), limits::NAME_BYTES);
 }

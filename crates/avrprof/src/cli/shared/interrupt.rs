@@ -2,14 +2,16 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{process, thread};
+
+use avrprof_image::temporary;
 
 use super::Status;
 
 /// Signals closer together than this are one: `timeout` sends each to the process and to its group.
 const ECHO: Duration = Duration::from_millis(250);
-/// Long enough for a compiler that got the signal too to end, and for its files to be removed.
+/// Long enough for a compiler that got the signal too to end.
 const GRACE: Duration = Duration::from_millis(200);
 /// Work that asks, and then does not for this long, is blocked, as by a full pipe.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -50,5 +52,5 @@ fn give_up_unless_heard() {
 }
 
 fn give_up() {
-    process::exit(Status::Interrupted.code().into());
+    temporary::remove_all_and_exit(Status::Interrupted.code());
 }
