@@ -1,11 +1,12 @@
-//! Work on all cores that its caller can walk away from.
+//! Work on several cores that its caller can walk away from.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rayon::prelude::*;
-
 const POLL: Duration = Duration::from_millis(20);
+/// Each job holds a kernel and a machine, so this bounds memory on a host of many cores.
+const MOST_AT_ONCE: usize = 6;
 
 /// Gives the outcome of `job` for each item, or `None` if it was cut short.
 ///
@@ -18,10 +19,15 @@ pub fn run<I: Send + 'static, O: Send + 'static>(
 ) -> Vec<Option<O>> {
     let mut outcomes: Vec<_> = items.iter().map(|_| None).collect();
     let (sender, receiver) = mpsc::channel();
-    rayon::spawn(move || {
-        let in_turn = items.into_iter().enumerate().par_bridge();
-        in_turn.try_for_each(|(index, item)| sender.send((index, job(item))).ok());
-    });
+    let queue = Arc::new(Mutex::new(items.into_iter().enumerate()));
+    for _ in 0..MOST_AT_ONCE {
+        let (queue, sender) = (queue.clone(), sender.clone());
+        rayon::spawn(move || {
+            let in_turn = std::iter::from_fn(|| queue.lock().ok()?.next());
+            in_turn.map(|(index, item)| (index, job(item))).try_for_each(|it| sender.send(it).ok());
+        });
+    }
+    drop(sender);
     let mut done = 0;
     while go_on(done, outcomes.len() as u64) {
         match receiver.recv_timeout(POLL) {

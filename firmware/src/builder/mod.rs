@@ -66,22 +66,23 @@ enum Target {
     HighByte(Label),
 }
 
+/// Kept small, as the largest kernels have over half a million.
 #[derive(Clone, Debug)]
 enum Item {
-    Instruction(Instruction, Option<Target>),
-    Label(Label),
+    Instruction(Instruction, Option<Box<Target>>),
+    Label(Box<Label>),
     /// A paragraph's heading.
-    Comment(String),
+    Comment(Box<str>),
     /// A remark beside the instruction before it.
-    Note(String),
+    Note(Box<str>),
     /// What the text calls a register from here on.
-    Name(Reg, Option<String>),
+    Name(Reg, Option<Box<str>>),
 }
 
 impl Item {
     fn instruction(&self) -> Option<(Instruction, Option<&Target>)> {
         match self {
-            Self::Instruction(instruction, target) => Some((*instruction, target.as_ref())),
+            Self::Instruction(instruction, target) => Some((*instruction, target.as_deref())),
             _ => None,
         }
     }
@@ -113,12 +114,12 @@ impl Asm {
     }
 
     fn emit_to(&mut self, instruction: Instruction, target: Target) {
-        self.items.push(Item::Instruction(instruction, Some(target)));
+        self.items.push(Item::Instruction(instruction, Some(target.into())));
     }
 
     /// Places `label` at the next instruction.
     pub fn bind(&mut self, label: Label) {
-        self.items.push(Item::Label(label));
+        self.items.push(Item::Label(label.into()));
     }
 
     /// A new label at the next instruction.
@@ -130,17 +131,17 @@ impl Asm {
 
     /// Starts a paragraph with a comment, which may have several lines.
     pub fn comment(&mut self, text: impl Into<String>) {
-        self.items.push(Item::Comment(text.into()));
+        self.items.push(Item::Comment(text.into().into()));
     }
 
     /// Puts a remark beside the last instruction.
     pub fn note(&mut self, text: impl Into<String>) {
-        self.items.push(Item::Note(text.into()));
+        self.items.push(Item::Note(text.into().into()));
     }
 
     /// Makes the text call `register` by `name` from here to the end of the function.
     pub fn name(&mut self, register: Reg, name: impl Into<String>) {
-        self.items.push(Item::Name(register, Some(name.into())));
+        self.items.push(Item::Name(register, Some(name.into().into())));
     }
 
     pub fn name_each(&mut self, names: &[(Reg, &str)]) {

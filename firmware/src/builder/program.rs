@@ -97,7 +97,7 @@ impl Program {
                 match item {
                     Item::Instruction(instruction, _) => word += instruction.words(),
                     Item::Label(label) => {
-                        let earlier = self.labels.insert(*label, word);
+                        let earlier = self.labels.insert(**label, word);
                         assert!(earlier.is_none(), "label `{}` is bound twice", label.name);
                     }
                     _ => {}

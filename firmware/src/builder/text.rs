@@ -49,7 +49,7 @@ impl Program {
             if let Item::Label(label) = item {
                 let count = *uses.entry(label.name).and_modify(|count| *count += 1).or_insert(1);
                 let suffix = if count == 1 { String::new() } else { format!(".{count}") };
-                names.insert(*label, format!(".L{}{suffix}", label.name));
+                names.insert(**label, format!(".L{}{suffix}", label.name));
             }
         }
         names
@@ -82,13 +82,13 @@ impl<'a> Writer<'a> {
             match item {
                 Item::Instruction(instruction, target) => {
                     line.clear();
-                    self.instruction(&mut line, *instruction, target.as_ref())?;
+                    self.instruction(&mut line, *instruction, target.as_deref())?;
                     match items.get(index + 1) {
                         Some(Item::Note(note)) => writeln!(f, "{line:NOTE_COLUMN$}; {note}")?,
                         _ => writeln!(f, "{line}")?,
                     }
                 }
-                Item::Label(label) => writeln!(f, "{}:", self.labels[label])?,
+                Item::Label(label) => writeln!(f, "{}:", self.labels[&**label])?,
                 Item::Comment(text) => {
                     writeln!(f)?;
                     text.lines().try_for_each(|line| writeln!(f, "    ; {line}"))?;
