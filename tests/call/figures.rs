@@ -44,6 +44,26 @@ fn whatever_opens_or_closes_another_way_is_body() {
         // What is called after the pops has the frame's bytes too.
         ("push r16 $ pop r16 $ rjmp g $ .global g $ g: push r0 $ pop r0 $ ret", [8, 8, 1]),
         ("push r16 $ pop r16 $ rcall g $ ret $ g: ret", [9, 6, 2]),
+        // So has what the function itself pushes or reserves after them.
+        ("push r16 $ pop r16 $ push r0 $ pop r0 $ ret", [6, 6, 1]),
+        ("push r16 $ push r17 $ pop r17 $ push r0 $ pop r0 $ nop $ pop r16 $ ret", [7, 8, 1]),
+        ("push r16 $ pop r16 $ rcall .+0 $ pop r0 $ pop r0 $ ret", [9, 8, 2]),
+        ("push r16 $ pop r16 $ push r0 $ rcall g $ pop r0 $ ret $ g: ret", [13, 10, 3]),
+        ("push r16 $ pop r16 $ cpse r1, r1 $ sts 0x100, r0 $ push r0 $ pop r0 $ ret", [9, 12, 1]),
+        (
+            "push r16 $ pop r16 $ in r0, 0x3d $ mov r18, r0 $ dec r18 $ out 0x3d, r18 $ pop r0 $ ret",
+            [8, 12, 1],
+        ),
+        (
+            "push r16 $ pop r16 $ ldi r18, 3 $ 1: push r0 $ dec r18 $ brne 1b
+            pop r0 $ pop r0 $ pop r0 $ ret",
+            [23, 16, 3],
+        ),
+        // The deepest point is while the frame is still there.
+        (
+            "push r16 $ push r0 $ push r0 $ pop r0 $ pop r0 $ pop r16 $ push r0 $ pop r0 $ ret",
+            [14, 14, 2],
+        ),
         // The run jumps over `clr r1`.
         ("push r16 $ rjmp 1f $ clr r1 $ 1: pop r16 $ ret", [2, 4, 0]),
         // The second word of LDS reads as `pop r16`, in RAM that is enlarged to reach it.
@@ -60,9 +80,9 @@ fn the_stack_counts_callees_reserved_bytes_and_writes_below_sp() {
     assert_eq!(faulty.report("keeps_below_sp", 0)["stack_bytes"], 10);
     assert_eq!(faulty.report("writes_wildly", 1)["stack_bytes"], 0);
     let code = "f: push r16 $ rcall g $ pop r16 $ ret
-        g: in r30, 0x3d $ in r31, 0x3e $ sbiw r30, 20 $ out 0x3e, r31 $ out 0x3d, r30
+        g: in r30, 0x3d $ in r31, 0x3e $ sbiw r30, 20 $ in r0, 0x3f $ cli $ out 0x3e, r31 $ out 0x3d, r30
         nop $ nop $ nop $ nop $ nop $ nop
-        adiw r30, 20 $ out 0x3e, r31 $ out 0x3d, r30 $ ret";
+        adiw r30, 20 $ out 0x3e, r31 $ out 0x3d, r30 $ out 0x3f, r0 $ ret";
     let report = Program::of_assembly(code, &[]).is_clean("f");
     assert_eq!([&report["stack_bytes"], &report["body"]["stack_bytes"]], [23, 22]);
 }

@@ -8,7 +8,7 @@ use avrprof_isa::ByteAddress;
 use rustc_hash::FxHashMap;
 
 use crate::files;
-use crate::report::{Report, SourceFile, SourceLine};
+use crate::report::{Name, Report, SourceFile, SourceLine};
 
 /// Reports get shared, so a file that names any other kind of file as its source gets no text.
 const EXTENSIONS: [&str; 17] = [
@@ -22,6 +22,7 @@ const LONGEST_LINE_BYTES: usize = 160;
 pub fn add(report: &mut Report, image: &Image) {
     let lines = Lines::read(image);
     let mut indices = FxHashMap::default();
+    let mut names = FxHashMap::<&str, Name>::default();
     let mut files: Vec<(&SourcePath, Vec<u32>)> = Vec::new();
     for address in &mut report.addresses {
         address.source = lines.at(ByteAddress(address.address)).map(|line| {
@@ -30,7 +31,9 @@ pub fn add(report: &mut Report, image: &Image) {
                 files.len() - 1
             });
             files[file].1.push(line.number);
-            let inlined = line.inlined.into_iter().map(str::to_owned).collect();
+            let shared =
+                |name| names.entry(name).or_insert_with(|| String::from(name).into()).clone();
+            let inlined = line.inlined.into_iter().map(shared).collect();
             SourceLine { file: file as u32, line: line.number, inlined }
         });
     }

@@ -3,7 +3,7 @@
 use avrprof_analysis::call::{self, Argument, CheckName, Contents};
 use avrprof_analysis::profile::Unobserved;
 use avrprof_analysis::report::{Body, Check, Report, Severity, Stop};
-use avrprof_firmware::catalogue::{self, Kernel, Operation, Parameter};
+use avrprof_firmware::catalogue::{self, Bits, Kernel, Operation, Parameter};
 use avrprof_image::{Image, Symbol};
 use avrprof_isa::ByteAddress;
 use avrprof_sim::Part;
@@ -89,6 +89,8 @@ impl<'a> Trial<'a> {
             check: Some(comparison(operation)),
             runs: Some(effort.runs),
             figures_only: !effort.thorough,
+            // Only the figures of a kernel's loops are read from them.
+            without_addresses: config.method.bits != Bits::Parameterized,
             allow_balanced: branches && operation == Operation::Multiply,
             ..call::Options::default()
         };

@@ -5,7 +5,6 @@ use std::path::Path;
 
 /// A way to write a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Format {
     /// For a terminal of 100 columns.
     #[default]

@@ -16,11 +16,19 @@ pub fn json(value: &impl Serialize) -> String {
 /// The same, with a line for each field of the first `levels` of objects.
 pub(crate) fn spread(value: &impl Serialize, levels: usize) -> String {
     let mut bytes = Vec::new();
-    let mut serializer =
-        Serializer::with_formatter(&mut bytes, Records { levels, ..Records::default() });
-    value.serialize(&mut serializer).expect("models have no keys but strings and numbers");
-    bytes.push(b'\n');
+    write_spread(&mut bytes, value, levels).expect("models have no keys but strings and numbers");
     String::from_utf8(bytes).expect("JSON is UTF-8")
+}
+
+/// Writes what [`json`] gives.
+pub(crate) fn write(out: impl Write, value: &impl Serialize) -> io::Result<()> {
+    write_spread(out, value, SPREAD_LEVELS)
+}
+
+fn write_spread(mut out: impl Write, value: &impl Serialize, levels: usize) -> io::Result<()> {
+    let records = Records { levels, ..Records::default() };
+    value.serialize(&mut Serializer::with_formatter(&mut out, records))?;
+    out.write_all(b"\n")
 }
 
 #[derive(Default)]

@@ -1,7 +1,5 @@
 //! The report of one run, before the checks have their say.
 
-use avrprof_isa::ByteAddress;
-
 use super::bench::Bench;
 use super::frame::Framed;
 use super::runner::Run;
@@ -11,17 +9,25 @@ use crate::report::{Body, Call, Report, Stop};
 /// `run` is the only one that the machine of `bench` has counted.
 pub fn report(bench: &mut Bench, run: &Run) -> Report {
     let (plan, runner) = (bench.plan, &mut bench.runner);
-    let mut report = plan.target.report(&mut runner.machine, run.stop.clone());
+    let addresses = !plan.options.without_addresses;
+    let mut report = plan.target.summarize(&mut runner.machine, run.stop.clone(), addresses);
     (report.cycles, report.sleep_cycles) = (run.cycles, run.sleep_cycles);
 
-    let executed = report.addresses.iter().map(|at| ByteAddress(at.address).word());
-    let (table, roots) =
-        (plan.target.image().functions(), [plan.entry].into_iter().chain(executed));
-    report.code_bytes = reach::bytes(&reach::functions(table, &runner.machine.program, roots));
+    let program = &runner.machine.program;
+    let executed = |at| program.slot(at).filter(|slot| slot.count > 0).map(|slot| slot.instruction);
+    let ran = program.decoded().iter().copied().filter(|&at| executed(at).is_some());
+    let (table, roots) = (plan.target.image().functions(), [plan.entry].into_iter().chain(ran));
+    report.code_bytes = reach::bytes(&reach::functions(table, program, roots));
     let returned_by = bench.fence.returned_by.filter(|_| run.stop == Stop::Returned);
     let return_address_bytes = plan.target.config().part.return_address_bytes;
     let Report { cycles, stack_bytes, code_bytes, mix, .. } = report;
-    let function = Framed { report: &report, entry: plan.entry, returned_by, return_address_bytes };
+    let function = Framed {
+        report: &report,
+        executed: &executed,
+        entry: plan.entry,
+        returned_by,
+        return_address_bytes,
+    };
     report.body = Some(function.body(Body { cycles, stack_bytes, code_bytes, mix }, 1));
 
     let pointers = (0..plan.arguments.len()).filter(|&index| plan.arguments[index].is_pointer());

@@ -42,6 +42,8 @@ pub struct Options {
     /// Spares a function that passes the extra interpreted run. The report then has no accesses by
     /// buffer, and no warning of data below SP within the stack that the function has used.
     pub figures_only: bool,
+    /// Leaves the report's `addresses` empty, which halves the memory that unrolled code takes.
+    pub without_addresses: bool,
     /// The file and the options that build it, as the command that repeats a failure
     /// is to spell them. By default the image's name.
     pub invocation: Vec<String>,

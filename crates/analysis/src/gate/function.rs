@@ -55,6 +55,7 @@ pub(super) fn within(
     }
     let framed = Framed {
         report,
+        executed: &|at| report.address(at.byte().0)?.instruction(),
         entry: entry.word(),
         returned_by: only_return(report, &function.name),
         return_address_bytes: target.config().part.return_address_bytes,
@@ -78,10 +79,10 @@ fn shares_under(report: &Report, root: &str) -> BTreeMap<String, Share> {
     let mut inside = Vec::new();
     for node in &report.call_tree.nodes {
         let is_inside =
-            node.function == root || node.parent.is_some_and(|parent| inside[parent as usize]);
+            &*node.function == root || node.parent.is_some_and(|parent| inside[parent as usize]);
         inside.push(is_inside);
         if is_inside {
-            let share = shares.entry(node.function.clone()).or_default();
+            let share = shares.entry(node.function.to_string()).or_default();
             share.calls += node.calls;
             share.self_cycles += node.self_cycles;
             share.total_cycles += node.total_cycles;

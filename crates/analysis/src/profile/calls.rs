@@ -12,7 +12,7 @@ use avrprof_sim::{Executed, Profile};
 use rustc_hash::FxHashMap;
 
 use super::code::times_taken;
-use crate::report::{CallNode, CallTree, Edge, Function, Report, StackFrame};
+use crate::report::{CallNode, CallTree, Edge, Function, Name, Report, StackFrame};
 
 /// Stands in the deepest stack for what a handler interrupted, or the tree had no room for.
 const OUTER_CALLS: &str = "(outer calls)";
@@ -32,15 +32,22 @@ pub(super) fn entries(image: &Image, profile: &CallProfile) -> Vec<ByteAddress> 
 /// The machine's nodes, each with its index in the function table.
 struct Nodes<'a> {
     table: &'a Functions,
+    names: &'a [Name],
     nodes: &'a [calls::CallNode],
     functions: Vec<usize>,
 }
 
-/// `report.functions` has an entry for each range of `table`, with its self cycles counted.
-pub(super) fn count(report: &mut Report, table: &Functions, program: &Program, profile: &Profile) {
+/// `names` and `report.functions` have an entry for each range of `table`, with self cycles counted.
+pub(super) fn count(
+    report: &mut Report,
+    table: &Functions,
+    names: &[Name],
+    program: &Program,
+    profile: &Profile,
+) {
     let nodes = &profile.calls.nodes[..];
     let index = |node: &calls::CallNode| table.index_at(node.entry.byte()).unwrap_or_default();
-    let nodes = Nodes { table, nodes, functions: nodes.iter().map(index).collect() };
+    let nodes = Nodes { table, names, nodes, functions: nodes.iter().map(index).collect() };
     nodes.count_functions(&mut report.functions);
     report.edges = nodes.edges(&Sites::new(table, program, &profile.executed));
     report.call_tree = CallTree { nodes: nodes.tree(), truncated: profile.calls.truncated };
@@ -48,8 +55,8 @@ pub(super) fn count(report: &mut Report, table: &Functions, program: &Program, p
 }
 
 impl Nodes<'_> {
-    fn name(&self, node: usize) -> String {
-        self.table[self.functions[node]].name.clone()
+    fn name(&self, node: usize) -> Name {
+        self.names[self.functions[node]].clone()
     }
 
     /// Whether `node` is a function's call of a subroutine inside itself, which counts as no call.
@@ -157,7 +164,7 @@ impl Nodes<'_> {
         }
         if inside < profile.stack_bytes {
             frames.push(StackFrame {
-                function: OUTER_CALLS.into(),
+                function: OUTER_CALLS.to_owned().into(),
                 bytes: profile.stack_bytes - inside,
             });
         }

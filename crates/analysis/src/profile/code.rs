@@ -9,17 +9,10 @@ use rustc_hash::FxHashMap;
 use crate::report::{Address, Name, Report, Tally, addressing_mode};
 
 /// `report.functions` has an entry for each range of `table`.
-pub(super) fn count(
-    report: &mut Report,
-    table: &Functions,
-    program: &Program,
-    executed: &[Executed],
-) {
+pub(super) fn count(report: &mut Report, table: &Functions, executed: &[Executed]) {
     // Names are spelt once for each kind of instruction, not for each address.
     let mut kinds = FxHashMap::<_, (Instruction, Tally)>::default();
-    let mut names = vec![None::<Name>; table.len()];
-    report.addresses.reserve(executed.len());
-    for &Executed { address, owner, instruction, count, taken, cycles } in executed {
+    for &Executed { address, owner, instruction, count, cycles, .. } in executed {
         let Some(index) = table.index_at(owner.byte()) else { continue };
         let function = &mut report.functions[index];
         function.self_cycles += cycles;
@@ -29,18 +22,6 @@ pub(super) fn count(
         *report.mix.class_mut(instruction.class()) += count;
         let kind = kinds.entry((instruction.op, instruction.bit));
         kind.or_insert((instruction, Tally::default())).1 += Tally { count, cycles };
-
-        let words =
-            (0..instruction.words()).map(|word| program.flash.word(address.offset(word as i32)));
-        report.addresses.push(Address {
-            address: address.byte().0,
-            count,
-            cycles,
-            taken: matches!(instruction.flow(), Flow::Branch | Flow::Skip).then_some(taken),
-            words: words.collect(),
-            function: names[index].get_or_insert_with(|| function.name.clone().into()).clone(),
-            source: None,
-        });
     }
     for (instruction, tally) in kinds.into_values() {
         *report.mnemonics.entry(instruction.mnemonic().to_owned()).or_default() += tally;
@@ -49,6 +30,31 @@ pub(super) fn count(
         }
     }
     report.instructions = report.mix.total();
+}
+
+/// `names` are those of `table`.
+pub(super) fn addresses(
+    table: &Functions,
+    names: &[Name],
+    program: &Program,
+    executed: &[Executed],
+) -> Vec<Address> {
+    let describe = |&Executed { address, owner, instruction, count, taken, cycles }| {
+        let words =
+            (0..instruction.words()).map(|word| program.flash.word(address.offset(word as i32)));
+        Some(Address {
+            address: address.byte().0,
+            count,
+            cycles,
+            taken: matches!(instruction.flow(), Flow::Branch | Flow::Skip).then_some(taken),
+            words: words.collect(),
+            function: names[table.index_at(owner.byte())?].clone(),
+            source: None,
+        })
+    };
+    let mut addresses = Vec::with_capacity(executed.len());
+    addresses.extend(executed.iter().filter_map(describe));
+    addresses
 }
 
 /// How often `executed` went to its direct target, or skipped.

@@ -9,9 +9,15 @@ use avrprof_sim::Executed;
 use avrprof_sim::program::Program;
 
 use super::code::times_taken;
-use crate::report::Loop;
+use crate::report::{Loop, Name};
 
-pub(super) fn find(table: &Functions, program: &Program, executed: &[Executed]) -> Vec<Loop> {
+/// `names` are those of `table`.
+pub(super) fn find(
+    table: &Functions,
+    names: &[Name],
+    program: &Program,
+    executed: &[Executed],
+) -> Vec<Loop> {
     let index_of = |address| executed.binary_search_by_key(&address, |other| other.address).ok();
     let jumps: Vec<_> = executed.iter().map(|from| index_of(jumped_to(program, from)?)).collect();
     let function_of = |index: usize| table.index_at(executed[index].address.byte());
@@ -27,7 +33,7 @@ pub(super) fn find(table: &Functions, program: &Program, executed: &[Executed]) 
         let reached = reached_from(start, *ends.last()?, executed, &jumps);
         let end = ends.into_iter().rfind(|&end| reached[end - start])?;
         Some(Loop {
-            function: table[function_of(start)?].name.clone(),
+            function: names[function_of(start)?].clone(),
             start: executed[start].address.byte().0,
             end: executed[end].address.byte().0,
             iterations: executed[start].count,

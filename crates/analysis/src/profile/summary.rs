@@ -7,7 +7,8 @@ use avrprof_isa::ByteAddress;
 use avrprof_sim::Machine;
 
 use super::{Target, calls, code, loops};
-use crate::report::{Function, Place, Region, Report, Stop, Warning};
+use crate::report::{Function, Name, Place, Region, Report, Stop, Warning};
+use crate::wording::counted;
 
 /// The innermost calls that a backtrace keeps.
 const BACKTRACE_LENGTH: usize = 32;
@@ -16,22 +17,29 @@ impl Target {
     /// All that `machine` has counted since reset, or since [`Machine::clear_profile`]. After the
     /// latter the caller sets `cycles` and `sleep_cycles`, as the machine's clock runs on.
     pub fn report(&self, machine: &mut Machine, stop: Stop) -> Report {
+        self.summarize(machine, stop, true)
+    }
+
+    /// The same, perhaps without `addresses`, which are most of a large program's report.
+    pub(crate) fn summarize(&self, machine: &mut Machine, stop: Stop, addresses: bool) -> Report {
         let profile = machine.profile();
         let image = self.image();
         let table = &*image.functions_after_run(calls::entries(image, &profile.calls));
+        let names: Vec<Name> = table.iter().map(|range| range.name.clone().into()).collect();
+        let calls = backtrace(machine, &stop);
         let mut report = Report {
             program: image.name().to_owned(),
             frequency: self.frequency(),
             notes: self.notes(),
             warnings: warnings(image, machine, self.doubt.clone()),
             regions: machine.regions().iter().map(region).collect(),
-            backtrace: backtrace(table, machine, &stop),
+            backtrace: calls.iter().take(BACKTRACE_LENGTH).map(|&at| place(table, at)).collect(),
             stop,
             cycles: machine.cycles,
             sleep_cycles: machine.sleep_cycles,
             stack_bytes: profile.calls.stack_bytes,
             code_bytes: image.flash_bytes(),
-            loops: loops::find(table, &machine.program, &profile.executed),
+            loops: loops::find(table, &names, &machine.program, &profile.executed),
             ..Report::new(self.config().part.name)
         };
 
@@ -43,11 +51,19 @@ impl Target {
             ..Function::default()
         };
         report.functions = table.iter().map(unused).collect();
-        code::count(&mut report, table, &machine.program, &profile.executed);
-        calls::count(&mut report, table, &machine.program, &profile);
+        code::count(&mut report, table, &profile.executed);
+        if addresses {
+            report.addresses = code::addresses(table, &names, &machine.program, &profile.executed);
+        }
+        calls::count(&mut report, table, &names, &machine.program, &profile);
         report.functions.retain(|function| function.calls > 0 || function.self_cycles > 0);
         report.functions.sort_by_key(|function| (Reverse(function.self_cycles), function.address));
         report.warnings.extend(unhandled_interrupt(&report.functions));
+        if let Some(outer @ 1..) = calls.len().checked_sub(BACKTRACE_LENGTH) {
+            let outer = counted(outer as u64, "outer call");
+            let message = format!("the backtrace leaves out {outer}");
+            report.warnings.push(Warning { message, place: None });
+        }
         report
     }
 }
@@ -88,7 +104,7 @@ fn region(region: &avrprof_sim::Region) -> Region {
     Region { name: region.name.clone(), count, total_cycles, min_cycles, max_cycles }
 }
 
-fn backtrace(table: &Functions, machine: &mut Machine, stop: &Stop) -> Vec<Place> {
+fn backtrace(machine: &mut Machine, stop: &Stop) -> Vec<ByteAddress> {
     let innermost = match *stop {
         Stop::Fault { address, .. } => ByteAddress(address),
         Stop::Limit | Stop::Interrupted => machine.pc.byte(),
@@ -97,6 +113,5 @@ fn backtrace(table: &Functions, machine: &mut Machine, stop: &Stop) -> Vec<Place
     let mut callers = machine.calls.stack().backtrace().map(|from| from.byte()).peekable();
     // A call that faults has opened its frame already.
     callers.next_if_eq(&innermost);
-    let addresses = [innermost].into_iter().chain(callers).take(BACKTRACE_LENGTH);
-    addresses.map(|address| place(table, address)).collect()
+    [innermost].into_iter().chain(callers).collect()
 }

@@ -74,7 +74,8 @@ impl Address {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Loop {
     /// The function that holds it.
-    pub function: String,
+    #[schemars(with = "String")]
+    pub function: Name,
     /// The target of the backward branch.
     pub start: u32,
     /// The last instruction that branches back to `start`.
@@ -94,7 +95,8 @@ pub struct SourceLine {
     pub line: u32,
     /// The inlined functions that the line is in, outermost first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub inlined: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    pub inlined: Vec<Name>,
 }
 
 /// A source file, with those of its lines that ran.

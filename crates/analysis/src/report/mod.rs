@@ -118,10 +118,15 @@ impl Report {
     /// The figures of the function that starts at `address`, or else ran the instruction there.
     pub fn function_at(&self, address: u32) -> Option<&Function> {
         let starting = self.functions.iter().find(|function| function.address == address);
-        starting.or_else(|| {
-            let index = self.addresses.binary_search_by_key(&address, |ran| ran.address).ok()?;
-            self.function(&self.addresses[index].function)
-        })
+        starting.or_else(|| self.function(&self.address(address)?.function))
+    }
+
+    /// The figures of the instruction at `address`, if it ran.
+    pub fn address(&self, address: u32) -> Option<&Address> {
+        Some(
+            &self.addresses
+                [self.addresses.binary_search_by_key(&address, |ran| ran.address).ok()?],
+        )
     }
 
     /// Whether every check that ran passed.
@@ -132,8 +137,9 @@ impl Report {
     /// Keeps only the named functions and their code. No top-level figure changes.
     pub fn narrow(&mut self, names: &[String]) {
         self.functions.retain(|function| names.contains(&function.name));
-        self.addresses.retain(|address| names.iter().any(|name| **name == *address.function));
-        self.loops.retain(|found| names.contains(&found.function));
+        let is_named = |function: &Name| names.iter().any(|name| function == name);
+        self.addresses.retain(|address| is_named(&address.function));
+        self.loops.retain(|found| is_named(&found.function));
         self.focus = names.to_vec();
     }
 }

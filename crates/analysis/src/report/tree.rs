@@ -3,13 +3,17 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Name;
+
 /// The calls from one function to another. A tail call is a call.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Edge {
     /// The function that called.
-    pub caller: String,
+    #[schemars(with = "String")]
+    pub caller: Name,
     /// The function that it called.
-    pub callee: String,
+    #[schemars(with = "String")]
+    pub callee: Name,
     /// The calling instruction; of several, the one that ran most often.
     pub address: u32,
     /// How many calls.
@@ -32,7 +36,8 @@ pub struct CallTree {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CallNode {
     /// The function's name.
-    pub function: String,
+    #[schemars(with = "String")]
+    pub function: Name,
     /// The index of the caller's node; none for a root.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<u32>,
@@ -48,7 +53,8 @@ pub struct CallNode {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct StackFrame {
     /// The function's name.
-    pub function: String,
+    #[schemars(with = "String")]
+    pub function: Name,
     /// The stack that this call held, with the return address that it pushed for the next.
     pub bytes: u32,
 }

@@ -165,6 +165,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
         max_cycles: runs.max_cycles,
         threads: runs.jobs,
         figures_only: false,
+        without_addresses: false,
         invocation: input.words(destination.format != Format::Text || destination.path.is_some()),
     };
     let called: Vec<_> = [&function].into_iter().chain(&options.against).map(|n| &**n).collect();

@@ -26,15 +26,17 @@ fn block(block: &Block) -> String {
         Block::Notice(label, text) => format!("> **{}** {}", inline(label), line(text)),
         Block::Facts(all) => facts(all),
         Block::Table(found) => table(found),
-        Block::Code(lines) => {
-            let text = lines.iter().map(|line| line.plain().trim_end().to_owned() + "\n");
-            let text: String = text.collect();
-            let backticks = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-            let fence = "`".repeat(backticks.max(2) + 1);
-            format!("{fence}text\n{text}{fence}")
-        }
+        Block::Code(lines) => code(lines.iter().cloned()).collect(),
         Block::Plot(_) | Block::Flame(_) => String::new(),
     }
+}
+
+/// The pieces of a fenced block.
+pub(super) fn code(lines: impl Iterator<Item = Line> + Clone) -> impl Iterator<Item = String> {
+    let lines = lines.map(|line| line.plain().trim_end().to_owned() + "\n");
+    let backticks = |line: String| line.split(|c| c != '`').map(str::len).max();
+    let fence = "`".repeat(lines.clone().filter_map(backticks).fold(2, usize::max) + 1);
+    [format!("{fence}text\n")].into_iter().chain(lines).chain([fence])
 }
 
 fn line(line: &Line) -> String {

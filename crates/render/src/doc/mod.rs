@@ -11,6 +11,8 @@ mod table;
 mod text;
 mod text_table;
 
+use std::io::{self, Write};
+
 pub use line::{Line, Span, Tone};
 pub use table::{Cell, Table};
 pub(crate) use table::{Kind, bar};
@@ -105,6 +107,27 @@ impl Document {
             }
         }
         rows
+    }
+}
+
+/// Ends a document that is written already with a section of code, which is never held whole.
+/// Only text and Markdown can be added to.
+pub(crate) fn append_code(
+    out: &mut dyn Write,
+    format: Format,
+    title: &str,
+    lines: impl Iterator<Item = Line> + Clone,
+) -> io::Result<()> {
+    let title = escape::visible(title);
+    let mut write = |text: String| out.write_all(text.as_bytes());
+    match format {
+        Format::Text => text::code_section(&title, lines).try_for_each(write),
+        Format::Markdown => {
+            write(format!("\n### {}\n\n", escape::markdown(&title)))?;
+            markdown::code(lines).try_for_each(&mut write)?;
+            write("\n".into())
+        }
+        _ => Ok(()),
     }
 }
 

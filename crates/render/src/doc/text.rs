@@ -12,16 +12,32 @@ const GUTTER: usize = 4;
 pub(super) fn document(document: &Document) -> String {
     let title = Line::from(Span::new(&document.title).tone(Tone::Strong));
     let head = [&title, &document.subtitle].into_iter().filter(|line| line.width() > 0);
-    let mut lines: Vec<Line> = head.flat_map(|line| line.wrapped(WIDTH)).collect();
+    let mut out = String::new();
+    head.flat_map(|line| line.wrapped(WIDTH)).for_each(|line| line.paint(&mut out));
     for row in document.rows(Format::Text, |block| !matches!(block, Block::Flame(_))) {
         for group in side_by_side(&row) {
-            separate(&mut lines);
-            lines.extend(group);
+            out.extend((!out.is_empty()).then_some('\n'));
+            group.iter().for_each(|line| line.paint(&mut out));
         }
     }
-    let mut out = String::new();
-    lines.iter().for_each(|line| line.paint(&mut out));
     out
+}
+
+/// The lines of a section that follows others, and holds only `code`.
+pub(super) fn code_section(
+    title: &str,
+    code: impl Iterator<Item = Line>,
+) -> impl Iterator<Item = String> {
+    let head = [Line::default()].into_iter().chain(heading(title, WIDTH));
+    head.chain(code.map(indented)).map(|line| {
+        let mut text = String::new();
+        line.paint(&mut text);
+        text
+    })
+}
+
+fn indented(line: Line) -> Line {
+    Line::from(INDENT).then(line)
 }
 
 fn separate(lines: &mut Vec<Line>) {
@@ -66,8 +82,7 @@ fn section(section: &Section, columns: usize) -> Vec<Line> {
         body.extend(block(current, columns - INDENT.len()));
         previous = Some(current);
     }
-    let body = body.into_iter().map(|line| Line::from(INDENT).then(line));
-    heading(&section.title, columns).into_iter().chain(body).collect()
+    heading(&section.title, columns).into_iter().chain(body.into_iter().map(indented)).collect()
 }
 
 fn heading(title: &str, columns: usize) -> Option<Line> {

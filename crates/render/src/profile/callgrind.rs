@@ -86,7 +86,7 @@ pub(super) fn render(report: &Report) -> String {
         }
         // After `calls=0`, readers would take the cost for the caller's own.
         for edge in edges.get(name).into_iter().flatten().filter(|edge| edge.calls > 0) {
-            let callee = homes.get(edge.callee.as_str()).copied().unwrap_or_default();
+            let callee = homes.get(&*edge.callee).copied().unwrap_or_default();
             out += &format!("cfl={}\n", files.spell(callee.path(report)));
             out += &format!("cfn={}\n", functions.spell(&edge.callee));
             out += &format!("calls={} {:#x} {}\n", edge.calls, callee.address, callee.line);

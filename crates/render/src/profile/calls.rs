@@ -1,6 +1,6 @@
 //! Chains of calls: the flame graph, the call tree and the deepest stack.
 
-use super::{View, sum, tree};
+use super::{REPEATED_NAME_COLUMNS, View, sum, tree};
 use crate::doc::{Cell, Document, Table, Tone};
 use crate::plot::{Flame, Frame};
 use crate::{Format, escape, number};
@@ -19,7 +19,8 @@ pub(super) fn flame(document: &mut Document, view: &View) {
     visits.retain(|visit| visit.depth < DEEPEST_FRAME);
     let cycles = sum(visits.iter().filter(|v| v.depth == 0).map(|root| root.node.total_cycles));
     let frames = visits.iter().map(|visit| Frame {
-        name: escape::shortened(&escape::visible(&visit.node.function), 120).into_owned(),
+        name: escape::shortened(&escape::visible(&visit.node.function), REPEATED_NAME_COLUMNS)
+            .into_owned(),
         depth: visit.depth,
         start: visit.start,
         cycles: visit.node.total_cycles,
@@ -47,8 +48,9 @@ pub(super) fn tree(document: &mut Document, view: &View) {
             lasts.push(visit.last);
         }
         let node = visit.node;
+        let name = Cell::code(escape::shortened(&node.function, REPEATED_NAME_COLUMNS));
         table.row([
-            Cell { branch, ..view.function_cell(&node.function) },
+            Cell { branch, link: view.link(&node.function, None), ..name },
             node.calls.into(),
             node.self_cycles.into(),
             node.total_cycles.into(),

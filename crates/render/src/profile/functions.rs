@@ -4,13 +4,15 @@ use std::cmp::Reverse;
 
 use avrprof_analysis::report::{Address, Function, Report};
 
-use super::{View, sum};
+use super::{REPEATED_NAME_COLUMNS, View, sum};
 use crate::Format;
-use crate::doc::{Cell, Document, Table, Tone};
-use crate::escape;
+use crate::doc::{Cell, Document, Section, Table, Tone};
+use crate::{escape, number};
 
 /// With this many source lines level at the top, a table of the hottest says nothing.
 const TIED_LINES: usize = 20;
+/// Of loops or lines. A full flash has so many that a table of all would take hundreds of megabytes.
+const MOST_ROWS: usize = 10_000;
 
 pub(super) fn regions(document: &mut Document, view: &View) {
     let regions = &view.report.regions;
@@ -93,11 +95,12 @@ pub(super) fn loops(document: &mut Document, view: &View) {
     loops.sort_by_key(|found| Reverse(found.cycles));
     let largest = loops.first().map_or(0, |found| found.cycles);
     let mut table = Table::new(["loop", "addresses", "iterations", "each", "cycles", "%", ""]);
-    for found in loops.iter().take(view.options.top.div_ceil(2)) {
+    for found in loops.iter().take(rows(view)) {
         let function = view.indices.get(&*found.function).map(|&at| &view.report.functions[at]);
+        let name = escape::shortened(&found.function, REPEATED_NAME_COLUMNS);
         let place = match function.and_then(|function| found.start.checked_sub(function.address)) {
-            Some(offset @ 1..) => format!("{}+{offset:#x}", found.function),
-            _ => found.function.clone(),
+            Some(offset @ 1..) => format!("{name}+{offset:#x}"),
+            _ => name.into_owned(),
         };
         let each = found.cycles as f64 / found.iterations.max(1) as f64;
         table.row([
@@ -110,7 +113,11 @@ pub(super) fn loops(document: &mut Document, view: &View) {
             Cell::bar(found.cycles, largest),
         ]);
     }
-    document.section("Hottest loops, without their callees").table(table);
+    note_cut(
+        document.section("Hottest loops, without their callees").table(table),
+        view,
+        loops.len(),
+    );
 }
 
 pub(super) fn lines(document: &mut Document, view: &View) {
@@ -131,7 +138,7 @@ pub(super) fn lines(document: &mut Document, view: &View) {
     }
 
     let mut table = Table::new(["line", "cycles", "%", "", ""]);
-    for (cycles, code) in lines.into_iter().take(view.options.top.div_ceil(2)) {
+    for (cycles, code) in lines.iter().copied().take(rows(view)) {
         let &((file, line), hottest) =
             code.iter().min_by_key(|(_, address)| Reverse(address.cycles)).unwrap_or(&code[0]);
         let Some(file) = report.sources.get(file as usize) else { continue };
@@ -144,5 +151,15 @@ pub(super) fn lines(document: &mut Document, view: &View) {
             Cell::code(escape::shortened(file.lines.get(&line).map_or("", String::as_str), 160)),
         ]);
     }
-    document.section("Hottest source lines").table(table);
+    note_cut(document.section("Hottest source lines").table(table), view, lines.len());
+}
+
+fn rows(view: &View) -> usize {
+    view.options.top.div_ceil(2).min(MOST_ROWS)
+}
+
+fn note_cut(section: &mut Section, view: &View, all: usize) {
+    if rows(view) == MOST_ROWS && all > MOST_ROWS {
+        section.remark(format!("and {} more", number::grouped((all - MOST_ROWS) as u64)));
+    }
 }

@@ -53,7 +53,7 @@ pub(super) struct Listings<'a> {
 impl<'a> Listings<'a> {
     pub fn new(report: &'a Report) -> Self {
         let mut loops = HashMap::<_, Vec<_>>::new();
-        report.loops.iter().for_each(|it| loops.entry(it.function.as_str()).or_default().push(it));
+        report.loops.iter().for_each(|it| loops.entry(&*it.function).or_default().push(it));
         let mut edges: Vec<&Edge> = report.edges.iter().collect();
         edges.sort_by_key(|edge| edge.calls);
         let edges = edges.into_iter().map(|edge| (edge.address, edge)).collect();
@@ -94,8 +94,8 @@ impl<'a> Listings<'a> {
                     row(RowKind::Source, source_text(file, line), source_place(file, line));
                 }
             }
-            let text = disassembly(address, direct.map(|edge| edge.callee.as_str()));
-            row(RowKind::Instruction(address, edge.map(|edge| edge.callee.as_str())), text, note);
+            let text = disassembly(address, direct.map(|edge| &*edge.callee));
+            row(RowKind::Instruction(address, edge.map(|edge| &*edge.callee)), text, note);
         }
         bracket(&mut rows, self.loops.get(function).map_or(&[], Vec::as_slice));
         rows

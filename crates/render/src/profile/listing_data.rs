@@ -24,7 +24,7 @@ type Function = (String, u64, u64, u64, BTreeSet<usize>, Vec<Vec<u64>>);
 pub(super) fn json(view: &View) -> String {
     let mut callers: HashMap<&str, BTreeSet<usize>> = HashMap::new();
     for edge in &view.report.edges {
-        callers.entry(&edge.callee).or_default().extend(view.indices.get(edge.caller.as_str()));
+        callers.entry(&edge.callee).or_default().extend(view.indices.get(&*edge.caller));
     }
     let (mut strings, mut numbers) = (Vec::new(), HashMap::new());
     let mut intern = |text: String| {

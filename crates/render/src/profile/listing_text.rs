@@ -1,39 +1,42 @@
 //! The annotated disassembly, for a terminal.
 
+use std::io::{self, Write};
+
 use super::listing::{Listings, Row, RowKind};
 use super::{View, functions};
-use crate::doc::{Document, Line, Span, Tone, WIDTH, bar};
+use crate::doc::{self, Line, Span, Tone, WIDTH, bar};
 use crate::{escape, number};
 
 const BAR_COLUMNS: usize = 4;
 const INSTRUCTION_COLUMNS: usize = 18;
 
-pub(super) fn add(document: &mut Document, view: &View) {
+pub(super) fn write(out: &mut dyn Write, view: &View) -> io::Result<()> {
     let mut listings = Listings::new(view.report);
     for function in functions::hottest(view.report).into_iter().take(view.options.top) {
         let (cycles, calls) = (function.self_cycles, number::counted(function.calls, "call"));
         let title = format!("{}: {} in {calls}", function.name, number::counted(cycles, "cycle"));
-        document.section(&title).code(lines(&listings.take(&function.name), cycles));
+        let rows = listings.take(&function.name);
+        doc::append_code(out, view.format, &title, lines(&rows, cycles))?;
     }
+    Ok(())
 }
 
 /// Percentages are of the function's own cycles, `whole`.
-fn lines(rows: &[Row], whole: u64) -> Vec<Line> {
+fn lines(rows: &[Row], whole: u64) -> impl Iterator<Item = Line> + Clone {
     let instructions = rows.iter().filter_map(|row| match row.kind {
         RowKind::Instruction(address, _) => Some(address),
         _ => None,
     });
     let hottest = instructions.map(|address| address.cycles.max(address.count)).max().unwrap_or(0);
     let digits = number::grouped(hottest).len().max("cycles".len());
-    let figures = |count: &str, cycles: &str, share: &str| {
+    let figures = move |count: &str, cycles: &str, share: &str| {
         format!("{count:>digits$}  {cycles:>digits$}  {share:>6} ")
     };
     let titles = figures("count", "cycles", "%");
     let margin = titles.len() + BAR_COLUMNS + 1;
 
     let dim = |text: &str| Span::new(text).tone(Tone::Dim);
-    let mut lines = vec![Line::from(dim(&titles))];
-    for row in rows {
+    let lines = rows.iter().map(move |row| {
         let gutter = Span::new(&row.gutter).tone(Tone::Warning);
         let lead = |figures: Line| figures.padded(margin).and(gutter);
         let (line, rest) = match row.kind {
@@ -58,7 +61,7 @@ fn lines(rows: &[Row], whole: u64) -> Vec<Line> {
             (start, _) if rest.width() > room => format!("{start}…"),
             _ => rest.text.clone(),
         };
-        lines.push(line.and(rest.with_text(text)));
-    }
-    lines
+        line.and(rest.with_text(text))
+    });
+    std::iter::once(Line::from(dim(&titles))).chain(lines)
 }

@@ -14,6 +14,7 @@ mod summary;
 mod tree;
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 
 use avrprof_analysis::report::Report;
 
@@ -21,7 +22,10 @@ pub use brief::brief;
 pub use summary::{backtrace, outcome};
 
 use crate::doc::{Cell, Document, Section};
-use crate::{Format, html, number};
+use crate::{Format, html, json, number};
+
+/// Of a name that may stand in row after row. The table of functions has it whole.
+const REPEATED_NAME_COLUMNS: usize = 120;
 
 /// How much of a report the formats for people show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,22 +44,38 @@ impl Default for Options {
 
 /// `report` in `format`, or as JSON if that is a format of the gate alone.
 pub fn render(report: &Report, format: Format, options: Options) -> String {
+    let mut bytes = Vec::new();
+    write(&mut bytes, report, format, options).expect("it goes to memory");
+    String::from_utf8(bytes).expect("every format is UTF-8")
+}
+
+/// The same, in many small writes. What can be far larger than the report is never held whole.
+pub fn write(
+    out: &mut dyn Write,
+    report: &Report,
+    format: Format,
+    options: Options,
+) -> io::Result<()> {
     let view = || View::new(report, format, options);
     match format {
         Format::Json
         | Format::Github
         | Format::Junit
         | Format::Bencher
-        | Format::BenchmarkAction => crate::json(report),
-        Format::Callgrind => callgrind::render(report),
-        Format::Folded => tree::folded(report),
-        Format::Csv => functions::data(report).csv(),
+        | Format::BenchmarkAction => json::write(out, report),
+        Format::Callgrind => out.write_all(callgrind::render(report).as_bytes()),
+        Format::Folded => tree::folded(out, report),
+        Format::Csv => out.write_all(functions::data(report).csv().as_bytes()),
         Format::Html => {
             let view = view();
-            html::page(&document(&view), Some(&listing_data::json(&view)))
+            let code = listing_data::json(&view);
+            out.write_all(html::page(&document(&view), Some(&code)).as_bytes())
         }
         Format::Text | Format::Markdown | Format::Latex | Format::Svg => {
-            document(&view()).render(format).expect("a document has these formats")
+            let view = view();
+            let text = document(&view).render(format).expect("a document has these formats");
+            out.write_all(text.as_bytes())?;
+            if options.annotate { listing_text::write(out, &view) } else { Ok(()) }
         }
     }
 }
@@ -73,9 +93,6 @@ fn document(view: &View) -> Document {
         functions::lines(&mut document, view);
         calls::tree(&mut document, view);
         calls::deepest_stack(&mut document, view);
-    }
-    if view.options.annotate && matches!(view.format, Format::Text | Format::Markdown) {
-        listing_text::add(&mut document, view);
     }
     document
 }

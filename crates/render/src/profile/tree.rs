@@ -1,7 +1,7 @@
 //! Walks the call tree, without recursion, and writes it as folded stacks.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::io::{self, Write};
 
 use avrprof_analysis::report::{CallNode, Report};
 
@@ -53,10 +53,14 @@ pub(super) fn walk(nodes: &[CallNode], limit: usize) -> Vec<Visit<'_>> {
 
 /// `main;f;g 120` for each chain of calls, with its self cycles. A report that has a focus keeps
 /// the chains through those functions.
-pub(super) fn folded(report: &Report) -> String {
+pub(super) fn folded(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let is_whole = report.focus.is_empty();
-    let mut chains =
-        BTreeMap::from_iter(is_whole.then(|| (ASLEEP.to_owned(), report.sleep_cycles)));
+    let mut write = |(chain, cycles): (String, u64)| match cycles {
+        0 => Ok(()),
+        _ => writeln!(out, "{chain} {cycles}"),
+    };
+    // The line that is not written yet, as the callees of a chain that is cut off add to it.
+    let mut line = (ASLEEP.to_owned(), if is_whole { report.sleep_cycles } else { 0 });
     // The depth of the outermost function of the chain that is in focus.
     let mut focus = None;
     // The chain so far, and its length at each depth.
@@ -69,13 +73,15 @@ pub(super) fn folded(report: &Report) -> String {
             chain += &escape::folded(&escape::shortened(&visit.node.function, 1024));
         }
         lengths.push(chain.len());
-        let here = || report.focus.contains(&visit.node.function).then_some(visit.depth);
+        let here =
+            || report.focus.iter().any(|name| visit.node.function == *name).then_some(visit.depth);
         focus = focus.filter(|&depth| depth < visit.depth).or_else(here);
         if is_whole || focus.is_some() {
-            let cycles = chains.entry(chain.clone()).or_default();
-            *cycles = cycles.saturating_add(visit.node.self_cycles);
+            if line.0 != chain {
+                write(std::mem::replace(&mut line, (chain.clone(), 0)))?;
+            }
+            line.1 = line.1.saturating_add(visit.node.self_cycles);
         }
     }
-    chains.retain(|_, cycles| *cycles > 0);
-    chains.iter().map(|(chain, cycles)| format!("{chain} {cycles}\n")).collect()
+    write(line)
 }

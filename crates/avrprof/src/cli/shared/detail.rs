@@ -4,7 +4,7 @@ use avrprof_analysis::report::Report;
 use avrprof_analysis::source_lines;
 use avrprof_image::Image;
 use avrprof_render::Format;
-use avrprof_render::profile::{Options, render};
+use avrprof_render::profile::{self, Options};
 use clap::Args;
 
 use super::output::Destination;
@@ -57,6 +57,6 @@ impl Detail {
     pub fn write(&self, report: &Report, destination: &Destination) -> Result<(), Error> {
         let short = !report.focus.is_empty() && report.addresses.len() <= UNASKED_LISTING;
         let options = Options { top: self.top.rows(), annotate: self.annotate || short };
-        destination.write(&render(report, destination.format, options))
+        destination.write_with(|out| profile::write(out, report, destination.format, options))
     }
 }

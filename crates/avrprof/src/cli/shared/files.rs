@@ -1,16 +1,31 @@
 //! Writes results so that no reader ever sees half of one.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use avrprof_image::temporary;
 use tempfile::NamedTempFile;
 
 use super::Error;
 
+/// Writes a result, in as many pieces as it likes.
+pub trait Contents: FnOnce(&mut dyn Write) -> io::Result<()> {}
+
+impl<F: FnOnce(&mut dyn Write) -> io::Result<()>> Contents for F {}
+
+fn pour(out: impl Write, contents: impl Contents) -> io::Result<()> {
+    let mut buffered = BufWriter::with_capacity(1 << 16, out);
+    contents(&mut buffered)?;
+    buffered.flush()
+}
+
 pub fn print(text: &str) -> Result<(), Error> {
-    let mut stdout = io::stdout().lock();
-    unless_closed(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+    print_with(|out| out.write_all(text.as_bytes()))
+}
+
+pub fn print_with(contents: impl Contents) -> Result<(), Error> {
+    unless_closed(pour(io::stdout().lock(), contents))
         .map_err(|error| Error::new(format!("cannot write to standard output: {error}")))
 }
 
@@ -24,13 +39,17 @@ fn unless_closed(written: io::Result<()>) -> io::Result<()> {
 
 /// Replaces the file at `path` in one step. After a kill or on a full disk, the old one is whole.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
+    write_atomically_with(path, |out| out.write_all(contents))
+}
+
+pub fn write_atomically_with(path: &Path, contents: impl Contents) -> Result<(), Error> {
     let write = || {
         if is_stream(path) {
-            return unless_closed(File::options().append(true).open(path)?.write_all(contents));
+            return unless_closed(pour(File::options().append(true).open(path)?, contents));
         }
         let target = behind_links(path);
-        let mut draft = draft_beside(&target)?;
-        draft.as_file_mut().write_all(contents)?;
+        let draft = draft_beside(&target)?;
+        pour(draft.as_file(), contents)?;
         if let Ok(old) = fs::metadata(&target) {
             draft.as_file().set_permissions(old.permissions())?;
         }
@@ -84,7 +103,9 @@ pub fn folder_of(path: &Path) -> &Path {
 fn draft_beside(target: &Path) -> io::Result<NamedTempFile> {
     // Created as any file is, since a temporary file's own permissions are private.
     let create = |draft: &Path| File::create_new(draft);
-    tempfile::Builder::new().prefix(".avrprof-").make_in(folder_of(target), create)
+    temporary::track(|| {
+        tempfile::Builder::new().prefix(".avrprof-").make_in(folder_of(target), create)
+    })
 }
 
 pub fn cannot_write(path: &Path, error: &io::Error) -> Error {

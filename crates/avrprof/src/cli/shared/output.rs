@@ -3,14 +3,15 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anstream::adapter::strip_str;
+use anstream::adapter::StripBytes;
 use anstream::{AutoStream, ColorChoice};
 use avrprof_analysis::report::{Report, Stop};
 use avrprof_render::{Format, profile};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Args};
 
-use super::{Error, files};
+use super::Error;
+use super::files::{self, Contents};
 
 /// A command names its formats with `#[command(mut_arg("format", output::among(FORMATS)))]`.
 #[derive(Args)]
@@ -77,16 +78,34 @@ impl Destination {
         }
     }
 
-    /// Writes the whole result. Text keeps its colours only on a terminal.
     pub fn write(&self, result: &str) -> Result<(), Error> {
+        self.write_with(|out| out.write_all(result.as_bytes()))
+    }
+
+    /// Writes the whole result. Text keeps its colours only on a terminal.
+    pub fn write_with(&self, result: impl Contents) -> Result<(), Error> {
         let is_plain =
             || self.path.is_some() || AutoStream::choice(&io::stdout()) == ColorChoice::Never;
-        let stripped =
-            (self.format == Format::Text && is_plain()).then(|| strip_str(result).to_string());
-        let result = stripped.as_deref().unwrap_or(result);
+        let contents = |out: &mut dyn Write| match self.format == Format::Text && is_plain() {
+            true => result(&mut Colourless(out, StripBytes::new())),
+            false => result(out),
+        };
         match &self.path {
-            Some(path) => files::write_atomically(path, result.as_bytes()),
-            None => files::print(result),
+            Some(path) => files::write_atomically_with(path, contents),
+            None => files::print_with(contents),
         }
+    }
+}
+
+struct Colourless<'a>(&'a mut dyn Write, StripBytes);
+
+impl Write for Colourless<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.1.strip_next(bytes).try_for_each(|text| self.0.write_all(text))?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
