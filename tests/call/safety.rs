@@ -1,6 +1,7 @@
 //! The `abi` and `memory` checks.
 
 use super::{Program, check, findings};
+use crate::support::Scratch;
 
 #[test]
 fn each_breach_of_the_abi_is_found_at_its_instruction() {
@@ -13,6 +14,38 @@ fn each_breach_of_the_abi_is_found_at_its_instruction() {
     faulty.finds("leaks_stack", "abi", "error", "1 byte too low");
     faulty.finds("clobbers_rarely rand:2 --runs 100", "abi", "error", "r2 is not restored");
     faulty.is_clean("clobbers --skip-check abi");
+}
+
+#[test]
+fn writing_the_halves_of_sp_without_cli_gets_a_warning() {
+    let function = |guard: &str, write: &str| {
+        let code =
+            format!("f: in r30, 0x3d $ in r31, 0x3e $ in r0, 0x3f\n {guard}\n f_at: {write} $ ret");
+        Program::of_assembly(&code, &[])
+    };
+    for write in [
+        "out 0x3e, r31 $ out 0x3f, r0 $ out 0x3d, r30",
+        "out 0x3d, r30 $ out 0x3e, r31 $ out 0x3f, r0",
+        "sts 0x5e, r31 $ sts 0x5d, r30 $ out 0x3f, r0",
+    ] {
+        function("", write).finds("f", "abi", "warning", "half of SP without `cli`");
+        function("cli", write).is_clean("f");
+    }
+    function("", "out 0x3d, r30").is_clean("f");
+}
+
+#[test]
+fn the_compilers_own_frames_get_no_warning() {
+    let source = "#include <setjmp.h>
+        static jmp_buf back;
+        __attribute__((noinline)) void fill(volatile char *bytes) { *bytes = 1; }
+        __attribute__((noinline)) void leave(void) { char big[90]; fill(big); longjmp(back, 1); }
+        void f(unsigned char n) { char sized[n]; fill(sized); if (!setjmp(back)) leave(); }
+        int main(void) { return 0; }";
+    for flag in ["-O0", "-Os", "-mcall-prologues"] {
+        let scratch = Scratch::new();
+        Program { elf: scratch.build_text("f.c", source, &[flag]), scratch }.is_clean("f u8:9");
+    }
 }
 
 #[test]

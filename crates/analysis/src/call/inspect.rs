@@ -2,6 +2,7 @@
 
 use avrprof_isa::{Addressing, Class, DataAddress, Flag, Flow, Instruction, Op, WordAddress};
 use avrprof_sim::semantics::Cell;
+use avrprof_sim::stack_write::StackWrite;
 use avrprof_sim::{Access, Machine};
 
 use super::layout::Zone;
@@ -25,6 +26,9 @@ pub struct Inspector<'a> {
     pub last_return: Option<(WordAddress, u16)>,
     /// The `CLI` by which the function knows, until it writes I again, that no interrupt can come.
     pub shielded_by: Option<WordAddress>,
+    /// The first write of one half of SP after which an interrupt could come before the other.
+    pub tears_sp: Option<WordAddress>,
+    between_halves: bool,
 }
 
 impl<'a> Inspector<'a> {
@@ -39,6 +43,8 @@ impl<'a> Inspector<'a> {
             depth: 0,
             last_return: None,
             shielded_by: None,
+            tears_sp: None,
+            between_halves: false,
             plan,
         }
     }
@@ -77,6 +83,13 @@ impl Probe for Inspector<'_> {
         effects.written().for_each(|cell| self.writers[cell] = Some(machine.pc));
         if effects.writes(Cell::Flag(Flag::I)) {
             self.shielded_by = (instruction.op == Op::Bclr).then_some(machine.pc);
+        }
+        if effects.writes(Cell::StackPointer) && matches!(instruction.op, Op::Out | Op::Sts) {
+            let write = StackWrite::at(&machine.program.flash, machine.pc, self.between_halves);
+            self.between_halves = write == StackWrite::FirstHalf;
+            if self.between_halves && self.shielded_by.is_none() {
+                self.tears_sp.get_or_insert(machine.pc);
+            }
         }
         self.last_return = None;
         match instruction.flow() {

@@ -43,8 +43,9 @@ pub fn conclude(plan: &Plan, evidence: &Evidence) -> (String, Vec<Finding>) {
         described.chain(missing_return(plan, examined)).collect()
     };
     let first = evidence.values().map(findings).find(|findings| !findings.is_empty());
-    let warning = evidence.values().find_map(|examined| interrupts_left_off(plan, examined));
-    let findings = first.into_iter().flatten().chain(warning).collect();
+    let warnings = [interrupts_left_off, torn_sp]
+        .map(|warning| evidence.values().find_map(|examined| warning(plan, examined)));
+    let findings = first.into_iter().flatten().chain(warnings.into_iter().flatten()).collect();
     ("call-saved registers, r1, SP and the interrupt flag".into(), findings)
 }
 
@@ -54,6 +55,17 @@ fn interrupts_left_off(plan: &Plan, examined: &Examined) -> Option<Finding> {
     let at = examined.inspector.as_ref()?.shielded_by.filter(|_| returned)?;
     let message = "`cli` turns interrupts off, and SREG is not restored before the return";
     Some(finding(plan, Severity::Warning, Some(at), message.into()))
+}
+
+/// This too breaks only callers that have interrupts on.
+fn torn_sp(plan: &Plan, examined: &Examined) -> Option<Finding> {
+    let at = examined.inspector.as_ref()?.tears_sp?;
+    let message = format!(
+        "{} writes half of SP without `cli`: an interrupt before the other half would push to the \
+         wrong place",
+        quote(plan, at)
+    );
+    Some(finding(plan, Severity::Warning, Some(at), message))
 }
 
 fn describe(plan: &Plan, examined: &Examined, breach: Breach) -> Finding {
