@@ -5,7 +5,11 @@ use crate::support::{Outcome, Scratch, finish, project_path};
 
 /// Runs `avrprof` with `words`, in a gigabyte of memory.
 fn capped(scratch: &Scratch, words: &str) -> Outcome {
-    let script = format!("ulimit -d 1000000; exec \"$0\" {words}");
+    within(1000, scratch, words)
+}
+
+fn within(megabytes: u32, scratch: &Scratch, words: &str) -> Outcome {
+    let script = format!("ulimit -d {megabytes}000; exec \"$0\" {words}");
     finish(scratch.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_avrprof")]), b"")
 }
 
@@ -22,7 +26,7 @@ fn a_file_without_end_is_refused() {
         ("run gated.elf --eeprom /dev/zero", "4096 bytes of EEPROM"),
         ("report - </dev/zero", "the limit is 128 MiB"),
         ("diff gated.elf /dev/zero", "the limit is 128 MiB"),
-        ("gate --config /dev/zero", "the limit is 4 MiB"),
+        ("gate --config /dev/zero", "the limit is 2 MiB"),
         ("gate --config zero.toml", "the limit is 128 MiB"),
         ("gate --config input.toml --update", "the limit is 128 MiB"),
     ] {
@@ -42,8 +46,73 @@ fn serial_input_without_end_is_read_as_it_is_needed() {
 #[test]
 fn a_saved_table_too_large_to_lay_out_is_refused() {
     let scratch = Scratch::new();
-    scratch.write("wide.json", format!(r#"{{"format":1,"cells":[{}1]}}"#, "1,".repeat(20 << 20)));
+    scratch.write("wide.json", format!(r#"{{"format":1,"cells":["{}"]}}"#, "x".repeat(20 << 20)));
     capped(&scratch, "report wide.json").refuses("larger than avrprof writes");
+}
+
+#[test]
+fn a_saved_gate_with_problems_of_very_many_lines_is_refused() {
+    let scratch = Scratch::new();
+    scratch.build("gated.S", &[]);
+    scratch.write("avrprof.toml", "[[case]]\nname = 'a'\nfile = 'gated.elf'\nmax_cycles = 1");
+    let mut report = capped(&scratch, "gate --update --format json").expect(1).json();
+    report["cases"][0]["problems"] = vec!["\n".repeat(1 << 20)].into();
+    scratch.write("gate.json", report.to_string());
+    capped(&scratch, "report gate.json").refuses("larger than avrprof writes");
+}
+
+#[test]
+fn json_of_very_many_small_values_is_refused() {
+    let scratch = Scratch::new();
+    scratch.build("gated.S", &[]);
+    scratch.write("avrprof.toml", "[[case]]\nname = 'a'\nfile = 'gated.elf'");
+    let many = format!("[{}1]", "[1],".repeat(5_000_001));
+    for (words, json) in [
+        ("gate", r#""cases": {"a": {"other": MANY}}"#),
+        ("report avrprof-baseline.json", r#""files": 1, "addresses": MANY"#),
+        ("report avrprof-baseline.json", r#""cycles": 1, "stop": {"other": MANY}"#),
+        ("report avrprof-baseline.json", r#""cycles": 1, "addresses": MANY"#),
+        ("report avrprof-baseline.json", r#""cycles": 1, "edges": MANY"#),
+    ] {
+        let fields = json.replace("MANY", &many);
+        scratch.write("avrprof-baseline.json", format!(r#"{{"format": 1, {fields}}}"#));
+        within(200, &scratch, words).refuses("00,000 values");
+    }
+}
+
+#[test]
+fn long_names_are_cut_and_marked_and_stay_apart() {
+    let scratch = Scratch::new();
+    let [f, g] = ["f", "g"].map(|end| "x".repeat(3000) + end);
+    let source = format!("{f}: rcall {g}\n ret\n {g}: ret");
+    let elf = scratch.build_text("long.S", &source, &["-nostartfiles"]);
+    let names = |function| {
+        let report =
+            scratch.avrprof(&["call", &elf, function, "--format", "json"]).expect(0).json();
+        let functions = report["functions"].as_array().unwrap().iter();
+        Vec::from_iter(functions.map(|function| function["name"].as_str().unwrap().to_owned()))
+    };
+    let both = names(&f);
+    let [(start, mark), (same_start, other_mark)] =
+        [0, 1].map(|at| both[at].split_once('…').unwrap());
+    assert!(both[0].len() == 2048 && f.starts_with(start) && start == same_start);
+    assert_ne!(mark, other_mark);
+    assert_eq!(names(&g), both[1..]);
+    assert_eq!(names(&both[1]), both[1..]);
+}
+
+#[test]
+fn a_full_flash_under_one_long_name_is_profiled_in_100_mb() {
+    let scratch = Scratch::new();
+    let name = "f".repeat(2048);
+    let source = format!(
+        ".global {name}\n {name}:\n .rept 43000\n ldi r24, 2\n 1: dec r24\n brne 1b\n .endr\n sleep"
+    );
+    scratch.build_text("full.S", &source, &["-mmcu=atmega2560", "-nostartfiles"]);
+    for format in ["text", "markdown", "json", "html"] {
+        let words = "profile full.elf --engine interpreter --annotate --top 0";
+        within(100, &scratch, &format!("{words} --format {format} >/dev/null")).expect(0);
+    }
 }
 
 #[test]
@@ -60,6 +129,16 @@ fn a_check_lists_a_thousand_findings_and_counts_the_rest() {
     let source = "f: movw r30, r24\n .rept 1200\n st Z, r1\n .endr\n ret";
     scratch.build_text("f.S", source, &["-nostartfiles"]);
     capped(&scratch, "call f.elf f rand:1 --format json").expect(1).prints("200 more findings");
+}
+
+#[test]
+fn a_backtrace_says_how_many_calls_it_leaves_out() {
+    let scratch = Scratch::new();
+    let source = "f: .rept 40\n rcall 1f\n ret\n 1:\n .endr\n .word 0xffff";
+    scratch.build_text("f.S", source, &["-nostartfiles"]);
+    let report = capped(&scratch, "call f.elf f --format json").expect(125).json();
+    assert_eq!(report["backtrace"].as_array().unwrap().len(), 32);
+    assert_eq!(report["warnings"][0]["message"], "the backtrace leaves out 9 outer calls");
 }
 
 #[test]

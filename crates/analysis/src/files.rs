@@ -26,7 +26,7 @@ pub fn read_from(path: &Path, file: impl Read, most: usize) -> Result<Vec<u8>, E
     }
 }
 
-fn too_large(path: &Path, most: usize) -> Error {
+pub(crate) fn too_large(path: &Path, most: usize) -> Error {
     let limit = match most % (1 << 20) {
         0 => format!("{} MiB", most >> 20),
         _ => format!("{most} bytes"),

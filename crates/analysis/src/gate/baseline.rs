@@ -56,12 +56,22 @@ impl Baseline {
         Self::parse(path, &files::decode(files::read(path, FILE_BYTES)?))
     }
 
+    /// Fails if `text` is more than a baseline may hold, so that none is written that cannot be read.
+    pub fn check_size(path: &Path, text: &str) -> Result<(), Error> {
+        let checked = match text.len() {
+            ..=FILE_BYTES => saved::values::check(path.display(), text, false),
+            _ => Err(files::too_large(path, FILE_BYTES)),
+        };
+        checked.map_err(|error| error.help("share the cases among several configurations"))
+    }
+
     pub(super) fn parse(path: &Path, text: &str) -> Result<Stored, Error> {
         #[derive(Deserialize)]
         struct Version {
             format: u64,
         }
 
+        Self::check_size(path, text)?;
         let path = path.display();
         let damage = match serde_json::from_str::<Version>(text).map(|version| version.format) {
             Ok(format) if format > FORMAT.into() => {

@@ -14,8 +14,8 @@ use crate::input::Input;
 use crate::wording::{abridged, listed};
 use crate::{Error, files};
 
-/// Room for tens of thousands of cases. Parsing can take a hundred times as much memory.
-const MOST_BYTES: usize = 4 << 20;
+/// Room for ten thousand cases. Parsing can take 250 times as much memory.
+const MOST_BYTES: usize = 2 << 20;
 
 /// The cases that `avrprof gate` measures, and how much they may grow.
 #[derive(Debug, Deserialize, JsonSchema)]

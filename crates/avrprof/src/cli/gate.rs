@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use avrprof_analysis::call::DEFAULT_MAX_CYCLES;
-use avrprof_analysis::gate::{Config, Gate, Policy, Verdict, Watch};
+use avrprof_analysis::gate::{Baseline, Config, Gate, Policy, Verdict, Watch};
 use avrprof_analysis::units;
 use avrprof_render::gate;
 use clap::Args;
@@ -83,7 +83,9 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let (report, baseline) = gate.run(&tally)?;
     drop(tally);
     if let Some(baseline) = baseline {
-        files::write_atomically(&baseline_path, gate::baseline(&baseline).as_bytes())?;
+        let text = gate::baseline(&baseline);
+        Baseline::check_size(&baseline_path, &text)?;
+        files::write_atomically(&baseline_path, text.as_bytes())?;
     }
 
     destination.write(&gate::render(&report, destination.format).map_err(Error::new)?)?;

@@ -70,7 +70,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
             kernels::report(&destination, &comparison, compare::document)?;
         }
         Kind::Gate => {
-            let rendered = gate::render(&saved.parse()?, destination.format);
+            let rendered = gate::render(&saved.gate()?, destination.format);
             destination.write(&rendered.map_err(Error::new)?)?;
         }
         Kind::Diff => {

@@ -1,5 +1,7 @@
 //! Reads back the JSON that a command saved.
 
+pub(crate) mod values;
+
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +10,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
+use crate::gate::GateReport;
 use crate::report::{FORMAT, Report};
 use crate::wording::abridged;
 use crate::{Error, files};
@@ -16,6 +19,9 @@ use crate::{Error, files};
 const MOST_TABLE_BYTES: usize = 16 << 20;
 const LONGEST_LABEL: usize = 1000;
 const MOST_CALL_NODES: usize = 1 << 16;
+const MOST_PROBLEM_LINES: usize = 200_000;
+/// Of each list in a report's `call`.
+const MOST_IN_CALL: usize = 1000;
 
 /// Whose report a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +78,7 @@ impl Saved {
             Outline { cycles: Some(_), .. } => Kind::Profile,
             _ => return Err(foreign()),
         };
+        values::check(path.display(), &text, kind == Kind::Profile)?;
         Ok(Self { kind, path: path.to_owned(), text })
     }
 
@@ -97,6 +104,18 @@ impl Saved {
                 Err(damaged(&self.path, flaw))
             }
             None => self.parse(),
+        }
+    }
+
+    /// As the report of `gate`.
+    pub fn gate(&self) -> Result<GateReport, Error> {
+        let report: GateReport = self.parse()?;
+        let problems = report.cases.iter().flat_map(|case| &case.problems);
+        match problems.flat_map(|problem| problem.split('\n')).nth(MOST_PROBLEM_LINES) {
+            Some(_) => {
+                Err(damaged(&self.path, "its `problems` are larger than avrprof writes them"))
+            }
+            None => Ok(report),
         }
     }
 
@@ -144,9 +163,15 @@ fn flaw(report: &Report) -> Option<&'static str> {
     let nodes = &report.call_tree.nodes;
     let mut lines = report.addresses.iter().filter_map(|address| address.source.as_ref());
     // A listing looks these up for each instruction.
-    let callees = report.edges.iter().map(|edge| &edge.callee);
-    let mut repeated = callees.chain(report.sources.iter().map(|file| &file.path));
-    if nodes.len() > MOST_CALL_NODES {
+    let callees = report.edges.iter().map(|edge| &*edge.callee);
+    let mut repeated = callees.chain(report.sources.iter().map(|file| &*file.path));
+    let mut call_lists = report.call.iter().flat_map(|call| {
+        let mismatches = call.failure.as_ref().map_or(0, |failure| failure.mismatches.len());
+        [call.arguments.len(), call.accesses.len(), call.spread.len(), mismatches]
+    });
+    if call_lists.any(|length| length > MOST_IN_CALL) {
+        Some("its `call` is larger than avrprof writes it")
+    } else if nodes.len() > MOST_CALL_NODES {
         Some("its call tree has more nodes than avrprof writes")
     } else if (0..).zip(nodes).any(|(index, node)| node.parent >= Some(index)) {
         Some("a node of its call tree comes before its parent")
