@@ -60,7 +60,7 @@ fn both_engines_do_the_same_with_any_flash() {
             });
             let entry = WordAddress(random.random_range(0..words));
             let sp = DataAddress(*[0x404, 0x410, 0x800, 0xffff].choose(&mut random).unwrap());
-            engines.both(|machine| {
+            engines.each(|machine| {
                 machine.state.registers = registers;
                 machine.call(entry, sp);
             });

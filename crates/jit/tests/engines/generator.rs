@@ -5,8 +5,8 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-const SPL: i32 = 0x3d;
-const SPH: i32 = 0x3e;
+pub const SPL: i32 = 0x3d;
+pub const SPH: i32 = 0x3e;
 pub const SREG: i32 = 0x3f;
 /// One loop counter for each level of nesting in each function, out of the pointers' reach.
 const COUNTERS: i32 = 0x200;
@@ -31,6 +31,11 @@ pub struct Generator {
 
 pub fn r(number: u8) -> Reg {
     Reg::new(number)
+}
+
+/// `BRBS` or `BRBC` on Z, to stand at `from`.
+pub fn on_zero(op: Op, from: u32, to: u32) -> Instruction {
+    Instruction { bit: 1, k: to as i32 - from as i32 - 1, ..Instruction::new(op) }
 }
 
 impl Generator {
@@ -89,7 +94,7 @@ impl Generator {
     }
 
     /// One of `ops`, with random operands.
-    fn any_of(&mut self, ops: &[Op]) -> Instruction {
+    pub fn any_of(&mut self, ops: &[Op]) -> Instruction {
         let op = *ops.choose(&mut self.random).unwrap();
         loop {
             let any = self.byte();
@@ -102,7 +107,7 @@ impl Generator {
         }
     }
 
-    fn put_any(&mut self, ops: &[Op]) {
+    pub fn put_any(&mut self, ops: &[Op]) {
         let instruction = self.any_of(ops);
         self.put(instruction);
     }
@@ -232,7 +237,7 @@ impl Generator {
         }
     }
 
-    fn repeat(&mut self, times: i32, body: impl FnOnce(&mut Self)) {
+    pub fn repeat(&mut self, times: i32, body: impl FnOnce(&mut Self)) {
         let counter = COUNTERS + 8 * self.functions.len() as i32 + self.depth;
         self.emit(Op::Ldi, r(20), times);
         let top = self.here();
@@ -280,18 +285,17 @@ impl Generator {
                 _ => self.low_arithmetic(),
             }
         }
-        let if_zero = |op, k| Instruction { bit: 1, k, ..Instruction::new(op) };
         if tests_first {
             self.emit(Op::Rjmp, r(0), top as i32 - self.here() as i32 - 1);
-            self.patch(top + 1, if_zero(Op::Brbs, (self.here() - top - 2) as i32));
+            self.patch(top + 1, on_zero(Op::Brbs, top + 1, self.here()));
         } else {
             self.emit(Op::Dec, counter, 0);
-            self.put(if_zero(Op::Brbc, top as i32 - self.here() as i32 - 1));
+            self.put(on_zero(Op::Brbc, self.here(), top));
         }
     }
 
     /// Arithmetic that leaves a sweep's counter and pointer alone.
-    fn low_arithmetic(&mut self) {
+    pub fn low_arithmetic(&mut self) {
         let instruction = std::iter::repeat_with(|| self.arithmetic()).find(|i| i.d.number() < 20);
         self.put(instruction.unwrap());
     }
@@ -348,7 +352,7 @@ impl Generator {
         true
     }
 
-    fn move_sp(&mut self, op: Op, bytes: i32) {
+    pub fn move_sp(&mut self, op: Op, bytes: i32) {
         self.emit(Op::In, Reg::Y, SPL);
         self.emit(Op::In, Reg::Y.high(), SPH);
         self.emit(op, Reg::Y, bytes);
@@ -432,6 +436,10 @@ impl Generator {
         });
         self.put(Instruction { bit: 7, ..Instruction::new(Op::Bclr) });
         self.emit(Op::Sleep, r(0), 0);
+        self.finish()
+    }
+
+    pub fn finish(self) -> Program {
         Program {
             flash: self.words.iter().flat_map(|word| word.to_le_bytes()).collect(),
             functions: self.starts.into_iter().map(WordAddress).collect(),

@@ -1,13 +1,17 @@
-//! One program on both engines, compared at every stop.
+//! One program on both engines, compared at every stop with a machine that goes step by step.
 
-use avrprof_isa::Reg;
+use avrprof_isa::{Reg, WordAddress};
 use avrprof_jit::{Jit, Mode};
-use avrprof_sim::{Config, Machine, Stop};
+use avrprof_sim::{Config, Machine, Profile, Stop};
 
 pub struct Lockstep {
-    pub interpreted: Machine,
-    pub compiled: Machine,
-    pub seed: u64,
+    /// The reference, which has only the interpreter's general core.
+    pub stepped: Machine,
+    interpreted: Machine,
+    compiled: Machine,
+    seed: u64,
+    /// The cycles awake before the profiles were last cleared.
+    dropped: u64,
 }
 
 fn processor(machine: &Machine) -> impl std::fmt::Debug + PartialEq {
@@ -20,34 +24,51 @@ fn processor(machine: &Machine) -> impl std::fmt::Debug + PartialEq {
 
 impl Lockstep {
     pub fn new(config: &Config, flash: &[u8], mode: Mode, seed: u64) -> Self {
-        let [interpreted, mut compiled] =
-            [(); 2].map(|()| Machine::new(config.clone(), flash).unwrap());
+        let [stepped, interpreted, mut compiled] =
+            [(); 3].map(|()| Machine::new(config.clone(), flash).unwrap());
         compiled.accelerate(Box::new(Jit::new(mode)));
-        Self { interpreted, compiled, seed }
+        Self { stepped, interpreted, compiled, seed, dropped: 0 }
     }
 
-    pub fn both(&mut self, change: impl Fn(&mut Machine)) {
-        change(&mut self.interpreted);
-        change(&mut self.compiled);
+    pub fn each(&mut self, change: impl Fn(&mut Machine)) {
+        [&mut self.stepped, &mut self.interpreted, &mut self.compiled].into_iter().for_each(change);
+    }
+
+    /// Has the JIT start over, now with counts to tell it the likely paths.
+    pub fn recompile(&mut self) {
+        self.compiled.set_breakpoint(WordAddress(0), true);
+        self.compiled.set_breakpoint(WordAddress(0), false);
     }
 
     pub fn run(&mut self, cycles: u64) -> Stop {
-        let (seed, from) = (self.seed, self.interpreted.pc);
-        let limit = self.interpreted.cycles.saturating_add(cycles);
-        let stop = self.interpreted.run(limit);
-        assert_eq!(
-            (stop, processor(&self.interpreted)),
-            (self.compiled.run(limit), processor(&self.compiled)),
-            "seed {seed}, from {from:?}"
-        );
-        assert!(self.interpreted.state.data == self.compiled.state.data, "memory, seed {seed}");
+        let (seed, from) = (self.seed, self.stepped.pc);
+        let limit = self.stepped.cycles.saturating_add(cycles);
+        let stop = self.stepped.run_observed(limit, |_, _| {});
+        for (name, machine) in [("interpreter", &mut self.interpreted), ("JIT", &mut self.compiled)]
+        {
+            assert_eq!(
+                (machine.run(limit), processor(machine)),
+                (stop, processor(&self.stepped)),
+                "{name}, seed {seed}, from {from:?}"
+            );
+            assert!(machine.state.data == self.stepped.state.data, "{name}'s memory, seed {seed}");
+        }
         stop
     }
 
-    pub fn compare_profiles(&mut self) {
-        let profile = self.interpreted.profile();
-        assert_eq!(profile, self.compiled.profile(), "seed {}", self.seed);
+    /// Returns the profile on which all agree.
+    pub fn compare_profiles(&mut self) -> Profile {
+        let (seed, profile) = (self.seed, self.stepped.profile());
+        assert_eq!(self.interpreted.profile(), profile, "interpreter, seed {seed}");
+        assert_eq!(self.compiled.profile(), profile, "JIT, seed {seed}");
         let cycles: u64 = profile.executed.iter().map(|executed| executed.cycles).sum();
-        assert_eq!(cycles, self.interpreted.awake_cycles(), "seed {}", self.seed);
+        assert_eq!(self.dropped + cycles, self.stepped.awake_cycles(), "seed {seed}");
+        profile
+    }
+
+    pub fn clear_profiles(&mut self) {
+        self.compare_profiles();
+        self.each(Machine::clear_profile);
+        self.dropped = self.stepped.awake_cycles();
     }
 }

@@ -1,10 +1,12 @@
-//! The interpreter, the JIT and simavr on the same random programs.
+//! The interpreter, the JIT and simavr on the same programs, most of them random.
 //!
 //! `AVRPROF_FUZZ_SECONDS=600` keeps each test drawing new seeds for that long.
 
 mod arbitrary;
+mod corners;
 mod generator;
 mod lockstep;
+mod loops;
 mod simavr;
 mod storm;
 mod structured;

@@ -40,7 +40,7 @@ fn registers_flags_memory_and_cycles_are_those_of_simavr() {
         let (config, flash) = load(&part::ATMEGA128, seed, 8);
         let mut engines = Lockstep::new(&config, &flash, Mode::Eager, seed);
         assert_eq!(engines.run(u64::MAX), Stop::Sleep, "seed {seed}");
-        let (cycles, state) = (engines.compiled.cycles, &engines.compiled.state);
+        let (cycles, state) = (engines.stepped.cycles, &engines.stepped.state);
 
         let output = run_in_simavr(&runner, &flash);
         let (their_cycles, rest) = output.split_first_chunk().unwrap();

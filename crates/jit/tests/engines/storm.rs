@@ -40,6 +40,8 @@ fn load(seed: u64, mode: Mode, started: bool) -> Lockstep {
     handler(&mut generator, TIMER0_COMPARE, 0x300);
     handler(&mut generator, TIMER2_OVERFLOW, 0x301);
     let program = generator.program(60, |generator| {
+        // Random code branches too often to make a trace of full length.
+        generator.repeat(20, |generator| (0..400).for_each(|_| generator.emit(Op::Nop, r(0), 0)));
         let top = generator.random.random_range(60..256);
         // Timer0 clears on a match, and each timer counts every cycle or every eighth.
         let [zero, two] =
@@ -55,8 +57,7 @@ fn load(seed: u64, mode: Mode, started: bool) -> Lockstep {
 }
 
 fn interrupts_taken(engines: &mut Lockstep) -> u64 {
-    engines.compare_profiles();
-    let executed = engines.compiled.profile().executed;
+    let executed = engines.compare_profiles().executed;
     executed.iter().filter(|e| e.instruction.op == Op::Reti).map(|e| e.count).sum()
 }
 
@@ -76,11 +77,16 @@ fn interrupts_strike_at_the_same_cycles() {
 fn a_storm_that_breaks_late_changes_nothing() {
     for seed in seeds(3) {
         let mut engines = load(seed, Mode::Tiered, false);
-        while engines.interpreted.cycles < 6_000_000 {
+        // A limit counts as an event, so the quiet stretch has none.
+        while engines.stepped.cycles < 3_000_000 {
+            assert_eq!(engines.run(u64::MAX), Stop::Sleep, "seed {seed}");
+            engines.each(|machine| machine.pc.0 = 0);
+        }
+        while engines.stepped.cycles < 6_000_000 {
             if engines.run(5000) == Stop::Sleep {
-                engines.both(|machine| machine.pc.0 = 0);
-            } else if engines.interpreted.cycles > 3_000_000 {
-                engines.both(|machine| _ = machine.poke(DataAddress::of_port(TCCR2 as u8), 1));
+                engines.each(|machine| machine.pc.0 = 0);
+            } else {
+                engines.each(|machine| _ = machine.poke(DataAddress::of_port(TCCR2 as u8), 1));
             }
         }
         assert!(interrupts_taken(&mut engines) > 2000, "seed {seed}");

@@ -36,9 +36,9 @@ fn code_that_arrives_from_the_second_thread_changes_nothing() {
     for seed in seeds(6) {
         let (config, flash) = load(&part::ATMEGA128, seed, 200);
         let mut engines = Lockstep::new(&config, &flash, Mode::Tiered, seed);
-        while engines.interpreted.cycles < 5_000_000 {
+        while engines.stepped.cycles < 5_000_000 {
             assert_eq!(engines.run(u64::MAX), Stop::Sleep, "seed {seed}");
-            engines.both(|machine| machine.pc.0 = 0);
+            engines.each(|machine| machine.pc.0 = 0);
         }
         engines.compare_profiles();
     }
@@ -52,7 +52,7 @@ fn a_watched_access_stops_on_the_same_instruction() {
         let mut engines = Lockstep::new(&config, &flash, Mode::Eager, seed);
         let watched = DataAddress([0x400, 0x403, 0x3f4, 0x412][seed as usize % 4]);
         let access = [Access::Read, Access::Write][seed as usize / 4 % 2];
-        engines.both(|machine| machine.watch(watched..=watched, access, true));
+        engines.each(|machine| machine.watch(watched..=watched, access, true));
         while let Stop::Watched { .. } = engines.run(u64::MAX) {
             stops += 1;
         }
