@@ -10,7 +10,8 @@ const SHORTEST: u64 = 60;
 /// Longer traces gain little, and take Cranelift more time for each instruction.
 const LONGEST: u64 = 500;
 
-/// Over the whole run, so that a burst of them, as while a line is printed, changes little.
+/// Counts the deadlines that a run has met, a cycle limit among them. It does so over the whole
+/// run, so that a burst of them, as while a line is printed, changes little.
 pub struct Events {
     deadline: u64,
     count: u64,

@@ -222,8 +222,8 @@ impl Machine {
         stop
     }
 
-    /// Like [`Machine::run`] on the interpreter alone, and shows `observe` each instruction just
-    /// before it is executed.
+    /// Like [`Machine::run`] on the interpreter's general core alone, and shows `observe` each
+    /// instruction just before it is executed.
     pub fn run_observed(
         &mut self,
         limit: u64,
@@ -253,7 +253,7 @@ impl Machine {
             return Ok(step);
         }
         let slot = self.program.fetch(&self.config, self.pc).ok();
-        let instruction = slot.filter(|slot| !slot.marks.any_of(Marks::INTERPRETED));
+        let instruction = slot.filter(|slot| !slot.marks.any_of(Marks::REQUEST));
         let instruction = instruction.map(|slot| slot.instruction);
         if let Some(instruction) = &instruction {
             observe(self, instruction);

@@ -25,7 +25,7 @@ impl Marks {
     /// Where a direct call returns to.
     pub const RETURN_POINT: Self = Self(1 << 6);
     /// A request to the simulator, which takes no cycles and is not counted.
-    pub const INTERPRETED: Self = Self(1 << 7);
+    pub const REQUEST: Self = Self(1 << 7);
     /// The machine may have to stop before this instruction.
     pub const MAY_STOP: Self = Self::BREAKPOINT.with(Self::RETURN_POINT);
     pub const LEAVES: Self = Self::NEXT_LEAVES.with(Self::TARGET_LEAVES);
@@ -168,7 +168,7 @@ impl Program {
         slot.marks.set(Marks::NEXT_LEAVES, falls_through && (leaves(next) || next <= address));
         slot.marks.set(Marks::TARGET_LEAVES, jumps_to.is_some_and(leaves));
         slot.marks.set(Marks::JUMPS_TO_ITSELF, jumps_to == Some(address));
-        slot.marks.set(Marks::INTERPRETED, is_request);
+        slot.marks.set(Marks::REQUEST, is_request);
         slot.instruction = instruction;
         slot.target = target.unwrap_or_default();
         slot.cycles = instruction.cycles(return_address_bytes);

@@ -72,6 +72,7 @@ impl Lowering<'_> {
         let schedule = Schedule::new(self.trace, Pace::Quick { logs: ahead.script.is_none() });
         self.carries.clone_from(&schedule.carries);
 
+        // All that could end this lap or bar the next is tested before the lap does anything.
         let done = self.off_path();
         self.branch_off(left, true, done);
         for (_, step) in steps {
@@ -99,6 +100,7 @@ impl Lowering<'_> {
         self.extend_log();
         self.jump(quick, next);
 
+        // The quick laps are counted, logged and paid for together.
         self.cursor.insert_block(done.block);
         self.cursor.func.layout.set_cold(done.block);
         self.bind(carried, values);

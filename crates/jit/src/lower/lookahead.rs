@@ -38,6 +38,7 @@ impl<'a> Lookahead<'a> {
         let steps = || trace.steps.iter().map(|(_, step)| step);
         let first_store = trace.steps.iter().find(|(_, step)| matches!(step, Step::Store { .. }));
         let is_early = |id| first_store.is_none_or(|&(nodes, _)| graph.is_ready_at(id, nodes));
+        // A place that changes and is not carried reaches the next lap only through memory.
         let is_rewritten = |node| matches!(node, Node::Input(at) if trace.end.places[at].is_some());
         let can_tell = guarded.iter().all(|carried| is_early(carried.next))
             && !operands().any(|id| graph.needs(id, is_rewritten))
@@ -69,7 +70,9 @@ impl<'a> Lookahead<'a> {
     }
 }
 
+/// The step by which the pointer of `guard` rises in each lap.
 fn rise(trace: &Trace, guard: Guard) -> Option<u32> {
+    // A range that lies wholly below its pointer does not show that the pointer has not wrapped.
     let Guard::Plain { base, last: 0.., .. } = guard else { return None };
     let carried = trace.carried.iter().find(|carried| carried.value == base)?;
     let (from, step @ 1..) = trace.graph.as_offset(carried.next) else { return None };

@@ -50,6 +50,7 @@ struct Lowering<'a> {
     graph: &'a Graph,
     layout: Layout,
     computed: Computed,
+    /// That of the [`Schedule`] being followed.
     carries: Vec<bool>,
     state: Value,
     shared: Value,
@@ -62,7 +63,7 @@ struct Lowering<'a> {
     written: Places,
     /// How many bytes have been written past the end of the log.
     logged: i32,
-    /// That of the next exit or detour.
+    /// The counter of the next exit or detour.
     counter: usize,
     first_script: usize,
 }

@@ -16,7 +16,7 @@ pub enum Action<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pace {
     Exact,
-    /// A lap that is known to take no exit, and that may leave its transfers to be logged later.
+    /// A lap that is known to take no exit. Unless it `logs`, one entry after the last lap does.
     Quick {
         logs: bool,
     },
@@ -45,13 +45,13 @@ impl<'a> Schedule<'a> {
     pub fn new(trace: &'a Trace, pace: Pace) -> Self {
         let graph = &trace.graph;
         let anywhere = trace.needed();
-        let inputs = trace.inputs(&anywhere);
+        let read = trace.inputs(&anywhere);
         let body = || trace.steps.iter().map(|(_, step)| step);
 
         // A loop leaves to its exits each place that no lap needs to find in memory.
         let is_stored = |&(place, _): &(usize, Id)| {
             let is_stale_at = |step: &Step| step.exit().is_some_and(|e| e.places[place].is_none());
-            !trace.loops() || inputs[place].is_some() || body().any(is_stale_at)
+            !trace.loops() || read[place].is_some() || body().any(is_stale_at)
         };
         let stored: Vec<_> = trace.end.changed().filter(is_stored).collect();
         let roots = body().filter(|step| pace.takes(step)).flat_map(Step::operands);

@@ -10,7 +10,7 @@ use crate::expression::{Address, Bitwise, Graph, Id, Node, Sum};
 use crate::trace::{Carried, Exit, Guard, Place, Places, Progress, Step, Target, Trace, Transfer};
 
 const FOR_THE_INTERPRETER: Marks =
-    Marks::MAY_STOP.with(Marks::JUMPS_TO_ITSELF).with(Marks::INTERPRETED);
+    Marks::MAY_STOP.with(Marks::JUMPS_TO_ITSELF).with(Marks::REQUEST);
 
 /// A point between instructions at which the trace can be left.
 #[derive(Clone)]

@@ -18,7 +18,8 @@ fn cue(graph: &Graph, first: &Transfer, transfer: &Transfer) -> Option<Cue> {
         delta.checked_sub(origin).filter(|_| of == base)
     };
     // The lowest SP before the first call goes into the log.
-    let lowest_sp = if transfer.cycles == first.cycles { first.sp } else { transfer.lowest_sp };
+    let is_first = transfer.cycles == first.cycles;
+    let lowest_sp = if is_first { first.sp } else { transfer.lowest_sp };
     Some(Cue {
         is_call: kind == Logged::Call,
         from: transfer.from,
@@ -39,6 +40,7 @@ fn script(trace: &Trace, first: &Transfer, steps: &[(usize, Step)]) -> Option<Sc
     Script::new(cues, trace.end.cycles)
 }
 
+/// Replaces the transfers of each script in `trace` by one step, which logs the script.
 pub fn gather(trace: &mut Trace) {
     let steps = std::mem::take(&mut trace.steps);
     let mut scripted = 0;

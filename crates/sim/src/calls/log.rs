@@ -17,8 +17,9 @@ const BATCH: usize = 1 << 14;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Entry {
-    /// From [`Entry::site`].
+    /// From [`Entry::site`] or [`Entry::script`].
     pub site: u32,
+    /// Where control went, or how many times a script was performed.
     pub to: u32,
     /// The transfer's time is the log's clock less this.
     pub budget: u32,
@@ -44,7 +45,7 @@ impl Entry {
         from.0 << Self::KIND_BITS | kind as u32
     }
 
-    /// The site of an entry for the [`Script`] with this number, performed `to` times.
+    /// The site of an entry for the [`Script`] with this number.
     pub fn script(number: usize) -> u32 {
         (number as u32) << Self::KIND_BITS | Self::SCRIPT
     }

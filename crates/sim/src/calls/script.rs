@@ -129,6 +129,7 @@ impl CallStack {
                 let Scripted { caller, to, back_to, .. } = script.calls[index];
                 let caller = caller.map_or(top.callee, |caller| script.calls[caller].callee);
                 caller.holds(back_to).then_some(())?;
+                // A folded call may recurse into the script's own, which only frames would mark.
                 let callee = self.tree.callee(caller.context, to, true);
                 script.calls[index].callee =
                     callee.filter(|callee| callee.node == callee.context)?;
@@ -144,6 +145,7 @@ impl CallStack {
         Some(())
     }
 
+    /// Records each transfer of each performance, as if it had been logged.
     #[cold]
     fn spell_out(&mut self, number: usize, first: Transfer, times: u64) {
         let script = std::mem::take(&mut self.scripts[number]);

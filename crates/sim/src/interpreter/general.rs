@@ -27,7 +27,7 @@ impl Machine {
             }
             Err(kind) => return self.fault(kind),
         };
-        let (to, jumped) = if slot.marks.any_of(Marks::INTERPRETED) {
+        let (to, jumped) = if slot.marks.any_of(Marks::REQUEST) {
             let Some(next) = self.serve(&slot.instruction) else { return };
             (next, true)
         } else {

@@ -22,7 +22,7 @@ struct Plain<'a> {
     config: &'a Config,
     next: WordAddress,
     /// What the last cells to be set held before, latest first. A pointer takes two, and the
-    /// longest return address three. Whatever else was done can be done again.
+    /// longest return address three.
     overwritten: [Option<(Cell, u32)>; 3],
     declined: bool,
 }
@@ -92,6 +92,8 @@ fn run(
 }
 
 impl Plain<'_> {
+    /// Flags, RAM and the lowest SP are not put back: the general core runs this instruction
+    /// next, and writes the same to them.
     #[inline(always)]
     fn decline(&mut self) {
         cold_path();
