@@ -126,6 +126,25 @@ fn a_pointer_that_a_lap_loads_is_guarded_in_each() {
 }
 
 #[test]
+fn a_lap_may_store_the_pointer_of_the_next() {
+    let mut code = Generator::new(0);
+    let top = code.start_function();
+    code.emit(Op::LdZ, r(0), 0);
+    code.emit_two(Op::Add, r(2), Reg::Z);
+    code.emit(Op::StXInc, COUNTER, 0);
+    code.emit(Op::LdY, Reg::Z, 0);
+    code.count_down_to(top);
+    code.ret();
+    let mut engines = load(code);
+    call(&mut engines, top, |machine| {
+        machine.state.set_pair(Reg::Y, BUFFER + 90);
+        machine.state.set_pair(Reg::Z, 0x600);
+    });
+    // Nine laps follow the one that stores a count of ten there.
+    assert_eq!(engines.stepped.state.registers[2], 90);
+}
+
+#[test]
 fn a_pointer_wraps_though_all_that_it_reads_lies_below_it() {
     let mut code = Generator::new(0);
     let top = code.start_function();
