@@ -102,6 +102,22 @@ fn a_chain_of_calls_may_be_as_deep_as_a_tree_is_large() {
 
 proptest! {
     #[test]
+    fn a_report_with_any_bytes_is_refused_by_name_or_rendered(
+        json in prop::sample::select(&FORMAT_1[..]),
+        damage in prop::collection::vec((any::<Index>(), r#"[0-9]{0,3}|["\\\[\]{},:é\x00]"#), 1..4),
+    ) {
+        let mut file = json.as_bytes().to_vec();
+        for (place, text) in damage {
+            let at = place.index(file.len());
+            file.splice(at..=at, text.bytes());
+        }
+        match Saved::new("fuzz.json".as_ref(), file).and_then(|saved| saved.report()) {
+            Err(error) => prop_assert!(error.message.starts_with("fuzz.json"), "{error}"),
+            Ok(report) => prop_assert!(!render(&report, Format::Html, EVERYTHING).is_empty()),
+        }
+    }
+
+    #[test]
     fn a_report_with_any_figures_is_refused_or_rendered(
         json in prop::sample::select(&FORMAT_1[..]),
         changes in prop::collection::vec((any::<Index>(), any::<Index>()), 1..400),
