@@ -154,6 +154,36 @@ fn a_file_that_is_no_whole_report_is_refused_with_the_reason() {
     scratch.avrprof(&["report", "missing.json"]).refuses("missing.json");
 }
 
+/// What the first release saved. Every later one must read these, so they never change.
+#[test]
+fn the_other_commands_reports_of_format_1_still_render() {
+    let scratch = Scratch::new();
+    for (sample, figure) in [
+        (include_str!("formats/papers-1.json"), "product"),
+        (include_str!("formats/compare-1.json"), "karatsuba"),
+        (include_str!("formats/gate-1.json"), "add2"),
+        (include_str!("formats/diff-1.json"), "load"),
+    ] {
+        scratch.write("sample.json", sample);
+        scratch.avrprof(&["report", "sample.json"]).expect(0).prints(figure);
+        let again = scratch.avrprof(&["report", "sample.json", "--format", "json"]).expect(0);
+        assert!(holds(&again.json(), &serde_json::from_str(sample).unwrap()), "{figure}");
+    }
+}
+
+/// Whether `new` has all that `old` has. A release may add fields.
+fn holds(new: &Value, old: &Value) -> bool {
+    match (new, old) {
+        (Value::Object(_), Value::Object(old)) => {
+            old.iter().all(|(key, old)| holds(&new[key], old))
+        }
+        (Value::Array(new), Value::Array(old)) => {
+            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| holds(new, old))
+        }
+        _ => new == old,
+    }
+}
+
 #[test]
 fn the_other_commands_reports_render_from_their_json_too() {
     let (scratch, _) = saved();

@@ -4,6 +4,27 @@ use super::{BASELINE, CALL, PROGRAM, Project};
 use crate::support::finish;
 
 #[test]
+fn format_1_is_still_read() {
+    let project = Project::new(include_str!("../formats/config-1.toml"));
+    project.tool("avr-objcopy", &["-O", "ihex", "gated.elf", "gated.hex"]);
+    project.write("avrprof.h", include_str!("../../firmware/avrprof.h"));
+    // A word of zeros is a NOP.
+    let region = r#"AVRPROF_BEGIN("wait") $ .fill PASSES, 2, 0 $ AVRPROF_END("wait")"#;
+    project.write(
+        "marked.S",
+        format!("#include \"avrprof.h\"\n.global main\nmain: {region}\njmp helper\n"),
+    );
+    project.write("helper.S", ".global helper\nhelper: ret\n");
+    project.write("input.txt", "x");
+    project.gate(&["--update"]).expect(0);
+    let cases = &project.baseline()["cases"];
+    // A body leaves out the RET, and one MOVW from an argument into a pointer.
+    for (case, cycles) in [("direct", 24), ("modular", 29), ("within", 29), ("region", 2)] {
+        assert_eq!(cases[case]["cycles"], cycles, "{case}");
+    }
+}
+
+#[test]
 fn it_reads_the_same_however_it_was_saved() {
     let config =
         format!("[limits]\ncycles = \"1 %\"\ncode_bytes = \"0.5%\"\n{CALL}max_cycles = 2_500\n");
