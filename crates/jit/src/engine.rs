@@ -14,14 +14,11 @@ use crate::runtime::Runtime;
 use crate::select::Selector;
 use crate::trace::Target;
 
-/// A shorter run would be over before the first trace is compiled.
-const WARM_UP_CYCLES: u64 = 200_000;
+/// Starting the compiler costs a run about as long as interpreting this many cycles.
+const WARM_UP_CYCLES: u64 = 1_000_000;
 /// How many cycles are interpreted between two looks for hot code, at least.
 const SURVEY_CYCLES: u64 = 8192;
-/// Compiling a block takes as long as interpreting it this often. A young run waits for that.
-const BREAK_EVEN: u64 = 1024;
-/// A run that has lasted this many cycles will likely last many more, and compiles what is `HOT`.
-const LONG_RUN_CYCLES: u64 = 1_000_000;
+/// How often a block is interpreted before it is worth a trace.
 const HOT: u64 = 64;
 /// Once events have become so frequent that traces are this many times too long, all start over.
 const TOO_LONG: u32 = 3;
@@ -179,11 +176,7 @@ impl Jit {
     fn survey(&mut self, machine: &mut Machine) {
         // A survey reads every candidate, so with many of them it comes less often.
         self.next_survey = self.interpreted + SURVEY_CYCLES + 8 * self.selector.candidates() as u64;
-        let heat = match self.mode {
-            Mode::Eager => 1,
-            Mode::Tiered if machine.awake_cycles() < LONG_RUN_CYCLES => BREAK_EVEN,
-            Mode::Tiered => HOT,
-        };
+        let heat = if self.mode == Mode::Tiered { HOT } else { 1 };
         // The trace is recorded when the machine next arrives there, with its registers to go by.
         if self.has_room()
             && let Some(head) = self.selector.survey(&machine.program, heat)
