@@ -5,8 +5,8 @@ mod common;
 use std::hint::black_box;
 use std::path::Path;
 
-use avrprof_analysis::profile::{Engine, Options, Target};
 use avrprof_image::Image;
+use avrprof_run::{Engine, MachineOptions, Target};
 use common::{FOUR, Scratch, build};
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 
@@ -16,7 +16,7 @@ const WARM_UP: u64 = 200_000_000;
 
 fn target(elf: &str, engine: Engine) -> Target {
     let image = Image::load(Path::new(elf)).unwrap();
-    Target::new(image, &Options { engine, ..Options::default() }).unwrap()
+    Target::new(image, &MachineOptions { engine, ..MachineOptions::default() }).unwrap()
 }
 
 fn steady_state(criterion: &mut Criterion) {

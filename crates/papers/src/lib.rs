@@ -12,6 +12,3 @@ pub mod rerun;
 mod variant;
 
 pub use variant::{Variant, VariantError};
-
-/// The version of the JSON of `papers` and `compare`.
-pub const FORMAT: u32 = 1;

@@ -1,11 +1,12 @@
 //! Runs a kernel as `avrprof call` would, and checks what it does.
 
-use avrprof_analysis::call::{self, Argument, CheckName, Contents};
-use avrprof_analysis::profile::Unobserved;
-use avrprof_analysis::report::{Body, Check, Report, Severity, Stop};
+use avrprof_check as call;
+use avrprof_check::{Argument, CheckName, Contents};
 use avrprof_firmware::catalogue::{self, Bits, Kernel, Operation, Parameter};
 use avrprof_image::{Image, Symbol};
 use avrprof_isa::ByteAddress;
+use avrprof_report::{Body, Check, Report, Severity, Stop};
+use avrprof_run::Unobserved;
 use avrprof_sim::Part;
 use avrprof_sim::part::ATMEGA128;
 

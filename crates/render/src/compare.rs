@@ -1,7 +1,7 @@
 //! Methods side by side, over sizes.
 
-use avrprof_papers::compare::{Comparison, Entry};
-use avrprof_papers::published::{self, Metric, Role};
+use avrprof_report::compare::{Comparison, MethodAtSize};
+use avrprof_report::papers::{Figure, Metric, Role};
 
 use crate::doc::{Cell, Document, Section, Table, Tone};
 use crate::number;
@@ -12,9 +12,9 @@ use crate::plot::{Axis, Mark, Plot, Series};
 /// The sizes that fit side by side in a terminal.
 const SIZES_ACROSS: usize = 6;
 
-type Figure = fn(&Entry) -> u64;
+type Measure = fn(&MethodAtSize) -> u64;
 
-const FIGURES: [(&str, &str, Figure); 4] = [
+const FIGURES: [(&str, &str, Measure); 4] = [
     ("Cycles", "cycles", |entry| entry.cycles),
     ("Cycles of the body, as papers count them", "body_cycles", |entry| entry.body.cycles),
     ("Code bytes", "code_bytes", |entry| entry.code_bytes.into()),
@@ -22,7 +22,7 @@ const FIGURES: [(&str, &str, Figure); 4] = [
 ];
 
 /// A table for each figure, the mix, a plot, and where the lines cross.
-pub fn document(comparison: &Comparison) -> Document {
+pub fn document(comparison: &Comparison, published: &[Figure]) -> Document {
     let mut document = Document::new("Methods side by side");
     let enlarged = comparison.results.iter().any(|entry| entry.enlarged_flash);
     document.subtitle(format!(
@@ -31,7 +31,7 @@ pub fn document(comparison: &Comparison) -> Document {
     ));
     for (title, by_code) in [("operand size", false), ("code size", true)] {
         let section = document.section(&format!("Cycles against {title}")).half().drawn_only();
-        section.plot(beside_published(comparison, by_code));
+        section.plot(beside_published(comparison, published, by_code));
     }
     for (title, _, figure) in FIGURES {
         let section = document.section(title);
@@ -53,10 +53,10 @@ pub fn document(comparison: &Comparison) -> Document {
     document
 }
 
-fn across_sizes(comparison: &Comparison, sizes: &[u32], figure: Figure) -> Table {
+fn across_sizes(comparison: &Comparison, sizes: &[u32], figure: Measure) -> Table {
     let titles = std::iter::once("method".to_owned()).chain(sizes.iter().map(u32::to_string));
     let mut table = Table::new(titles);
-    let cell = |entry: &Entry| {
+    let cell = |entry: &MethodAtSize| {
         let is_best = comparison.is_best(entry, figure);
         let (best, tone) = if is_best { ("*", Tone::Good) } else { ("", Tone::Plain) };
         let enlarged = if entry.enlarged_flash { ENLARGED_FLASH } else { "" };
@@ -72,8 +72,8 @@ fn across_sizes(comparison: &Comparison, sizes: &[u32], figure: Figure) -> Table
 }
 
 /// A row for each method at each size: `figures`, and then the mix.
-fn by_entry(comparison: &Comparison, figures: &[(&str, &str, Figure)]) -> Table {
-    let classes = avrprof_analysis::report::Mix::default().entries().map(|(class, _)| class);
+fn by_entry(comparison: &Comparison, figures: &[(&str, &str, Measure)]) -> Table {
+    let classes = avrprof_report::Mix::default().entries().map(|(class, _)| class);
     let names = figures.iter().map(|&(_, name, _)| name);
     let mut table = Table::new(["method", "bits"].into_iter().chain(names).chain(classes));
     for entry in &comparison.results {
@@ -101,21 +101,20 @@ fn plot(comparison: &Comparison) -> Plot {
 }
 
 /// The bodies' cycles, as papers count them, against the operands' size or else the bodies'.
-fn beside_published(comparison: &Comparison, by_code: bool) -> Plot {
+fn beside_published(comparison: &Comparison, figures: &[Figure], by_code: bool) -> Plot {
     let sizes =
         Axis::log("operand bits").ticks(comparison.bits.iter().map(|&bits| f64::from(bits)));
     let x = if by_code { Axis::log("code bytes of the body") } else { sizes };
     let mut plot = Plot::new("", x, Axis::log("cycles of the body"));
-    let figures = published::figures();
     let mut has_published = false;
     for (hue, method) in comparison.methods.iter().enumerate() {
         let entries = || comparison.results.iter().filter(|entry| entry.method == *method);
-        let ours = entries().map(|Entry { bits, body, .. }| {
+        let ours = entries().map(|MethodAtSize { bits, body, .. }| {
             (f64::from(if by_code { body.code_bytes } else { *bits }), body.cycles as f64)
         });
         let theirs: Vec<_> = entries()
             .filter_map(|entry| {
-                let best = |metric| best_published(&figures, entry, metric);
+                let best = |metric| best_published(figures, entry, metric);
                 let x = if by_code { best(Metric::CodeBytes)? } else { entry.bits.into() };
                 Some((x as f64, best(Metric::Cycles)? as f64))
             })
@@ -129,7 +128,7 @@ fn beside_published(comparison: &Comparison, by_code: bool) -> Plot {
 }
 
 /// The lowest figure that a paper gives for the body of `entry`'s method at its size.
-fn best_published(figures: &[published::Figure], entry: &Entry, metric: Metric) -> Option<u64> {
+fn best_published(figures: &[Figure], entry: &MethodAtSize, metric: Metric) -> Option<u64> {
     let (name, options) = entry.method.split_once(':').unwrap_or((&entry.method, ""));
     let matching = figures.iter().filter(|figure| {
         // Only the table of registers departs from a method's default options.

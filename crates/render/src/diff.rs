@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use avrprof_analysis::diff::{Change, Changes, Diff, FunctionChange, Presence};
+use avrprof_report::diff::{Change, Changes, Diff, FunctionChange, Presence};
 
 use crate::doc::{Cell, Document, Fact, Section, Table, Tone};
 use crate::plot::{Axis, Mark, Plot, Series};

@@ -1,6 +1,6 @@
 //! Numbers as people read them.
 
-pub use avrprof_analysis::wording::{counted, grouped};
+pub use avrprof_report::wording::{counted, grouped};
 
 /// A difference with its sign: `+1,200`, `-3`, `0`.
 pub fn signed(change: i128) -> String {

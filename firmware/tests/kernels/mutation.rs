@@ -2,11 +2,12 @@
 //!
 //! With `--nocapture` this prints the table in docs/checks.md.
 
-use avrprof_analysis::call::{self, Argument, Operation};
-use avrprof_analysis::profile::Unobserved;
+use avrprof_check as call;
+use avrprof_check::{Argument, Operation};
 use avrprof_firmware::catalogue::{self, Options};
 use avrprof_image::{Image, Symbol};
 use avrprof_isa::{ByteAddress, Instruction, Op};
+use avrprof_run::Unobserved;
 
 /// The instruction without its carry, and no instruction at all.
 fn mutants(instruction: Instruction) -> Vec<Instruction> {

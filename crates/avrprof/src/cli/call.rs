@@ -4,11 +4,10 @@ use std::io::{self, Write};
 use std::num::NonZero;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use avrprof_analysis::call::{
-    self, Argument, CheckName, Expectation, Modulus, Monitor, Operation, ReturnType,
-};
-use avrprof_analysis::units;
+use avrprof_check as call;
+use avrprof_check::{Argument, CheckName, Expectation, Modulus, Monitor, Operation, ReturnType};
 use avrprof_render::Format;
+use avrprof_run::units;
 use clap::Args;
 
 use super::shared::{

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use avrprof_analysis::diff::{Change, Diff};
-use avrprof_analysis::files;
-use avrprof_analysis::report::{Report, Stop};
-use avrprof_analysis::saved::Saved;
+use avrprof_gate::diff;
 use avrprof_image::limits::FILE_BYTES;
 use avrprof_image::{Cause, Image};
 use avrprof_render::diff::{FORMATS, render};
+use avrprof_report::diff::Change;
+use avrprof_report::{Report, Stop};
+use avrprof_run::files;
+use avrprof_run::saved::Saved;
 use clap::Args;
 
 use super::shared::{Console, Error, Output, RunOptions, Status, Top, interrupted, output};
@@ -54,9 +55,9 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
         [&reports.old, &reports.new].iter().any(|run| run.stop == Stop::Interrupted)
             && interrupted();
     let diff = if was_cut_short {
-        Diff::of_code(files, &reports, images)
+        diff::of_code(files, &reports, images)
     } else {
-        Diff::between(files, &reports, images)
+        diff::between(files, &reports, images)
     };
     destination.write(&render(&diff, destination.format, top.rows()).map_err(Error::new)?)?;
     Ok(if was_cut_short { Status::Interrupted } else { Status::Success })

@@ -5,10 +5,11 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use avrprof_analysis::call::DEFAULT_MAX_CYCLES;
-use avrprof_analysis::gate::{Baseline, Config, Gate, Policy, Verdict, Watch};
-use avrprof_analysis::units;
+use avrprof_check::DEFAULT_MAX_CYCLES;
+use avrprof_gate::{Config, Gate, Policy, Watch};
 use avrprof_render::gate;
+use avrprof_report::gate::Verdict;
+use avrprof_run::units;
 use clap::Args;
 
 use super::shared::{EngineOption, Error, Output, Progress, Status, files, interrupted, output};
@@ -84,7 +85,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     drop(tally);
     if let Some(baseline) = baseline {
         let text = gate::baseline(&baseline);
-        Baseline::check_size(&baseline_path, &text)?;
+        avrprof_gate::baseline::check_size(&baseline_path, &text)?;
         files::write_atomically(&baseline_path, text.as_bytes())?;
     }
 

@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
-use avrprof_analysis::gate::{Config, first_config};
-use avrprof_analysis::profile::{Options, Target};
+use avrprof_gate::{Config, first_config};
 use avrprof_image::Image;
 use avrprof_render::{escape, number};
+use avrprof_run::{MachineOptions, Target};
 use clap::Args;
 
 use super::shared::{Error, Status, files, warn};
@@ -41,7 +41,8 @@ Examples:
 pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let Arguments { file, mcu, output, force } = arguments;
     let image = Image::load(&file)?;
-    let target = Target::new(image, &Options { mcu: mcu.clone(), ..Options::default() })?;
+    let target =
+        Target::new(image, &MachineOptions { mcu: mcu.clone(), ..MachineOptions::default() })?;
     files::check_spares("configuration", &output, [&file])?;
     if output.is_file() && !force {
         let help = "name another file with `-o`, or replace this one with `--force`";

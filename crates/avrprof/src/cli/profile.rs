@@ -1,9 +1,9 @@
 //! `avrprof profile`
 
-use avrprof_analysis::report::Report;
 use avrprof_image::Image;
 use avrprof_isa::ByteAddress;
 use avrprof_render::Format;
+use avrprof_report::Report;
 use clap::Args;
 
 use super::shared::{Console, Detail, Error, Firmware, Output, Status, warn};

@@ -3,13 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use avrprof_analysis::files;
-use avrprof_analysis::report::Report;
-use avrprof_analysis::saved::{Kind, Saved};
 use avrprof_image::did_you_mean;
 use avrprof_image::limits::FILE_BYTES;
 use avrprof_papers::compare::{MOST_METHODS, MOST_RESULTS};
-use avrprof_render::{Format, compare, diff, gate, papers};
+use avrprof_render::{Format, diff, gate, papers};
+use avrprof_report::{Report, ReportKind};
+use avrprof_run::files;
+use avrprof_run::saved::Saved;
 use clap::Args;
 
 use super::kernels;
@@ -53,31 +53,31 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     } else {
         Saved::new(&file, files::read(&file, FILE_BYTES)?)?
     };
-    if !names.is_empty() && saved.kind != Kind::Profile {
+    if !names.is_empty() && !saved.kind.is_of_a_run() {
         return Err(Error::new("`--function` needs a report of `profile` or `call`"));
     }
     match saved.kind {
-        Kind::Papers => {
+        ReportKind::Papers => {
             let rerun = saved.parse_within(&[("cells", 1000), ("experiments", 1000)])?;
             kernels::report(&destination, &rerun, papers::document)?;
         }
-        Kind::Compare => {
+        ReportKind::Compare => {
             let comparison = saved.parse_within(&[
                 ("methods", MOST_METHODS),
                 ("bits", MOST_RESULTS),
                 ("results", MOST_RESULTS),
             ])?;
-            kernels::report(&destination, &comparison, compare::document)?;
+            kernels::report(&destination, &comparison, kernels::compare::document)?;
         }
-        Kind::Gate => {
+        ReportKind::Gate => {
             let rendered = gate::render(&saved.gate()?, destination.format);
             destination.write(&rendered.map_err(Error::new)?)?;
         }
-        Kind::Diff => {
+        ReportKind::Diff => {
             let rendered = diff::render(&saved.parse()?, destination.format, detail.top.rows());
             destination.write(&rendered.map_err(Error::new)?)?;
         }
-        Kind::Profile => {
+        ReportKind::Profile | ReportKind::Call => {
             let mut report = saved.report()?;
             if !names.is_empty() {
                 names.iter().try_for_each(|name| check_ran(&report, name))?;

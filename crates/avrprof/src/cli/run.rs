@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use avrprof_analysis::report::Report;
 use avrprof_render::{Format, profile};
+use avrprof_report::Report;
 use clap::Args;
 
 use super::shared::{Console, Error, Firmware, Output, Status, output, warn};

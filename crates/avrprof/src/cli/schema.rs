@@ -1,7 +1,8 @@
 //! `avrprof schema`
 
-use avrprof_analysis::gate::{Baseline, ConfigFile};
-use avrprof_analysis::report::Report;
+use avrprof_gate::ConfigFile;
+use avrprof_report::Report;
+use avrprof_report::baseline::Baseline;
 use clap::{Args, ValueEnum};
 use schemars::schema_for;
 

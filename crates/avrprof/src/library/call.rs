@@ -2,8 +2,9 @@
 
 use std::str::FromStr;
 
-use avrprof_analysis::call::{self, Options};
-use avrprof_analysis::profile::Unobserved;
+use avrprof_check as call;
+use avrprof_check::Options;
+use avrprof_run::Unobserved;
 
 use super::{Error, Firmware, Report};
 
@@ -85,7 +86,7 @@ impl<'a> Call<'a> {
 
     fn set<T>(mut self, setting: &str, text: &str, apply: impl FnOnce(&mut Options, T)) -> Self
     where
-        T: FromStr<Err = avrprof_analysis::Error>,
+        T: FromStr<Err = avrprof_run::Error>,
     {
         match text.parse() {
             Ok(value) => apply(&mut self.options, value),

@@ -1,6 +1,6 @@
 //! The parts of a report that a test can read as fields.
 
-use avrprof_analysis::report as model;
+use avrprof_report as model;
 
 /// Instructions executed, in the classes by which papers count them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

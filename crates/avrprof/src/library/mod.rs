@@ -9,9 +9,8 @@ mod report;
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use avrprof_analysis::profile::{Limits, Options, Target, Unobserved};
 use avrprof_image::{Build, Image};
-
+use avrprof_run::{Limits, MachineOptions, Target, Unobserved};
 pub use call::Call;
 pub use figures::{Body, Function, Mix};
 pub use report::Report;
@@ -20,14 +19,14 @@ pub use report::Report;
 #[derive(Clone, Debug)]
 pub struct Firmware {
     image: Image,
-    machine: Options,
+    machine: MachineOptions,
 }
 
 impl Firmware {
     /// Loads an ELF or Intel HEX file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let image = Image::load(path.as_ref()).map_err(Error::of)?;
-        Ok(Self { image, machine: Options::default() })
+        Ok(Self { image, machine: MachineOptions::default() })
     }
 
     /// Builds a `.c`, `.S` or `.o` file with avr-gcc, at `-Os` and for the ATmega128 unless
@@ -36,7 +35,7 @@ impl Firmware {
         let flags: Vec<String> = flags.iter().map(|&flag| flag.to_owned()).collect();
         let build = Build { flags: &flags, called: &["main"], ..Build::default() };
         let image = build.load(path.as_ref()).map_err(Error::of)?;
-        Ok(Self { image, machine: Options::default() })
+        Ok(Self { image, machine: MachineOptions::default() })
     }
 
     /// Runs it on this part, such as `atmega328p`, and not on the one that the file names.
@@ -75,10 +74,10 @@ impl Firmware {
 
 /// Why nothing could run: an unusable file, an unknown function, a malformed argument.
 #[derive(Clone)]
-pub struct Error(avrprof_analysis::Error);
+pub struct Error(avrprof_run::Error);
 
 impl Error {
-    fn of(cause: impl Into<avrprof_analysis::Error>) -> Self {
+    fn of(cause: impl Into<avrprof_run::Error>) -> Self {
         Self(cause.into())
     }
 }

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use avrprof_analysis::call::hex;
-use avrprof_analysis::report::{self as model, Stop};
-use avrprof_analysis::source_lines;
+use avrprof_check::hex;
 use avrprof_image::Image;
 use avrprof_render::Format;
 use avrprof_render::profile::{Options, render};
+use avrprof_report as model;
+use avrprof_report::Stop;
+use avrprof_run::source_lines;
 
 use super::{Body, Error, Function, Mix};
 
@@ -79,7 +80,7 @@ impl Report {
             Some(Format::Text) => Ok(self.to_string()),
             Some(format) => Ok(render(&self.model, format, Options::default())),
             None => {
-                let error = avrprof_analysis::Error::new(format!("there is no format `{format}`"));
+                let error = avrprof_run::Error::new(format!("there is no format `{format}`"));
                 Err(Error(
                     error.help(format!("choose from {}", Format::ALL.map(Format::name).join(", "))),
                 ))

@@ -2,50 +2,17 @@
 //!
 //! Their figures are a SPARC's, so only the relative changes can be compared.
 
-use avrprof_analysis::report::Report;
+use avrprof_report::Report;
+use avrprof_report::papers::{Cited, Experiment, Figure, Metric, Side};
 use avrprof_sim::part::ATMEGA128;
-use serde::{Deserialize, Serialize};
 
 use super::readings::Readings;
 use super::source::{Reading, Source};
-use crate::Variant;
 use crate::measure::{Effort, Failure, Trial};
-use crate::published::{self, Figure, Metric};
+use crate::{Variant, published};
 
 const PAPER: &str = "grossschaedl-2007";
 const BITS: u32 = 1024;
-
-/// What one change of kernel does to one figure of the whole function.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Experiment {
-    pub paper: String,
-    /// What changes, like `unroll by 8`.
-    pub change: String,
-    pub bits: u32,
-    pub metric: Metric,
-    pub before: Side,
-    pub after: Side,
-    /// What the paper found on its own processor. It is never reproduced.
-    pub cited: Option<Cited>,
-    /// Whether `after` needs the multiply-accumulate unit, which no real part has.
-    pub hypothetical: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Side {
-    /// As `compare` takes it, like `montgomery:unroll=8`.
-    pub kernel: String,
-    pub measured: u64,
-}
-
-/// A change, in as much detail as the paper gives.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Cited {
-    Between { before: u64, after: u64 },
-    Added { added: u64 },
-    Relative { percent: f64 },
-}
 
 /// A kernel, and the byte that fills its second operand, which for a power is the exponent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

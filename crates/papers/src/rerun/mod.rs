@@ -5,51 +5,12 @@ mod readings;
 mod small_block;
 mod source;
 
-use serde::{Deserialize, Serialize};
-
-use crate::FORMAT;
-use crate::published::{self, Figure, Filter, Gap, Metric, Role};
-pub use experiments::{Cited, Experiment, Side};
+use avrprof_report::papers::{Cell, Figure, Metric, Rerun, Role, Status};
+use avrprof_report::{FORMAT, ReportKind};
 use readings::Readings;
 use source::{Reading, Source};
 
-/// The result of `avrprof papers`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Rerun {
-    pub format: u32,
-    /// One for each published figure that the filter chose.
-    pub cells: Vec<Cell>,
-    /// Measurements that no paper has a figure for.
-    pub experiments: Vec<Experiment>,
-    /// Each wrong result and each missed target. Any of them fails the run.
-    pub failures: Vec<String>,
-    /// Whether Ctrl-C came before all the kernels had run.
-    pub interrupted: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Cell {
-    #[serde(flatten)]
-    pub figure: Figure,
-    pub measured: Option<u64>,
-    /// Whether it is a target that our kernel is known to miss.
-    pub known_gap: bool,
-    pub status: Status,
-    /// Whether the kernel needs more flash than an ATmega128 has.
-    pub enlarged_flash: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Exact,
-    Better,
-    Worse,
-    Model,
-    Cited,
-    /// Its kernel gave a wrong result, or Ctrl-C came first.
-    Pending,
-}
+use crate::published::{self, Filter, Gap};
 
 /// Builds and runs the kernels of the chosen figures. If `strict`, a known gap is a failure too.
 /// `go_on` is as in [`crate::batch::run`].
@@ -70,49 +31,48 @@ pub fn rerun(filter: &Filter, strict: bool, go_on: impl FnMut(u64, u64) -> bool)
             None if figure.metric == Metric::TableBytes => experiments::table_bytes(&readings),
             None => None,
         };
-        let cell = Cell::new(figure, reading, gap);
-        failures.extend(cell.failure(gap, strict));
+        let cell = cell_of(figure, reading, gap);
+        failures.extend(failure(&cell, gap, strict));
         cells.push(cell);
     }
     let experiments = plans.iter().filter_map(|plan| plan.outcome(&readings)).collect();
-    Rerun { format: FORMAT, cells, experiments, failures, interrupted: readings.interrupted }
+    Rerun {
+        format: FORMAT,
+        kind: Some(ReportKind::Papers),
+        cells,
+        experiments,
+        failures,
+        interrupted: readings.interrupted,
+    }
 }
 
-impl Cell {
-    fn new(figure: Figure, reading: Option<Reading>, gap: Option<&Gap>) -> Self {
-        let measured = reading.map(|reading| reading.value + figure.argument_movw.unwrap_or(0));
-        let status = match (figure.role, measured) {
-            (Role::Cited, _) => Status::Cited,
-            (_, None) => Status::Pending,
-            (Role::Model, _) => Status::Model,
-            (_, Some(ours)) if ours < figure.published => Status::Better,
-            (_, Some(ours)) if ours > figure.published => Status::Worse,
-            _ => Status::Exact,
-        };
-        let known_gap = gap.is_some() && status == Status::Worse;
-        let enlarged_flash = reading.is_some_and(|reading| reading.enlarged_flash);
-        Self { figure, measured, known_gap, status, enlarged_flash }
-    }
+fn cell_of(figure: Figure, reading: Option<Reading>, gap: Option<&Gap>) -> Cell {
+    let measured = reading.map(|reading| reading.value + figure.argument_movw.unwrap_or(0));
+    let status = match (figure.role, measured) {
+        (Role::Cited, _) => Status::Cited,
+        (_, None) => Status::Pending,
+        (Role::Model, _) => Status::Model,
+        (_, Some(ours)) if ours < figure.published => Status::Better,
+        (_, Some(ours)) if ours > figure.published => Status::Worse,
+        _ => Status::Exact,
+    };
+    let known_gap = gap.is_some() && status == Status::Worse;
+    let enlarged_flash = reading.is_some_and(|reading| reading.enlarged_flash);
+    Cell { figure, measured, known_gap, status, enlarged_flash }
+}
 
-    pub fn misses_target(&self) -> bool {
-        self.figure.role == Role::Target && self.status == Status::Worse
-    }
-
-    fn failure(&self, gap: Option<&Gap>, strict: bool) -> Option<String> {
-        let ours = self.measured.filter(|_| self.misses_target())?;
-        let Figure { paper, table, method, bits, metric, published, .. } = &self.figure;
-        let remark = match gap {
-            None => String::new(),
-            Some(gap) if ours > gap.measured => format!("; the known gap was {}", gap.measured),
-            Some(_) if strict => "; a known gap".to_owned(),
-            Some(_) => return None,
-        };
-        let size = bits.map(|bits| format!(" at {bits} bits")).unwrap_or_default();
-        let metric = metric.label();
-        Some(format!(
-            "{paper}/{table}: {method}{size} has {ours} {metric}, not {published}{remark}"
-        ))
-    }
+fn failure(cell: &Cell, gap: Option<&Gap>, strict: bool) -> Option<String> {
+    let ours = cell.measured.filter(|_| cell.misses_target())?;
+    let Figure { paper, table, method, bits, metric, published, .. } = &cell.figure;
+    let remark = match gap {
+        None => String::new(),
+        Some(gap) if ours > gap.measured => format!("; the known gap was {}", gap.measured),
+        Some(_) if strict => "; a known gap".to_owned(),
+        Some(_) => return None,
+    };
+    let size = bits.map(|bits| format!(" at {bits} bits")).unwrap_or_default();
+    let metric = metric.label();
+    Some(format!("{paper}/{table}: {method}{size} has {ours} {metric}, not {published}{remark}"))
 }
 
 #[cfg(test)]
@@ -126,8 +86,8 @@ mod tests {
         let Figure { paper, table, method, bits, variant, metric, .. } = figure.clone();
         let gap = gap.map(|measured| Gap { paper, table, method, bits, variant, metric, measured });
         let reading = Reading { value: body, enlarged_flash: false };
-        let cell = Cell::new(figure, Some(reading), gap.as_ref());
-        (cell.status, cell.failure(gap.as_ref(), strict).is_some())
+        let cell = cell_of(figure, Some(reading), gap.as_ref());
+        (cell.status, failure(&cell, gap.as_ref(), strict).is_some())
     }
 
     #[test]

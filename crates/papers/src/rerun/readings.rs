@@ -1,8 +1,9 @@
 //! Runs each source once, for all the figures that are wanted of it.
 
+use avrprof_report::papers::Metric;
+
 use super::source::{Reading, Source};
 use crate::batch;
-use crate::published::Metric;
 
 pub struct Readings {
     found: Vec<(Source, Metric, Reading)>,

@@ -2,13 +2,13 @@
 
 use avrprof_firmware::karatsuba::{self, RegisterBlock};
 use avrprof_isa::{ByteAddress, Class, DataAddress, Instruction, Op, Reg, WordAddress};
+use avrprof_report::papers::Metric;
 use avrprof_sim::{Config, Executed, Machine, Stop, part};
 use num_bigint::BigUint;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::measure::Failure;
-use crate::published::Metric;
 
 const RUNS: usize = 16;
 

@@ -1,14 +1,14 @@
 //! Where each of our figures comes from.
 
-use avrprof_analysis::report::{Address, Report};
 use avrprof_firmware::catalogue::WORD_SIZES;
 use avrprof_isa::{ByteAddress, Class};
+use avrprof_report::papers::{Figure, Metric, Role};
+use avrprof_report::{Address, Report};
 
 use super::experiments::{self, Run};
 use super::small_block::SmallBlock;
 use crate::Variant;
 use crate::measure::{self, Failure, Measurement};
-use crate::published::{Figure, Metric, Role};
 
 /// What has to run to give some figures.
 #[derive(Clone, Debug, PartialEq, Eq)]

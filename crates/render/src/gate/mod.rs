@@ -3,7 +3,8 @@
 mod reasons;
 mod services;
 
-use avrprof_analysis::gate::{Baseline, CaseReport, GateReport, Measure, Verdict};
+use avrprof_report::baseline::Baseline;
+use avrprof_report::gate::{CaseReport, GateReport, Measure, Verdict};
 
 use crate::doc::{Cell, Document, Line, Section, Span, Table, Tone};
 use crate::{Format, Unsupported, diff, number};

@@ -1,7 +1,7 @@
 //! Why a case failed, in sentences.
 
-use avrprof_analysis::diff::{Change, Changes, FunctionChange};
-use avrprof_analysis::gate::{CaseReport, Measure};
+use avrprof_report::diff::{Change, Changes, FunctionChange};
+use avrprof_report::gate::{CaseReport, Measure};
 
 use crate::number::{grouped, percent_change, signed};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use avrprof_analysis::gate::{CaseReport, GateReport, Measure, Verdict};
+use avrprof_report::gate::{CaseReport, GateReport, Measure, Verdict};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
 

@@ -1,6 +1,6 @@
 //! Our changes on the AVR, beside those that a paper found on another processor.
 
-use avrprof_papers::rerun::{Cited, Experiment};
+use avrprof_report::papers::{Cited, Experiment};
 
 use crate::doc::{Cell, Document, Table, Tone};
 use crate::number;

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use avrprof_papers::published::{Figure, Role};
-use avrprof_papers::rerun::{Cell, Status};
+use avrprof_report::papers::{Cell, Figure, Role, Status};
 
 use super::{ENLARGED_FLASH, distinct};
 use crate::doc::{self, Document, Table, Tone};

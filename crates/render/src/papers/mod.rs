@@ -4,8 +4,7 @@ mod experiments;
 mod layout;
 pub(crate) mod plots;
 
-use avrprof_papers::published::Role;
-use avrprof_papers::rerun::{Cell, Rerun, Status};
+use avrprof_report::papers::{Cell, Rerun, Role, Status};
 
 use crate::doc::{self, Document, Fact, Line, Span, Table, Tone};
 use crate::number;

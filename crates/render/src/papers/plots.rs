@@ -1,7 +1,6 @@
 //! The papers' tables as plots: our figures as dots, and the published ones as rings.
 
-use avrprof_papers::published::{Figure, Metric, Role};
-use avrprof_papers::rerun::Cell;
+use avrprof_report::papers::{Cell, Figure, Metric, Role};
 
 use super::distinct;
 use super::layout::{authors, method};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use avrprof_analysis::report::BufferAccesses;
+use avrprof_report::BufferAccesses;
 
 use super::View;
 use super::histograms::{LOAD, STORE};

@@ -1,6 +1,6 @@
 //! How a run ended, for a terminal that does not get the report.
 
-use avrprof_analysis::report::{Report, Stop};
+use avrprof_report::{Report, Stop};
 
 use super::{backtrace, outcome};
 use crate::doc::{Document, Tone};

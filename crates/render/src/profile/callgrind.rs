@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use avrprof_analysis::report::{Address, Edge, Report};
+use avrprof_report::{Address, Edge, Report};
 
 use super::listing::{code_by_function, target};
 use super::tree::ASLEEP;

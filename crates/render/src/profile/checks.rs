@@ -1,6 +1,6 @@
 //! The runs of a direct call, and what its checks found.
 
-use avrprof_analysis::report::{Call, Check, FailingCase, Finding, Mismatch, Severity};
+use avrprof_report::{Call, Check, FailingCase, Finding, Mismatch, Severity};
 
 use super::{View, sum};
 use crate::doc::{Cell, Document, Line, Section, Span, Table, Tone};

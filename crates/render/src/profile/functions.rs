@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 
-use avrprof_analysis::report::{Address, Function, Report};
+use avrprof_report::{Address, Function, Report};
 
 use super::{REPEATED_NAME_COLUMNS, View, sum};
-use crate::Format;
 use crate::doc::{Cell, Document, Section, Table, Tone};
-use crate::{escape, number};
+use crate::{Format, escape, number};
 
 /// With this many source lines level at the top, a table of the hottest says nothing.
 const TIED_LINES: usize = 20;

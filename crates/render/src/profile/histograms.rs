@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use avrprof_analysis::report::{Mix, Report, Tally, addressing_mode};
 use avrprof_isa::{Class, Op};
+use avrprof_report::{Executions, Mix, Report, addressing_mode};
 
 use super::{View, accesses, functions, sum};
 use crate::doc::{Cell, Document, Table, Tone};
@@ -16,7 +16,7 @@ const MULTIPLY: Tone = Tone::Hue(2);
 /// The functions that get a row in the tables of the mix and of multiplies.
 const FUNCTION_ROWS: usize = 4;
 
-type Tallies = BTreeMap<String, Tally>;
+type Tallies = BTreeMap<String, Executions>;
 
 pub(super) fn add(document: &mut Document, view: &View) {
     let (mnemonics, addressing) = tallies(view.report);
@@ -37,7 +37,7 @@ fn tallies(report: &Report) -> (Tallies, Tallies) {
     let (mut mnemonics, mut addressing) = (Tallies::new(), Tallies::new());
     for address in &report.addresses {
         let Some(instruction) = address.instruction() else { continue };
-        let tally = Tally { count: address.count, cycles: address.cycles };
+        let tally = Executions { count: address.count, cycles: address.cycles };
         *mnemonics.entry(instruction.mnemonic().to_owned()).or_default() += tally;
         if let Some(mode) = addressing_mode(&instruction) {
             *addressing.entry(mode).or_default() += tally;
@@ -99,7 +99,7 @@ fn histogram(
     titles: [&str; 2],
     tallies: &Tallies,
     rows: usize,
-    figure: fn(&Tally) -> u64,
+    figure: fn(&Executions) -> u64,
 ) -> Table {
     let mut ranked: Vec<_> = tallies.iter().map(|(name, tally)| (name, figure(tally))).collect();
     ranked.sort_by_key(|&(_, figure)| Reverse(figure));

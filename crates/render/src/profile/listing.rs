@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use avrprof_analysis::report::{Address, Edge, Loop, Report, SourceFile, SourceLine};
 use avrprof_isa::{ByteAddress, Flow, Operand};
+use avrprof_report::{Address, Edge, Loop, Report, SourceFile, SourceLine};
 
 use crate::{escape, number};
 

@@ -16,8 +16,7 @@ mod tree;
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use avrprof_analysis::report::Report;
-
+use avrprof_report::Report;
 pub use brief::brief;
 pub use summary::{backtrace, outcome};
 

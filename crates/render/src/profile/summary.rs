@@ -1,6 +1,6 @@
 //! The head of a report: what ran, how it ended, and its headline figures.
 
-use avrprof_analysis::report::{Report, Stop};
+use avrprof_report::{Report, Stop};
 
 use super::View;
 use crate::doc::{Document, Fact, Line, Section, Span, Tone};

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use avrprof_analysis::report::{CallNode, Report};
+use avrprof_report::{CallNode, Report};
 
 use crate::escape;
 

@@ -1,9 +1,9 @@
 //! Saved reports, whole and damaged, in every format.
 
-use avrprof_analysis::report::Report;
-use avrprof_analysis::saved::Saved;
 use avrprof_render::profile::{Options, render};
 use avrprof_render::{Format, escape};
+use avrprof_report::Report;
+use avrprof_run::saved::Saved;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};

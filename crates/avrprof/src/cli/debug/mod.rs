@@ -5,8 +5,8 @@ mod trace;
 
 use std::path::PathBuf;
 
-use avrprof_analysis::profile::{Limits, Observer, Target};
-use avrprof_analysis::report::Stop;
+use avrprof_report::Stop;
+use avrprof_run::{Limits, Observer, Target};
 use avrprof_sim::Machine;
 use clap::{ArgGroup, Args};
 use trace::{Cycles, Tracer};

@@ -6,12 +6,12 @@ use std::ops::{ControlFlow, Range};
 use std::path::Path;
 use std::str::FromStr;
 
-use avrprof_analysis::profile::Target;
-use avrprof_analysis::report::Stop;
-use avrprof_analysis::units::Span;
 use avrprof_image::Functions;
 use avrprof_isa::{ByteAddress, Flag, WordAddress};
 use avrprof_render::escape;
+use avrprof_report::Stop;
+use avrprof_run::Target;
+use avrprof_run::units::Span;
 use avrprof_sim::{self as sim, Machine, Step};
 
 use crate::cli::shared::{Error, files, interrupted, warn};

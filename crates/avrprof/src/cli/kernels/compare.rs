@@ -6,7 +6,9 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use avrprof_firmware::catalogue::ANY_BYTES;
-use avrprof_papers::{Variant, VariantError, compare};
+use avrprof_papers::{Variant, VariantError, compare, published};
+use avrprof_render::doc::Document;
+use avrprof_report::compare::Comparison;
 use clap::Args;
 
 use super::{FORMATS, conclude, explain_catalogue, report, until_interrupted};
@@ -72,7 +74,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let destination = arguments.output.open(FORMATS, None::<&Path>)?;
     let comparison =
         compare::compare(&variants, bits, until_interrupted()).map_err(explain_request)?;
-    report(&destination, &comparison, avrprof_render::compare::document)?;
+    report(&destination, &comparison, document)?;
     Ok(conclude(&destination, comparison.interrupted, &comparison.failures))
 }
 
@@ -88,4 +90,9 @@ fn explain_variant(error: VariantError) -> Error {
         VariantError::Catalogue(error) => explain_catalogue(error),
         syntax => Error::new(syntax),
     }
+}
+
+/// The comparison beside the best published figures.
+pub fn document(comparison: &Comparison) -> Document {
+    avrprof_render::compare::document(comparison, &published::figures())
 }

@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use avrprof_analysis::units;
 use avrprof_firmware::catalogue::{self, Bits, Kernel, Knob, METHODS, Options};
 use avrprof_papers::{assembly, batch, fastest};
+use avrprof_run::units;
 use clap::Args;
 
 use super::{explain_catalogue, explain_measure, suggest_method};

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use avrprof_analysis::files::{cannot_read, is_missing};
+use avrprof_run::files::{cannot_read, is_missing};
 use avrprof_sim::Machine;
 use clap::Args;
 

@@ -3,8 +3,8 @@
 use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 
-use avrprof_analysis::profile::Observer;
-use avrprof_analysis::report::Stop;
+use avrprof_report::Stop;
+use avrprof_run::Observer;
 use same_file::Handle;
 
 use super::output::Destination;

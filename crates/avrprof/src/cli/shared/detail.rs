@@ -1,10 +1,10 @@
 //! How much of a profile is shown.
 
-use avrprof_analysis::report::Report;
-use avrprof_analysis::source_lines;
 use avrprof_image::Image;
 use avrprof_render::Format;
 use avrprof_render::profile::{self, Options};
+use avrprof_report::Report;
+use avrprof_run::source_lines;
 use clap::Args;
 
 use super::output::Destination;

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use avrprof_analysis::profile::{Limits, Target};
-use avrprof_analysis::report::Report;
-use avrprof_analysis::units::{self, Span};
 use avrprof_image::Image;
+use avrprof_report::Report;
+use avrprof_run::units::Span;
+use avrprof_run::{Limits, Target, units};
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 

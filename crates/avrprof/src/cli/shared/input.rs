@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use avrprof_analysis::input::Input;
+use avrprof_run::input::Input;
 use clap::Args;
 
 #[derive(Args, Clone)]

@@ -1,7 +1,8 @@
 //! Ctrl-C. Work that runs firmware asks for it, stops and reports. Anything else is ended.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 use std::time::{Duration, Instant};
 

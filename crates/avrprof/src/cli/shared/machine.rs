@@ -1,7 +1,6 @@
 //! The options that say what to run firmware on.
 
-use avrprof_analysis::profile::{Engine, Options};
-use avrprof_analysis::units;
+use avrprof_run::{Engine, MachineOptions as Options, units};
 use clap::{Args, ValueEnum};
 
 #[derive(Args)]

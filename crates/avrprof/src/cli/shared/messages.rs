@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
-use avrprof_analysis::Error;
 use avrprof_render::escape;
+use avrprof_run::Error;
 
 pub fn complain(error: &Error) {
     say("", "error", AnsiColor::Red, &error.message);

@@ -14,7 +14,7 @@ mod progress;
 mod status;
 mod stream;
 
-pub use avrprof_analysis::Error;
+pub use avrprof_run::Error;
 pub use console::Console;
 pub use detail::{Detail, Top};
 pub use firmware::{Firmware, RunOptions};

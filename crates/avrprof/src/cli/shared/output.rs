@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anstream::adapter::StripBytes;
 use anstream::{AutoStream, ColorChoice};
-use avrprof_analysis::report::{Report, Stop};
 use avrprof_render::{Format, profile};
+use avrprof_report::{Report, Stop};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Args};
 

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use avrprof_analysis::report::{Report, Stop};
+use avrprof_report::{Report, Stop};
 
 /// The exit statuses that scripts rely on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

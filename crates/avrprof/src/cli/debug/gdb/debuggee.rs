@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, RangeInclusive};
 
-use avrprof_analysis::profile::{Observer, Run};
-use avrprof_analysis::report::Stop;
 use avrprof_isa::{DataAddress, WordAddress};
+use avrprof_report::Stop;
+use avrprof_run::{Observer, Run};
 use avrprof_sim::program::Marks;
 use avrprof_sim::{self as sim, Access, Machine, Step};
 use gdbstub::common::Signal;

@@ -11,9 +11,9 @@ use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::thread;
 use std::time::Duration;
 
-use avrprof_analysis::profile::{Limits, Observer, Target};
-use avrprof_analysis::report::Stop;
 use avrprof_render::escape;
+use avrprof_report::Stop;
+use avrprof_run::{Limits, Observer, Target};
 use avrprof_sim::Machine;
 use connection::Debugger;
 use debuggee::{Debuggee, StopReason};

@@ -1,0 +1,297 @@
+//! The arguments as numbers: which is what, and what the result should be.
+
+use std::borrow::Cow;
+
+use avrprof_run::Error;
+use num_bigint::BigUint;
+
+use crate::case::Case;
+use crate::plan::{name, owner};
+use crate::{Argument, Contents, Operands, Operation, Options, store};
+
+/// The part that each buffer plays. Each is given by the argument that owns it.
+#[derive(Default)]
+pub struct Numbers {
+    operation: Option<Operation>,
+    result: Option<usize>,
+    /// Those that lie below the modulus, if there is one.
+    operands: Vec<usize>,
+    exponent: Option<usize>,
+    modulus_argument: Option<usize>,
+    /// From `--modulus`.
+    fixed_modulus: Option<BigUint>,
+    /// Montgomery's R is 2 to this power.
+    radix_bits: usize,
+}
+
+impl Operation {
+    /// The names of the buffers that a function takes, in order.
+    fn buffers(self) -> &'static [&'static str] {
+        match self {
+            Self::Mul | Self::Add | Self::Sub => &["result", "a", "b"],
+            Self::Sqr => &["result", "a"],
+            Self::ModAdd | Self::ModSub | Self::Mont => &["result", "a", "b", "modulus"],
+            Self::MontReduce => &["result", "t", "modulus"],
+            Self::Modexp => &["result", "base", "exponent", "modulus"],
+        }
+    }
+}
+
+impl Numbers {
+    /// Also changes `arguments` to hold what the options imply.
+    pub fn new(arguments: &mut [Argument], options: &Options) -> Result<Self, Error> {
+        let fixed_modulus = options.modulus.as_ref().map(|modulus| modulus.0.clone());
+        let mut numbers = Self { operation: options.check, fixed_modulus, ..Self::default() };
+        let pointers = (0..arguments.len()).filter(|&index| arguments[index].is_pointer());
+        let buffers: Vec<_> = pointers.map(|index| owner(arguments, index)).collect();
+        match options.check {
+            Some(operation) => numbers.assign(operation, &buffers, arguments)?,
+            None => numbers.operands = buffers,
+        }
+        numbers.settle_modulus(arguments)?;
+        if options.partly_reduced && !(numbers.has_modulus() && options.check.is_some()) {
+            return Err(Error::new("`--partly-reduced` needs `--check` with a modulus"));
+        }
+        Ok(numbers)
+    }
+
+    fn assign(
+        &mut self,
+        operation: Operation,
+        buffers: &[usize],
+        arguments: &mut [Argument],
+    ) -> Result<(), Error> {
+        let roles = operation.buffers();
+        // A function may have its modulus built in.
+        let optional = roles.ends_with(&["modulus"]) && self.fixed_modulus.is_some();
+        if buffers.len() < roles.len() - usize::from(optional) {
+            let (roles, given) = (roles.join(", "), buffers.len());
+            let message =
+                format!("`--check {operation}` needs the buffers ({roles}), and {given} are given");
+            let help =
+                "a buffer is out:N, rand:N, inout:N, secret:N, hex:BYTES, file:PATH or same:I";
+            return Err(Error::new(message).help(help));
+        }
+        if !arguments[buffers[0]].is_writable() {
+            let message = format!("the result goes to {}, an input", name(arguments, buffers[0]));
+            return Err(Error::new(message).help("make it `out:N` or `inout:N`"));
+        }
+        self.result = Some(buffers[0]);
+        for (&role, &index) in roles.iter().zip(buffers).skip(1) {
+            if let Argument::Out(bytes) = arguments[index] {
+                if index != buffers[0] {
+                    let message = format!("{} is an output, not `{role}`", name(arguments, index));
+                    let help = format!("the buffers go in the order ({})", roles.join(", "));
+                    return Err(Error::new(message).help(help));
+                }
+                let contents = Contents::Random(bytes);
+                arguments[index] = Argument::Buffer { contents, writable: true, secret: false };
+            }
+            match role {
+                "modulus" => self.modulus_argument = Some(index),
+                "exponent" => self.exponent = Some(index),
+                _ => self.operands.push(index),
+            }
+        }
+        if self.modulus_argument.is_some_and(|index| self.operands.contains(&index)) {
+            return Err(Error::new("an operand cannot be the modulus, as it must lie below it"));
+        }
+        self.radix_bits = 8 * arguments[self.modulus_argument.unwrap_or(buffers[0])].bytes();
+        Ok(())
+    }
+
+    fn settle_modulus(&self, arguments: &mut [Argument]) -> Result<(), Error> {
+        let has_n0 = arguments.iter().any(|argument| matches!(argument, Argument::N0 { .. }));
+        if has_n0 && !self.has_modulus() {
+            let help = "add `--check mont`, or give the value as an integer such as `u32:V`";
+            return Err(Error::new("`n0` needs a modulus").help(help));
+        }
+        let mut known = self.fixed_modulus.clone();
+        if let Some(index) = self.modulus_argument {
+            known = self.settle_modulus_argument(arguments, index)?;
+            // Whoever knows n0 knows the low end of the modulus.
+            let is_secret = arguments[index].is_secret();
+            for argument in arguments.iter_mut() {
+                if let Argument::N0 { secret, .. } = argument {
+                    *secret |= is_secret;
+                }
+            }
+        }
+        let divides = matches!(self.operation, Some(Operation::Mont | Operation::MontReduce));
+        if (has_n0 || divides) && known.as_ref().is_some_and(|modulus| !modulus.bit(0)) {
+            let help = "`hex:` gives the least significant byte first, `--modulus` the most";
+            return Err(Error::new("Montgomery arithmetic needs an odd modulus").help(help));
+        }
+        let random_bits = self.modulus_argument.map_or(0, |at| 8 * arguments[at].bytes() as u64);
+        let bits = known.map_or(random_bits, |modulus| (modulus - 1u8).bits());
+        match self.result.filter(|&result| 8 * (arguments[result].bytes() as u64) < bits) {
+            Some(result) => {
+                let name = name(arguments, result);
+                Err(Error::new(format!("{name} is too short for a result of {bits} bits")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Gives the modulus, unless each run has a new one.
+    fn settle_modulus_argument(
+        &self,
+        arguments: &mut [Argument],
+        index: usize,
+    ) -> Result<Option<BigUint>, Error> {
+        if let Some(modulus) = self.fixed_modulus.as_ref().filter(|_| arguments[index].is_random())
+        {
+            let mut bytes = vec![0; arguments[index].bytes()];
+            store(&mut bytes, modulus);
+            arguments[index] = arguments[index].fixed_to(&bytes);
+        }
+        let Some(Contents::Fixed(bytes)) = arguments[index].contents() else { return Ok(None) };
+        let (modulus, name) = (BigUint::from_bytes_le(bytes), name(arguments, index));
+        if self.fixed_modulus.as_ref().is_some_and(|fixed| *fixed != modulus) {
+            let help = "give it as `rand:N`, long enough, and it is filled in";
+            return Err(Error::new(format!("{name} does not hold `--modulus`")).help(help));
+        }
+        if modulus.bits() == 0 {
+            return Err(Error::new(format!("{name} is the modulus, and cannot be 0")));
+        }
+        Ok(Some(modulus))
+    }
+
+    pub fn result(&self) -> Option<usize> {
+        self.result
+    }
+
+    /// The result's buffer, if it holds no input, so that every byte of it must be written.
+    pub fn fresh_result(&self, arguments: &[Argument]) -> Option<usize> {
+        self.result.filter(|&result| matches!(arguments[result], Argument::Out(_)))
+    }
+
+    pub fn operands(&self) -> &[usize] {
+        &self.operands
+    }
+
+    pub fn modulus_argument(&self) -> Option<usize> {
+        self.modulus_argument
+    }
+
+    fn has_modulus(&self) -> bool {
+        self.modulus_argument.is_some() || self.fixed_modulus.is_some()
+    }
+
+    pub fn modulus(&self, case: &Case) -> Option<Cow<'_, BigUint>> {
+        let passed = || Some(Cow::Owned(number(case, self.modulus_argument?)));
+        self.fixed_modulus.as_ref().map(Cow::Borrowed).or_else(passed)
+    }
+
+    /// What the operands lie below.
+    pub fn bound(&self, case: &Case) -> Option<BigUint> {
+        let shift = if self.operation == Some(Operation::MontReduce) { self.radix_bits } else { 0 };
+        Some(self.modulus(case)?.into_owned() << shift)
+    }
+
+    pub fn formula(&self) -> Option<String> {
+        let formula = match self.operation? {
+            Operation::Mul => "a * b",
+            Operation::Sqr => "a * a",
+            Operation::Add | Operation::ModAdd => "a + b",
+            Operation::Sub | Operation::ModSub => "a - b",
+            Operation::Mont => &format!("a * b / 2^{}", self.radix_bits),
+            Operation::MontReduce => &format!("t / 2^{}", self.radix_bits),
+            Operation::Modexp => "base^exponent",
+        };
+        Some(format!("{formula}{}", if self.has_modulus() { " mod n" } else { "" }))
+    }
+
+    /// Writes the right result. Without a modulus, what does not fit in `result` is dropped.
+    pub fn compute(&self, case: &Case, result: &mut [u8]) {
+        let Some(operation) = self.operation else { return };
+        let operand = |position: usize| number(case, self.operands[position]);
+        let modulus = self.modulus(case);
+        let wrap = || modulus.as_deref().cloned().unwrap_or_else(|| power_of_two(8 * result.len()));
+        let value = match operation {
+            Operation::Mul => operand(0) * operand(1),
+            Operation::Sqr => operand(0).pow(2),
+            Operation::Add | Operation::ModAdd => operand(0) + operand(1),
+            Operation::Sub | Operation::ModSub => difference(operand(0), operand(1), &wrap()),
+            Operation::Mont => self.divide_by_radix(operand(0) * operand(1), &wrap()),
+            Operation::MontReduce => self.divide_by_radix(operand(0), &wrap()),
+            Operation::Modexp => {
+                let exponent = self.exponent.map(|index| number(case, index));
+                operand(0).modpow(&exponent.unwrap_or_default(), &wrap())
+            }
+        };
+        store(result, &if let Some(modulus) = modulus { value % &*modulus } else { value });
+    }
+
+    /// Adds the multiple of the modulus that makes `value` divisible.
+    fn divide_by_radix(&self, value: BigUint, modulus: &BigUint) -> BigUint {
+        let low = power_of_two(self.radix_bits) - 1u8;
+        let multiple = ((&value & &low) * negated_inverse(modulus, self.radix_bits)) & low;
+        (value + multiple * modulus) >> self.radix_bits
+    }
+
+    /// Changes the last operand so that the result has a hard shape. Hard operands alone seldom
+    /// give long runs of ones in a result, and those are what a late carry has to cross.
+    pub fn aim_at_hard_result(
+        &self,
+        case: &mut Case,
+        arguments: &[Argument],
+        source: &mut Operands,
+    ) {
+        let (Some(result), Some(&last)) = (self.result, self.operands.last()) else { return };
+        if !arguments[last].is_random() || self.operands == [last, last] {
+            return;
+        }
+        let mut aim = vec![0; arguments[result].bytes()];
+        source.hard(&mut aim);
+        let modulus = self.modulus(case);
+        modulus.iter().for_each(|modulus| source.bring_below(&mut aim, modulus));
+        let (aim, a) = (BigUint::from_bytes_le(&aim), number(case, self.operands[0]));
+        let bits = 8 * arguments[last].bytes();
+        let wrap = || modulus.as_deref().cloned().unwrap_or_else(|| power_of_two(bits));
+        let solution = match (self.operation, modulus.as_deref()) {
+            (Some(Operation::Add | Operation::ModAdd), _) => difference(aim, a, &wrap()),
+            (Some(Operation::Sub | Operation::ModSub), _) => difference(a, aim, &wrap()),
+            (Some(Operation::Sqr), None) => aim.sqrt(),
+            // The low half of the product, or else the high one.
+            (Some(Operation::Mul), None) if a.bit(0) && source.one_in(2) => {
+                aim * (wrap() - negated_inverse(&a, bits))
+            }
+            (Some(Operation::Mul), None) if a.bits() > 0 => aim / a + source.pick(2),
+            // An inverse costs more than a run does, so these are rarer.
+            (Some(operation @ (Operation::Mul | Operation::Mont)), Some(n)) if source.one_in(8) => {
+                let Some(inverse) = a.modinv(n) else { return };
+                let shift = if operation == Operation::Mont { self.radix_bits } else { 0 };
+                (aim << shift) * inverse % n
+            }
+            _ => return,
+        };
+        store(&mut case.values[last], &solution);
+    }
+}
+
+fn number(case: &Case, argument: usize) -> BigUint {
+    BigUint::from_bytes_le(&case.values[argument])
+}
+
+fn power_of_two(bits: usize) -> BigUint {
+    BigUint::from(1u8) << bits
+}
+
+fn difference(a: BigUint, b: BigUint, modulus: &BigUint) -> BigUint {
+    (a + modulus - b % modulus) % modulus
+}
+
+/// -1/`odd` modulo 2^`bits`, by Newton's method, which doubles the right bits with each step.
+pub fn negated_inverse(odd: &BigUint, bits: usize) -> BigUint {
+    let lowest = odd.iter_u64_digits().next().unwrap_or(1);
+    let step = |x: u64, _| x.wrapping_mul(lowest.wrapping_mul(x).wrapping_add(2));
+    let mut inverse =
+        BigUint::from((0..6).fold(1, step) & (u64::MAX >> 64usize.saturating_sub(bits)));
+    let mut right = 64;
+    while right < bits {
+        right = bits.min(2 * right);
+        inverse = (&inverse * (odd * &inverse + 2u8)) & (power_of_two(right) - 1u8);
+    }
+    inverse
+}

@@ -1,0 +1,130 @@
+//! Holds every run to its permissions at full speed, by trapping only what may be wrong.
+//!
+//! Inputs, guards and free memory are watched. A trap is logged, and then opens its part of the
+//! fence for the rest of the run, so that the stack traps only where it grows.
+
+use std::ops::Range;
+
+use avrprof_isa::{DataAddress, Flow, WordAddress};
+use avrprof_sim::{Access, Machine};
+
+use super::memory::{Log, Touch};
+use crate::layout::{Layout, Zone};
+
+pub struct Fence<'a> {
+    layout: &'a Layout,
+    /// What is open when a run starts.
+    kept: Openings,
+    open: Openings,
+    pub log: Log<'a>,
+    /// The instruction that took the return address, unless that was open.
+    pub returned_by: Option<WordAddress>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Openings {
+    /// The free memory that is still watched, between heap and stack.
+    between: Range<usize>,
+    bytes: Vec<(usize, Access)>,
+}
+
+impl Openings {
+    pub fn none(layout: &Layout) -> Self {
+        Self { between: layout.free.clone(), bytes: Vec::new() }
+    }
+
+    /// The free memory that neither stack nor heap has written.
+    pub fn spare_bytes(&self) -> usize {
+        self.between.len()
+    }
+}
+
+impl<'a> Fence<'a> {
+    pub fn new(layout: &'a Layout, machine: &mut Machine) -> Self {
+        let (open, log) = (Openings::none(layout), Log::new(layout, layout.free.end));
+        let mut fence = Self { layout, kept: open.clone(), open, log, returned_by: None };
+        fence.raise(machine);
+        fence
+    }
+
+    /// What the last run left open.
+    pub fn openings(&self) -> Openings {
+        self.open.clone()
+    }
+
+    pub fn keep(&mut self, openings: Openings, machine: &mut Machine) {
+        self.kept = openings;
+        self.close(machine);
+    }
+
+    /// Forgets the last run.
+    pub fn close(&mut self, machine: &mut Machine) {
+        if self.open != self.kept {
+            self.raise(machine);
+        }
+        // Writes that pass through an opening are not seen, and may have extended the stack.
+        let Openings { between, bytes } = &self.kept;
+        let unseen = bytes.iter().map(|&(address, _)| address).filter(|at| between.contains(at));
+        self.log = Log::new(self.layout, unseen.fold(between.end, usize::min));
+        self.returned_by = None;
+    }
+
+    fn raise(&mut self, machine: &mut Machine) {
+        let layout = self.layout;
+        self.open.clone_from(&self.kept);
+        watch(machine, layout.free.clone(), Access::Write, false);
+        watch(machine, self.open.between.clone(), Access::Write, true);
+        watch(machine, layout.frame.start..layout.frame.start + 1, Access::Read, true);
+        watch(machine, layout.guarded.clone(), Access::Read, true);
+        watch(machine, layout.guarded.clone(), Access::Write, true);
+        for buffer in &layout.buffers {
+            watch(machine, buffer.bytes.clone(), Access::Read, false);
+            watch(machine, buffer.bytes.clone(), Access::Write, !buffer.writable);
+        }
+        for &(address, access) in &self.open.bytes {
+            watch(machine, address..address + 1, access, false);
+        }
+    }
+
+    /// The instruction at `by` has just made a watched access.
+    pub fn trapped(
+        &mut self,
+        machine: &mut Machine,
+        by: WordAddress,
+        address: usize,
+        access: Access,
+    ) {
+        let sp = usize::from(machine.state.sp);
+        self.log.note(machine, Touch { by, address, access, sp, shielded: false });
+        let (between, heap_end) = (&mut self.open.between, self.log.heap_end(machine));
+        let opened = match self.layout.zone(address) {
+            Zone::Free if address < heap_end => {
+                let end = heap_end.min(between.end);
+                std::mem::replace(&mut between.start, end)..end
+            }
+            Zone::Free if address > sp && self.layout.free.contains(&(sp + 1)) => {
+                let start = (sp + 1).clamp(between.start, between.end);
+                start..std::mem::replace(&mut between.end, start)
+            }
+            zone => {
+                if matches!(zone, Zone::Frame) {
+                    let flow = machine.program.flash.instruction(by).map(|reader| reader.flow());
+                    if flow != Some(Flow::Return) {
+                        return;
+                    }
+                    self.returned_by = Some(by);
+                }
+                self.open.bytes.push((address, access));
+                address..address + 1
+            }
+        };
+        watch(machine, opened, access, false);
+    }
+}
+
+fn watch(machine: &mut Machine, addresses: Range<usize>, access: Access, on: bool) {
+    if !addresses.is_empty() {
+        let [first, last] = [addresses.start, addresses.end - 1].map(|at| DataAddress(at as u16));
+        machine.watch(first..=last, access, on);
+    }
+}

@@ -1,0 +1,43 @@
+//! The report of one run, before the checks have their say.
+
+use avrprof_report::{Body, Call, Report, ReportKind, Stop};
+use avrprof_run::frame::Framed;
+use avrprof_run::reach;
+
+use crate::bench::Bench;
+use crate::hex;
+use crate::runner::Run;
+
+/// `run` is the only one that the machine of `bench` has counted.
+pub fn report(bench: &mut Bench, run: &Run) -> Report {
+    let (plan, runner) = (bench.plan, &mut bench.runner);
+    let addresses = !plan.options.without_addresses;
+    let mut report = plan.target.summarize(&mut runner.machine, run.stop.clone(), addresses);
+    (report.cycles, report.sleep_cycles) = (run.cycles, run.sleep_cycles);
+
+    let program = &runner.machine.program;
+    let executed = |at| program.slot(at).filter(|slot| slot.count > 0).map(|slot| slot.instruction);
+    let ran = program.decoded().iter().copied().filter(|&at| executed(at).is_some());
+    let (table, roots) = (plan.target.image().functions(), [plan.entry].into_iter().chain(ran));
+    report.code_bytes = reach::bytes(&reach::functions(table, program, roots));
+    let returned_by = bench.fence.returned_by.filter(|_| run.stop == Stop::Returned);
+    let return_address_bytes = plan.target.config().part.return_address_bytes;
+    let Report { cycles, stack_bytes, code_bytes, mix, .. } = report;
+    let function = Framed {
+        report: &report,
+        executed: &executed,
+        entry: plan.entry,
+        returned_by,
+        return_address_bytes,
+    };
+    report.body = Some(function.body(Body { cycles, stack_bytes, code_bytes, mix }, 1));
+
+    let pointers = (0..plan.arguments.len()).filter(|&index| plan.arguments[index].is_pointer());
+    report.kind = Some(ReportKind::Call);
+    report.call = Some(Call {
+        buffers: pointers.map(|index| hex::encode(runner.buffer(index))).collect(),
+        returned: hex::encode(runner.returned(8)),
+        ..plan.unmade_call()
+    });
+    report
+}

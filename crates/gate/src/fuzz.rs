@@ -1,0 +1,87 @@
+//! Fuzzing of the gate's readers.
+
+use avrprof_report::figures::Figures;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+
+use crate::baseline::Stored;
+use crate::judge::judge;
+use crate::measure::Measured;
+use crate::{Config, Policy, baseline};
+
+const CONFIG: &str = r#"
+limits = { cycles = "0.5%" , stack_bytes = 2 , mix.load = "any" }
+[[case]]
+name = "a"
+file = "a.elf"
+function = "f"
+args = [ "out:2" ]
+max_cycles = 2_500
+max_mix.mul = "1k"
+ram = "60k"
+[[case]]
+name = "b"
+file = "b.elf"
+stop_after = "1.5s"
+frequency = "16MHz"
+"#;
+
+const BASELINE: &str = r#"{ "format": 1 , "cases": { "a": {
+  "setup": { "mcu": "atmega128" }, "cycles": 29 , "stack_bytes": 2 , "code_bytes": 30 ,
+  "mix": { "load": 4 , "store": 2 , "mul": 0 , "add": 2 , "movw": 3 , "stack": 0 , "other": 4 },
+  "functions": { "f": { "calls": 1 , "self_cycles": 21 }, "sub_0x01a4": { "code_bytes": 6 } } } } }"#;
+
+/// `text` with a few of its words replaced.
+fn damaged(text: &'static str) -> impl Strategy<Value = String> {
+    let extremes =
+        ["0", "-1", "1e308", "nan", "4294967295", "9223372036854775807", "18446744073709551615"];
+    let word = prop_oneof![
+        select(extremes.to_vec()).prop_map(String::from),
+        r#""[0-9_.ex ]{0,42}(%|k|M|s|µs|Hz|)""#,
+        "\\PC{0,6}",
+    ];
+    vec((any::<Index>(), word), 1..3).prop_map(|damage| {
+        let mut words: Vec<_> = text.split_inclusive([' ', '\n']).map(String::from).collect();
+        for (index, word) in damage {
+            let old = index.get_mut(&mut words);
+            *old = word + &old[old.trim_end().len()..];
+        }
+        words.concat()
+    })
+}
+
+fn figures(baseline: &str) -> Option<Figures> {
+    let Ok(Stored::Found(baseline)) = baseline::parse("fuzz".as_ref(), baseline) else {
+        return None;
+    };
+    baseline.cases.into_values().next().map(|entry| entry.figures)
+}
+
+proptest! {
+    #[test]
+    fn a_damaged_configuration_is_read_or_refused_by_name(text in damaged(CONFIG)) {
+        match Config::parse("fuzz.toml".as_ref(), &text) {
+            Err(error) => prop_assert!(error.to_string().starts_with("fuzz.toml")),
+            Ok(config) => {
+                let same = figures(BASELINE).unwrap();
+                let measured = Measured::Figures(same.clone());
+                for case in &config.cases {
+                    let report = judge(&config, case, Policy::Exact, Some(&same), &measured);
+                    prop_assert!(report.measures.iter().all(|one| one.passed || one.ceiling.is_some()));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_damaged_baseline_is_refused_or_shows_as_a_change(text in damaged(BASELINE)) {
+        if let Some(old) = figures(&text) {
+            let config = Config::parse("fuzz.toml".as_ref(), CONFIG).unwrap();
+            let new = figures(BASELINE).unwrap();
+            let differs = old != new;
+            let report = judge(&config, &config.cases[0], Policy::Limits, Some(&old), &Measured::Figures(new));
+            prop_assert_eq!(report.changes.is_some(), differs);
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! The models of every report, and of the gate's baseline: what JSON holds, as Rust types.
+//!
+//! Start with [`Report`], which `run`, `profile` and `call` give. [`figures`] has the few figures of
+//! one that are worth comparing, and [`diff`], [`gate`] and [`baseline`] build on those. [`papers`]
+//! and [`compare`] are about avrprof's own kernels. [`wording`] spells numbers and lists for the
+//! messages that reports hold.
+//!
+//! This crate knows neither the simulator nor any format. It is internal to avrprof: its interface
+//! may change in any release.
+
+pub mod baseline;
+pub mod compare;
+pub mod diff;
+pub mod figures;
+pub mod gate;
+mod kind;
+pub mod papers;
+mod profile;
+pub mod wording;
+
+pub use kind::{FORMAT, ReportKind};
+pub use profile::*;

@@ -1,0 +1,179 @@
+//! The report of `profile` and `call`: the one model that every format renders.
+//!
+//! Addresses are byte addresses in flash. Functions are referred to by name, and no two functions
+//! of a report share one. A report holds no time of day, absolute path or host speed, so the same
+//! input gives the same bytes.
+
+mod call;
+mod code;
+mod compact;
+mod mix;
+mod stop;
+mod tree;
+
+use std::collections::BTreeMap;
+
+pub use call::*;
+pub use code::*;
+pub use compact::*;
+pub use mix::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+pub use stop::*;
+pub use tree::*;
+
+use crate::{FORMAT, ReportKind};
+
+/// Where the cycles of one run, or of one call, went.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    /// The version of this format.
+    pub format: u32,
+    /// The command that made it. Reports of avrprof 0.1.0 do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<ReportKind>,
+    /// The part, in lower case.
+    pub mcu: String,
+    /// The name of the file that ran, without its folder.
+    #[serde(default)]
+    pub program: String,
+    /// The clock in hertz, which turns cycles into time; 0 if unknown.
+    #[serde(default)]
+    pub frequency: u64,
+    /// How the simulated part differs from a real one: enlarged memory, an extension.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// What may make the figures differ from the chip's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
+    /// Why the run ended.
+    pub stop: Stop,
+    /// The calls under way when the run ended, innermost first. Given for a fault or a limit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub backtrace: Vec<Place>,
+    /// All cycles, those asleep included.
+    pub cycles: u64,
+    /// The cycles spent asleep.
+    pub sleep_cycles: u64,
+    /// The instructions executed.
+    pub instructions: u64,
+    /// The most stack in use at once.
+    pub stack_bytes: u32,
+    /// For `profile` the flash image; for `call` the function and all that it can reach or did run.
+    pub code_bytes: u32,
+    /// The instructions executed, by class.
+    pub mix: Mix,
+    /// For `call`, the figures without the frame that the calling convention forces.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<Body>,
+    /// The instructions executed, by mnemonic as avr-objdump spells it.
+    pub mnemonics: BTreeMap<String, Executions>,
+    /// The loads and stores executed, by addressing mode: `ld X+`, `std Y+q`, `lds`, `push`.
+    #[serde(default)]
+    pub addressing: BTreeMap<String, Executions>,
+    /// The functions of `--function`, to which `functions`, `addresses` and `loops` are narrowed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub focus: Vec<String>,
+    /// The functions that ran, most self cycles first.
+    pub functions: Vec<Function>,
+    /// The instructions that ran, in order of address.
+    pub addresses: Vec<Address>,
+    /// The loops that repeated, most cycles first.
+    #[serde(default)]
+    pub loops: Vec<Loop>,
+    /// Who called whom.
+    #[serde(default)]
+    pub edges: Vec<Edge>,
+    /// Cycles by chain of calls.
+    #[serde(default)]
+    pub call_tree: CallTree,
+    /// The chain of calls that reached `stack_bytes`, outermost first. A function's recursive
+    /// calls are one entry.
+    #[serde(default)]
+    pub deepest_stack: Vec<StackFrame>,
+    /// The regions that the firmware marked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub regions: Vec<Region>,
+    /// The source files that `addresses` refer to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<SourceFile>,
+    /// For `call`, the runs and the buffers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<Call>,
+    /// For `call`, the checks that ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checks: Option<Vec<Check>>,
+}
+
+impl Report {
+    /// An empty report in the current format.
+    pub fn new(mcu: &str) -> Self {
+        Self {
+            format: FORMAT,
+            kind: Some(ReportKind::Profile),
+            mcu: mcu.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// The figures of the function called `name`, if it ran.
+    pub fn function(&self, name: &str) -> Option<&Function> {
+        self.functions.iter().find(|function| function.name == name)
+    }
+
+    /// The figures of the function that starts at `address`, or else ran the instruction there.
+    pub fn function_at(&self, address: u32) -> Option<&Function> {
+        let starting = self.functions.iter().find(|function| function.address == address);
+        starting.or_else(|| self.function(&self.address(address)?.function))
+    }
+
+    /// The figures of the instruction at `address`, if it ran.
+    pub fn address(&self, address: u32) -> Option<&Address> {
+        Some(
+            &self.addresses
+                [self.addresses.binary_search_by_key(&address, |ran| ran.address).ok()?],
+        )
+    }
+
+    /// Whether every check that ran passed.
+    pub fn checks_passed(&self) -> bool {
+        self.checks.iter().flatten().all(|check| check.passed)
+    }
+
+    /// Keeps only the named functions and their code. No top-level figure changes.
+    pub fn narrow(&mut self, names: &[String]) {
+        self.functions.retain(|function| names.contains(&function.name));
+        let is_named = |function: &Name| names.iter().any(|name| function == name);
+        self.addresses.retain(|address| is_named(&address.function));
+        self.loops.retain(|found| is_named(&found.function));
+        self.focus = names.to_vec();
+    }
+}
+
+/// A function's figures less its frame, which is how papers count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Body {
+    /// Cycles, callees included.
+    pub cycles: u64,
+    /// Stack, without the frame's pushes.
+    pub stack_bytes: u32,
+    /// Code, without the frame's instructions.
+    pub code_bytes: u32,
+    /// The instructions executed, by class.
+    pub mix: Mix,
+}
+
+/// A stretch of a run between two of the firmware's markers.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Region {
+    /// The name that the firmware gave it.
+    pub name: String,
+    /// How often it ran to its end.
+    pub count: u64,
+    /// The cycles of all those passes.
+    pub total_cycles: u64,
+    /// The fastest pass.
+    pub min_cycles: u64,
+    /// The slowest pass.
+    pub max_cycles: u64,
+}

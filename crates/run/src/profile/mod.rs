@@ -1,0 +1,121 @@
+//! Turns a machine's counters into a report.
+
+mod calls;
+mod code;
+mod loops;
+
+use std::cmp::Reverse;
+
+use avrprof_image::{Functions, Image};
+use avrprof_isa::ByteAddress;
+use avrprof_report::wording::counted;
+use avrprof_report::{Function, Name, Place, Region, Report, Stop, Warning};
+use avrprof_sim::Machine;
+
+use crate::Target;
+
+/// The innermost calls that a backtrace keeps.
+const BACKTRACE_LENGTH: usize = 32;
+
+impl Target {
+    /// All that `machine` has counted since reset, or since [`Machine::clear_profile`]. After the
+    /// latter the caller sets `cycles` and `sleep_cycles`, as the machine's clock runs on.
+    pub fn report(&self, machine: &mut Machine, stop: Stop) -> Report {
+        self.summarize(machine, stop, true)
+    }
+
+    /// The same, perhaps without `addresses`, which are most of a large program's report.
+    pub fn summarize(&self, machine: &mut Machine, stop: Stop, addresses: bool) -> Report {
+        let profile = machine.profile();
+        let image = self.image();
+        let table = &*image.functions_after_run(calls::entries(image, &profile.calls));
+        let names: Vec<Name> = table.iter().map(|range| range.name.clone().into()).collect();
+        let calls = backtrace(machine, &stop);
+        let mut report = Report {
+            program: image.name().to_owned(),
+            frequency: self.frequency(),
+            notes: self.notes(),
+            warnings: warnings(image, machine, self.doubt.clone()),
+            regions: machine.regions().iter().map(region).collect(),
+            backtrace: calls.iter().take(BACKTRACE_LENGTH).map(|&at| place(table, at)).collect(),
+            stop,
+            cycles: machine.cycles,
+            sleep_cycles: machine.sleep_cycles,
+            stack_bytes: profile.calls.stack_bytes,
+            code_bytes: image.flash_bytes(),
+            loops: loops::find(table, &names, &machine.program, &profile.executed),
+            ..Report::new(self.config().part.name)
+        };
+
+        // By index in the table until all is counted.
+        let unused = |range: &avrprof_image::Function| Function {
+            name: range.name.clone(),
+            address: range.start.0,
+            code_bytes: range.code_bytes,
+            ..Function::default()
+        };
+        report.functions = table.iter().map(unused).collect();
+        code::count(&mut report, table, &profile.executed);
+        if addresses {
+            report.addresses = code::addresses(table, &names, &machine.program, &profile.executed);
+        }
+        calls::count(&mut report, table, &names, &machine.program, &profile);
+        report.functions.retain(|function| function.calls > 0 || function.self_cycles > 0);
+        report.functions.sort_by_key(|function| (Reverse(function.self_cycles), function.address));
+        report.warnings.extend(unhandled_interrupt(&report.functions));
+        if let Some(outer @ 1..) = calls.len().checked_sub(BACKTRACE_LENGTH) {
+            let outer = counted(outer as u64, "outer call");
+            let message = format!("the backtrace leaves out {outer}");
+            report.warnings.push(Warning { message, place: None });
+        }
+        report
+    }
+}
+
+/// `address` as a function and an offset. Past the end of the image it stands for itself.
+pub fn place(table: &Functions, address: ByteAddress) -> Place {
+    let (function, offset) = match table.at(address) {
+        Some(function) => (function.name.clone(), address.0 - function.start.0),
+        None => (address.to_string(), 0),
+    };
+    Place { address: address.0, function, offset }
+}
+
+fn warnings(image: &Image, machine: &Machine, doubt: Option<String>) -> Vec<Warning> {
+    let differ = "the symbols are those of other code, so the names of functions may be wrong";
+    let open = machine.regions().iter().filter(|region| region.open > 0);
+    let open = open.map(|region| format!("the run ended inside region `{}`", region.name));
+    let unplaced =
+        image.symbols_differ().then(|| differ.into()).into_iter().chain(doubt).chain(open);
+    let placed = machine.warnings().iter().map(|warning| Warning {
+        message: warning.kind.to_string(),
+        place: Some(place(image.functions(), warning.address.byte())),
+    });
+    placed.chain(unplaced.map(|message| Warning { message, place: None })).collect()
+}
+
+/// avr-libc sends such an interrupt to the reset vector, unless the firmware has a catch-all.
+fn unhandled_interrupt(ran: &[Function]) -> Option<Warning> {
+    let has_run = |name: &str| ran.iter().any(|function| function.name == name);
+    (has_run("__bad_interrupt") && !has_run("__vector_default")).then(|| Warning {
+        message: "an interrupt that has no handler restarted the program".into(),
+        place: None,
+    })
+}
+
+fn region(region: &avrprof_sim::Region) -> Region {
+    let &avrprof_sim::Region { count, total_cycles, min_cycles, max_cycles, .. } = region;
+    Region { name: region.name.clone(), count, total_cycles, min_cycles, max_cycles }
+}
+
+fn backtrace(machine: &mut Machine, stop: &Stop) -> Vec<ByteAddress> {
+    let innermost = match *stop {
+        Stop::Fault { address, .. } => ByteAddress(address),
+        Stop::Limit | Stop::Interrupted => machine.pc.byte(),
+        _ => return Vec::new(),
+    };
+    let mut callers = machine.calls.stack().backtrace().map(|from| from.byte()).peekable();
+    // A call that faults has opened its frame already.
+    callers.next_if_eq(&innermost);
+    [innermost].into_iter().chain(callers).collect()
+}

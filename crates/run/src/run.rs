@@ -1,0 +1,205 @@
+//! Runs a machine to its end, in slices, so that output flows and Ctrl-C is heard.
+
+use std::ops::ControlFlow;
+
+use avrprof_isa::{ByteAddress, DataAddress};
+use avrprof_report::Stop;
+use avrprof_sim::{self as sim, Machine};
+
+use crate::Target;
+
+/// A few milliseconds of the interpreter's time.
+const SLICE_CYCLES: u64 = 1 << 22;
+
+/// When to stop firmware that has not stopped by itself. Cycles count from the start of the run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Limits {
+    /// Ends the run with [`Stop::Limit`]. The rest end it with [`Stop::Requested`].
+    pub max_cycles: Option<u64>,
+    pub stop_after: Option<u64>,
+    pub stop_at: Option<ByteAddress>,
+    /// Bytes of the firmware's output.
+    pub stop_on: Option<Vec<u8>>,
+}
+
+/// Watches a run, and may end it for the reason that it gives.
+pub trait Observer {
+    /// The firmware has printed `bytes`.
+    fn output(&mut self, _bytes: &[u8]) -> ControlFlow<Stop> {
+        ControlFlow::Continue(())
+    }
+
+    /// The firmware has printed `bytes` to standard error.
+    fn error_output(&mut self, _bytes: &[u8]) {}
+
+    /// The run has lasted `cycles` so far. A short run never says so.
+    fn progress(&mut self, _cycles: u64) -> ControlFlow<Stop> {
+        ControlFlow::Continue(())
+    }
+}
+
+/// Drops the output, and never ends a run.
+pub struct Unobserved;
+
+impl Observer for Unobserved {}
+
+impl Target {
+    /// Runs `machine` from where it stands: from reset, or into a direct call.
+    pub fn run(&self, machine: &mut Machine, limits: &Limits, observer: &mut dyn Observer) -> Stop {
+        self.run_with(machine, limits, observer, |machine, limit| {
+            ControlFlow::Continue(machine.run(limit))
+        })
+    }
+
+    /// Like [`Target::run`], with `advance` in place of [`Machine::run`], for a caller that
+    /// observes instructions or watches memory. It may end the run for a reason of its own.
+    pub fn run_with(
+        &self,
+        machine: &mut Machine,
+        limits: &Limits,
+        observer: &mut dyn Observer,
+        advance: impl FnMut(&mut Machine, u64) -> ControlFlow<Stop, sim::Stop>,
+    ) -> Stop {
+        let stop = self.start(machine, limits).resume(machine, observer, advance);
+        let stop_at = limits.stop_at.map(ByteAddress::word);
+        if let Some(address) = stop_at.filter(|_| stop_at != self.exit && stop_at != self.abort) {
+            machine.set_breakpoint(address, false);
+        }
+        stop
+    }
+
+    /// Sets up a run, for a caller that will pause it.
+    pub fn start<'a>(&'a self, machine: &mut Machine, limits: &'a Limits) -> Run<'a> {
+        if let Some(address) = limits.stop_at {
+            machine.set_breakpoint(address.word(), true);
+        }
+        machine.stop_at_output(limits.stop_on.is_some());
+        machine.run_out_clock(limits.max_cycles.or(limits.stop_after).is_some());
+        Run { target: self, limits, started: machine.cycles, exit_code: None, recent: Vec::new() }
+    }
+}
+
+pub struct Run<'a> {
+    target: &'a Target,
+    limits: &'a Limits,
+    started: u64,
+    /// What `exit` was given. Destructors run after it, and may change the registers.
+    exit_code: Option<i32>,
+    /// The end of the output, as much as `stop_on` is long.
+    recent: Vec<u8>,
+}
+
+impl Run<'_> {
+    /// As [`Target::run_with`]. If `advance` ends the run, it can be resumed again.
+    pub fn resume(
+        &mut self,
+        machine: &mut Machine,
+        observer: &mut dyn Observer,
+        advance: impl FnMut(&mut Machine, u64) -> ControlFlow<Stop, sim::Stop>,
+    ) -> Stop {
+        let ControlFlow::Break(stop) = self.finish(machine, observer, advance);
+        stop
+    }
+
+    fn finish(
+        &mut self,
+        machine: &mut Machine,
+        observer: &mut dyn Observer,
+        mut advance: impl FnMut(&mut Machine, u64) -> ControlFlow<Stop, sim::Stop>,
+    ) -> ControlFlow<Stop, std::convert::Infallible> {
+        let limit = [self.limits.max_cycles, self.limits.stop_after].into_iter().flatten().min();
+        let end = self.started.saturating_add(limit.unwrap_or(u64::MAX));
+        let mut slice_end = machine.cycles.saturating_add(SLICE_CYCLES);
+        loop {
+            let stop = advance(machine, slice_end.min(end));
+            let output = machine.take_output();
+            let heard = if output.is_empty() {
+                ControlFlow::Continue(())
+            } else {
+                observer.output(&output)
+            };
+            let errors = machine.take_error_output();
+            if !errors.is_empty() {
+                observer.error_output(&errors);
+            }
+            let stop = stop?;
+            self.judge(machine, stop)?;
+            heard?;
+            self.listen(&output)?;
+            if machine.cycles >= slice_end || stop == sim::Stop::AwaitingInput {
+                observer.progress(machine.cycles - self.started)?;
+                slice_end = machine.cycles.saturating_add(SLICE_CYCLES);
+            }
+        }
+    }
+
+    /// Decides whether the machine's stop is the end of the run.
+    fn judge(&mut self, machine: &mut Machine, stop: sim::Stop) -> ControlFlow<Stop> {
+        let reached =
+            |limit: Option<u64>| limit.is_some_and(|n| machine.cycles - self.started >= n);
+        let exit = self.exit_code.map(|code| Stop::Exit { code });
+        ControlFlow::Break(match stop {
+            sim::Stop::Limit if reached(self.limits.stop_after) => Stop::Requested,
+            sim::Stop::Limit if reached(self.limits.max_cycles) => Stop::Limit,
+            sim::Stop::Breakpoint => return self.at_breakpoint(machine),
+            sim::Stop::Limit
+            | sim::Stop::Output
+            | sim::Stop::AwaitingInput
+            | sim::Stop::Watched { .. } => return ControlFlow::Continue(()),
+            // Spinning with interrupts off is also how firmware has the watchdog reset it.
+            sim::Stop::Halt if exit.is_none() && machine.await_reset() => {
+                return ControlFlow::Continue(());
+            }
+            sim::Stop::Exit(code) => Stop::Exit { code: code.into() },
+            sim::Stop::Returned => Stop::Returned,
+            sim::Stop::Sleep => exit.unwrap_or(Stop::Sleep),
+            sim::Stop::Halt => exit.unwrap_or(Stop::Halt),
+            sim::Stop::Fault(fault) => {
+                let is_overflow = matches!(fault.kind, sim::FaultKind::StackOverflow { .. });
+                let hint = unset_stack(machine).filter(|_| !is_overflow).unwrap_or_default();
+                let message = format!("{}{hint}", fault.kind);
+                Stop::Fault { message, address: fault.address.byte().0 }
+            }
+        })
+    }
+
+    fn at_breakpoint(&mut self, machine: &mut Machine) -> ControlFlow<Stop> {
+        let here = Some(machine.pc);
+        if here == self.limits.stop_at.map(ByteAddress::word) {
+            return ControlFlow::Break(Stop::Requested);
+        }
+        if here == self.target.abort {
+            let caller = machine.calls.stack().backtrace().next().unwrap_or(machine.pc);
+            let message = sim::FaultKind::Abort.to_string();
+            return ControlFlow::Break(Stop::Fault { message, address: caller.byte().0 });
+        }
+        if here == self.target.exit {
+            let argument = [machine.state.registers[24], machine.state.registers[25]];
+            self.exit_code = Some(i16::from_le_bytes(argument).into());
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn listen(&mut self, output: &[u8]) -> ControlFlow<Stop> {
+        let Some(awaited) = &self.limits.stop_on else { return ControlFlow::Continue(()) };
+        for &byte in output {
+            self.recent.push(byte);
+            self.recent.drain(..self.recent.len().saturating_sub(awaited.len()));
+            if self.recent == *awaited {
+                return ControlFlow::Break(Stop::Requested);
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+/// What to add to a fault's message if the stack has been used from where reset leaves it, which on
+/// some parts is outside RAM.
+fn unset_stack(machine: &Machine) -> Option<String> {
+    let (part, sp) = (machine.config().part, machine.state.sp);
+    let is_near_zero = (1..part.ram_start.0 / 2).contains(&(sp as i16).unsigned_abs());
+    let is_outside = sp < part.ram_start.0 || machine.peek(DataAddress(sp)).is_none();
+    (part.reset_sp == 0 && is_near_zero && is_outside).then(|| {
+        format!("; SP is {sp:#06x}, as if it was never set: the {} starts with SP at 0", part.name)
+    })
+}

@@ -1,0 +1,157 @@
+//! An image, and the machine that it is to run on.
+
+use std::fmt::Display;
+
+use avrprof_image::Image;
+use avrprof_isa::{DataAddress, WordAddress};
+use avrprof_sim::{Config, ConfigError, Machine};
+
+use crate::mmcu::Mmcu;
+use crate::{Error, exit, part};
+
+/// What the user may say about the machine. `None` leaves it to the file and the part.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MachineOptions {
+    pub mcu: Option<String>,
+    pub frequency: Option<u64>,
+    pub ram_bytes: Option<u32>,
+    pub flash_bytes: Option<u32>,
+    pub mac_extension: bool,
+    pub no_stack_check: bool,
+    pub engine: Engine,
+}
+
+/// What executes the instructions. Reports are the same with each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Engine {
+    #[default]
+    Auto,
+    Interpreter,
+    Jit,
+}
+
+#[cfg(feature = "jit")]
+impl Engine {
+    fn jit_mode(self) -> Option<avrprof_jit::Mode> {
+        match self {
+            Self::Auto => Some(avrprof_jit::Mode::Tiered),
+            Self::Interpreter => None,
+            Self::Jit => Some(avrprof_jit::Mode::Eager),
+        }
+    }
+}
+
+/// An image that is known to fit its machine. It makes any number of machines, on any thread.
+#[derive(Clone, Debug)]
+pub struct Target {
+    image: Image,
+    config: Config,
+    #[cfg_attr(not(feature = "jit"), expect(dead_code, reason = "there is only the interpreter"))]
+    engine: Engine,
+    /// Why the part may be the wrong one.
+    pub(crate) doubt: Option<String>,
+    pub(crate) exit: Option<WordAddress>,
+    pub(crate) abort: Option<WordAddress>,
+}
+
+impl Target {
+    pub fn new(image: Image, options: &MachineOptions) -> Result<Self, Error> {
+        let mmcu = Mmcu::of(&image);
+        let part = part::choose(&image, options.mcu.as_deref(), mmcu.part)?;
+        let factory = Config::new(part);
+        let static_end = image.static_data_end().unwrap_or(part.ram_start);
+        let starts = image.functions().iter().map(|function| function.start.word());
+        let config = Config {
+            flash_bytes: options.flash_bytes.unwrap_or(part.flash_bytes),
+            ram_bytes: options.ram_bytes.unwrap_or(part.ram_bytes),
+            mac_extension: options.mac_extension,
+            static_end: (!options.no_stack_check).then_some(static_end),
+            functions: starts.collect(),
+            frequency: options.frequency.or(mmcu.frequency).unwrap_or(factory.frequency),
+            start_up_cycles: part::crystal_start_up(part, image.fuses())
+                .unwrap_or(factory.start_up_cycles),
+            eeprom: image.eeprom().to_vec(),
+            console: mmcu.console,
+            command: mmcu.command,
+            ..factory
+        };
+        let doubt = part::doubt(&image, part, options.mcu.as_deref(), mmcu.part);
+        check_fit(&image, &config).map_err(|error| match &doubt {
+            Some(doubt) => error.help(doubt),
+            None => error,
+        })?;
+        Ok(Self {
+            doubt,
+            exit: exit::find_exit(&image),
+            abort: exit::find_abort(&image),
+            engine: options.engine,
+            image,
+            config,
+        })
+    }
+
+    pub fn image(&self) -> &Image {
+        &self.image
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The clock in hertz.
+    pub fn frequency(&self) -> u64 {
+        self.config.frequency
+    }
+
+    /// A machine just out of reset, with the image loaded.
+    pub fn machine(&self) -> Machine {
+        let machine = Machine::new(self.config.clone(), self.image.flash());
+        let mut machine = machine.expect("the image was found to fit");
+        #[cfg(feature = "jit")]
+        if let Some(mode) = self.engine.jit_mode() {
+            machine.accelerate(Box::new(avrprof_jit::Jit::new(mode)));
+        }
+        for address in [self.exit, self.abort].into_iter().flatten() {
+            machine.set_breakpoint(address, true);
+        }
+        machine
+    }
+
+    /// How the machine differs from the part as it is sold.
+    pub(crate) fn notes(&self) -> Vec<String> {
+        let Config { part, ram_bytes, flash_bytes, .. } = self.config;
+        let memories =
+            [("RAM", ram_bytes, part.ram_bytes), ("flash", flash_bytes, part.flash_bytes)];
+        let changed = memories.into_iter().filter(|(_, simulated, real)| simulated != real);
+        let mut notes: Vec<_> = changed
+            .map(|(memory, simulated, real)| {
+                format!("{simulated} bytes of {memory}, where a real {} has {real}", part.name)
+            })
+            .collect();
+        if self.config.mac_extension {
+            notes.push("the multiply-accumulate extension, which no real part has".into());
+        }
+        notes
+    }
+}
+
+fn check_fit(image: &Image, config: &Config) -> Result<(), Error> {
+    let too_large = |cause: &dyn Display, option: &str| {
+        let (file, part) = (image.name(), config.part.name);
+        Error::new(format!("{file} is too large for the {part}: {cause}"))
+            .help(format!("choose another part with `--mcu`, or enlarge this one with `{option}`"))
+    };
+    config.validate(image.flash().len()).map_err(|error| match error {
+        ConfigError::ProgramTooLarge { .. } => too_large(&error, "--flash"),
+        _ => Error::new(error),
+    })?;
+    // Data that starts above the internal RAM was put in external RAM on purpose.
+    let ram_end = *config.ram().end();
+    match image.static_data().next().map(|data| (data.start, DataAddress(data.end.0 - 1))) {
+        Some((start, end)) if start <= ram_end && end > ram_end => {
+            let cause = format!("its static data ends at {end}, and RAM at {ram_end}");
+            Err(too_large(&cause, "--ram"))
+        }
+        _ => Ok(()),
+    }
+}
