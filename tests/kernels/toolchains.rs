@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use avrprof_firmware::catalogue::{self, Bits, Kernel, METHODS, Options};
 use avrprof_isa::ByteAddress;
+use avrprof_kernels::catalogue::{self, Bits, Kernel, METHODS, Options};
 use avrprof_papers::assembly;
 use num_bigint::BigUint;
 

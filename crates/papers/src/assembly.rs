@@ -1,6 +1,6 @@
 //! A kernel as an assembly file, under a header whose figures come from running it.
 
-use avrprof_firmware::catalogue::{Config, Kernel, Operation, WORD_SIZES};
+use avrprof_kernels::catalogue::{Config, Kernel, Operation, WORD_SIZES};
 use avrprof_sim::part::ATMEGA128;
 use rayon::prelude::*;
 
@@ -131,7 +131,7 @@ fn modexp_stack(kernel: &Kernel, bits: u32) -> Result<u32, Failure> {
 
 #[cfg(test)]
 mod tests {
-    use avrprof_firmware::catalogue::{self, Knob, Options};
+    use avrprof_kernels::catalogue::{self, Knob, Options};
 
     use super::*;
 

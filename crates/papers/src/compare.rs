@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use avrprof_firmware::catalogue::{self, Config, METHODS, Operation};
+use avrprof_kernels::catalogue::{self, Config, METHODS, Operation};
 use avrprof_report::compare::{Comparison, Crossover, MethodAtSize};
 use avrprof_report::{FORMAT, Report, ReportKind};
 

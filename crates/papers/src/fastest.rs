@@ -1,6 +1,6 @@
 //! Picks the fastest multiplication without secret branches, by running the candidates.
 
-use avrprof_firmware::catalogue::{self, ANY_BYTES, Bits, Config, Kernel, Options};
+use avrprof_kernels::catalogue::{self, ANY_BYTES, Bits, Config, Kernel, Options};
 use avrprof_sim::part::ATMEGA128;
 use rayon::prelude::*;
 

@@ -2,9 +2,9 @@
 
 use avrprof_check as call;
 use avrprof_check::{Argument, CheckName, Contents};
-use avrprof_firmware::catalogue::{self, Bits, Kernel, Operation, Parameter};
 use avrprof_image::{Image, Symbol};
 use avrprof_isa::ByteAddress;
+use avrprof_kernels::catalogue::{self, Bits, Kernel, Operation, Parameter};
 use avrprof_report::{Body, Check, Report, Severity, Stop};
 use avrprof_run::Unobserved;
 use avrprof_sim::Part;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use avrprof_firmware::catalogue::{self, Bits, Config, Knob, Method, Options, WORD_SIZES};
+use avrprof_kernels::catalogue::{self, Bits, Config, Knob, Method, Options, WORD_SIZES};
 
 const MAC: &str = "extension=mac";
 

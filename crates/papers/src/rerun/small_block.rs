@@ -1,7 +1,7 @@
 //! The multiplications that take and leave their values in registers, and so have no ABI.
 
-use avrprof_firmware::karatsuba::{self, RegisterBlock};
 use avrprof_isa::{ByteAddress, Class, DataAddress, Instruction, Op, Reg, WordAddress};
+use avrprof_kernels::karatsuba::{self, RegisterBlock};
 use avrprof_report::papers::Metric;
 use avrprof_sim::{Config, Executed, Machine, Stop, part};
 use num_bigint::BigUint;

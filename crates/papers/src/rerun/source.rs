@@ -1,7 +1,7 @@
 //! Where each of our figures comes from.
 
-use avrprof_firmware::catalogue::WORD_SIZES;
 use avrprof_isa::{ByteAddress, Class};
+use avrprof_kernels::catalogue::WORD_SIZES;
 use avrprof_report::papers::{Figure, Metric, Role};
 use avrprof_report::{Address, Report};
 

@@ -5,7 +5,7 @@ use std::iter::StepBy;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use avrprof_firmware::catalogue::ANY_BYTES;
+use avrprof_kernels::catalogue::ANY_BYTES;
 use avrprof_papers::{Variant, VariantError, compare, published};
 use avrprof_render::doc::Document;
 use avrprof_report::compare::Comparison;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use avrprof_firmware::catalogue::{self, Bits, Kernel, Knob, METHODS, Options};
+use avrprof_kernels::catalogue::{self, Bits, Kernel, Knob, METHODS, Options};
 use avrprof_papers::{assembly, batch, fastest};
 use avrprof_run::units;
 use clap::Args;

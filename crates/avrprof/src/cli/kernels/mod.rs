@@ -4,7 +4,7 @@ pub mod compare;
 pub mod generate;
 pub mod papers;
 
-use avrprof_firmware::catalogue::{self, METHODS};
+use avrprof_kernels::catalogue::{self, METHODS};
 use avrprof_papers::measure;
 use avrprof_render::Format;
 use avrprof_render::doc::Document;

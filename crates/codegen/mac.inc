@@ -1,0 +1,1 @@
+../../firmware/mac.inc

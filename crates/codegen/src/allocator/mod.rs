@@ -1,0 +1,106 @@
+//! From code over values to instructions.
+//!
+//! [`evict`] decides which values wait in memory and when, [`slots`] where, [`lower`] writes those
+//! loads and stores out, [`assign`] gives each value a register, and [`emit`] spells the result.
+
+mod assign;
+mod emit;
+mod evict;
+mod lifetimes;
+mod lower;
+mod slots;
+
+pub use emit::{Test, fork, operate};
+use lifetimes::Lifetimes;
+
+use crate::builder::{Asm, Cost, Reg, Y};
+use crate::ir::{Code, Kind, Step};
+
+/// r0 to r29. Z stays on the result.
+const REGISTERS: usize = 30;
+
+/// The steps that a conditional branch is sure to span, with a move before every other one.
+const MOST_STEPS_IN_BRANCH: usize = 40;
+
+/// Why code cannot be made to fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Misfit {
+    #[error("{0} values have no place in memory")]
+    Homeless(usize),
+    #[error("X would have to move in the middle of a carry chain")]
+    SeekInChain,
+    #[error("a branch on the T flag might not reach its other side")]
+    LongFork,
+}
+
+/// Code that never has more values at hand than there are registers.
+pub struct Fitted {
+    code: Code,
+    lifetimes: Lifetimes,
+    pub stack_bytes: usize,
+}
+
+pub struct Allocated {
+    pub asm: Asm,
+    /// Its cycles count one side of each fork.
+    pub cost: Cost,
+    /// The registers of the values that the code yields.
+    pub yielded: Vec<Reg>,
+}
+
+/// Adds loads and stores until `code` fits. Values wait in bytes of the result that are not yet
+/// due, and on the stack if that is not enough.
+pub fn fit(mut code: Code) -> Result<Fitted, Misfit> {
+    let mut absences = evict::absences(&code);
+    let mut homes = slots::place(&code, &absences);
+    if homes.is_err() {
+        point_at_stack(&mut code);
+        absences = evict::absences(&code);
+        homes = slots::place(&code, &absences);
+    }
+    let homes = homes?;
+    let code = lower::lower(code, &absences, &homes)?;
+    let on_t = |step: &Step| matches!(step.kind, Kind::Fork { .. }) && step.reads[0].is_none();
+    if forks(&code).any(|steps| on_t(&steps[0]) && steps.len() > MOST_STEPS_IN_BRANCH) {
+        return Err(Misfit::LongFork);
+    }
+    Ok(Fitted { lifetimes: Lifetimes::of(&code), code, stack_bytes: homes.stack_bytes })
+}
+
+/// The steps from each fork to its join.
+fn forks(code: &Code) -> impl Iterator<Item = &[Step]> {
+    code.steps.split(|step| step.kind == Kind::Join).filter_map(|steps| {
+        let start = steps.iter().position(|step| matches!(step.kind, Kind::Fork { .. }))?;
+        Some(&steps[start..])
+    })
+}
+
+/// Gives Y to the stack from its last load of an input to the end.
+fn point_at_stack(code: &mut Code) {
+    if let Some((last, _)) = code.last_load_through_y() {
+        let pointer = [code.value(Some(Y)), code.value(Some(Y.high()))];
+        code.steps.insert(last + 1, Step::new(Kind::PointAtStack, &[], &pointer));
+        code.steps.push(Step::new(Kind::Yield, &pointer, &[]));
+    }
+}
+
+impl Fitted {
+    /// A bound that is quick to find: it holds if every product that has to wait finds a free pair.
+    pub fn least_cost(&self) -> Cost {
+        let steps = self.code.steps.iter();
+        let second_sides = forks(&self.code).flat_map(|steps| &steps[1..]);
+        let words: u32 = steps.clone().chain(second_sides).map(Step::words).sum();
+        let cycles: u32 = steps.map(Step::cycles).sum();
+        let (moves, stack) =
+            (self.lifetimes.least_moves(&self.code), emit::stack_cost(self.stack_bytes));
+        Cost { cycles: cycles + moves + stack.cycles, bytes: 2 * (words + moves) + stack.bytes }
+    }
+
+    pub fn allocate(&self) -> Allocated {
+        let assignment = assign::assign(&self.code, &self.lifetimes);
+        let (asm, yielded) = emit::emit(self, &assignment.decisions);
+        let steps: u32 = self.code.steps.iter().map(Step::cycles).sum();
+        let cycles = steps + assignment.moves + emit::stack_cost(self.stack_bytes).cycles;
+        Allocated { cost: Cost { cycles, ..asm.cost() }, asm, yielded }
+    }
+}

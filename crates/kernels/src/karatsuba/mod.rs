@@ -1,0 +1,121 @@
+//! Karatsuba multiplication and squaring for operands of one length, and the blocks under them.
+//!
+//! Up to 256 bits a kernel is unrolled: `level`, `block` and `square` write it over unlimited values,
+//! following a `plan` that the [`search`] found, and `registers` fits it to the machine. A longer
+//! kernel is a level that is `calling` shorter ones.
+
+mod block;
+mod calling;
+mod chain;
+mod level;
+mod plan;
+pub mod search;
+mod small;
+mod square;
+
+use std::sync::OnceLock;
+
+use avrprof_codegen::allocator::{self, Fitted, Misfit};
+use avrprof_codegen::ir::{Input, Trace};
+use plan::{Entry, Plan};
+pub use small::{RegisterBlock, small_block, small_product_scanning};
+
+use crate::catalogue::Config;
+use avrprof_codegen::builder::{Asm, X, Y, Z, argument};
+
+/// The longest operands. In `calling`, a displacement has to span a half.
+pub const MOST_BYTES: usize = 128;
+/// The longest operands that are unrolled. Their product is all that a displacement from Z reaches.
+const MOST_UNROLLED_BYTES: usize = 32;
+
+const LEGEND: &str = "\
+L and H are the products of the low and of the high halves, and M that of the halves'
+differences. HM is the M of H, and so on. Until a byte of the result is due, its place
+may hold another value.";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    BranchFree,
+    /// Branches on its operands, to sides that take the same time.
+    Branched,
+    Square,
+}
+
+impl Variant {
+    pub const ALL: [Self; 3] = [Self::BranchFree, Self::Branched, Self::Square];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|variant| variant.name() == name)
+    }
+
+    /// The name of its method.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::BranchFree => "karatsuba",
+            Self::Branched => "karatsuba-branched",
+            Self::Square => "square",
+        }
+    }
+}
+
+pub fn branch_free(config: &Config) -> Asm {
+    function(Variant::BranchFree, config)
+}
+
+pub fn branched(config: &Config) -> Asm {
+    function(Variant::Branched, config)
+}
+
+pub fn square(config: &Config) -> Asm {
+    function(Variant::Square, config)
+}
+
+fn function(variant: Variant, config: &Config) -> Asm {
+    framed(variant, body(variant, config.bytes()))
+}
+
+fn framed(variant: Variant, mut asm: Asm) -> Asm {
+    match variant {
+        Variant::Square => asm.frame(&[(Z, argument(0)), (Y, argument(1))]),
+        _ => asm.frame(&[(Z, argument(0)), (X, argument(1)), (Y, argument(2))]),
+    }
+    asm
+}
+
+/// Calls a kernel as a subroutine of `asm`'s file, and adds it to the file if it is new there.
+///
+/// The subroutine multiplies the operands at X and Y, or squares the one at Y, into the buffer at Z,
+/// which must not overlap them. It keeps Z and no other register, not even the zero in r1.
+/// `bytes` is any even number from 6 to [`MOST_BYTES`], or any number from 16 up to that.
+pub(crate) fn call(asm: &mut Asm, variant: Variant, bytes: usize) {
+    let name = format!("{}_{}", variant.name().replace('-', "_"), 8 * bytes);
+    asm.subroutine(&name, || body(variant, bytes));
+    asm.call(&name);
+}
+
+fn body(variant: Variant, bytes: usize) -> Asm {
+    if bytes > MOST_UNROLLED_BYTES {
+        return calling::body(variant, bytes);
+    }
+    // Every longer kernel is built on one or two of these, so each is allocated once.
+    static BUILT: [[OnceLock<Asm>; MOST_UNROLLED_BYTES + 1]; Variant::ALL.len()] =
+        [const { [const { OnceLock::new() }; _] }; _];
+    let build = || {
+        let entry = Entry::find(variant, bytes);
+        let plan = entry.unwrap_or_else(|| panic!("no plan for {bytes} bytes")).plan;
+        unrolled(variant, bytes, &plan).expect("the table's plans fit").allocate().asm
+    };
+    BUILT[variant as usize][bytes].get_or_init(build).clone()
+}
+
+fn unrolled(variant: Variant, bytes: usize, plan: &Plan) -> Result<Fitted, Misfit> {
+    let mut trace = Trace::new();
+    if plan.parts.is_some() {
+        trace.comment(LEGEND.to_owned());
+    }
+    let inputs: &[_] = if variant == Variant::Square { &[Input::Y] } else { &[Input::X, Input::Y] };
+    let operands: Vec<_> = inputs.iter().map(|&input| trace.input(input, bytes)).collect();
+    let operands: Vec<_> = operands.iter().map(Vec::as_slice).collect();
+    let product = level::product(&mut trace, plan, "", &operands, &[]);
+    allocator::fit(trace.store(&product))
+}
