@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use avrprof_image::Image;
 use avrprof_isa::{ByteAddress, Op, WordAddress};
-use avrprof_report::{Body, Report, ReportKind, Stop, Warning};
+use avrprof_report::{Body, Report, ReportKind, Stop, Warning, WarningKind};
 use avrprof_run::{Limits, Observer};
 use avrprof_sim::semantics::Cell;
 use avrprof_sim::{Machine, State};
@@ -68,8 +68,8 @@ pub fn run(request: &Request, machine: &mut Machine, monitor: &dyn Monitor) -> R
 /// The report of start-up code that did not reach `main`.
 pub fn report(request: &Request, machine: &mut Machine, stop: Stop) -> Report {
     let mut report = request.target.report(machine, stop);
-    let message = "the function was never called: these are the start-up code's figures".into();
-    report.warnings.push(Warning { message, place: None });
+    let message = "the function was never called: these are the start-up code's figures";
+    report.warnings.push(Warning::new(WarningKind::NotChecked, message));
     Report {
         kind: Some(ReportKind::Call),
         body: Some(Body::default()),

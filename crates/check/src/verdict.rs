@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use avrprof_report::{Check, FailingCase, Report, Severity, SpreadBin, Stop, Warning};
+use avrprof_report::{Check, FailingCase, Report, Severity, SpreadBin, Stop, Warning, WarningKind};
 use avrprof_sim::Machine;
 
 use crate::bench::{Bench, Failing, Outcome};
@@ -151,8 +151,8 @@ impl<'a> Inquiry<'a> {
         };
         let is_too_long = !self.plan.options.figures_only && !self.inspects(chosen);
         if is_too_long && report.stop == Stop::Returned {
-            let message = "the call is too long for its accesses to be counted by buffer".into();
-            report.warnings.push(Warning { message, place: None });
+            let message = "the call is too long for its accesses to be counted by buffer";
+            report.warnings.push(Warning::new(WarningKind::Truncated, message));
         }
         (run, report)
     }

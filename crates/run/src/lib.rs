@@ -14,6 +14,7 @@ pub mod frame;
 pub mod input;
 mod mmcu;
 mod part;
+mod place;
 mod profile;
 pub mod reach;
 mod run;
@@ -23,6 +24,6 @@ mod target;
 pub mod units;
 
 pub use error::Error;
-pub use profile::place;
+pub use place::place;
 pub use run::{Limits, Observer, Run, Unobserved};
 pub use target::{Engine, MachineOptions, Target};

@@ -3,7 +3,6 @@
 use std::io::Write;
 
 use avrprof_render::{Format, profile};
-use avrprof_report::Report;
 use clap::Args;
 
 use super::shared::{Console, Error, Firmware, Output, Status, output, warn};
@@ -44,16 +43,9 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
         destination.tell_of_trouble(&report);
     } else if !console.was_closed() {
         if destination.format == Format::Text {
-            warn_of(&report);
+            report.warnings.iter().for_each(warn);
         }
         _ = anstream::stderr().write_all(result.as_bytes());
     }
     Ok(Status::of(&report))
-}
-
-fn warn_of(report: &Report) {
-    for warning in &report.warnings {
-        let place = warning.place.as_ref().map(|place| format!(" (at {place})"));
-        warn(format!("{}{}", warning.message, place.unwrap_or_default()));
-    }
 }

@@ -10,6 +10,7 @@ mod compact;
 mod mix;
 mod stop;
 mod tree;
+mod warning;
 
 use std::collections::BTreeMap;
 
@@ -21,6 +22,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use stop::*;
 pub use tree::*;
+pub use warning::*;
 
 use crate::{FORMAT, ReportKind};
 

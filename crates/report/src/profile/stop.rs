@@ -1,4 +1,4 @@
-//! How a run ended, and what went wrong on the way.
+//! How a run ended, and where.
 
 use std::fmt;
 
@@ -54,14 +54,4 @@ impl fmt::Display for Place {
             offset => write!(f, "{}+{offset:#x}", self.function),
         }
     }
-}
-
-/// Something that the reader of a report should know, and that changes no exit status.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Warning {
-    /// What happened.
-    pub message: String,
-    /// Where it first happened.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub place: Option<Place>,
 }

@@ -3,16 +3,16 @@
 mod calls;
 mod code;
 mod loops;
+mod warnings;
 
 use std::cmp::Reverse;
 
-use avrprof_image::{Functions, Image};
 use avrprof_isa::ByteAddress;
 use avrprof_report::wording::counted;
-use avrprof_report::{Function, Name, Place, Region, Report, Stop, Warning};
+use avrprof_report::{Function, Name, Region, Report, Stop, Warning, WarningKind};
 use avrprof_sim::Machine;
 
-use crate::Target;
+use crate::{Target, place};
 
 /// The innermost calls that a backtrace keeps.
 const BACKTRACE_LENGTH: usize = 32;
@@ -35,7 +35,7 @@ impl Target {
             program: image.name().to_owned(),
             frequency: self.frequency(),
             notes: self.notes(),
-            warnings: warnings(image, machine, self.doubt.clone()),
+            warnings: warnings::of_run(self, machine),
             regions: machine.regions().iter().map(region).collect(),
             backtrace: calls.iter().take(BACKTRACE_LENGTH).map(|&at| place(table, at)).collect(),
             stop,
@@ -62,45 +62,14 @@ impl Target {
         calls::count(&mut report, table, &names, &machine.program, &profile);
         report.functions.retain(|function| function.calls > 0 || function.self_cycles > 0);
         report.functions.sort_by_key(|function| (Reverse(function.self_cycles), function.address));
-        report.warnings.extend(unhandled_interrupt(&report.functions));
+        report.warnings.extend(warnings::unhandled_interrupt(&report.functions));
         if let Some(outer @ 1..) = calls.len().checked_sub(BACKTRACE_LENGTH) {
             let outer = counted(outer as u64, "outer call");
             let message = format!("the backtrace leaves out {outer}");
-            report.warnings.push(Warning { message, place: None });
+            report.warnings.push(Warning::new(WarningKind::Truncated, message));
         }
         report
     }
-}
-
-/// `address` as a function and an offset. Past the end of the image it stands for itself.
-pub fn place(table: &Functions, address: ByteAddress) -> Place {
-    let (function, offset) = match table.at(address) {
-        Some(function) => (function.name.clone(), address.0 - function.start.0),
-        None => (address.to_string(), 0),
-    };
-    Place { address: address.0, function, offset }
-}
-
-fn warnings(image: &Image, machine: &Machine, doubt: Option<String>) -> Vec<Warning> {
-    let differ = "the symbols are those of other code, so the names of functions may be wrong";
-    let open = machine.regions().iter().filter(|region| region.open > 0);
-    let open = open.map(|region| format!("the run ended inside region `{}`", region.name));
-    let unplaced =
-        image.symbols_differ().then(|| differ.into()).into_iter().chain(doubt).chain(open);
-    let placed = machine.warnings().iter().map(|warning| Warning {
-        message: warning.kind.to_string(),
-        place: Some(place(image.functions(), warning.address.byte())),
-    });
-    placed.chain(unplaced.map(|message| Warning { message, place: None })).collect()
-}
-
-/// avr-libc sends such an interrupt to the reset vector, unless the firmware has a catch-all.
-fn unhandled_interrupt(ran: &[Function]) -> Option<Warning> {
-    let has_run = |name: &str| ran.iter().any(|function| function.name == name);
-    (has_run("__bad_interrupt") && !has_run("__vector_default")).then(|| Warning {
-        message: "an interrupt that has no handler restarted the program".into(),
-        place: None,
-    })
 }
 
 fn region(region: &avrprof_sim::Region) -> Region {
