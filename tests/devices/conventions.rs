@@ -50,21 +50,81 @@ fn what_is_not_modelled_gives_one_warning_with_its_place() {
 }
 
 #[test]
-fn polling_it_for_ever_is_a_fault() {
-    let ticking = "put TCCR0B, 1 $ put TIMSK0, 1 $ sei";
-    let count = "handler TIMER0_OVF_vect $ push r20 $ in r0, IO(SREG) $ lds r20, 0x200 $ inc r20
-        sts 0x200, r20 $ out IO(SREG), r0 $ pop r20 $ reti
-        handler ready $ lds r24, TWCR $ andi r24, _BV(TWINT) $ ret";
-    let run = |lines: &str| Program::with_handlers("atmega328p", lines, count).run(&[]);
-    let spi = "1: in r24, IO(SPSR) $ sbrs r24, SPIF $ rjmp 1b";
-    run(spi).expect(125).says("polls SPI for ever").says("main");
-    run(&format!("{ticking} $ {spi}")).expect(125).says("polls SPI for ever");
-    run("1: rcall ready $ breq 1b").expect(125).says("polls TWI for ever");
+fn avrtest_counts_cycles_and_instructions_for_the_firmware() {
+    let counters = |command: u8| format!("ldi r24, {command} $ {}", avrtest(4));
+    let show = "show r22 $ show r23 $ show r24 $ show r25";
+    // 50,000 iterations of two instructions and four cycles, of which the last is one shorter.
+    let work = "ldi r26, lo8(50000) $ ldi r27, hi8(50000) $ 1: sbiw r26, 1 $ brne 1b";
+    let lines = [(8, 0), (16, 1), (24, 0), (24, 1)].map(|(reset, read)| {
+        format!("{} $ {work} $ {} $ {show}\n", counters(reset), counters(read))
+    });
+    let expected = [200_002u32, 100_003, 200_002, 100_003].map(u32::to_le_bytes).concat();
+    let program = Program::new("atmega128", &lines.concat());
+    for engine in ["interpreter", "jit"] {
+        assert_eq!(program.shown_with(&["--engine", engine]), expected, "{engine}");
+    }
+    Program::new("atmega128", &counters(2)).run(&[]).says("call 4 with r24 = 2 is not supported");
+}
 
-    // Loops that give up, by a count in memory or by the clock, are left to do so.
-    run("1: in r0, IO(SPSR) $ lds r24, 0x200 $ lds r25, 0x201 $ adiw r24, 1
-        sts 0x200, r24 $ sts 0x201, r25 $ breq 2f $ clr r24 $ clr r25 $ rjmp 1b $ 2:")
-    .expect(0);
-    run("put TCCR0B, 5 $ put TIMSK0, 1 $ sei $ 1: in r2, IO(SPSR) $ lds r24, 0x200 $ sbrs r24, 1 $ rjmp 1b")
-        .expect(0);
+#[test]
+fn avrtests_start_up_code_gets_no_arguments_and_may_run_once() {
+    let [once, arguments] = [25, 27].map(avrtest);
+    let start = format!("{once} $ ser r22 $ ser r23 $ movw r24, r22 $ {arguments}");
+    let program = Program::new("atmega128", &format!("{start} $ or r24, r22 $ or r25, r23 $ ret"));
+    assert!(!program.run(&[]).expect(0).stderr.contains("warning"));
+    Program::new("atmega128", &format!("{start} $ jmp 0"))
+        .run(&[])
+        .expect(125)
+        .says("started again");
+}
+
+#[test]
+fn simavrs_command_loops_the_usart_back() {
+    let lines =
+        "put GPIOR1, 3 $ put UCSR0B, _BV(RXEN0) | _BV(TXEN0) $ put UDR0, 'a' $ put UDR0, 'b'
+        spend 154 $ see UCSR0A $ see UCSR0A $ see UDR0
+        1: lds r24, UCSR0A $ sbrs r24, RXC0 $ rjmp 1b $ see UDR0 $ rjmp 1b";
+    let section = ".section .mmcu $ .byte 10, 2 $ .word GPIOR1";
+    let outcome = Program::with_handlers("atmega328p", lines, section).feed(&[], b"unheard");
+    // The first byte comes back as its frame ends, after 160 cycles.
+    assert_eq!(outcome.expect(0).says("a USART that is idle").stdout, "ab\0\u{fffd}ab");
+}
+
+#[test]
+fn an_undefined_result_and_a_break_each_warn_once() {
+    let run = |word: &str| {
+        let lines = format!(
+            "ldi r16, 3 $ 1: ldi r26, 0 $ ldi r27, 1 $ movw r28, r26 $ movw r30, r26
+             adiw r28, 1 $ {word} $ dec r16 $ brne 1b $ rjmp 2f $ .word 0x91ad $ 2:"
+        );
+        Program::new("atmega128", &lines).run(&["--engine", "jit"]).expect(0).stderr
+    };
+    for (word, text) in [
+        (0x91ad, "`ld r26, X+` undefined (at main+0xc)"),
+        (0x91da, "`ld r29, -Y` undefined"),
+        (0x93f1, "`st Z+, r31` undefined"),
+        (0x91e5, "`lpm r30, Z+` undefined"),
+        (0x91f7, "`elpm r31, Z+` undefined"),
+        (0x9598, "BREAK does nothing"),
+    ] {
+        let stderr = run(&format!(".word {word}"));
+        assert!(stderr.contains(text) && stderr.matches("warning").count() == 1, "{stderr}");
+    }
+    assert!(!run("ld r26, X $ ldd r28, Y+1 $ ld r26, Z+ $ lpm r30, Z").contains("warning"));
+}
+
+#[test]
+fn only_the_librarys_abort_is_a_fault_at_its_entry() {
+    let run = |abort: &str, options: &[&str]| {
+        let abort = format!(".type abort, @function $ abort: {abort} $ .size abort, . - abort");
+        let others = format!("{abort} $ handler hang $ rjmp hang");
+        Program::with_handlers("atmega328p", "rcall abort $ clr r25 $ ret", &others).run(options)
+    };
+    run("ldi r24, 7 $ ret", &[]).expect(7);
+    run("ldi r24, 7 $ clr r25 $ jmp exit", &[]).expect(7);
+    for halt in ["1: rjmp 1b", "sleep", "rcall hang"] {
+        let outcome = run(&format!("put UDR0, '!' $ {halt}"), &[]);
+        outcome.expect(125).prints("!").says("abort() was called").says("main");
+    }
+    run("sei $ 1: rjmp 1b", &["--stop-after", "1000"]).expect(125);
 }

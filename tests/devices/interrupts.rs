@@ -99,11 +99,6 @@ fn sleep_is_skipped_and_shown_apart() {
 }
 
 #[test]
-fn sleep_does_nothing_unless_it_is_enabled() {
-    assert_eq!(Program::new("atmega328p", "sei $ sleep $ show r1").shown(), [0]);
-}
-
-#[test]
 fn skipping_a_jump_to_itself_gives_the_counts_of_stepping() {
     for wait in ["1: rjmp 1b", "1: jmp 1b", "clt $ 1: brtc 1b"] {
         let lines = format!(

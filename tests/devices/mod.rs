@@ -9,8 +9,11 @@ mod firmware;
 mod interrupts;
 mod memories;
 mod parts;
+mod polling;
 mod regions;
 mod serial;
+mod sleep;
+mod stack;
 mod timers;
 mod watchdog;
 

@@ -210,3 +210,16 @@ fn a_watch_crystal_wakes_the_chip_from_power_save_each_second() {
     // Timer1 stood still meanwhile, and so never overflowed.
     assert_eq!(program.shown()[0] & 1, 0);
 }
+
+#[test]
+fn a_compare_value_is_cut_to_the_width_of_a_fixed_top() {
+    for (mode, high) in [(0, 0xff), (1, 0), (2, 1), (3, 3), (5, 0), (6, 1), (7, 3), (14, 0xff)] {
+        let lines = format!(
+            "put TCCR1A, {} $ put TCCR1B, {} $ put OCR1BH, 0xff $ put OCR1BL, 7
+             see OCR1BL $ see OCR1BH $ sts TCCR1A, r1 $ sts TCCR1B, r1 $ see OCR1BH",
+            mode & 3,
+            mode >> 2 << 3
+        );
+        assert_eq!(Program::new("atmega2560", &lines).shown(), [7, high, high], "mode {mode}");
+    }
+}

@@ -6,6 +6,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use avrprof_parts::Part;
+
 use crate::elf::family;
 use crate::{Cause, Image, LoadError, part_of_family, temporary};
 
@@ -129,10 +131,16 @@ impl Build<'_> {
 
     fn options(&self, files: &[&Path]) -> Vec<OsString> {
         let mut options = vec!["-Os".to_owned(), "-gdwarf-2".to_owned()];
-        if !self.flags.iter().any(|flag| flag.starts_with("-mmcu=")) {
-            let family = || files.iter().find_map(|path| family_of_object(&self.locate(path)));
-            let part = self.mcu.unwrap_or_else(|| part_of_family(family()));
+        let named = self.flags.iter().rev().find_map(|flag| flag.strip_prefix("-mmcu="));
+        let family = || files.iter().find_map(|path| family_of_object(&self.locate(path)));
+        let part = self.mcu.or(named).unwrap_or_else(|| part_of_family(family()));
+        if named.is_none() {
             options.push(format!("-mmcu={}", part.to_lowercase()));
+        }
+        // The start-up code would put the stack at the end of the real part's RAM.
+        if let (Some(part), Some(bytes)) = (Part::named(part), self.ram_bytes) {
+            let last = u32::from(part.ram_start.0 - 1).saturating_add(bytes);
+            options.push(format!("-Wl,--defsym=__stack={last:#x}"));
         }
         for (region, bytes) in [("TEXT", self.flash_bytes), ("DATA", self.ram_bytes)] {
             options.extend(bytes.map(|n| format!("-Wl,--defsym=__{region}_REGION_LENGTH__={n}")));

@@ -48,11 +48,17 @@ pub(crate) fn read(file: &[u8]) -> Result<(Memories, Description), Cause> {
         let code = sections.iter().filter(|section| executable(section.sh_flags(Le)));
         code.map(|section| within(FLASH, section.sh_addr(Le), section.sh_size(Le))).collect()
     };
-    let static_data = loads().map(|segment| within(RAM, segment.p_vaddr(Le), segment.p_memsz(Le)));
+    // Where `.data` is empty, avr-strip gives the segment of `.bss` a size of megabytes.
+    let static_data = if loads().any(|it| it.p_vaddr(Le) >= RAM.start && it.p_memsz(Le) > 1 << 16) {
+        let data = sections.iter().filter(|it| it.sh_flags(Le).contains(elf::SHF_ALLOC));
+        data.map(|section| within(RAM, section.sh_addr(Le), section.sh_size(Le))).collect()
+    } else {
+        loads().map(|segment| within(RAM, segment.p_vaddr(Le), segment.p_memsz(Le))).collect()
+    };
     let description = Description {
         symbols: symbols(&sections, file)?,
         code: merge(code, 0),
-        static_data: merge(static_data.collect(), DATA_ALIGNMENT),
+        static_data: merge(static_data, DATA_ALIGNMENT),
         flags: Some(header.e_flags(Le).0),
     };
     Ok((Memories::load(chunks)?, description))

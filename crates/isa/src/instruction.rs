@@ -86,6 +86,17 @@ impl Instruction {
         })
     }
 
+    /// Whether the manual leaves the result undefined, because the register that is loaded or
+    /// stored is half of the pointer that the instruction steps, as in `LD r26, X+`.
+    pub fn has_undefined_result(&self) -> bool {
+        let Some((pointer, Addressing::PostIncrement | Addressing::PreDecrement)) = self.pointer()
+        else {
+            return false;
+        };
+        // The field that the operation does not use holds r0, which is in no pointer.
+        [self.d, self.r].iter().any(|register| register.high() == pointer.high())
+    }
+
     /// The flag that a branch tests, or that `BSET` or `BCLR` changes.
     pub const fn flag(&self) -> Flag {
         Flag::ALL[(self.bit & 7) as usize]

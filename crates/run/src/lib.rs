@@ -20,6 +20,7 @@ pub mod reach;
 mod run;
 pub mod saved;
 pub mod source_lines;
+mod start_up;
 mod target;
 pub mod units;
 

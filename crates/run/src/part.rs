@@ -1,11 +1,10 @@
 //! Chooses the part to simulate.
 
 use avrprof_image::{Image, PartSizes, part_of_family};
-use avrprof_isa::{DataAddress, Op, decode};
 use avrprof_sim::Part;
 use avrprof_sim::part::{ATMEGA128, ATMEGA328P, ATMEGA1284P, ATMEGA2560, PARTS};
 
-use crate::Error;
+use crate::{Error, start_up};
 
 /// With no more flash than this, a part's vectors are one word apart rather than two.
 const SMALL_FLASH_BYTES: u32 = 8 << 10;
@@ -61,14 +60,7 @@ pub(crate) fn doubt(
 
 /// A HEX file names no part, but avr-libc's start-up code sets SP to the end of that part's RAM.
 fn doubt_of_hex(image: &Image, chosen: &Part) -> Option<String> {
-    let words = image.family().is_none().then(|| image.flash().as_chunks().0.iter())?;
-    let code: Vec<_> = words.map(|&word| decode(u16::from_le_bytes(word), 0)).collect();
-    let sp = code.array_windows().find_map(|window| {
-        let [Some(low), Some(high), Some(out)] = window else { return None };
-        let writes_sp = out.op == Op::Out && DataAddress::of_port(out.k as u8) == DataAddress::SPH;
-        let loads = low.op == Op::Ldi && high.op == Op::Ldi && high.d == out.r;
-        (writes_sp && loads).then_some((high.k << 8 | low.k) as u32)
-    })?;
+    let sp = u32::from(start_up::initial_sp(image).filter(|_| image.family().is_none())?.0);
     let likely =
         PARTS.iter().find(|part| u32::from(part.ram_start.0) + part.ram_bytes == sp + 1)?;
     (likely.name != chosen.name).then(|| {

@@ -62,7 +62,9 @@ impl Target {
     ) -> Stop {
         let stop = self.start(machine, limits).resume(machine, observer, advance);
         let stop_at = limits.stop_at.map(ByteAddress::word);
-        if let Some(address) = stop_at.filter(|_| stop_at != self.exit && stop_at != self.abort) {
+        if let Some(address) =
+            stop_at.filter(|at| Some(*at) != self.exit && !self.aborts.breakpoints.contains(at))
+        {
             machine.set_breakpoint(address, false);
         }
         stop
@@ -135,6 +137,9 @@ impl Run<'_> {
 
     /// Decides whether the machine's stop is the end of the run.
     fn judge(&mut self, machine: &mut Machine, stop: sim::Stop) -> ControlFlow<Stop> {
+        if stop != sim::Stop::Breakpoint && self.exit_code.is_none() {
+            self.check_abort(machine, stop)?;
+        }
         let reached =
             |limit: Option<u64>| limit.is_some_and(|n| machine.cycles - self.started >= n);
         let exit = self.exit_code.map(|code| Stop::Exit { code });
@@ -146,8 +151,8 @@ impl Run<'_> {
             | sim::Stop::Output
             | sim::Stop::AwaitingInput
             | sim::Stop::Watched { .. } => return ControlFlow::Continue(()),
-            // Spinning with interrupts off is also how firmware has the watchdog reset it.
-            sim::Stop::Halt if exit.is_none() && machine.await_reset() => {
+            // Halting with interrupts off is also how firmware has the watchdog reset it.
+            sim::Stop::Halt | sim::Stop::Sleep if exit.is_none() && machine.await_reset() => {
                 return ControlFlow::Continue(());
             }
             sim::Stop::Exit(code) => Stop::Exit { code: code.into() },
@@ -168,16 +173,19 @@ impl Run<'_> {
         if here == self.limits.stop_at.map(ByteAddress::word) {
             return ControlFlow::Break(Stop::Requested);
         }
-        if here == self.target.abort {
-            let caller = machine.calls.stack().backtrace().next().unwrap_or(machine.pc);
-            let message = sim::FaultKind::Abort.to_string();
-            return ControlFlow::Break(Stop::Fault { message, address: caller.byte().0 });
-        }
+        self.check_abort(machine, sim::Stop::Breakpoint)?;
         if here == self.target.exit {
             let argument = [machine.state.registers[24], machine.state.registers[25]];
             self.exit_code = Some(i16::from_le_bytes(argument).into());
         }
         ControlFlow::Continue(())
+    }
+
+    fn check_abort(&self, machine: &mut Machine, stop: sim::Stop) -> ControlFlow<Stop> {
+        self.target.aborts.caller(machine, stop).map_or(ControlFlow::Continue(()), |caller| {
+            let message = sim::FaultKind::Abort.to_string();
+            ControlFlow::Break(Stop::Fault { message, address: caller.byte().0 })
+        })
     }
 
     fn listen(&mut self, output: &[u8]) -> ControlFlow<Stop> {

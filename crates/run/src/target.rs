@@ -7,7 +7,7 @@ use avrprof_isa::{DataAddress, WordAddress};
 use avrprof_sim::{Config, ConfigError, Machine};
 
 use crate::mmcu::Mmcu;
-use crate::{Error, exit, part};
+use crate::{Error, exit, part, start_up};
 
 /// What the user may say about the machine. `None` leaves it to the file and the part.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -51,7 +51,7 @@ pub struct Target {
     /// Why the part may be the wrong one.
     pub(crate) doubt: Option<String>,
     pub(crate) exit: Option<WordAddress>,
-    pub(crate) abort: Option<WordAddress>,
+    pub(crate) aborts: exit::Aborts,
 }
 
 impl Target {
@@ -80,10 +80,11 @@ impl Target {
             Some(doubt) => error.help(doubt),
             None => error,
         })?;
+        start_up::check_stack(&image, &config)?;
         Ok(Self {
             doubt,
             exit: exit::find_exit(&image),
-            abort: exit::find_abort(&image),
+            aborts: exit::Aborts::find(&image),
             engine: options.engine,
             image,
             config,
@@ -111,7 +112,7 @@ impl Target {
         if let Some(mode) = self.engine.jit_mode() {
             machine.accelerate(Box::new(avrprof_jit::Jit::new(mode)));
         }
-        for address in [self.exit, self.abort].into_iter().flatten() {
+        for &address in self.exit.iter().chain(&self.aborts.breakpoints) {
             machine.set_breakpoint(address, true);
         }
         machine

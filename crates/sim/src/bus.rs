@@ -134,7 +134,7 @@ impl Machine {
             Signal::Sleep => self.fall_asleep(),
             Signal::RestartWatchdog => self.restart_watchdog(),
             Signal::WriteFlash => self.warn(WarningKind::Unmodelled(SPM)),
-            Signal::Break => {}
+            Signal::Break => self.warn(WarningKind::Break),
         }
     }
 }

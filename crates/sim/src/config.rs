@@ -84,6 +84,11 @@ impl Config {
         start..=DataAddress(start.0 + (self.ram_bytes - 1) as u16)
     }
 
+    /// SP after a reset. A part that starts it at the end of RAM does so with any size of RAM.
+    pub fn reset_sp(&self) -> u16 {
+        if self.part.reset_sp == 0 { 0 } else { self.ram().end().0 }
+    }
+
     /// The bits of a byte address that the flash decodes.
     pub fn flash_mask(&self) -> u32 {
         self.flash_bytes.next_power_of_two() - 1

@@ -10,6 +10,8 @@ use crate::{FaultKind, Machine, Stop, WarningKind};
 const FIRST_MARKER: u16 = 0xfff8;
 const AVRTEST_WORD: u16 = 0xffff;
 const ARGUMENT: Reg = Reg::new(24);
+/// The registers of a 32-bit result, or of two 16-bit ones.
+const RESULT: std::ops::Range<usize> = 22..26;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Request {
@@ -24,6 +26,12 @@ pub(crate) enum Request {
     Read,
     Exit(Reg),
     Abort,
+    /// Reads or resets the count of cycles or of instructions.
+    Counters,
+    /// Start-up code aborts with this if the program starts a second time.
+    AbortIfRepeated,
+    /// Start-up code asks for `argc` and `argv`.
+    Arguments,
     Unknown(u8),
 }
 
@@ -48,7 +56,10 @@ impl Request {
 
     fn of_avrtest(number: u8) -> Self {
         match number {
+            4 => Self::Counters,
             24 => Self::PrintError(ARGUMENT),
+            25 => Self::AbortIfRepeated,
+            27 => Self::Arguments,
             28 => Self::Read,
             29 => Self::Print(ARGUMENT),
             30 => Self::Exit(ARGUMENT),
@@ -118,9 +129,37 @@ impl Machine {
                 self.fault(FaultKind::Abort);
                 return None;
             }
+            Request::Counters => self.use_counters(registers[ARGUMENT.index()]),
+            Request::AbortIfRepeated => {
+                if std::mem::replace(&mut self.host.has_started, true) {
+                    self.fault(FaultKind::StartedAgain);
+                    return None;
+                }
+            }
+            Request::Arguments => self.state.registers[RESULT].fill(0),
             Request::Unknown(number) => self.warn(WarningKind::UnknownCall(number)),
         }
         Some(next)
+    }
+
+    /// Command 0 reads the cycles and 1 the instructions. Bits 3 and 4 reset them.
+    fn use_counters(&mut self, command: u8) {
+        for (index, origin) in self.host.counter_origins.into_iter().enumerate() {
+            let (reads, resets) = (usize::from(command) == index, command & 8 << index != 0);
+            if !reads && !resets {
+                continue;
+            }
+            let count = if index == 0 { self.cycles } else { self.instructions() };
+            if resets {
+                self.host.counter_origins[index] = count;
+            } else {
+                let since = count.wrapping_sub(origin) as u32;
+                self.state.registers[RESULT].copy_from_slice(&since.to_le_bytes());
+            }
+        }
+        if (2..8).contains(&command) {
+            self.warn(WarningKind::UnknownCounter(command));
+        }
     }
 
     /// A write to simavr's console, whose lines end with CR, LF or both.
@@ -137,6 +176,7 @@ impl Machine {
     /// A write to simavr's command register.
     pub(crate) fn obey_command(&mut self, command: u8) {
         match command {
+            3 => self.loop_usart_back(),
             4 => self.stop(Stop::Exit(0)),
             5 => self.stop(Stop::Exit(1)),
             _ => {}

@@ -1,6 +1,6 @@
 //! What passes between the firmware and whoever runs it: output, input and warnings.
 
-use avrprof_isa::WordAddress;
+use avrprof_isa::{Instruction, WordAddress};
 
 use crate::{Machine, Stop};
 
@@ -47,8 +47,16 @@ pub enum WarningKind {
     NoHandler(u8),
     #[error("the firmware waits for ever for {0}")]
     WaitsForEver(&'static str),
+    #[error("SLEEP does nothing here, as the sleep enable bit is clear; simavr would sleep")]
+    SleepNotEnabled,
+    #[error("the instruction set manual leaves the result of `{0}` undefined")]
+    UndefinedResult(Instruction),
+    #[error("BREAK does nothing here, as on a chip with no debugger attached")]
+    Break,
     #[error("avrtest's call {0} is not supported, and does nothing")]
     UnknownCall(u8),
+    #[error("avrtest's call 4 with r24 = {0} is not supported, and does nothing")]
+    UnknownCounter(u8),
     #[error("region `{0}` ends without having begun")]
     RegionNotOpen(String),
     #[error("there are too many regions; only the first {0} are measured")]
@@ -85,6 +93,10 @@ pub(crate) struct Host {
     /// The line end that the console was last given, if it may be the first of a pair.
     pub console_line_end: Option<u8>,
     pub warnings: Vec<Warning>,
+    /// The cycles and the instructions at which the firmware last reset avrtest's counters.
+    pub counter_origins: [u64; 2],
+    /// Whether avrtest's start-up code has made the call that it may make only once.
+    pub has_started: bool,
     /// Whether an endless wait lasts until the cycle limit.
     pub runs_out_clock: bool,
     output: Vec<u8>,
@@ -123,8 +135,12 @@ impl Machine {
     }
 
     pub(crate) fn warn(&mut self, kind: WarningKind) {
+        self.warn_at(self.pc, kind);
+    }
+
+    pub(crate) fn warn_at(&mut self, address: WordAddress, kind: WarningKind) {
         if self.host.warnings.iter().all(|warning| warning.kind != kind) {
-            self.host.warnings.push(Warning { address: self.pc, kind });
+            self.host.warnings.push(Warning { address, kind });
         }
     }
 

@@ -4,7 +4,7 @@ use avrprof_isa::{Flag, Flow, WordAddress};
 
 use crate::calls::{Transfer, TransferKind};
 use crate::part::io::Bit;
-use crate::peripherals::NEVER;
+use crate::peripherals::{NEVER, SleepMode};
 use crate::program::{Marks, Slot};
 use crate::semantics::Cell;
 use crate::{FaultKind, Machine, Step, Stop, WarningKind};
@@ -13,33 +13,26 @@ const VECTOR_WORDS: u32 = 2;
 /// How long the clock takes to come back from standby, and on the factory's fuses from any mode.
 pub(crate) const SHORTEST_START_UP: u32 = 6;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sleep {
-    Idle,
-    /// The I/O clock stands, and waking takes this many cycles more.
-    Deep {
-        start_up: u32,
-    },
-}
-
 #[derive(Default)]
 pub(crate) struct Processor {
-    pub sleep: Option<Sleep>,
+    pub sleep: Option<SleepMode>,
     /// The cycle at which an instruction that wrote I ended. Another runs before any interrupt.
     pub held_at: Option<u64>,
     /// It is pushing the return address of an interrupt.
     pub entering: bool,
     /// The end of the last call or return that external RAM has delayed.
     pub delayed_at: u64,
-    /// A jump to itself does not end the run, as the watchdog is about to.
+    /// It has stopped with interrupts off, where a chip would wait for the watchdog's reset.
+    reset_is_coming: bool,
+    /// That wait does not end the run.
     awaits_reset: bool,
 }
 
 impl Machine {
-    /// After [`Stop::Halt`], lets the run go on until the watchdog's reset. Returns whether one
-    /// is coming.
+    /// After [`Stop::Halt`] or [`Stop::Sleep`], lets the run go on until the watchdog's reset.
+    /// Returns whether one is coming.
     pub fn await_reset(&mut self) -> bool {
-        self.processor.awaits_reset = self.watchdog_will_reset();
+        self.processor.awaits_reset = self.processor.reset_is_coming;
         self.processor.awaits_reset
     }
 
@@ -95,28 +88,27 @@ impl Machine {
 
     pub(crate) fn fall_asleep(&mut self) {
         let (io, data) = (&self.config.part.io, &self.state.data);
+        let is_enabled = io.sleep_enable.is_set(data);
+        let mode = SleepMode::selected_by(Bit::gather(&io.sleep_mode, data));
         if !self.state.flag(Flag::I) {
-            return self.stop(Stop::Sleep);
+            self.stop(Stop::Sleep);
+            self.processor.reset_is_coming = is_enabled && self.watchdog_will_reset();
+            if !self.processor.reset_is_coming {
+                return;
+            }
+        } else if !is_enabled {
+            return self.warn(WarningKind::SleepNotEnabled);
         }
-        if !io.sleep_enable.is_set(data) {
-            return;
-        }
-        let sleep = match Bit::gather(&io.sleep_mode, data) {
-            0 => Sleep::Idle,
-            // ADC noise reduction, then power-down and power-save, then the standby modes.
-            1 => Sleep::Deep { start_up: 0 },
-            2 | 3 => Sleep::Deep { start_up: self.config.start_up_cycles },
-            _ => Sleep::Deep { start_up: SHORTEST_START_UP },
-        };
-        (self.processor.sleep, self.pause) = (Some(sleep), 0);
-        if sleep != Sleep::Idle {
-            self.run_io_clock(false);
+        (self.processor.sleep, self.pause) = (Some(mode), 0);
+        if mode != SleepMode::Idle {
+            self.follow_sleep_mode();
         }
     }
 
     /// Follows a taken jump to itself, and skips its repeats up to the next event.
     pub(crate) fn spin(&mut self, slot: &Slot) {
         if !self.state.flag(Flag::I) && !self.processor.awaits_reset {
+            self.processor.reset_is_coming = self.watchdog_will_reset();
             return self.stop(Stop::Halt);
         }
         if self.interrupt_is_open() {
@@ -136,10 +128,14 @@ impl Machine {
 
     fn take_interrupt(&mut self) -> Option<Step> {
         let mut cycles = 2 + u64::from(self.config.part.return_address_bytes);
-        if let Some(sleep) = self.processor.sleep.take() {
-            if let Sleep::Deep { start_up } = sleep {
-                self.pass_asleep(start_up.into());
-                self.run_io_clock(true);
+        if let Some(mode) = self.processor.sleep.take() {
+            self.pass_asleep(match mode {
+                SleepMode::Idle | SleepMode::AdcNoiseReduction => 0,
+                SleepMode::PowerDown | SleepMode::PowerSave => self.config.start_up_cycles.into(),
+                SleepMode::Standby | SleepMode::ExtendedStandby => SHORTEST_START_UP.into(),
+            });
+            if mode != SleepMode::Idle {
+                self.follow_sleep_mode();
             }
             cycles *= 2;
         }
@@ -190,7 +186,7 @@ impl Machine {
 
     /// Registers and RAM keep their contents.
     fn reset(&mut self) {
-        let sp = self.config.part.reset_sp;
+        let sp = self.config.reset_sp();
         let time = self.awake_cycles();
         self.calls.stack().restart_at_reset(self.state.lowest_sp, sp, time);
         self.regions.abandon_open();

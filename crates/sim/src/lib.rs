@@ -13,7 +13,6 @@ mod host;
 mod interpreter;
 mod interrupts;
 mod machine;
-pub mod part;
 mod peripherals;
 mod profile;
 pub mod program;
@@ -23,6 +22,7 @@ pub mod stack_write;
 mod state;
 mod stop;
 
+pub use avrprof_parts as part;
 pub use config::{Config, ConfigError};
 pub use flash::Flash;
 pub use host::{Line, Received, Warning, WarningKind};

@@ -82,7 +82,7 @@ impl Machine {
             sleep_cycles: 0,
             calls: CallLog::new(CallStack::from_reset(
                 program.functions.clone(),
-                config.part.reset_sp,
+                config.reset_sp(),
             )),
             program,
             processor: Processor::default(),
@@ -104,7 +104,7 @@ impl Machine {
         for access in [Access::Read, Access::Write] {
             machine.state.set_plain(machine.config.ram(), access, true);
         }
-        machine.set_stack(machine.config.part.reset_sp);
+        machine.set_stack(machine.config.reset_sp());
         machine.power_on_peripherals();
         Ok(machine)
     }
@@ -190,8 +190,7 @@ impl Machine {
     /// Runs until something stops the machine, or `cycles` reaches `limit`.
     pub fn run(&mut self, limit: u64) -> Stop {
         self.poll_input();
-        let mut accelerator = self.accelerator.take();
-        let stop = loop {
+        loop {
             match self.before_instruction(limit) {
                 Err(stop) => break stop,
                 Ok(Some(_)) => continue,
@@ -207,8 +206,9 @@ impl Machine {
             if self.settled_sp.is_some() {
                 // An accelerator gets the machine only once both halves of SP are written.
                 self.pause = 0;
-            } else if let Some(accelerator) = &mut accelerator {
+            } else if let Some(mut accelerator) = self.accelerator.take() {
                 let ask_again = accelerator.run(self, self.pause);
+                self.accelerator = Some(accelerator);
                 self.pause = self.pause.min(ask_again);
                 match self.before_instruction(limit) {
                     Err(stop) => break stop,
@@ -217,9 +217,7 @@ impl Machine {
                 }
             }
             self.interpret();
-        };
-        self.accelerator = accelerator;
-        stop
+        }
     }
 
     /// Like [`Machine::run`] on the interpreter's general core alone, and shows `observe` each

@@ -2,8 +2,8 @@
 
 use avrprof_isa::{Instruction, WordAddress};
 
-use crate::Machine;
 use crate::calls::CallProfile;
+use crate::{Machine, WarningKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Profile {
@@ -42,13 +42,18 @@ impl Machine {
         });
         let mut executed: Vec<_> = executed.collect();
         executed.sort_unstable_by_key(|executed| executed.address);
+        // Looking only now costs the engines nothing.
+        for it in executed.iter().filter(|it| it.instruction.has_undefined_result()) {
+            self.warn_at(it.address, WarningKind::UndefinedResult(it.instruction));
+        }
         let time = self.awake_cycles();
         Profile { executed, calls: self.calls.stack().profile(self.state.lowest_sp, time) }
     }
 
     /// Drops all counts, as of start-up code. Follow it with [`Machine::call`].
     pub fn clear_profile(&mut self) {
-        self.flush_counts();
+        let origin = self.host.counter_origins[1].wrapping_sub(self.instructions());
+        self.host.counter_origins[1] = origin;
         for slot in &mut self.program.slots {
             (slot.count, slot.taken) = (0, 0);
         }
@@ -57,6 +62,13 @@ impl Machine {
         self.regions = Default::default();
         self.host.warnings.clear();
         self.calls.stack().clear();
+    }
+
+    /// How many instructions the profile has counted.
+    pub(crate) fn instructions(&mut self) -> u64 {
+        self.flush_counts();
+        let slots = self.program.decoded().iter().filter_map(|&at| self.program.slot(at));
+        slots.map(|slot| slot.count).sum()
     }
 
     fn flush_counts(&mut self) {

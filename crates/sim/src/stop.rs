@@ -58,6 +58,8 @@ pub enum FaultKind {
     CallOutOfReach,
     #[error("abort() was called")]
     Abort,
+    #[error("the program has started again, and avrtest's call 25 aborts it")]
+    StartedAgain,
     #[error("this loop polls {0} for ever, as that is not modelled")]
     PollsForEver(&'static str),
 }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::iter::successors;
+use std::mem::take;
 
 use avrprof_image::{Functions, Image};
 use avrprof_isa::{ByteAddress, Flow};
@@ -14,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use super::code::times_taken;
 
-/// Stands in the deepest stack for what a handler interrupted, or the tree had no room for.
+/// Stands in the deepest stack for the calls that the tree had no room for.
 const OUTER_CALLS: &str = "(outer calls)";
 
 /// The addresses that the run called, other than the subroutines of a function that states its size.
@@ -154,19 +155,27 @@ impl Nodes<'_> {
     }
 
     fn deepest_stack(&self, profile: &CallProfile) -> Vec<StackFrame> {
+        let outside: u32 = profile.interrupted.iter().map(|&(_, bytes)| bytes).sum();
+        let room = profile.stack_bytes.saturating_sub(outside);
         let mut frames = Vec::new();
         let mut inside = 0;
         let chain = successors(profile.deepest, |&node| self.nodes[node].parent);
         for node in chain.filter(|&node| !self.is_internal(node)) {
-            let used = self.nodes[node].stack_bytes.max(inside).min(profile.stack_bytes);
+            let used = self.nodes[node].stack_bytes.max(inside).min(room);
             frames.push(StackFrame { function: self.name(node), bytes: used - inside });
             inside = used;
         }
-        if inside < profile.stack_bytes {
-            frames.push(StackFrame {
-                function: OUTER_CALLS.to_owned().into(),
-                bytes: profile.stack_bytes - inside,
-            });
+        if inside < room {
+            frames
+                .push(StackFrame { function: OUTER_CALLS.to_owned().into(), bytes: room - inside });
+        }
+        // A subroutine's bytes go to the function that it is part of.
+        let mut bytes = 0;
+        for &(node, own) in profile.interrupted.iter().rev() {
+            bytes += own;
+            if !self.is_internal(node) || self.nodes[node].parent.is_none() {
+                frames.push(StackFrame { function: self.name(node), bytes: take(&mut bytes) });
+            }
         }
         frames.reverse();
         frames

@@ -27,7 +27,12 @@ pub(super) fn of_run(target: &Target, machine: &Machine) -> Vec<Warning> {
 fn kind(warning: &sim::WarningKind) -> WarningKind {
     use sim::WarningKind as Simulated;
     match warning {
-        Simulated::Unmodelled(_) | Simulated::UnknownCall(_) => WarningKind::NotModelled,
+        Simulated::Unmodelled(_)
+        | Simulated::UnknownCall(_)
+        | Simulated::UnknownCounter(_)
+        | Simulated::Break => WarningKind::NotModelled,
+        Simulated::SleepNotEnabled => WarningKind::SleepDisabled,
+        Simulated::UndefinedResult(_) => WarningKind::UndefinedOperands,
         Simulated::TransmitterOverrun => WarningKind::Overrun,
         Simulated::WatchdogReset | Simulated::NoHandler(_) => WarningKind::Reset,
         Simulated::WaitsForEver(_) => WarningKind::EndlessWait,

@@ -11,6 +11,7 @@ mod switch;
 mod tree;
 
 use avrprof_isa::WordAddress;
+use rustc_hash::FxHashMap;
 
 pub use log::{CallLog, Entry, Logged};
 pub use script::{Cue, Script};
@@ -99,6 +100,8 @@ pub struct CallStack {
     threads_started: u32,
     /// The deepest that any stack has been, and the call that was running.
     deepest: (i32, NodeId),
+    /// The frames that were open then, if one of them was a handler's.
+    deepest_frames: Vec<Frame>,
     /// The last transfer out of the program, as (from, to).
     stray: Option<(WordAddress, WordAddress)>,
 }
@@ -112,6 +115,7 @@ impl CallStack {
             suspended: Vec::new(),
             threads_started: 0,
             deepest: (0, Tree::ROOT),
+            deepest_frames: Vec::new(),
             stray: None,
         };
         calls.start_thread(Entered::AtRoot, WordAddress(0), sp, 0);
@@ -148,6 +152,7 @@ impl CallStack {
         self.thread.frames.clear();
         self.suspended.clear();
         self.deepest = (0, Tree::ROOT);
+        self.deepest_frames.clear();
     }
 
     fn start_thread(&mut self, entered: Entered, entry: WordAddress, sp: u16, time: u64) {
@@ -229,8 +234,39 @@ impl CallStack {
             top.deepest = top.deepest.max(depth);
             if depth > self.deepest.0 {
                 self.deepest = (depth, top.callee.node);
+                self.keep_deepest_frames();
             }
         }
+    }
+
+    /// A handler is a root of the call tree, so only the frames tell what it interrupted.
+    #[cold]
+    fn keep_deepest_frames(&mut self) {
+        let is_in_handler = self.thread.mark as u16 != 0;
+        let open = if is_in_handler { &self.thread.frames[..] } else { &[] };
+        // Only the frames that are new since the last record are copied.
+        let identity = |frame: &Frame| (frame.started, frame.callee.node, frame.entry_depth);
+        let mut pairs = open.iter().zip(&self.deepest_frames);
+        let same = pairs.rposition(|(open, kept)| identity(open) == identity(kept));
+        let kept = same.map_or(0, |last| last + 1);
+        self.deepest_frames.truncate(kept);
+        self.deepest_frames.extend_from_slice(&open[kept..]);
+    }
+
+    /// The calls below the innermost handler when the stack was deepest, each with its bytes.
+    /// A node that is open many times, as in a recursion, stands once.
+    fn interrupted(&self) -> Vec<(NodeId, u32)> {
+        let frames = &self.deepest_frames;
+        let handler = frames.iter().rposition(|frame| frame.entered == Entered::ByInterrupt);
+        let (mut chain, mut places) = (Vec::new(), FxHashMap::default());
+        for [frame, next] in frames.array_windows().take(handler.unwrap_or(0)) {
+            let place = *places.entry(frame.callee.node).or_insert_with(|| {
+                chain.push((frame.callee.node, 0));
+                chain.len() - 1
+            });
+            chain[place].1 += (next.entry_depth - frame.entry_depth).max(0) as u32;
+        }
+        chain
     }
 
     #[inline(always)]
@@ -347,6 +383,7 @@ impl CallStack {
     pub(crate) fn profile(&self, lowest_sp: u16, time: u64) -> CallProfile {
         let mut calls = self.clone();
         calls.end_all(lowest_sp, time);
-        calls.tree.into_profile(calls.deepest)
+        let interrupted = calls.interrupted();
+        calls.tree.into_profile(calls.deepest, &interrupted)
     }
 }

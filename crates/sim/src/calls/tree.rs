@@ -42,6 +42,8 @@ pub struct CallProfile {
     /// The deepest that any stack was, handlers included, and the node that was running then.
     pub stack_bytes: u32,
     pub deepest: Option<usize>,
+    /// If that was in a handler, the nodes that it had interrupted, outermost first, with their bytes.
+    pub interrupted: Vec<(usize, u32)>,
     /// Whether the tree ran out of room, and has stand-ins.
     pub truncated: bool,
 }
@@ -246,7 +248,11 @@ impl Tree {
         }
     }
 
-    pub fn into_profile(self, (stack_bytes, deepest): (i32, NodeId)) -> CallProfile {
+    pub fn into_profile(
+        self,
+        (stack_bytes, deepest): (i32, NodeId),
+        interrupted: &[(NodeId, u32)],
+    ) -> CallProfile {
         // The root is no call, so it is left out.
         let index = |id: NodeId| (id as usize).checked_sub(1);
         let mut self_cycles = vec![0u64; self.nodes.len()];
@@ -270,6 +276,10 @@ impl Tree {
             nodes: nodes.collect(),
             stack_bytes: stack_bytes as u32,
             deepest: index(deepest),
+            interrupted: interrupted
+                .iter()
+                .filter_map(|&(id, bytes)| Some((index(id)?, bytes)))
+                .collect(),
             truncated: !self.stand_ins.is_empty(),
         }
     }

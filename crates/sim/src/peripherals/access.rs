@@ -3,14 +3,15 @@
 //! An instruction reaches I/O in its last cycle. A read sees the state at the start of that cycle,
 //! and a write lands at its end, which is `Machine::cycles`.
 
-use avrprof_isa::DataAddress;
+use avrprof_isa::{DataAddress, Flag};
 
 use super::Device;
+use super::clock::{Clock, NEVER};
 use super::map::Register;
-use super::polling::Awaited;
+use super::polling::{Awaited, EndlessLoop, Moment, SteadyRead};
 use super::timer::TimerRegister;
 use crate::part::io::Generation;
-use crate::{Machine, WarningKind};
+use crate::{FaultKind, Machine, Stop, WarningKind};
 
 /// TSM, which keeps the prescalers' reset bits set.
 const HOLD_PRESCALERS: u8 = 1 << 7;
@@ -23,49 +24,104 @@ fn members(set: u8) -> impl Iterator<Item = usize> {
 impl Machine {
     pub(crate) fn read_peripheral(&mut self, address: DataAddress) -> u8 {
         self.peripherals.touched = true;
-        self.disturb_poll();
         let (at, time) = (address.index(), self.device_time().saturating_sub(1));
         let stored = self.state.data[at];
-        match self.peripherals.map[at] {
+        let (value, awaited) = match self.peripherals.map[at] {
             Register::Timer(index, register) => {
                 self.advance_timer(index.into(), time);
-                self.peripherals.devices.timers[usize::from(index)].read(register, stored)
+                (self.peripherals.devices.timers[usize::from(index)].read(register, stored), None)
             }
-            Register::TimerFlags(timers) => members(timers).fold(0, |flags, index| {
-                self.advance_timer(index, time);
-                flags | self.peripherals.devices.timers[index].flags_in(at)
-            }),
+            Register::TimerFlags(timers) => (
+                members(timers).fold(0, |flags, index| {
+                    self.advance_timer(index, time);
+                    flags | self.peripherals.devices.timers[index].flags_in(at)
+                }),
+                None,
+            ),
             Register::UsartStatus(index) => self.read_usart_status(index.into(), time),
             Register::UsartData(index) => {
                 let device = Device::Usart(index.into());
                 self.catch_up(device, time);
                 let devices = &mut self.peripherals.devices;
-                let byte = devices.usarts[usize::from(index)].receive(devices.clocks.io(time));
+                let byte = devices.usarts[usize::from(index)]
+                    .receive(devices.clocks.periods(Clock::Io, time));
                 self.update(device, time);
-                byte
+                (byte, None)
             }
             Register::EepromControl => {
-                self.peripherals.devices.eeprom.control(&self.state.data, time)
+                (self.peripherals.devices.eeprom.control(&self.state.data, time), None)
             }
             Register::WatchdogControl => {
                 self.update(Device::Watchdog, time);
-                self.peripherals.devices.watchdog.control(&self.state.data, time)
+                (self.peripherals.devices.watchdog.control(&self.state.data, time), None)
             }
             // Nothing is connected, so an output reads as it is driven, and an input as its pull-up.
             Register::Pins(index) => {
-                self.note_poll(Awaited::Other("a pin to change"));
-                self.state.data[self.peripherals.io.ports[usize::from(index)].1]
+                let port = self.state.data[self.peripherals.io.ports[usize::from(index)].1];
+                (port, Some(Awaited::Other("a pin to change")))
             }
             Register::Unmodelled(index) => {
-                let name = self.touch_unmodelled(index);
-                self.note_poll(Awaited::Unmodelled(name));
-                stored
+                (stored, Some(Awaited::Unmodelled(self.touch_unmodelled(index))))
             }
-            _ => {
-                self.note_poll(Awaited::Other("an I/O register that nothing changes"));
-                stored
-            }
+            _ => (stored, Some(Awaited::Storage)),
+        };
+        match awaited {
+            Some(awaited) => self.note_poll(SteadyRead { pc: self.pc, address, awaited }),
+            None => self.disturb_poll(),
         }
+        value
+    }
+
+    pub(crate) fn disturb_poll(&mut self) {
+        self.peripherals.devices.poll.note_progress();
+    }
+
+    fn note_poll(&mut self, read: SteadyRead) {
+        let (time, state) = (self.device_time(), &self.state);
+        let memory = match self.peripherals.external_ram_written {
+            true => &state.data[..],
+            false => &state.data[..=self.config.ram().end().index()],
+        };
+        let devices = &mut self.peripherals.devices;
+        let now = Moment { state, memory, time, watchdog_age: devices.watchdog.age(time) };
+        if let Some(endless) = devices.poll.note_read(read, &now, &self.program.flash) {
+            self.diagnose(&endless);
+        }
+    }
+
+    #[cold]
+    fn diagnose(&mut self, endless: &EndlessLoop) {
+        let may_raise = |&(device, outlook): &(Device, super::Outlook)| {
+            let is_put_off = device == Device::Watchdog && endless.feeds_watchdog;
+            outlook.pending != 0 || outlook.due != NEVER && !is_put_off
+        };
+        let may_be_raised =
+            self.peripherals.devices.active.iter().any(may_raise) || self.input_would_interrupt();
+        let handlers_run = self.state.flag(Flag::I) && may_be_raised;
+        let input_is_open = self.host.input.is_open();
+        // Input may yet end the loop. Failing that, the gravest cause is the one to name.
+        let rank = |awaited: &Awaited| match awaited {
+            Awaited::Input if input_is_open => 0,
+            Awaited::Unmodelled(_) => 1,
+            Awaited::Input => 2,
+            Awaited::Other(_) => 3,
+            Awaited::Storage => 4,
+        };
+        let Some(awaited) = endless.polls.iter().map(|read| read.awaited).min_by_key(rank) else {
+            return;
+        };
+        let what = match awaited {
+            _ if self.watchdog_will_reset() && !endless.feeds_watchdog => return,
+            _ if handlers_run && !endless.ignores_handlers(&self.program.flash) => return,
+            Awaited::Unmodelled(name) => return self.fault(FaultKind::PollsForEver(name)),
+            _ if handlers_run => return,
+            Awaited::Input if input_is_open && self.host.runs_out_clock => return,
+            Awaited::Input if input_is_open => return self.await_input(),
+            Awaited::Input => "more input",
+            Awaited::Storage => "an I/O register that nothing changes",
+            Awaited::Other(what) => what,
+        };
+        self.end_wait(Stop::Halt, WarningKind::WaitsForEver(what));
     }
 
     /// What a debugger sees of an I/O register. Looking changes nothing that the firmware can see.
@@ -88,7 +144,11 @@ impl Machine {
             Register::TimerFlags(timers) => members(timers).map(|it| timer(it).flags_in(at)).sum(),
             Register::UsartStatus(index) => {
                 let mut usart = devices.usarts[usize::from(index)].clone();
-                usart.catch_up(data, &mut Default::default(), devices.clocks.io(time));
+                usart.catch_up(
+                    data,
+                    &mut Default::default(),
+                    devices.clocks.periods(Clock::Io, time),
+                );
                 usart.status(data)
             }
             Register::EepromControl => devices.eeprom.control(data, time),
@@ -100,8 +160,13 @@ impl Machine {
 
     pub(crate) fn write_peripheral(&mut self, address: DataAddress, value: u8) {
         self.peripherals.touched = true;
-        self.disturb_poll();
         let (at, time, io) = (address.index(), self.device_time(), self.peripherals.io);
+        match self.peripherals.map[at] {
+            Register::Plain | Register::Pins(_) | Register::Unmodelled(_) => {
+                self.peripherals.devices.poll.note_write(address);
+            }
+            _ => self.disturb_poll(),
+        }
         match self.peripherals.map[at] {
             Register::Plain => self.state.data[at] = value,
             Register::Timer(index, register) => self.write_timer(index.into(), register, at, value),
@@ -220,7 +285,7 @@ impl Machine {
         });
     }
 
-    fn read_usart_status(&mut self, index: usize, time: u64) -> u8 {
+    fn read_usart_status(&mut self, index: usize, time: u64) -> (u8, Option<Awaited>) {
         let status = |machine: &Self| {
             let (usart, data) = (&machine.peripherals.devices.usarts[index], &machine.state.data);
             (usart.status(data), usart.is_at_rest(data), usart.is_starved(data))
@@ -230,23 +295,21 @@ impl Machine {
         let after @ (bits, at_rest, starved) = status(self);
         if after != before {
             self.update(Device::Usart(index), time);
-        } else if at_rest {
-            let idle = Awaited::Other("a USART that is idle");
-            self.note_poll(if starved { Awaited::Input } else { idle });
         }
-        bits
+        let awaited = if starved { Awaited::Input } else { Awaited::Other("a USART that is idle") };
+        (bits, (after == before && at_rest).then_some(awaited))
     }
 
     fn write_usart(&mut self, index: usize, register: Register, at: usize, value: u8) {
         let time = self.device_time();
         self.catch_up(Device::Usart(index), time);
         let (devices, data) = (&mut self.peripherals.devices, &mut self.state.data);
-        let (usart, now) = (&mut devices.usarts[index], devices.clocks.io(time));
+        let (usart, now) = (&mut devices.usarts[index], devices.clocks.periods(Clock::Io, time));
         match register {
             Register::UsartStatus(_) => usart.write_status(data, value),
             Register::UsartControl(_) => usart.write_control(data, value, now),
             Register::UsartData(_) => {
-                if !usart.send(data, now) {
+                if !usart.send(data, value, now) {
                     self.warn(WarningKind::TransmitterOverrun);
                 }
                 self.print(&[value]);

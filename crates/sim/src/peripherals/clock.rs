@@ -1,52 +1,114 @@
-//! The clocks that peripherals run on.
+//! The clocks that peripherals run on, and the sleep modes that stop them.
 
-use super::NEVER;
+use avrprof_parts::io::Generation;
 
+pub const NEVER: u64 = u64::MAX;
 const CRYSTAL_HERTZ: u128 = 32_768;
 
-/// A time is in cycles of the oscillator. The I/O clock follows it except in deep sleep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SleepMode {
+    Idle,
+    AdcNoiseReduction,
+    PowerDown,
+    PowerSave,
+    Standby,
+    ExtendedStandby,
+}
+
+impl SleepMode {
+    /// The mode that the SM bits select. The two reserved values count as standby.
+    pub fn selected_by(bits: u8) -> Self {
+        match bits {
+            0 => Self::Idle,
+            1 => Self::AdcNoiseReduction,
+            2 => Self::PowerDown,
+            3 => Self::PowerSave,
+            7 => Self::ExtendedStandby,
+            _ => Self::Standby,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clock {
+    /// The system clock, as most peripherals get it.
+    Io,
+    /// The system clock, as the asynchronous timer gets it.
+    AsynchronousTimer,
+    /// A 32,768 Hz watch crystal.
+    Crystal,
+}
+
+/// What one clock has missed while it stood still.
+#[derive(Clone, Copy, Debug)]
+struct Gate {
+    lag: u64,
+    closed_at: u64,
+}
+
+/// A time is in cycles of the oscillator since reset. Each clock follows it except while a sleep
+/// mode stops that clock.
 #[derive(Clone, Copy, Debug)]
 pub struct Clocks {
     frequency: u64,
-    /// How far the I/O clock has fallen behind.
-    lag: u64,
-    stopped_at: u64,
+    generation: Generation,
+    gates: [Gate; 3],
 }
 
 impl Clocks {
-    pub fn new(frequency: u64) -> Self {
-        Self { frequency, lag: 0, stopped_at: NEVER }
+    pub fn new(frequency: u64, generation: Generation) -> Self {
+        Self { frequency, generation, gates: [Gate { lag: 0, closed_at: NEVER }; _] }
     }
 
-    pub fn stop_io(&mut self, now: u64) {
-        self.stopped_at = now;
+    pub fn runs_in(&self, clock: Clock, mode: SleepMode) -> bool {
+        match mode {
+            SleepMode::Idle => true,
+            SleepMode::AdcNoiseReduction => clock == Clock::Crystal,
+            SleepMode::PowerSave | SleepMode::ExtendedStandby => {
+                clock == Clock::Crystal
+                    || clock == Clock::AsynchronousTimer && self.generation == Generation::Newer
+            }
+            SleepMode::PowerDown | SleepMode::Standby => false,
+        }
     }
 
-    pub fn start_io(&mut self, now: u64) {
-        self.lag += now - std::mem::replace(&mut self.stopped_at, NEVER).min(now);
+    /// Stops the clocks that do not run in `sleep`, and starts the others.
+    pub fn set_sleep(&mut self, sleep: Option<SleepMode>, now: u64) {
+        for clock in [Clock::Io, Clock::AsynchronousTimer, Clock::Crystal] {
+            let runs = sleep.is_none_or(|mode| self.runs_in(clock, mode));
+            let gate = &mut self.gates[clock as usize];
+            gate.lag += now.saturating_sub(gate.closed_at);
+            gate.closed_at = if runs { NEVER } else { now };
+        }
     }
 
-    pub fn io_runs(&self) -> bool {
-        self.stopped_at == NEVER
+    pub fn runs(&self, clock: Clock) -> bool {
+        self.gates[clock as usize].closed_at == NEVER
     }
 
-    /// What the I/O clock shows at `time`.
-    pub fn io(&self, time: u64) -> u64 {
-        time.min(self.stopped_at).saturating_sub(self.lag)
+    /// The periods that `clock` has made by `time`.
+    #[inline]
+    pub fn periods(&self, clock: Clock, time: u64) -> u64 {
+        let Gate { lag, closed_at } = self.gates[clock as usize];
+        let cycles = time.min(closed_at).saturating_sub(lag);
+        match clock {
+            Clock::Crystal => {
+                narrow(u128::from(cycles) * CRYSTAL_HERTZ / u128::from(self.frequency))
+            }
+            _ => cycles,
+        }
     }
 
-    /// When the I/O clock will show `io`.
-    pub fn when_io(&self, io: u64) -> u64 {
-        if self.io_runs() { io.saturating_add(self.lag) } else { NEVER }
-    }
-
-    /// The periods of a watch crystal up to `time`.
-    pub fn crystal(&self, time: u64) -> u64 {
-        narrow(u128::from(time) * CRYSTAL_HERTZ / u128::from(self.frequency))
-    }
-
-    pub fn when_crystal(&self, periods: u64) -> u64 {
-        narrow((u128::from(periods) * u128::from(self.frequency)).div_ceil(CRYSTAL_HERTZ))
+    /// The time at which `clock` will have made `periods`.
+    pub fn when(&self, clock: Clock, periods: u64) -> u64 {
+        let cycles = match clock {
+            _ if !self.runs(clock) => NEVER,
+            Clock::Crystal => {
+                narrow((u128::from(periods) * u128::from(self.frequency)).div_ceil(CRYSTAL_HERTZ))
+            }
+            _ => periods,
+        };
+        cycles.saturating_add(self.gates[clock as usize].lag)
     }
 
     /// The time `microseconds` after `time`, and at least a cycle after it.

@@ -67,7 +67,9 @@ impl Counter {
         (self.count, self.blocked) = (count, true);
     }
 
+    /// Where TOP is fixed, the bits above it are lost as the value is written.
     pub fn set_compare(&mut self, unit: usize, value: u16) {
+        let value = if let Top::Fixed(top) = self.top { value & top } else { value };
         self.buffers[unit] = value;
         if self.waveform == Waveform::Plain {
             self.compare[unit] = value;

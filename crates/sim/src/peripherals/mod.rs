@@ -13,10 +13,11 @@ mod timer;
 mod usart;
 mod watchdog;
 
-use clock::Clocks;
+use clock::{Clock, Clocks};
+pub(crate) use clock::{NEVER, SleepMode};
 use eeprom::Eeprom;
 use map::Register;
-use polling::Poll;
+use polling::PollDetector;
 use timer::Timer;
 use usart::Usart;
 use watchdog::Watchdog;
@@ -24,7 +25,6 @@ use watchdog::Watchdog;
 use crate::part::io::Io;
 use crate::{Config, Machine, WarningKind};
 
-pub(crate) const NEVER: u64 = u64::MAX;
 /// How long the first step of a timed sequence allows for the second.
 const UNLOCK_CYCLES: u64 = 4;
 const POWER_ON_FLAG: u8 = 1;
@@ -58,7 +58,7 @@ struct Devices {
     watchdog: Watchdog,
     /// Those that have an interrupt pending or to come, which are seldom more than two.
     active: Vec<(Device, Outlook)>,
-    poll: Poll,
+    poll: PollDetector,
 }
 
 /// The devices as the first direct call found them.
@@ -88,13 +88,13 @@ impl Devices {
     fn new(config: &Config, eeprom: Vec<u8>) -> Self {
         let io = &config.part.io;
         Self {
-            clocks: Clocks::new(config.frequency.max(1)),
+            clocks: Clocks::new(config.frequency.max(1), io.generation),
             timers: io.timers.iter().map(Timer::new).collect(),
             usarts: io.usarts.iter().map(Usart::new).collect(),
             eeprom: Eeprom::new(io, eeprom),
             watchdog: Watchdog::new(io),
             active: Vec::new(),
-            poll: Poll::default(),
+            poll: PollDetector::default(),
         }
     }
 }
@@ -223,15 +223,10 @@ impl Machine {
         self.peripherals.devices.watchdog.will_reset(&self.state.data)
     }
 
-    /// Stops the timers and USARTs for a deep sleep, or starts them again.
-    pub(crate) fn run_io_clock(&mut self, on: bool) {
+    /// Stops the clocks that the processor's sleep mode stops, and starts the others.
+    pub(crate) fn follow_sleep_mode(&mut self) {
         let now = self.device_time();
-        let clocks = &mut self.peripherals.devices.clocks;
-        if on {
-            clocks.start_io(now)
-        } else {
-            clocks.stop_io(now)
-        }
+        self.peripherals.devices.clocks.set_sleep(self.processor.sleep, now);
         let io = self.peripherals.io;
         let timers = (0..io.timers.len()).map(Device::Timer);
         for device in timers.chain((0..io.usarts.len()).map(Device::Usart)) {
@@ -242,8 +237,13 @@ impl Machine {
     /// Lets each receiver that found the line quiet look again.
     pub(crate) fn listen_again(&mut self) {
         for index in 0..self.peripherals.io.usarts.len() {
+            let status = |it: &Self| it.peripherals.devices.usarts[index].status(&it.state.data);
             if self.peripherals.devices.usarts[index].is_starved(&self.state.data) {
+                let before = status(self);
                 self.update(Device::Usart(index), self.device_time());
+                if status(self) != before {
+                    self.disturb_poll();
+                }
             }
         }
     }
@@ -252,7 +252,9 @@ impl Machine {
     pub(crate) fn input_would_interrupt(&self) -> bool {
         let (devices, data) = (&self.peripherals.devices, &self.state.data);
         let listens = |usart: &Usart| usart.is_starved(data) && usart.interrupts_on_arrival(data);
-        self.host.input.is_open() && devices.clocks.io_runs() && devices.usarts.iter().any(listens)
+        self.host.input.is_open()
+            && devices.clocks.runs(Clock::Io)
+            && devices.usarts.iter().any(listens)
     }
 
     #[inline]
@@ -262,7 +264,11 @@ impl Machine {
         match device {
             Device::Timer(index) => _ = devices.timers[index].catch_up(clocks, time),
             Device::Usart(index) => {
-                devices.usarts[index].catch_up(data, &mut self.host.input, clocks.io(time));
+                devices.usarts[index].catch_up(
+                    data,
+                    &mut self.host.input,
+                    clocks.periods(Clock::Io, time),
+                );
             }
             Device::Watchdog => devices.watchdog.catch_up(data, clocks, time),
             Device::Eeprom => {}
@@ -278,7 +284,7 @@ impl Machine {
             Device::Timer(index) => devices.timers[index].outlook(data, &devices.clocks),
             Device::Usart(index) => {
                 let outlook = devices.usarts[index].outlook(data);
-                Outlook { due: devices.clocks.when_io(outlook.due), ..outlook }
+                Outlook { due: devices.clocks.when(Clock::Io, outlook.due), ..outlook }
             }
             Device::Eeprom => devices.eeprom.outlook(data, time),
             Device::Watchdog => devices.watchdog.outlook(data, &devices.clocks),
@@ -290,9 +296,26 @@ impl Machine {
         self.reschedule();
     }
 
+    /// Whether an interrupt from `device` reaches the processor, awake or asleep as it is.
+    fn wakes(&self, device: Device) -> bool {
+        let devices = &self.peripherals.devices;
+        self.processor.sleep.is_none_or(|mode| match device {
+            Device::Timer(index) => devices.clocks.runs_in(devices.timers[index].clock(), mode),
+            Device::Usart(_) => devices.clocks.runs_in(Clock::Io, mode),
+            Device::Eeprom => matches!(mode, SleepMode::Idle | SleepMode::AdcNoiseReduction),
+            Device::Watchdog => true,
+        })
+    }
+
+    /// Wires the first USART's transmitter to its own receiver.
+    pub(crate) fn loop_usart_back(&mut self) {
+        self.peripherals.devices.usarts[0].loop_back();
+    }
+
     fn reschedule(&mut self) {
         let outlooks = || self.peripherals.devices.active.iter().map(|(_, outlook)| outlook);
-        let waiting = outlooks().any(|outlook| outlook.pending != 0);
+        let mut active = self.peripherals.devices.active.iter();
+        let waiting = active.any(|&(device, outlook)| outlook.pending != 0 && self.wakes(device));
         let next_event = match outlooks().map(|outlook| outlook.due).min() {
             None | Some(NEVER) => NEVER,
             Some(due) => self.cycles.saturating_add(due.saturating_sub(self.device_time())),

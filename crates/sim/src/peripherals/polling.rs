@@ -1,105 +1,263 @@
-//! Finds loops that wait for a register that will never change.
+//! Finds loops that wait for registers that will never change.
 //!
-//! If the processor comes to the same read twice with the same registers and memory, and met no
-//! other I/O and no interrupt on the way, then it will do so for ever unless a handler steps in.
+//! A register is *steady* while nothing that is scheduled can change it. If the machine comes to a
+//! read twice in the same state, and all I/O on the way was reads of steady registers and writes
+//! that only change the data space, then it will go round for ever unless a handler steps in.
+//! Brent's cycle detection finds such a repeat with one saved state.
 
-use avrprof_isa::{Class, Flag, Flow, WordAddress};
+use avrprof_isa::{Class, DataAddress, Flow, Instruction, Op, WordAddress};
 
-use super::NEVER;
-use crate::{FaultKind, Machine, Stop, WarningKind};
+use crate::{Flash, State};
 
-/// How often a read repeats before memory is worth comparing.
+/// How often a lone read repeats before memory is worth comparing.
 const SUSPICIOUS_READS: u32 = 4096;
-/// The longest loop that is searched for its end.
-const TIGHT_LOOP_INSTRUCTIONS: usize = 8;
+/// The cycles between the first two saved states. Each further interval is twice as long.
+const FIRST_INTERVAL: u64 = 1 << 15;
+/// A loop with more reads, or more written registers, is taken to be doing work.
+const MAX_ACCESSES: usize = 32;
+/// How many instructions are searched for the end of a loop, or for the use of a value.
+const LOOK_AHEAD: usize = 24;
 
-#[derive(Clone, Copy, Debug)]
+/// What a read of a steady register waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Awaited {
     Unmodelled(&'static str),
     Input,
+    /// A register that holds what was last written to it.
+    Storage,
     /// Anything else, by the words for it in a warning.
     Other(&'static str),
 }
 
-#[derive(Clone, Default)]
-pub struct Poll {
-    /// I/O accesses, requests and interrupts since the last read that was noted.
-    disturbances: u32,
-    reads: u32,
-    /// The program counter, registers, SREG and SP at that read.
-    processor: (WordAddress, [u8; 32], u8, u16),
-    memory: Vec<u8>,
-    cycles: u64,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct SteadyRead {
+    pub pc: WordAddress,
+    pub address: DataAddress,
+    pub awaited: Awaited,
 }
 
-impl Machine {
-    /// Notes anything that reaches beyond the processor and its memory.
+/// The machine as a read finds it.
+pub struct Moment<'a> {
+    pub state: &'a State,
+    /// The part of the data space that can have changed.
+    pub memory: &'a [u8],
+    pub time: u64,
+    /// The cycles since the watchdog was last restarted.
+    pub watchdog_age: u64,
+}
+
+/// The program counter, the registers, SREG, SP, RAMPZ, EIND and the accumulator.
+type Registers = (WordAddress, [u8; 32], u8, u16, u8, u8, u32);
+
+#[derive(Clone)]
+struct Saved {
+    registers: Registers,
+    memory: Vec<u8>,
+    time: u64,
+    watchdog_age: u64,
+    /// Where memory last differed. A counter in memory is likely to differ there again.
+    difference: usize,
+    /// The I/O since: each read and each written register once.
+    reads: Vec<SteadyRead>,
+    written: Vec<DataAddress>,
+    accesses: u64,
+    /// How often the read at which this was saved has come round.
+    iterations: u64,
+}
+
+impl Saved {
+    fn new(registers: Registers, now: &Moment) -> Self {
+        Self {
+            registers,
+            memory: now.memory.to_vec(),
+            time: now.time,
+            watchdog_age: now.watchdog_age,
+            difference: 0,
+            reads: Vec::new(),
+            written: Vec::new(),
+            accesses: 0,
+            iterations: 0,
+        }
+    }
+
+    /// Notes `read`, and returns whether the machine is back in the saved state.
+    fn recurs(&mut self, read: SteadyRead, registers: &Registers, now: &Moment) -> bool {
+        self.accesses += 1;
+        self.iterations += u64::from(read.pc == self.registers.0);
+        if !self.reads.contains(&read) {
+            self.reads.push(read);
+        }
+        if *registers != self.registers
+            || self.memory.get(self.difference) != now.memory.get(self.difference)
+        {
+            return false;
+        }
+        let same = self.memory == now.memory;
+        if !same {
+            let mut bytes = self.memory.iter().zip(now.memory);
+            self.difference = bytes.position(|(then, now)| then != now).unwrap_or(0);
+        }
+        same
+    }
+
+    fn into_loop(self, polls: Vec<SteadyRead>, now: &Moment) -> EndlessLoop {
+        let feeds_watchdog = self.watchdog_age == now.watchdog_age;
+        EndlessLoop { polls, feeds_watchdog, period: now.time - self.time, saved: self }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct PollDetector {
+    /// The registers at the last steady read, and how many reads in a row have found them so.
+    registers: Registers,
+    repeats: u32,
+    /// The state at one of those reads. It diagnoses a loop that has no other I/O.
+    lone: Option<Saved>,
+    /// Brent's saved state, which diagnoses every other loop.
+    saved: Option<Saved>,
+    interval: u64,
+    next_save: Option<u64>,
+}
+
+impl PollDetector {
+    /// Notes an interrupt, a request, or I/O whose effect does not show in the data space.
     #[inline]
-    pub(crate) fn disturb_poll(&mut self) {
-        let poll = &mut self.peripherals.devices.poll;
-        poll.disturbances = poll.disturbances.saturating_add(1);
+    pub fn note_progress(&mut self) {
+        (self.lone, self.saved, self.interval) = (None, None, 0);
     }
 
-    /// Notes a read of a register that nothing scheduled is going to change.
-    pub(super) fn note_poll(&mut self, awaited: Awaited) {
-        let (state, poll) = (&self.state, &mut self.peripherals.devices.poll);
-        let processor = (self.pc, state.registers, state.sreg(), state.sp);
-        let undisturbed = std::mem::take(&mut poll.disturbances) == 1;
-        let repeats = std::mem::replace(&mut poll.processor, processor) == processor;
-        poll.reads = if repeats { poll.reads + 1 } else { 0 };
-        if poll.reads == SUSPICIOUS_READS {
-            (poll.memory, poll.cycles) = (state.data.to_vec(), self.cycles);
-        } else if poll.reads > SUSPICIOUS_READS {
-            poll.reads = 0;
-            let period = self.cycles.wrapping_sub(poll.cycles);
-            if std::mem::take(&mut poll.memory) == state.data && undisturbed {
-                self.diagnose(awaited, period);
+    /// Notes a write that changes nothing but the data space.
+    pub fn note_write(&mut self, address: DataAddress) {
+        self.lone = None;
+        if let Some(saved) = &mut self.saved {
+            saved.accesses += 1;
+            if !saved.written.contains(&address) {
+                saved.written.push(address);
             }
         }
     }
 
-    #[cold]
-    fn diagnose(&mut self, awaited: Awaited, period: u64) {
-        let may_be_raised = self.peripherals.next_event != NEVER
-            || self.state.interrupt_waiting
-            || self.input_would_interrupt();
-        let handlers_run = self.state.flag(Flag::I) && may_be_raised;
-        match awaited {
-            _ if self.watchdog_will_reset() => {}
-            Awaited::Unmodelled(name) if !handlers_run || self.loop_ignores_memory(period) => {
-                self.fault(FaultKind::PollsForEver(name));
-            }
-            _ if handlers_run => {}
-            Awaited::Input if self.host.input.is_open() && self.host.runs_out_clock => {}
-            Awaited::Input if self.host.input.is_open() => self.await_input(),
-            Awaited::Input => self.end_wait(Stop::Halt, WarningKind::WaitsForEver("more input")),
-            Awaited::Unmodelled(what) | Awaited::Other(what) => {
-                self.end_wait(Stop::Halt, WarningKind::WaitsForEver(what));
-            }
-        }
+    /// Returns the loop that `read` is in, once that is known to repeat.
+    pub fn note_read(
+        &mut self,
+        read: SteadyRead,
+        now: &Moment,
+        flash: &Flash,
+    ) -> Option<EndlessLoop> {
+        let State { registers, sp, rampz, eind, accumulator, .. } = *now.state;
+        let registers = (read.pc, registers, now.state.sreg(), sp, rampz, eind, accumulator);
+        let lone = self.find_lone_read(read, registers, now);
+        lone.or(self.find_cycle(read, registers, now, flash))
     }
 
-    /// Whether the loop around this read has no other load, so that no handler can end it.
-    fn loop_ignores_memory(&self, period: u64) -> bool {
-        let from = |start| {
-            let at = |address| Some((address, self.program.flash.instruction(address)?));
-            std::iter::successors(at(start), move |&(address, last)| {
-                at(address.offset(last.words() as i32))
-            })
-            .take(TIGHT_LOOP_INSTRUCTIONS)
-        };
-        let closing = from(self.pc).find_map(|(address, instruction)| {
-            Some((instruction.target(address).filter(|&start| start <= self.pc)?, address))
+    fn find_lone_read(
+        &mut self,
+        read: SteadyRead,
+        registers: Registers,
+        now: &Moment,
+    ) -> Option<EndlessLoop> {
+        let is_same = std::mem::replace(&mut self.registers, registers) == registers;
+        self.repeats =
+            if is_same && self.repeats <= SUSPICIOUS_READS { self.repeats + 1 } else { 0 };
+        if self.repeats == SUSPICIOUS_READS {
+            self.lone = Some(Saved::new(registers, now));
+        } else if self.repeats > SUSPICIOUS_READS {
+            self.repeats = 0;
+            let mut saved = self.lone.take()?;
+            return saved.recurs(read, &registers, now).then(|| saved.into_loop(vec![read], now));
+        }
+        None
+    }
+
+    fn find_cycle(
+        &mut self,
+        read: SteadyRead,
+        registers: Registers,
+        now: &Moment,
+        flash: &Flash,
+    ) -> Option<EndlessLoop> {
+        self.saved.take_if(|saved| saved.reads.len().max(saved.written.len()) > MAX_ACCESSES);
+        if let Some(saved) = self.saved.take_if(|saved| saved.recurs(read, &registers, now)) {
+            // A loop that only drives its outputs, as one that blinks does, waits for nothing.
+            let is_poll = |read: &SteadyRead| {
+                let is_own =
+                    read.awaited == Awaited::Storage && saved.written.contains(&read.address);
+                !is_own && !is_passed_on(flash, read.pc)
+            };
+            let polls: Vec<_> = saved.reads.iter().copied().filter(is_poll).collect();
+            if saved.accesses > 1 && !polls.is_empty() {
+                self.interval = 0;
+                return Some(saved.into_loop(polls, now));
+            }
+        } else if now.time >= *self.next_save.get_or_insert(now.time + FIRST_INTERVAL) {
+            self.saved = Some(Saved::new(registers, now));
+            self.interval = self.interval.saturating_mul(2).max(FIRST_INTERVAL);
+            self.next_save = Some(now.time.saturating_add(self.interval));
+        }
+        None
+    }
+}
+
+/// A loop that only a handler, more input or the watchdog can end.
+pub struct EndlessLoop {
+    /// The reads that it waits on. There is at least one.
+    pub polls: Vec<SteadyRead>,
+    pub feeds_watchdog: bool,
+    period: u64,
+    saved: Saved,
+}
+
+impl EndlessLoop {
+    /// Whether the loop tests nothing that a handler could change: no RAM, and no register but
+    /// those that are not modelled.
+    pub fn ignores_handlers(&self, flash: &Flash) -> bool {
+        let (reads, pc) = (&self.saved.reads, self.saved.registers.0);
+        let closing = code_from(flash, pc).find_map(|(address, instruction)| {
+            Some((instruction.target(address).filter(|&start| start <= pc)?, address))
         });
         let Some((start, end)) = closing else { return false };
-        let body: Vec<_> = from(start).take_while(|&(address, _)| address <= end).collect();
-        let is_blind = body.iter().all(|&(address, instruction)| {
+        let body: Vec<_> = code_from(flash, start).take_while(|&(at, _)| at <= end).collect();
+        let reads_only_io = body.iter().all(|&(address, instruction)| {
             let loads = matches!(instruction.class(), Class::Load | Class::Stack);
             let calls = matches!(instruction.flow(), Flow::Call | Flow::Return);
-            address == self.pc || !loads && !calls
+            reads.iter().any(|read| read.pc == address) || !loads && !calls
         });
+        let is_unaffected = |read: &SteadyRead| {
+            matches!(read.awaited, Awaited::Unmodelled(_)) || is_passed_on(flash, read.pc)
+        };
         // A longer period would mean that control strays from the body. One is for its branch.
-        let longest: u64 = body.iter().map(|(_, it)| u64::from(it.cycles(2))).sum::<u64>() + 1;
-        body.last().is_some_and(|&(last, _)| last == end) && is_blind && period <= longest
+        let longest = body.iter().map(|(_, it)| u64::from(it.cycles(2))).sum::<u64>() + 1;
+        body.last().is_some_and(|&(last, _)| last == end)
+            && reads_only_io
+            && reads.iter().all(is_unaffected)
+            && self.period <= longest * self.saved.iterations
     }
+}
+
+/// The instructions from `start` on, in the order in which they lie in flash.
+fn code_from(
+    flash: &Flash,
+    start: WordAddress,
+) -> impl Iterator<Item = (WordAddress, Instruction)> {
+    let at = |address| Some((address, flash.instruction(address)?));
+    std::iter::successors(
+        at(start),
+        move |&(address, last)| at(address.offset(last.words() as i32)),
+    )
+    .take(LOOK_AHEAD)
+}
+
+/// Whether the value that is read at `pc` is written out again before anything can test it, as in
+/// `PORTB ^= 1` or `PORTB = PIND`.
+fn is_passed_on(flash: &Flash, pc: WordAddress) -> bool {
+    let code = code_from(flash, pc).map(|(_, instruction)| instruction);
+    let mut code = code.take_while(|instruction| instruction.flow() == Flow::Next);
+    let Some(read) = code.next() else { return false };
+    let mut holders = vec![read.d];
+    matches!(read.op, Op::Sbi | Op::Cbi)
+        || code.any(|next| {
+            let takes_it = holders.contains(&next.r);
+            holders.extend(takes_it.then_some(next.d));
+            takes_it && (next.op == Op::Out || next.class() == Class::Store)
+        })
 }

@@ -1,6 +1,6 @@
 //! A timer: its registers and its prescaler. The count is worked out when it is needed.
 
-use super::clock::Clocks;
+use super::clock::{Clock, Clocks};
 use super::counter::Waveform::{FastPwm, PhaseAndFrequencyCorrect, PhaseCorrect, Plain};
 use super::counter::{Counter, Top};
 use super::{NEVER, Outlook};
@@ -200,7 +200,7 @@ impl Timer {
             let tick =
                 ((self.synced - self.origin) >> shift) + self.counter.ticks_until(awaited)?;
             let source = self.origin.checked_add(tick.checked_mul(1 << shift)?)?;
-            Some(if self.on_crystal { clocks.when_crystal(source) } else { clocks.when_io(source) })
+            Some(clocks.when(self.clock(), source))
         });
         Outlook { pending, due: due.unwrap_or(NEVER) }
     }
@@ -212,7 +212,15 @@ impl Timer {
     }
 
     fn source(&self, clocks: &Clocks, time: u64) -> u64 {
-        if self.on_crystal { clocks.crystal(time) } else { clocks.io(time) }
+        clocks.periods(self.clock(), time)
+    }
+
+    pub fn clock(&self) -> Clock {
+        match (self.on_crystal, self.spec.asynchronous) {
+            (true, _) => Clock::Crystal,
+            (false, true) => Clock::AsynchronousTimer,
+            (false, false) => Clock::Io,
+        }
     }
 
     fn shifts(&self) -> &'static [u32] {

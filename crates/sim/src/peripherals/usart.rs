@@ -25,6 +25,8 @@ const TWO_STOP_BITS: u8 = 1 << 3;
 pub const EIGHT_BITS: u8 = 0b110;
 
 const RECEIVE_BUFFER_BYTES: usize = 2;
+/// A looped-back line holds this many bytes for a receiver that is not read, and loses the rest.
+const MAX_LOOPED_BYTES: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Usart {
@@ -38,6 +40,8 @@ pub struct Usart {
     receiving_since: u64,
     /// The line had nothing when it was last asked.
     line_quiet: bool,
+    /// The bytes on their way back, if the transmitter is wired to the receiver.
+    looped: Option<VecDeque<u8>>,
 }
 
 impl Usart {
@@ -50,6 +54,7 @@ impl Usart {
             received: VecDeque::new(),
             receiving_since: 0,
             line_quiet: false,
+            looped: None,
         }
     }
 
@@ -62,7 +67,7 @@ impl Usart {
         }
         // The sender waits while the buffer is full, so that no input is lost.
         while self.has_room(data) && self.next_arrival(data) <= now {
-            let byte = input.next();
+            let byte = self.looped.as_mut().map_or_else(|| input.next(), VecDeque::pop_front);
             self.received.extend(byte.map(|byte| byte & self.data_mask(data)));
             self.line_quiet = byte.is_none();
             if self.line_quiet {
@@ -89,6 +94,7 @@ impl Usart {
     pub fn write_control(&mut self, data: &mut [u8], value: u8, now: u64) {
         if (data[self.spec.control] ^ value) & RECEIVER_ON != 0 {
             self.received.clear();
+            self.looped.iter_mut().for_each(VecDeque::clear);
             (self.receiving_since, self.line_quiet) = (now, false);
         }
         data[self.spec.control] = value;
@@ -101,8 +107,19 @@ impl Usart {
         self.received.pop_front().unwrap_or(0)
     }
 
-    /// Returns whether the buffer had room for a byte.
-    pub fn send(&mut self, data: &[u8], now: u64) -> bool {
+    pub fn loop_back(&mut self) {
+        self.looped.get_or_insert_default();
+    }
+
+    /// Returns whether the buffer had room for `byte`.
+    pub fn send(&mut self, data: &[u8], byte: u8, now: u64) -> bool {
+        if let Some(line) = self.looped.as_mut().filter(|line| line.len() < MAX_LOOPED_BYTES) {
+            if line.is_empty() {
+                (self.receiving_since, self.line_quiet) =
+                    (self.sending_until.unwrap_or(now), false);
+            }
+            line.push_back(byte);
+        }
         if data[self.spec.control] & TRANSMITTER_ON == 0 {
             // Harnesses written for other simulators print like this.
             self.transmitted = true;
@@ -121,7 +138,7 @@ impl Usart {
 
     /// Whether the receiver would take a byte now, if the line had one.
     pub fn is_starved(&self, data: &[u8]) -> bool {
-        self.line_quiet && self.has_room(data)
+        self.line_quiet && self.has_room(data) && self.looped.is_none()
     }
 
     pub fn interrupts_on_arrival(&self, data: &[u8]) -> bool {

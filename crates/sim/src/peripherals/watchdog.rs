@@ -38,6 +38,11 @@ impl Watchdog {
         data[self.io.watchdog.control] & RESETS != 0
     }
 
+    /// The cycles since it was last restarted.
+    pub fn age(&self, now: u64) -> u64 {
+        now.wrapping_sub(self.started)
+    }
+
     pub fn restart(&mut self, now: u64) {
         self.started = now;
     }

@@ -1,7 +1,11 @@
-//! The parts, each a short table.
+//! The parts that avrprof simulates, each a short table of memories, registers and vectors.
+//!
+//! [`io`] has the terms in which a table is written, and `atmega128` and `newer` have the tables.
+//! This crate holds data alone, and knows nothing of how a peripheral behaves. It is internal to
+//! avrprof: its interface may change in any release.
 
 mod atmega128;
-pub(crate) mod io;
+pub mod io;
 mod newer;
 
 use avrprof_isa::DataAddress;
@@ -19,7 +23,7 @@ pub struct Part {
     pub eeprom_bytes: u32,
     pub reset_sp: u16,
     pub return_address_bytes: u8,
-    pub(crate) io: io::Io,
+    pub io: io::Io,
 }
 
 pub const PARTS: &[&Part] = &[&ATMEGA128, &ATMEGA328P, &ATMEGA1284P, &ATMEGA2560];
