@@ -30,6 +30,23 @@ fn an_unusable_file_gets_one_clear_line() {
 }
 
 #[test]
+fn a_file_with_an_unknown_extension_is_told_which_are_known() {
+    let scratch = Scratch::new();
+    scratch.write("kernel.asm", "f: ret\n");
+    scratch.write("main.c", "int main(void) { return 0; }\n");
+    for command in [&["run", "kernel.asm"][..], &["call", "kernel.asm", "f"]] {
+        scratch.avrprof(command).refuses("kernel.asm").says(".elf or .hex").says(".S, .s, ");
+    }
+    let linked = scratch.avrprof(&["run", "main.c", "--link", "kernel.asm"]);
+    linked.refuses("kernel.asm has an unknown extension").says(".S, .s, ");
+    scratch
+        .avrprof(&["profile", "main.c", "-o", "out.pdf"])
+        .refuses("out.pdf")
+        .says(".json, .html");
+    scratch.avrprof(&["run", "main.c", "-o", "out.svg"]).refuses(".txt, .text, .json; or");
+}
+
+#[test]
 fn a_malformed_argument_gets_one_clear_line() {
     let scratch = Scratch::new();
     let elf = scratch.build("hello.c", &[]);

@@ -1,6 +1,6 @@
 //! Source lines and the annotated disassembly.
 
-use avrprof_image::{Image, Lines};
+use avrprof_image::{Build, Image};
 use avrprof_isa::ByteAddress;
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -75,6 +75,156 @@ fn clangs_dwarf_is_read() {
         assert_eq!(place.as_deref(), Some("squares.h:5"), "with {version}");
         assert_eq!(source["inlined"][0], "square", "with {version}");
     }
+}
+
+/// The line and the inlined functions of each instruction, by its function and its offset there.
+fn lines_by_function(scratch: &Scratch, elf: &str, names: &[&str]) -> Vec<String> {
+    let image = Image::load(&scratch.path(elf)).unwrap();
+    let mut lines = Vec::new();
+    for name in names {
+        let function = image.functions().named(name).unwrap();
+        for offset in (0..function.code_bytes).step_by(2) {
+            let line = image.line_at(ByteAddress(function.start.0 + offset));
+            let line = line.map(|line| (&line.file.relative, line.number, line.inlined));
+            lines.push(format!("{name}+{offset}: {line:?}"));
+        }
+    }
+    lines
+}
+
+/// Writes `NAME.S`, which takes `bytes` of flash and has no lines.
+fn write_padding(scratch: &Scratch, name: &str, bytes: u32) {
+    scratch.write(&format!("{name}.S"), format!(".global {name}\n{name}: .space {bytes}\n"));
+}
+
+fn clang(scratch: &Scratch, source: &str, flags: &[&str]) {
+    scratch.tool(
+        "clang",
+        &[&["--target=avr", "-mmcu=atmega2560", "-Os", "-c", source], flags].concat(),
+    );
+}
+
+fn link(scratch: &Scratch, files: &[&str]) {
+    scratch.tool("avr-gcc", &[&["-mmcu=atmega2560", "-o", "linked.elf"], files].concat());
+}
+
+#[test]
+fn code_has_the_same_lines_wherever_two_byte_addresses_put_it() {
+    let scratch = Scratch::new();
+    build_squares(&scratch, &[]);
+    let collected = ["-ffunction-sections", "-Wl,--gc-sections,-u,pad"];
+    for flags in [
+        &["-gdwarf-4"][..],
+        &["-gdwarf-5"],
+        &["-gline-tables-only"],
+        &["-gdwarf-4", collected[0]],
+        &["-gdwarf-5", collected[0]],
+    ] {
+        clang(&scratch, "squares.c", flags);
+        let lines = |padding: u32| {
+            write_padding(&scratch, "pad", padding);
+            link(&scratch, &["pad.S", "squares.o", collected[1]]);
+            let pad = lines_by_function(&scratch, "linked.elf", &["__vectors", "pad"]);
+            assert_eq!(pad.iter().find(|line| !line.ends_with("None")), None, "{flags:?}");
+            lines_by_function(&scratch, "linked.elf", &["sum_of_squares", "descend", "main"])
+        };
+        let expected = lines(2);
+        assert!(expected.iter().any(|line| line.contains(r#"("squares.h", 5, ["square"])"#)));
+        // The boundary falls at the function's start, then in its inlined call, then before it.
+        let at_boundary = 0x10002 - scratch.address_of("linked.elf", "sum_of_squares");
+        for padding in [at_boundary, at_boundary - 0x1a, at_boundary + 2, 70_000, 140_000] {
+            assert_eq!(lines(padding), expected, "{flags:?} after {padding} bytes");
+        }
+    }
+}
+
+#[test]
+fn functions_exactly_64_kib_apart_keep_their_own_lines() {
+    let scratch = Scratch::new();
+    for name in ["a", "b"] {
+        let source = "static __attribute__((noinline)) int step(int x) { return x + 3; }";
+        scratch.write(
+            &format!("{name}.c"),
+            format!("{source}\nint {name}(int x) {{ return step(x) ^ 5; }}\n"),
+        );
+        clang(&scratch, &format!("{name}.c"), &["-g"]);
+    }
+    scratch.write("main.c", "int main(void) { return 0; }");
+    link(&scratch, &["a.o", "b.o", "main.c"]);
+    let [a, b] = ["a", "b"].map(|name| scratch.address_of("linked.elf", name));
+    write_padding(&scratch, "pad", 0x10000 - (b - a));
+    link(&scratch, &["a.o", "pad.S", "b.o", "main.c"]);
+    assert_eq!(scratch.address_of("linked.elf", "b"), a + 0x10000);
+    for (name, place) in
+        [("a", "a.c\", 2"), ("b", "b.c\", 2"), ("step@a.c", "a.c\", 1"), ("step@b.c", "b.c\", 1")]
+    {
+        let lines = lines_by_function(&scratch, "linked.elf", &[name]);
+        // clang gives some instructions no line.
+        let is_own = |line: &String| line.contains(place) || line.ends_with("None");
+        assert!(lines[0].contains(place) && lines.iter().all(is_own), "{lines:?}");
+    }
+}
+
+#[test]
+fn compressed_dwarf_is_read() {
+    let scratch = Scratch::new();
+    let elf = build_squares(&scratch, &["-gdwarf-2"]);
+    let expected = lines_by_function(&scratch, &elf, &["sum_of_squares"]);
+    assert!(expected.iter().any(|line| line.contains(r#"("squares.h", 5, ["square"])"#)));
+    for style in ["zlib-gnu", "zlib-gabi"] {
+        scratch
+            .tool("avr-objcopy", &[&format!("--compress-debug-sections={style}"), &elf, "gz.elf"]);
+        let size = |name| scratch.path(name).metadata().unwrap().len();
+        assert!(size("gz.elf") < size(&elf));
+        assert_eq!(lines_by_function(&scratch, "gz.elf", &["sum_of_squares"]), expected, "{style}");
+    }
+}
+
+/// Each function in these files is named `rN_...`, and the compiler checks that it returns N bytes.
+#[test]
+fn the_size_of_a_result_is_the_one_that_the_compiler_gives_it() {
+    let scratch = Scratch::new();
+    let source = |name| project_path("tests/programs/reports").join(name).display().to_string();
+    let (c, cpp) = (source("results.c"), source("results.cpp"));
+    scratch.write("first.c", "#include <stdint.h>\nuint32_t first(void) { return 1; }\n");
+    scratch.write(
+        "hand.S",
+        ".global hand\n.func hand\n.type hand, @function\nhand: ret\n.size hand, 2\n.endfunc\n",
+    );
+    let sizes = |arguments: &[&str], is_known: bool| {
+        // With `first.c` before them, the linker drops their STABS for `stdint.h`.
+        link(&scratch, &[&["-Os", "-fno-ipa-icf", "first.c", "hand.S"], arguments].concat());
+        let image = Image::load(&scratch.path("linked.elf")).unwrap();
+        assert_eq!(image.return_bytes(image.find("hand").unwrap()), None, "{arguments:?}");
+        let mut count = 0;
+        for function in image.functions().iter() {
+            let name = function.name.rsplit("::").next().unwrap();
+            let size = name.strip_prefix('r').and_then(|rest| rest.split('_').next()?.parse().ok());
+            if size.is_some() {
+                let found = image.return_bytes(function.start);
+                assert_eq!(found, size.filter(|_| is_known), "{name} with {arguments:?}");
+                count += 1;
+            }
+        }
+        assert_eq!(count, 24, "{arguments:?}");
+    };
+    for debug in ["-g", "-gdwarf-2", "-gdwarf-4"] {
+        sizes(&[debug, &c, &cpp], true);
+    }
+    sizes(&["-gdwarf-4", "-flto", &c, &cpp], true);
+    sizes(&["-gdwarf-2", "-g1", &c, &cpp], false);
+    sizes(&[&c, &cpp], false);
+    write_padding(&scratch, "pad", 70_000);
+    for (debug, is_known) in
+        [("-gdwarf-4", true), ("-gdwarf-5", true), ("-gline-tables-only", false)]
+    {
+        clang(&scratch, &c, &[debug, "-o", "c.o"]);
+        clang(&scratch, &cpp, &[debug, "-o", "cpp.o"]);
+        sizes(&["pad.S", "c.o", "cpp.o"], is_known);
+    }
+
+    let built = Build::default().load(c.as_ref()).unwrap();
+    assert_eq!(built.return_bytes(built.find("r4_typedef").unwrap()), Some(4));
 }
 
 #[test]
@@ -166,9 +316,8 @@ fn damaged_debugging_information_loses_lines_and_nothing_else() {
                 damaged[rng.random_range(section.clone())] = byte;
             }
             let image = Image::parse(&path, damaged).unwrap();
-            let lines = Lines::read(&image);
             let addresses = (0..image.flash_bytes()).step_by(2).map(ByteAddress);
-            counts.insert(addresses.filter_map(|address| lines.at(address)).count());
+            counts.insert(addresses.filter_map(|address| image.line_at(address)).count());
         }
         assert!(counts.len() > 3, "the damage never reached the lines of {debug}");
     }

@@ -73,6 +73,28 @@ fn a_fault_stops_for_the_debugger_and_detaching_lets_the_run_go_on() {
     assert_eq!(status, Some(0));
 }
 
+#[test]
+fn monitor_reset_starts_the_firmware_again_even_after_a_fault() {
+    let scratch = Scratch::new();
+    let elf = scratch.build("devices/debugged.c", &["-gdwarf-2"]);
+    let crash =
+        ["break main", "continue", "set var bonus = 255", "set *(char *)0x800053 = 1", "continue"];
+    let state = r#"printf "pc %d, TCCR0 %d, MCUCSR %d, total %d\n", $pc, *(char *)0x800053, *(char *)0x800054, total"#;
+    let again = ["monitor reset", "flushregs", state, "continue", "continue"];
+    let (session, status) = debug(&scratch, &elf, &[crash, again].concat());
+    // MCUCSR has PORF and EXTRF, and RAM is as the fault left it.
+    let session = session.prints("SIGSEGV").prints("pc 0, TCCR0 0, MCUCSR 3, total 7");
+    assert_eq!(session.stdout.matches("Breakpoint 1, main").count(), 2, "{session}");
+    assert_eq!(status, Some(7));
+
+    // GDB then steps over a breakpoint at which it still believes the program to be.
+    let commands =
+        ["break add", "continue", "monitor reset halt", "continue", "delete", "continue"];
+    let (session, status) = debug(&scratch, &elf, &commands);
+    assert_eq!(session.stdout.matches("add (amount=amount@entry=3").count(), 2, "{session}");
+    assert_eq!(status, Some(7));
+}
+
 fn trace(program: &Program, options: &[&str]) -> Vec<String> {
     program.run(&[options, &["--trace-file", "trace"]].concat()).expect(0);
     let squeeze = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");

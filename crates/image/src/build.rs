@@ -14,6 +14,7 @@ use crate::{Cause, Image, LoadError, part_of_family, temporary};
 const COMPILER: &str = "avr-gcc";
 const SOURCES: [&str; 8] = ["S", "s", "sx", "c", "C", "cc", "cpp", "cxx"];
 const OBJECTS: [&str; 2] = ["o", "a"];
+const SCRIPTS: [&str; 3] = ["ld", "lds", "x"];
 
 /// Lets the start-up code link and run when there is no program around the function.
 const NO_MAIN: &str = "\
@@ -48,6 +49,8 @@ pub enum BuildError {
     NoCompiler(PathBuf),
     #[error("{COMPILER} could not build {}", .file.display())]
     Failed { file: PathBuf, needs_main: bool },
+    #[error("{COMPILER} could not build {}, and {} has an unknown extension", .file.display(), .unknown.display())]
+    UnknownExtension { file: PathBuf, unknown: PathBuf },
     #[error("cannot run {COMPILER} in a temporary folder: {0}")]
     Io(#[from] io::Error),
     #[error(transparent)]
@@ -56,8 +59,11 @@ pub enum BuildError {
 
 impl BuildError {
     /// The next step, where there is an obvious one.
-    pub fn help(&self) -> Option<&'static str> {
-        match self {
+    pub fn help(&self) -> Option<String> {
+        let help = match self {
+            Self::UnknownExtension { .. } => {
+                return Some(format!("`--link` takes {}", Build::known_extensions()));
+            }
             Self::NoCompiler(_) => Some(
                 "install it with `sudo apt install gcc-avr avr-libc`, or on macOS with \
                  `brew install osx-cross/avr/avr-gcc`",
@@ -70,7 +76,8 @@ impl BuildError {
             }
             Self::Io(_) => None,
             Self::Load(error) => error.help(),
-        }
+        };
+        help.map(String::from)
     }
 }
 
@@ -78,6 +85,11 @@ impl Build<'_> {
     /// Whether `path` is, by its extension, something to compile or link.
     pub fn is_needed_for(path: &Path) -> bool {
         has_extension(path, &SOURCES) || has_extension(path, &OBJECTS)
+    }
+
+    /// Names the files that can be built, for a message: "a .S, .s, ... or .a file".
+    pub fn known_extensions() -> String {
+        format!("a .{}, .{} file", SOURCES.join(", ."), OBJECTS.join(" or ."))
     }
 
     /// Builds `file` in a temporary folder. The compiler's messages go to stderr.
@@ -121,7 +133,20 @@ impl Build<'_> {
         };
         match fs::read(elf) {
             Ok(linked) if status.success() => Ok(Image::parse(file, linked)?),
-            _ => Err(BuildError::Failed { file: file.into(), needs_main: self.called.is_empty() }),
+            // The linker takes any other file for an object file or a script, which it may well be.
+            _ => Err(
+                match files
+                    .iter()
+                    .find(|path| !Self::is_needed_for(path) && !has_extension(path, &SCRIPTS))
+                {
+                    Some(unknown) => {
+                        BuildError::UnknownExtension { file: file.into(), unknown: unknown.into() }
+                    }
+                    None => {
+                        BuildError::Failed { file: file.into(), needs_main: self.called.is_empty() }
+                    }
+                },
+            ),
         }
     }
 

@@ -1,11 +1,12 @@
 //! Reads ELF files.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use object::LittleEndian as Le;
 use object::elf::{self, FileHeader32, ProgramHeader32};
-use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable, Sym};
+use object::read::elf::{ElfFile32, FileHeader, ProgramHeader, SectionHeader, SectionTable, Sym};
+use object::{LittleEndian as Le, Object, ObjectSection};
 
 use crate::memories::{Chunk, FLASH, Memories, RAM, merge};
 use crate::symbol::within_limit;
@@ -68,6 +69,12 @@ pub(crate) fn read(file: &[u8]) -> Result<(Memories, Description), Cause> {
 pub(crate) fn section<'a>(file: &'a [u8], name: &str) -> Option<&'a [u8]> {
     let sections = header(file).ok()?.sections(Le, file).ok()?;
     sections.section_by_name(Le, name.as_bytes())?.1.data(Le, file).ok()
+}
+
+/// The contents of a DWARF section, which `-gz` may have compressed in place or as `.zdebug_*`.
+pub(crate) fn decompressed_section<'a>(file: &'a [u8], name: &str) -> Option<Cow<'a, [u8]>> {
+    let data = ElfFile32::<Le>::parse(file).ok()?.section_by_name(name)?.compressed_data().ok()?;
+    (data.uncompressed_size <= limits::FILE_BYTES as u64).then(|| data.decompress().ok())?
 }
 
 /// The part's name in avr-libc's `.note.gnu.avr.deviceinfo`: a note's header, six sizes, a table
@@ -206,6 +213,6 @@ fn symbols(sections: &Sections<'_>, file: &[u8]) -> Result<Vec<Symbol>, Cause> {
 }
 
 /// The C string at the start of `bytes`.
-fn terminated(bytes: &[u8]) -> &[u8] {
+pub(crate) fn terminated(bytes: &[u8]) -> &[u8] {
     bytes.split(|&byte| byte == 0).next().unwrap_or_default()
 }

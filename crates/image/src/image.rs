@@ -4,14 +4,15 @@ use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use avrprof_isa::{ByteAddress, DataAddress, WordAddress};
 
+use crate::debug::{self, DebugInfo, Line};
 use crate::elf::{self, Description};
 use crate::memories::{Chunk, Memories, RAM};
 use crate::symbol::within_limit;
-use crate::{Binding, Cause, Functions, LoadError, LookupError, Symbol, hex, limits, lookup};
+use crate::{Binding, Cause, Functions, LoadError, Symbol, functions, hex, limits};
 
 /// What a firmware file puts in each memory, and the names of what is there. Clones are cheap.
 #[derive(Clone, Debug)]
@@ -30,6 +31,8 @@ struct Contents {
     /// The ELF file, kept for its other sections. Empty if there is none.
     elf: Vec<u8>,
     symbols_differ: bool,
+    /// It is read when it is first needed, since a plain run never needs it.
+    debug_info: OnceLock<DebugInfo>,
 }
 
 impl Image {
@@ -46,10 +49,11 @@ impl Image {
     /// Loads the memories from `path`, and all that describes them from the ELF file `symbols`.
     pub fn load_with_symbols(path: &Path, symbols: &Path) -> Result<Self, LoadError> {
         let program = Contents::parse(path, read_file(path)?).map_err(blame(path))?;
-        let names = Contents::parse(symbols, read_file(symbols)?).map_err(blame(symbols))?;
-        if names.elf.is_empty() {
+        let file = read_file(symbols)?;
+        if !elf::is_elf(&file) {
             return Err(blame(symbols)(Cause::NotElf));
         }
+        let names = Contents::parse(symbols, file).map_err(blame(symbols))?;
         let (flash, described) = (&program.memories.flash.bytes, &names.memories.flash.bytes);
         let symbols_differ = names.description.code.iter().any(|range| {
             let range = range.start as usize..range.end as usize;
@@ -142,7 +146,7 @@ impl Image {
         self.contents.description.flags.map(elf::family)
     }
 
-    /// The contents of an ELF section, such as `.mmcu` or `.debug_line`.
+    /// The contents of an ELF section, such as `.mmcu`.
     pub fn section(&self, name: &str) -> Option<&[u8]> {
         elf::section(&self.contents.elf, name)
     }
@@ -180,10 +184,21 @@ impl Image {
         &self.functions
     }
 
-    /// Where the function or label that a user calls `name` starts. It takes the name in a
-    /// report, any alias, a mangled name, or a demangled one without its path or parameters.
-    pub fn find(&self, name: &str) -> Result<ByteAddress, LookupError> {
-        lookup::find(self, name)
+    /// The line of source that the instruction at `address` came from, by DWARF or STABS.
+    pub fn line_at(&self, address: ByteAddress) -> Option<Line<'_>> {
+        self.debug_info().line(address.0, self.functions.at(address)?.start.0)
+    }
+
+    /// The size in bytes of what the function that starts at `address` returns, which is 0 for
+    /// `void`. `None` if no compiler recorded it, as for assembly. STABS gives every pointer two
+    /// bytes, even one to `__memx`.
+    pub fn return_bytes(&self, address: ByteAddress) -> Option<u32> {
+        self.debug_info().return_bytes(address.0)
+    }
+
+    fn debug_info(&self) -> &DebugInfo {
+        let read = || debug::read(&self.contents.elf, self.symbols(), self.flash().len() as u32);
+        self.contents.debug_info.get_or_init(read)
     }
 }
 
@@ -194,7 +209,7 @@ impl Contents {
             Err(Cause::Empty)
         } else if elf::is_elf(&file) {
             let (memories, description) = elf::read(&file)?;
-            Ok(Self { name, memories, description, elf: file, symbols_differ: false })
+            Ok(Self { description, elf: file, ..Self::bare(name, memories) })
         } else if hex::is_hex(&file) {
             Ok(Self::bare(name, hex::read(&file)?))
         } else {
@@ -204,11 +219,18 @@ impl Contents {
 
     fn bare(name: String, memories: Memories) -> Self {
         let description = Description { code: memories.flash.loaded.clone(), ..Default::default() };
-        Self { name, memories, description, elf: Vec::new(), symbols_differ: false }
+        Self {
+            name,
+            memories,
+            description,
+            elf: Vec::new(),
+            symbols_differ: false,
+            debug_info: OnceLock::new(),
+        }
     }
 
     fn functions(&self, entries: &[ByteAddress], splits: &[ByteAddress]) -> Functions {
-        Functions::discover(&self.memories.flash.bytes, &self.description, entries, splits)
+        functions::discover(&self.memories.flash.bytes, &self.description, entries, splits)
     }
 }
 

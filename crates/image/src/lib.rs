@@ -1,15 +1,25 @@
-//! Firmware files to an [`Image`]: what goes into each memory, and which function is where.
+//! Loads firmware into an [`Image`]: what goes into each memory, which function is where, and which
+//! line of source each instruction came from.
 //!
-//! Internal to avrprof: this crate's interface may change in any release.
+//! In reading order:
+//!
+//! - `memories` and `symbol` are what a file holds, and `elf` and `hex` read the two kinds of file.
+//! - `functions` divides flash into functions, and `debug` reads DWARF and STABS.
+//! - `image` puts these together, and `lookup` finds the function that a user names.
+//! - `build` makes an image from source files, through avr-gcc.
+//! - `error`, `limits`, `suggest` and `temporary` serve the others.
+//!
+//! This crate must not know the simulator, or any part's peripherals. It is internal to avrprof, and
+//! its interface may change in any release.
 
 mod build;
+mod debug;
 mod elf;
 mod error;
 mod functions;
 mod hex;
 mod image;
 pub mod limits;
-mod lines;
 mod lookup;
 mod memories;
 mod suggest;
@@ -17,11 +27,11 @@ mod symbol;
 pub mod temporary;
 
 pub use build::{Build, BuildError};
+pub use debug::{Line, SourcePath};
 pub use elf::{PartSizes, part_of_family};
 pub use error::{Cause, LoadError};
 pub use functions::{Content, Function, Functions};
 pub use image::Image;
-pub use lines::{Line, Lines, SourcePath};
 pub use lookup::LookupError;
 pub use memories::{EEPROM, RAM};
 pub use suggest::did_you_mean;

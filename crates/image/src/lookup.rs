@@ -39,7 +39,15 @@ impl LookupError {
     }
 }
 
-pub(crate) fn find(image: &Image, name: &str) -> Result<ByteAddress, LookupError> {
+impl Image {
+    /// Where the function or label that a user calls `name` starts. It takes the name in a
+    /// report, any alias, a mangled name, or a demangled one without its path or parameters.
+    pub fn find(&self, name: &str) -> Result<ByteAddress, LookupError> {
+        find(self, name)
+    }
+}
+
+fn find(image: &Image, name: &str) -> Result<ByteAddress, LookupError> {
     let name = &*within_limit(name);
     let functions =
         || image.functions().iter().filter(|function| function.content == Content::Code);

@@ -62,6 +62,14 @@ impl Symbol {
         in_flash.then_some(ByteAddress(self.value))
     }
 
+    /// Whether it names something in flash that the programmer named. binutils 2.42 leaves the
+    /// assembler's own labels in the symbol table: `.Loc.4` for a line, `.L1^B1` for `1:` and `L0^A`
+    /// for `.`, where `^A` and `^B` are control characters.
+    pub(crate) fn names_flash(&self) -> bool {
+        let is_internal = self.name.starts_with(".L") || self.name.contains(['\x01', '\x02', '^']);
+        self.flash_address().is_some() && !(self.kind == SymbolKind::Label && is_internal)
+    }
+
     pub fn data_address(&self) -> Option<DataAddress> {
         RAM.contains(&self.value).then(|| DataAddress((self.value - RAM.start) as u16))
     }

@@ -35,6 +35,23 @@ pub enum Format {
     BenchmarkAction,
 }
 
+const EXTENSIONS: [(&str, Format); 14] = [
+    ("txt", Format::Text),
+    ("text", Format::Text),
+    ("json", Format::Json),
+    ("html", Format::Html),
+    ("htm", Format::Html),
+    ("md", Format::Markdown),
+    ("markdown", Format::Markdown),
+    ("csv", Format::Csv),
+    ("tex", Format::Latex),
+    ("latex", Format::Latex),
+    ("svg", Format::Svg),
+    ("callgrind", Format::Callgrind),
+    ("folded", Format::Folded),
+    ("xml", Format::Junit),
+];
+
 impl Format {
     /// Every format of a profile.
     pub const ALL: [Self; 9] = [
@@ -83,14 +100,13 @@ impl Format {
         if name.starts_with("callgrind.out") {
             return Some(Self::Callgrind);
         }
-        match name.rsplit_once('.')?.1 {
-            "txt" => Some(Self::Text),
-            "htm" => Some(Self::Html),
-            "md" => Some(Self::Markdown),
-            "xml" => Some(Self::Junit),
-            "tex" => Some(Self::Latex),
-            extension => Self::ALL.into_iter().find(|format| format.name() == extension),
-        }
+        let extension = name.rsplit_once('.')?.1;
+        EXTENSIONS.iter().find(|(known, _)| *known == extension).map(|&(_, format)| format)
+    }
+
+    /// The extensions that ask for this format, without their dots.
+    pub fn extensions(self) -> impl Iterator<Item = &'static str> {
+        EXTENSIONS.iter().filter(move |(_, format)| *format == self).map(|&(known, _)| known)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use avrprof_image::{Build, Image};
+use avrprof_image::{Build, Cause, Image};
 
 use crate::{Error, MachineOptions};
 
@@ -32,10 +32,16 @@ impl Input {
             }
             _ if !self.link.is_empty() || !self.cflags.is_empty() => {
                 let message = format!("`--link` and `--cflags` are for source, and {name} is not");
-                Err(Error::new(message).help("give a .S, .s, .c, .cpp, .o or .a file"))
+                Err(Error::new(message).help(format!("give {}", Build::known_extensions())))
             }
             (Some(symbols), false) => Ok(Image::load_with_symbols(&file, &self.locate(symbols))?),
-            (None, false) => Ok(Image::load(&file)?),
+            (None, false) => Image::load(&file).map_err(|error| match error.cause {
+                Cause::UnknownFormat => Error::new(error).help(format!(
+                    "give a .elf or .hex file, or {} to build",
+                    Build::known_extensions()
+                )),
+                _ => error.into(),
+            }),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use avrprof_image::{Image, Lines, SourcePath};
+use avrprof_image::{Image, SourcePath};
 use avrprof_isa::ByteAddress;
 use avrprof_report::{Name, Report, SourceFile, SourceLine};
 use rustc_hash::FxHashMap;
@@ -20,12 +20,11 @@ const LONGEST_LINE_BYTES: usize = 160;
 
 /// Gives each instruction of `report` its line, with the text of those whose files can be read.
 pub fn add(report: &mut Report, image: &Image) {
-    let lines = Lines::read(image);
     let mut indices = FxHashMap::default();
     let mut names = FxHashMap::<&str, Name>::default();
     let mut files: Vec<(&SourcePath, Vec<u32>)> = Vec::new();
     for address in &mut report.addresses {
-        address.source = lines.at(ByteAddress(address.address)).map(|line| {
+        address.source = image.line_at(ByteAddress(address.address)).map(|line| {
             let file = *indices.entry(line.file_index).or_insert_with(|| {
                 files.push((line.file, Vec::new()));
                 files.len() - 1

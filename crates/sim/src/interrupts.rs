@@ -184,6 +184,12 @@ impl Machine {
         Some(self.program.flash.wrap(jump.target(address)?))
     }
 
+    /// Resets the chip as its RESET pin does, for a debugger.
+    pub fn external_reset(&mut self) {
+        self.reset_peripherals(crate::peripherals::EXTERNAL_RESET_FLAG);
+        self.reset();
+    }
+
     /// Registers and RAM keep their contents.
     fn reset(&mut self) {
         let sp = self.config.reset_sp();

@@ -47,7 +47,7 @@ impl<'a> Layout<'a> {
         let end = flash.len() as u32;
         let mut best = BTreeMap::new();
         for (index, symbol) in symbols.iter().enumerate() {
-            let in_image = symbol.flash_address().is_some_and(|at| at.0 < end && at.0 % 2 == 0);
+            let in_image = symbol.names_flash() && symbol.value < end && symbol.value % 2 == 0;
             if in_image && !MARKERS.contains(&symbol.name.as_str()) {
                 let rival = best.entry(symbol.value).or_insert(index);
                 if rank(symbol) < rank(&symbols[*rival]) {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::layout::Layout;
 use super::starts::Starts;
-use super::{Content, Function};
+use super::table::{Content, Function};
 use crate::{Binding, Symbol, demangle};
 
 pub(super) fn assign(layout: &Layout<'_>, starts: &Starts) -> Vec<Function> {

@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use avrprof_isa::ByteAddress;
 use rustc_hash::FxHashSet;
 
-use super::Content;
 use super::layout::Layout;
 use super::scan::{Edge, Findings, scan};
+use super::table::Content;
 use crate::{Binding, SymbolKind};
 
 pub(super) type Starts = BTreeMap<u32, Content>;
 
-/// The code at `entries` is followed to what it calls. `splits` only start ranges of their own.
 pub(super) fn find(layout: &Layout<'_>, entries: &[ByteAddress], splits: &[ByteAddress]) -> Starts {
     let entries: Vec<_> = entries.iter().map(|entry| entry.0 & !1).collect();
     let found = scan(layout, &entries);

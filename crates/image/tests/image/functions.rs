@@ -47,6 +47,27 @@ fn a_local_label_is_a_function_only_if_it_is_called() {
 }
 
 #[test]
+fn the_assemblers_own_labels_change_nothing() {
+    // A vector table, start-up code, a named and an unnamed subroutine, and a tail call.
+    let vectors = [0x940c, 16].repeat(8);
+    let code =
+        [&vectors[..], &[rcall(2), rcall(3), rjmp(4), NOP, RET, NOP, RET, NOP, RET]].concat();
+    let named = [global("__vectors", 0), local("subroutine", 38)];
+    let expected = table(&image(&code, &named));
+    assert_eq!(
+        expected[1..],
+        ["__init 32..38", "subroutine 38..42", "sub_0x002a 42..46", "sub_0x002e 46..50"]
+    );
+    for name in [".Loc.4", ".L1\x021", "L0\x01", ".L1^B1", "L0^A", ".LVL3"] {
+        for label in [local, global] {
+            let labels = (0..50).step_by(2).map(|address| label(name, address));
+            let symbols: Vec<_> = labels.chain(named.clone()).collect();
+            assert_eq!(table(&image(&code, &symbols)), expected, "{name:?}");
+        }
+    }
+}
+
+#[test]
 fn a_sized_function_keeps_its_labels_and_its_own_subroutines() {
     let code = [rcall(1), RET, NOP, RET];
     let symbols = [sized("f", 0, 8), global("inner", 2), local("subroutine", 4)];

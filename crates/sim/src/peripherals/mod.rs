@@ -28,6 +28,7 @@ use crate::{Config, Machine, WarningKind};
 /// How long the first step of a timed sequence allows for the second.
 const UNLOCK_CYCLES: u64 = 4;
 const POWER_ON_FLAG: u8 = 1;
+pub(crate) const EXTERNAL_RESET_FLAG: u8 = 1 << 1;
 
 /// What a device asks of the processor: a bit for each vector, and when that may next change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -174,16 +175,21 @@ impl Machine {
             self.update(device, now);
             if self.peripherals.devices.watchdog.has_bitten {
                 self.warn(WarningKind::WatchdogReset);
-                let eeprom = std::mem::take(&mut self.peripherals.devices.eeprom.bytes);
-                self.peripherals.devices = Devices::new(&self.config, eeprom);
-                self.peripherals.epoch = self.cycles;
-                let earlier = self.state.data[self.peripherals.io.reset_status];
-                self.clear_registers(earlier | watchdog::RESET_FLAG);
-                self.reschedule();
+                self.reset_peripherals(watchdog::RESET_FLAG);
                 return true;
             }
         }
         false
+    }
+
+    /// `flag` is the bit of the reset status register that tells the cause.
+    pub(crate) fn reset_peripherals(&mut self, flag: u8) {
+        let eeprom = std::mem::take(&mut self.peripherals.devices.eeprom.bytes);
+        self.peripherals.devices = Devices::new(&self.config, eeprom);
+        self.peripherals.epoch = self.cycles;
+        let earlier = self.state.data[self.peripherals.io.reset_status];
+        self.clear_registers(earlier | flag);
+        self.reschedule();
     }
 
     /// The pending interrupt with the lowest vector, and the device that raised it.

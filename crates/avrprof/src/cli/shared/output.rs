@@ -52,7 +52,10 @@ impl Output {
         let Some(format) = self.format.or(by_name.filter(|format| formats.contains(format))) else {
             let names: Vec<_> = formats.iter().map(|format| format.name()).collect();
             let message = format!("this command has no format for a file like {}", path.display());
-            return Err(Error::new(message).help(format!("add `--format`: {}", names.join(", "))));
+            let known: Vec<_> = formats.iter().flat_map(|format| format.extensions()).collect();
+            let (known, names) = (known.join(", ."), names.join(", "));
+            let help = format!("end its name in one of .{known}; or add `--format`: {names}");
+            return Err(Error::new(message).help(help));
         };
         files::check_writable(&path)?;
         Ok(Destination { format, path: Some(path) })

@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 
 use avrprof_isa::{DataAddress, WordAddress};
 use avrprof_report::Stop;
-use avrprof_run::{Observer, Run};
+use avrprof_run::{Limits, Observer, Run, Target};
 use avrprof_sim::program::Marks;
 use avrprof_sim::{self as sim, Access, Machine, Step};
 use gdbstub::common::Signal;
@@ -68,6 +68,8 @@ pub struct Debuggee<'a> {
     pub is_stepping: bool,
     /// The cycle at which `monitor lap` was last answered.
     pub lap: u64,
+    target: &'a Target,
+    limits: &'a Limits,
     run: Run<'a>,
     observer: &'a mut dyn Observer,
     traps: Traps,
@@ -76,9 +78,31 @@ pub struct Debuggee<'a> {
 }
 
 impl<'a> Debuggee<'a> {
-    pub fn new(run: Run<'a>, machine: &'a mut Machine, observer: &'a mut dyn Observer) -> Self {
-        let traps = Traps::default();
-        Self { machine, is_stepping: false, lap: 0, run, observer, traps, ending: None }
+    pub fn new(
+        target: &'a Target,
+        limits: &'a Limits,
+        machine: &'a mut Machine,
+        observer: &'a mut dyn Observer,
+    ) -> Self {
+        let (run, traps) = (target.start(machine, limits), Traps::default());
+        Self {
+            machine,
+            is_stepping: false,
+            lap: 0,
+            target,
+            limits,
+            run,
+            observer,
+            traps,
+            ending: None,
+        }
+    }
+
+    /// Resets the chip and starts the run afresh, even after a fault. Breakpoints stay.
+    pub fn reset(&mut self) {
+        self.machine.external_reset();
+        self.run = self.target.start(self.machine, self.limits);
+        (self.lap, self.ending) = (self.machine.cycles, None);
     }
 
     pub fn add_breakpoint(&mut self, address: WordAddress) {

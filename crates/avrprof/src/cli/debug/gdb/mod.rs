@@ -39,7 +39,7 @@ pub fn serve(
             .help("`--gdb 0` takes any free port")
     })?;
     let Some((debugger, mut socket)) = accepted else { return Ok(Stop::Interrupted) };
-    let mut debuggee = Debuggee::new(target.start(machine, limits), machine, observer);
+    let mut debuggee = Debuggee::new(target, limits, machine, observer);
     Ok(match GdbStub::new(debugger).run_blocking::<Session>(&mut debuggee) {
         Ok(DisconnectReason::Disconnect) => debuggee.run_alone(),
         Ok(DisconnectReason::Kill) => {

@@ -240,9 +240,15 @@ impl MonitorCmd for Debuggee<'_> {
             b"lap" => {
                 outputln!(out, "{} cycles", cycles - std::mem::replace(&mut self.lap, cycles))
             }
+            // Scripts that were written for OpenOCD add one of these words.
+            b"reset" | b"reset halt" | b"reset init" => {
+                self.reset();
+                outputln!(out, "reset; GDB shows the old registers until the next step or stop");
+            }
             _ => {
                 outputln!(out, "monitor cycles  the cycles since power-on");
                 outputln!(out, "monitor lap     the cycles since the last `monitor lap`");
+                outputln!(out, "monitor reset   reset the chip, as its RESET pin does");
             }
         }
         Ok(())

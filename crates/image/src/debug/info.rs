@@ -1,15 +1,12 @@
-//! Which line of source each instruction came from.
-
-mod dwarf;
-mod stabs;
+//! What is known about the source of each address, in whichever format the file gave it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use avrprof_isa::ByteAddress;
 use rustc_hash::FxHashMap;
 
-use crate::Image;
 use crate::limits::NAME_BYTES;
 
 /// A table stops growing here, which is far more than the largest flash has instructions.
@@ -26,7 +23,7 @@ pub struct SourcePath {
 }
 
 impl SourcePath {
-    fn new(compilation_folder: &str, path: &str) -> Self {
+    pub(super) fn new(compilation_folder: &str, path: &str) -> Self {
         let [folder, path] = [compilation_folder, path].map(|path| path.replace('\\', "/"));
         let folder = folder.trim_end_matches('/');
         let is_absolute = path.starts_with('/') || path.get(1..3) == Some(":/");
@@ -54,48 +51,19 @@ pub struct Line<'a> {
     pub inlined: Vec<&'a str>,
 }
 
-/// The line tables of an image, from DWARF and from STABS. What is damaged in them is left out.
-pub struct Lines<'a> {
-    image: &'a Image,
-    table: Table,
-}
-
-impl<'a> Lines<'a> {
-    pub fn read(image: &'a Image) -> Self {
-        let mut table = Table::default();
-        stabs::read(image, &mut table);
-        dwarf::read(image, &mut table);
-        table.rows.sort_by_key(|row| (row.address, !row.is_end));
-        Self { image, table }
-    }
-
-    pub fn at(&self, address: ByteAddress) -> Option<Line<'_>> {
-        let rows = &self.table.rows;
-        let row = rows[..rows.partition_point(|row| row.address <= address.0)].last()?;
-        let (file_index, number) = row.line.map(|(file, number)| (usize::from(file), number))?;
-        // Assemblers do not always say where their last line ends.
-        if row.address < self.image.functions().at(address)?.start.0 {
-            return None;
-        }
-        let inlined = self.table.inlined.iter().map_while(|level| {
-            let (_, (end, name)) = level.range(..=address.0).next_back()?;
-            (address.0 < *end).then_some(name.as_ref())
-        });
-        let file = &self.table.files[file_index];
-        Some(Line { file, file_index, number, inlined: inlined.collect() })
-    }
-}
-
-#[derive(Default)]
-struct Table {
+#[derive(Debug, Default)]
+pub(crate) struct DebugInfo {
     files: Vec<SourcePath>,
     file_indices: FxHashMap<SourcePath, u16>,
     /// Once they are sorted, the last row at an address holds from there to the next row.
     rows: Vec<Row>,
     /// For each depth of inlining: the start of a run of code, its end and its function.
-    inlined: Vec<BTreeMap<u32, (u32, std::rc::Rc<str>)>>,
+    inlined: Vec<BTreeMap<u32, (u32, Arc<str>)>>,
+    /// The size of each function's result, by the function's address.
+    return_bytes: FxHashMap<u32, Option<u32>>,
 }
 
+#[derive(Debug)]
 struct Row {
     address: u32,
     /// A file's index, and a line in it.
@@ -103,8 +71,39 @@ struct Row {
     is_end: bool,
 }
 
-impl Table {
-    fn file(&mut self, path: SourcePath) -> Option<u16> {
+impl DebugInfo {
+    /// The line of `address`, in a function that starts at `function_start`.
+    pub fn line(&self, address: u32, function_start: u32) -> Option<Line<'_>> {
+        let row = self.rows[..self.rows.partition_point(|row| row.address <= address)].last()?;
+        // Assemblers do not always say where their last line ends.
+        let (file_index, number) = row.line.filter(|_| row.address >= function_start)?;
+        let inlined = self.inlined.iter().map_while(|level| {
+            let (_, (end, name)) = level.range(..=address).next_back()?;
+            (address < *end).then_some(name.as_ref())
+        });
+        let file_index = usize::from(file_index);
+        Some(Line { file: &self.files[file_index], file_index, number, inlined: inlined.collect() })
+    }
+
+    pub fn return_bytes(&self, function_start: u32) -> Option<u32> {
+        *self.return_bytes.get(&function_start)?
+    }
+
+    /// Functions that the linker has merged may disagree, and then the size is unknown.
+    pub(super) fn add_return_bytes(&mut self, function_start: u32, bytes: Option<u32>) {
+        let Some(bytes) = bytes else { return };
+        let known = self.return_bytes.entry(function_start).or_insert(Some(bytes));
+        *known = known.filter(|&known| known == bytes);
+    }
+
+    /// Notes that `code` is of the function `name`, within `depth` other inlined calls.
+    pub(super) fn add_inlined(&mut self, depth: usize, code: Range<u32>, name: &Arc<str>) {
+        self.inlined.resize_with(self.inlined.len().max(depth + 1), Default::default);
+        self.inlined[depth].insert(code.start, (code.end, Arc::clone(name)));
+    }
+
+    /// The index of the file at `path`, unless there are too many.
+    pub(super) fn file(&mut self, path: SourcePath) -> Option<u16> {
         if !self.file_indices.contains_key(&path) && self.files.len() < MOST_FILES {
             self.file_indices.insert(path.clone(), self.files.len() as u16);
             self.files.push(path.clone());
@@ -113,14 +112,18 @@ impl Table {
     }
 
     /// The code from `address` on is of this line.
-    fn start(&mut self, address: u32, file: Option<u16>, line: u32) {
+    pub(super) fn start_line(&mut self, address: u32, file: Option<u16>, line: u32) {
         let line = file.filter(|_| line > 0).map(|file| (file, line));
         self.add(Row { address, line, is_end: false });
     }
 
     /// The code from `address` on has no line, unless another starts there.
-    fn end(&mut self, address: u32) {
+    pub(super) fn end_line(&mut self, address: u32) {
         self.add(Row { address, line: None, is_end: true });
+    }
+
+    pub(super) fn sort(&mut self) {
+        self.rows.sort_by_key(|row| (row.address, !row.is_end));
     }
 
     fn add(&mut self, row: Row) {
@@ -131,7 +134,7 @@ impl Table {
 }
 
 /// A name in the debugging information, which ends at a zero byte. A long one is cut and marked.
-fn text(bytes: &[u8]) -> String {
+pub(super) fn text(bytes: &[u8]) -> String {
     let length = bytes.iter().take(NAME_BYTES + 1).take_while(|&&byte| byte != 0).count();
     let mark = if length > NAME_BYTES { "…" } else { "" };
     String::from_utf8_lossy(&bytes[..length.min(NAME_BYTES)]).into_owned() + mark
