@@ -50,6 +50,11 @@ impl Machine {
         Profile { executed, calls: self.calls.stack().profile(self.state.lowest_sp, time) }
     }
 
+    /// The `stack_bytes` that [`Machine::profile`] would give, without the cost of building it.
+    pub fn deepest_stack_bytes(&mut self) -> u32 {
+        self.calls.stack().deepest_bytes(self.state.lowest_sp)
+    }
+
     /// Drops all counts, as of start-up code. Follow it with [`Machine::call`].
     pub fn clear_profile(&mut self) {
         let origin = self.host.counter_origins[1].wrapping_sub(self.instructions());

@@ -380,6 +380,12 @@ impl CallStack {
         self.thread.frames.iter().skip(1).rev().map(|frame| frame.from)
     }
 
+    /// The deepest that any stack has been, where the running one has since reached `lowest_sp`.
+    pub(crate) fn deepest_bytes(&self, lowest_sp: u16) -> u32 {
+        let running = self.thread.frames.last().map(|_| self.thread.base - i32::from(lowest_sp));
+        self.deepest.0.max(running.unwrap_or(0)) as u32
+    }
+
     pub(crate) fn profile(&self, lowest_sp: u16, time: u64) -> CallProfile {
         let mut calls = self.clone();
         calls.end_all(lowest_sp, time);
