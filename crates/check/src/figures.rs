@@ -21,14 +21,13 @@ pub fn report(bench: &mut Bench, run: &Run) -> Report {
     let (table, roots) = (plan.target.image().functions(), [plan.entry].into_iter().chain(ran));
     report.code_bytes = reach::bytes(&reach::functions(table, program, roots));
     let returned_by = bench.fence.returned_by.filter(|_| run.stop == Stop::Returned);
-    let return_address_bytes = plan.target.config().part.return_address_bytes;
     let Report { cycles, stack_bytes, code_bytes, mix, .. } = report;
     let function = Framed {
         report: &report,
         executed: &executed,
         entry: plan.entry,
         returned_by,
-        return_address_bytes,
+        core: plan.target.config().core(),
     };
     report.body = Some(function.body(Body { cycles, stack_bytes, code_bytes, mix }, 1));
 

@@ -1,11 +1,10 @@
 //! Follows one run instruction by instruction, for what counters and traps cannot tell.
 
+use avrprof_isa::semantics::{Cell, Effects};
 use avrprof_isa::{Addressing, Class, DataAddress, Flag, Flow, Instruction, Op, WordAddress};
-use avrprof_sim::semantics::Cell;
 use avrprof_sim::stack_write::StackWrite;
 use avrprof_sim::{Access, Machine};
 
-use crate::checks::effects::Effects;
 use crate::checks::memory::{Kind, Log, Touch};
 use crate::layout::Zone;
 use crate::plan::Plan;
@@ -79,12 +78,14 @@ impl<'a> Inspector<'a> {
 impl Probe for Inspector<'_> {
     fn step(&mut self, machine: &mut Machine, instruction: &Instruction) {
         self.recorder.advance(machine.cycles);
-        let effects = Effects::of(machine.config(), instruction);
-        effects.written().for_each(|cell| self.writers[cell] = Some(machine.pc));
-        if effects.writes(Cell::Flag(Flag::I)) {
+        let effects = Effects::of(machine.core(), instruction);
+        effects.writes.iter().for_each(|cell| self.writers[cell.index()] = Some(machine.pc));
+        if effects.writes.contains(Cell::Flag(Flag::I)) {
             self.shielded_by = (instruction.op == Op::Bclr).then_some(machine.pc);
         }
-        if effects.writes(Cell::StackPointer) && matches!(instruction.op, Op::Out | Op::Sts) {
+        if effects.writes.contains(Cell::StackPointer)
+            && matches!(instruction.op, Op::Out | Op::Sts)
+        {
             let write = StackWrite::at(&machine.program.flash, machine.pc, self.between_halves);
             self.between_halves = write == StackWrite::FirstHalf;
             if self.between_halves && self.shielded_by.is_none() {

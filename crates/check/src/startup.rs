@@ -3,10 +3,10 @@
 use std::ops::ControlFlow;
 
 use avrprof_image::Image;
+use avrprof_isa::semantics::Cell;
 use avrprof_isa::{ByteAddress, Op, WordAddress};
 use avrprof_report::{Body, Report, ReportKind, Stop, Warning, WarningKind};
 use avrprof_run::{Limits, Observer};
-use avrprof_sim::semantics::Cell;
 use avrprof_sim::{Machine, State};
 
 use crate::Monitor;

@@ -58,7 +58,7 @@ pub(crate) fn within(
         executed: &|at| report.address(at.byte().0)?.instruction(),
         entry: entry.word(),
         returned_by: only_return(report, &function.name),
-        return_address_bytes: target.config().part.return_address_bytes,
+        core: target.config().core(),
     };
     let whole = Body { cycles, stack_bytes, code_bytes: figures.code_bytes, mix: figures.mix };
     Some(replace(figures, framed.body(whole, function.calls)))

@@ -44,15 +44,6 @@ impl Instruction {
         self.op.spec().class
     }
 
-    /// The cycles with no branch or skip taken, on a part that pushes `return_address_bytes`.
-    /// A taken branch adds one, and a skip one for each word that it skips.
-    pub const fn cycles(&self, return_address_bytes: u8) -> u8 {
-        match self.flow() {
-            Flow::Call | Flow::Return => self.op.spec().cycles + (return_address_bytes - 2),
-            _ => self.op.spec().cycles,
-        }
-    }
-
     pub const fn flow(&self) -> Flow {
         match self.op {
             Op::Brbs | Op::Brbc => Flow::Branch,

@@ -1,8 +1,18 @@
-//! The AVR instruction set: one table, and the decoder, encoder and disassembler that read it.
+//! The AVR instruction set: what the instructions are, what they do, and how long they take.
 //!
-//! Internal to avrprof: this crate's interface may change in any release.
+//! In reading order:
+//!
+//! - `address`, `register` and `operand` have the basic types.
+//! - `table` has a row for each operation, with its bit `pattern`. An `instruction` is a row with
+//!   its operands, and `decode`, `encode` and `disassemble` convert it.
+//! - `timing` has a table of cycles for each core, and `core` describes one part's processor.
+//! - [`semantics`] states what each instruction does, and derives its effects from that.
+//!
+//! This crate knows nothing of parts, peripherals or files. It is internal to avrprof: its
+//! interface may change in any release.
 
 mod address;
+mod core;
 mod decode;
 mod disassemble;
 mod encode;
@@ -10,7 +20,9 @@ mod instruction;
 mod operand;
 mod pattern;
 mod register;
+pub mod semantics;
 mod table;
+mod timing;
 
 pub use address::{ByteAddress, DataAddress, WordAddress};
 pub use decode::{decode, decode_with};
@@ -19,3 +31,6 @@ pub use instruction::{Flow, Instruction};
 pub use operand::{Addressing, Operand};
 pub use register::{Flag, Reg};
 pub use table::{Availability, Class, Op, Spec};
+pub use timing::Timing;
+
+pub use self::core::Core;

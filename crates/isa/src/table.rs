@@ -1,4 +1,4 @@
-//! The instruction table. Decoder, encoder, disassembler and cycle counts all read it.
+//! The instruction table. The decoder, the encoder and the disassembler all read it.
 
 use crate::Addressing::{Displaced, Plain, PostIncrement, PreDecrement};
 use crate::Operand::{
@@ -7,7 +7,8 @@ use crate::Operand::{
 use crate::Reg;
 use crate::pattern::Pattern;
 
-/// The classes by which the papers count instructions.
+/// The classes by which the papers count instructions. They serve reports; for what an
+/// instruction does, see [`crate::semantics::Effects`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
     Load,
@@ -40,8 +41,6 @@ pub struct Spec {
     /// In the order that assembly writes them.
     pub operands: &'static [Operand],
     pub(crate) pattern: Pattern,
-    /// With two-byte return addresses, and no branch or skip taken.
-    pub cycles: u8,
     pub class: Class,
     pub availability: Availability,
 }
@@ -51,7 +50,7 @@ macro_rules! instructions {
     (@availability $availability:ident) => { Availability::$availability };
     ($(
         $(#[$doc:meta])*
-        $op:ident $mnemonic:literal $operands:tt $pattern:literal $cycles:literal $class:ident
+        $op:ident $mnemonic:literal $operands:tt $pattern:literal $class:ident
         $($availability:ident)?;
     )*) => {
         /// An operation: one row of the table.
@@ -68,7 +67,6 @@ macro_rules! instructions {
                     mnemonic: $mnemonic,
                     operands: &$operands,
                     pattern: Pattern::parse($pattern),
-                    cycles: $cycles,
                     class: Class::$class,
                     availability: instructions!(@availability $($availability)?),
                 }),*];
@@ -100,229 +98,229 @@ const Z_K: Operand = Pointer(Reg::Z, Displaced);
 instructions! {
     // Arithmetic and logic
     /// Rd = Rd + Rr.
-    Add      "add"    [D, R]                "0000 11rd dddd rrrr" 1 Add;
+    Add      "add"    [D, R]                "0000 11rd dddd rrrr" Add;
     /// Rd = Rd + Rr + C.
-    Adc      "adc"    [D, R]                "0001 11rd dddd rrrr" 1 Add;
+    Adc      "adc"    [D, R]                "0001 11rd dddd rrrr" Add;
     /// Rd = Rd - Rr.
-    Sub      "sub"    [D, R]                "0001 10rd dddd rrrr" 1 Other;
+    Sub      "sub"    [D, R]                "0001 10rd dddd rrrr" Other;
     /// Rd = Rd - Rr - C.
-    Sbc      "sbc"    [D, R]                "0000 10rd dddd rrrr" 1 Other;
+    Sbc      "sbc"    [D, R]                "0000 10rd dddd rrrr" Other;
     /// Rd = Rd & Rr.
-    And      "and"    [D, R]                "0010 00rd dddd rrrr" 1 Other;
+    And      "and"    [D, R]                "0010 00rd dddd rrrr" Other;
     /// Rd = Rd | Rr.
-    Or       "or"     [D, R]                "0010 10rd dddd rrrr" 1 Other;
+    Or       "or"     [D, R]                "0010 10rd dddd rrrr" Other;
     /// Rd = Rd ^ Rr.
-    Eor      "eor"    [D, R]                "0010 01rd dddd rrrr" 1 Other;
+    Eor      "eor"    [D, R]                "0010 01rd dddd rrrr" Other;
     /// The flags of Rd - Rr.
-    Cp       "cp"     [D, R]                "0001 01rd dddd rrrr" 1 Other;
+    Cp       "cp"     [D, R]                "0001 01rd dddd rrrr" Other;
     /// The flags of Rd - Rr - C.
-    Cpc      "cpc"    [D, R]                "0000 01rd dddd rrrr" 1 Other;
+    Cpc      "cpc"    [D, R]                "0000 01rd dddd rrrr" Other;
     /// Rd = Rd - k.
-    Subi     "subi"   [D16, Immediate]      "0101 kkkk dddd kkkk" 1 Other;
+    Subi     "subi"   [D16, Immediate]      "0101 kkkk dddd kkkk" Other;
     /// Rd = Rd - k - C.
-    Sbci     "sbci"   [D16, Immediate]      "0100 kkkk dddd kkkk" 1 Other;
+    Sbci     "sbci"   [D16, Immediate]      "0100 kkkk dddd kkkk" Other;
     /// Rd = Rd & k.
-    Andi     "andi"   [D16, Immediate]      "0111 kkkk dddd kkkk" 1 Other;
+    Andi     "andi"   [D16, Immediate]      "0111 kkkk dddd kkkk" Other;
     /// Rd = Rd | k.
-    Ori      "ori"    [D16, Immediate]      "0110 kkkk dddd kkkk" 1 Other;
+    Ori      "ori"    [D16, Immediate]      "0110 kkkk dddd kkkk" Other;
     /// The flags of Rd - k.
-    Cpi      "cpi"    [D16, Immediate]      "0011 kkkk dddd kkkk" 1 Other;
+    Cpi      "cpi"    [D16, Immediate]      "0011 kkkk dddd kkkk" Other;
     /// Rd+1:Rd += k.
-    Adiw     "adiw"   [D24, SmallImmediate] "1001 0110 kkdd kkkk" 2 Other;
+    Adiw     "adiw"   [D24, SmallImmediate] "1001 0110 kkdd kkkk" Other;
     /// Rd+1:Rd -= k.
-    Sbiw     "sbiw"   [D24, SmallImmediate] "1001 0111 kkdd kkkk" 2 Other;
+    Sbiw     "sbiw"   [D24, SmallImmediate] "1001 0111 kkdd kkkk" Other;
     /// Rd = !Rd.
-    Com      "com"    [D]                   "1001 010d dddd 0000" 1 Other;
+    Com      "com"    [D]                   "1001 010d dddd 0000" Other;
     /// Rd = -Rd.
-    Neg      "neg"    [D]                   "1001 010d dddd 0001" 1 Other;
+    Neg      "neg"    [D]                   "1001 010d dddd 0001" Other;
     /// Exchanges the halves of Rd.
-    Swap     "swap"   [D]                   "1001 010d dddd 0010" 1 Other;
+    Swap     "swap"   [D]                   "1001 010d dddd 0010" Other;
     /// Rd = Rd + 1.
-    Inc      "inc"    [D]                   "1001 010d dddd 0011" 1 Other;
+    Inc      "inc"    [D]                   "1001 010d dddd 0011" Other;
     /// Rd = Rd - 1.
-    Dec      "dec"    [D]                   "1001 010d dddd 1010" 1 Other;
+    Dec      "dec"    [D]                   "1001 010d dddd 1010" Other;
     /// Rd = Rd >> 1, keeping the sign.
-    Asr      "asr"    [D]                   "1001 010d dddd 0101" 1 Other;
+    Asr      "asr"    [D]                   "1001 010d dddd 0101" Other;
     /// Rd = Rd >> 1.
-    Lsr      "lsr"    [D]                   "1001 010d dddd 0110" 1 Other;
+    Lsr      "lsr"    [D]                   "1001 010d dddd 0110" Other;
     /// Rd = C:Rd >> 1.
-    Ror      "ror"    [D]                   "1001 010d dddd 0111" 1 Other;
+    Ror      "ror"    [D]                   "1001 010d dddd 0111" Other;
 
     // Multiplication
     /// r1:r0 = Rd * Rr.
-    Mul      "mul"    [D, R]                "1001 11rd dddd rrrr" 2 Mul;
+    Mul      "mul"    [D, R]                "1001 11rd dddd rrrr" Mul;
     /// r1:r0 = Rd * Rr, both signed.
-    Muls     "muls"   [D16, R16]            "0000 0010 dddd rrrr" 2 Mul;
+    Muls     "muls"   [D16, R16]            "0000 0010 dddd rrrr" Mul;
     /// r1:r0 = Rd * Rr, Rd signed.
-    Mulsu    "mulsu"  [D16, R16]            "0000 0011 0ddd 0rrr" 2 Mul;
+    Mulsu    "mulsu"  [D16, R16]            "0000 0011 0ddd 0rrr" Mul;
     /// r1:r0 = Rd * Rr << 1.
-    Fmul     "fmul"   [D16, R16]            "0000 0011 0ddd 1rrr" 2 Mul;
+    Fmul     "fmul"   [D16, R16]            "0000 0011 0ddd 1rrr" Mul;
     /// r1:r0 = Rd * Rr << 1, both signed.
-    Fmuls    "fmuls"  [D16, R16]            "0000 0011 1ddd 0rrr" 2 Mul;
+    Fmuls    "fmuls"  [D16, R16]            "0000 0011 1ddd 0rrr" Mul;
     /// r1:r0 = Rd * Rr << 1, Rd signed.
-    Fmulsu   "fmulsu" [D16, R16]            "0000 0011 1ddd 1rrr" 2 Mul;
+    Fmulsu   "fmulsu" [D16, R16]            "0000 0011 1ddd 1rrr" Mul;
 
     // Moves and bits
     /// Rd = Rr.
-    Mov      "mov"    [D, R]                "0010 11rd dddd rrrr" 1 Other;
+    Mov      "mov"    [D, R]                "0010 11rd dddd rrrr" Other;
     /// Rd+1:Rd = Rr+1:Rr.
-    Movw     "movw"   [D_PAIR, R_PAIR]      "0000 0001 dddd rrrr" 1 Movw;
+    Movw     "movw"   [D_PAIR, R_PAIR]      "0000 0001 dddd rrrr" Movw;
     /// Rd = k.
-    Ldi      "ldi"    [D16, Immediate]      "1110 kkkk dddd kkkk" 1 Other;
+    Ldi      "ldi"    [D16, Immediate]      "1110 kkkk dddd kkkk" Other;
     /// T = a bit of Rd.
-    Bst      "bst"    [D, Bit]              "1111 101d dddd 0bbb" 1 Other;
+    Bst      "bst"    [D, Bit]              "1111 101d dddd 0bbb" Other;
     /// A bit of Rd = T.
-    Bld      "bld"    [D, Bit]              "1111 100d dddd 0bbb" 1 Other;
+    Bld      "bld"    [D, Bit]              "1111 100d dddd 0bbb" Other;
     /// Sets a flag: `sec`, `sei` and their kin.
-    Bset     "bset"   [StatusBit]           "1001 0100 0bbb 1000" 1 Other;
+    Bset     "bset"   [StatusBit]           "1001 0100 0bbb 1000" Other;
     /// Clears a flag: `clc`, `cli` and their kin.
-    Bclr     "bclr"   [StatusBit]           "1001 0100 1bbb 1000" 1 Other;
+    Bclr     "bclr"   [StatusBit]           "1001 0100 1bbb 1000" Other;
 
     // Loads
     /// `Rd = [X]`.
-    LdX      "ld"     [D, X]                "1001 000d dddd 1100" 2 Load;
+    LdX      "ld"     [D, X]                "1001 000d dddd 1100" Load;
     /// `Rd = [X++]`.
-    LdXInc   "ld"     [D, X_INC]            "1001 000d dddd 1101" 2 Load;
+    LdXInc   "ld"     [D, X_INC]            "1001 000d dddd 1101" Load;
     /// `Rd = [--X]`.
-    LdXDec   "ld"     [D, X_DEC]            "1001 000d dddd 1110" 2 Load;
+    LdXDec   "ld"     [D, X_DEC]            "1001 000d dddd 1110" Load;
     /// `Rd = [Y]`.
-    LdY      "ld"     [D, Y]                "1000 000d dddd 1000" 2 Load;
+    LdY      "ld"     [D, Y]                "1000 000d dddd 1000" Load;
     /// `Rd = [Y++]`.
-    LdYInc   "ld"     [D, Y_INC]            "1001 000d dddd 1001" 2 Load;
+    LdYInc   "ld"     [D, Y_INC]            "1001 000d dddd 1001" Load;
     /// `Rd = [--Y]`.
-    LdYDec   "ld"     [D, Y_DEC]            "1001 000d dddd 1010" 2 Load;
+    LdYDec   "ld"     [D, Y_DEC]            "1001 000d dddd 1010" Load;
     /// `Rd = [Z]`.
-    LdZ      "ld"     [D, Z]                "1000 000d dddd 0000" 2 Load;
+    LdZ      "ld"     [D, Z]                "1000 000d dddd 0000" Load;
     /// `Rd = [Z++]`.
-    LdZInc   "ld"     [D, Z_INC]            "1001 000d dddd 0001" 2 Load;
+    LdZInc   "ld"     [D, Z_INC]            "1001 000d dddd 0001" Load;
     /// `Rd = [--Z]`.
-    LdZDec   "ld"     [D, Z_DEC]            "1001 000d dddd 0010" 2 Load;
+    LdZDec   "ld"     [D, Z_DEC]            "1001 000d dddd 0010" Load;
     /// `Rd = [Y + k]`.
-    LddY     "ldd"    [D, Y_K]              "10k0 kk0d dddd 1kkk" 2 Load;
+    LddY     "ldd"    [D, Y_K]              "10k0 kk0d dddd 1kkk" Load;
     /// `Rd = [Z + k]`.
-    LddZ     "ldd"    [D, Z_K]              "10k0 kk0d dddd 0kkk" 2 Load;
+    LddZ     "ldd"    [D, Z_K]              "10k0 kk0d dddd 0kkk" Load;
     /// `Rd = [k]`.
-    Lds      "lds"    [D, Data]             "1001 000d dddd 0000 kkkk kkkk kkkk kkkk" 2 Load;
+    Lds      "lds"    [D, Data]             "1001 000d dddd 0000 kkkk kkkk kkkk kkkk" Load;
     /// `r0 = flash[Z]`.
-    Lpm      "lpm"    []                    "1001 0101 1100 1000" 3 Load;
+    Lpm      "lpm"    []                    "1001 0101 1100 1000" Load;
     /// `Rd = flash[Z]`.
-    LpmZ     "lpm"    [D, Z]                "1001 000d dddd 0100" 3 Load;
+    LpmZ     "lpm"    [D, Z]                "1001 000d dddd 0100" Load;
     /// `Rd = flash[Z++]`.
-    LpmZInc  "lpm"    [D, Z_INC]            "1001 000d dddd 0101" 3 Load;
+    LpmZInc  "lpm"    [D, Z_INC]            "1001 000d dddd 0101" Load;
     /// `r0 = flash[RAMPZ:Z]`.
-    Elpm     "elpm"   []                    "1001 0101 1101 1000" 3 Load Rampz;
+    Elpm     "elpm"   []                    "1001 0101 1101 1000" Load Rampz;
     /// `Rd = flash[RAMPZ:Z]`.
-    ElpmZ    "elpm"   [D, Z]                "1001 000d dddd 0110" 3 Load Rampz;
+    ElpmZ    "elpm"   [D, Z]                "1001 000d dddd 0110" Load Rampz;
     /// `Rd = flash[RAMPZ:Z++]`.
-    ElpmZInc "elpm"   [D, Z_INC]            "1001 000d dddd 0111" 3 Load Rampz;
+    ElpmZInc "elpm"   [D, Z_INC]            "1001 000d dddd 0111" Load Rampz;
 
     // Stores
     /// `[X] = Rr`.
-    StX      "st"     [X, R]                "1001 001r rrrr 1100" 2 Store;
+    StX      "st"     [X, R]                "1001 001r rrrr 1100" Store;
     /// `[X++] = Rr`.
-    StXInc   "st"     [X_INC, R]            "1001 001r rrrr 1101" 2 Store;
+    StXInc   "st"     [X_INC, R]            "1001 001r rrrr 1101" Store;
     /// `[--X] = Rr`.
-    StXDec   "st"     [X_DEC, R]            "1001 001r rrrr 1110" 2 Store;
+    StXDec   "st"     [X_DEC, R]            "1001 001r rrrr 1110" Store;
     /// `[Y] = Rr`.
-    StY      "st"     [Y, R]                "1000 001r rrrr 1000" 2 Store;
+    StY      "st"     [Y, R]                "1000 001r rrrr 1000" Store;
     /// `[Y++] = Rr`.
-    StYInc   "st"     [Y_INC, R]            "1001 001r rrrr 1001" 2 Store;
+    StYInc   "st"     [Y_INC, R]            "1001 001r rrrr 1001" Store;
     /// `[--Y] = Rr`.
-    StYDec   "st"     [Y_DEC, R]            "1001 001r rrrr 1010" 2 Store;
+    StYDec   "st"     [Y_DEC, R]            "1001 001r rrrr 1010" Store;
     /// `[Z] = Rr`.
-    StZ      "st"     [Z, R]                "1000 001r rrrr 0000" 2 Store;
+    StZ      "st"     [Z, R]                "1000 001r rrrr 0000" Store;
     /// `[Z++] = Rr`.
-    StZInc   "st"     [Z_INC, R]            "1001 001r rrrr 0001" 2 Store;
+    StZInc   "st"     [Z_INC, R]            "1001 001r rrrr 0001" Store;
     /// `[--Z] = Rr`.
-    StZDec   "st"     [Z_DEC, R]            "1001 001r rrrr 0010" 2 Store;
+    StZDec   "st"     [Z_DEC, R]            "1001 001r rrrr 0010" Store;
     /// `[Y + k] = Rr`.
-    StdY     "std"    [Y_K, R]              "10k0 kk1r rrrr 1kkk" 2 Store;
+    StdY     "std"    [Y_K, R]              "10k0 kk1r rrrr 1kkk" Store;
     /// `[Z + k] = Rr`.
-    StdZ     "std"    [Z_K, R]              "10k0 kk1r rrrr 0kkk" 2 Store;
+    StdZ     "std"    [Z_K, R]              "10k0 kk1r rrrr 0kkk" Store;
     /// `[k] = Rr`.
-    Sts      "sts"    [Data, R]             "1001 001r rrrr 0000 kkkk kkkk kkkk kkkk" 2 Store;
+    Sts      "sts"    [Data, R]             "1001 001r rrrr 0000 kkkk kkkk kkkk kkkk" Store;
     /// `[SP--] = Rr`.
-    Push     "push"   [R]                   "1001 001r rrrr 1111" 2 Stack;
+    Push     "push"   [R]                   "1001 001r rrrr 1111" Stack;
     /// `Rd = [++SP]`.
-    Pop      "pop"    [D]                   "1001 000d dddd 1111" 2 Stack;
+    Pop      "pop"    [D]                   "1001 000d dddd 1111" Stack;
 
     // Ports
     /// Rd = port k.
-    In       "in"     [D, Port]             "1011 0kkd dddd kkkk" 1 Other;
+    In       "in"     [D, Port]             "1011 0kkd dddd kkkk" Other;
     /// Port k = Rr.
-    Out      "out"    [Port, R]             "1011 1kkr rrrr kkkk" 1 Other;
+    Out      "out"    [Port, R]             "1011 1kkr rrrr kkkk" Other;
     /// Sets a bit of port k.
-    Sbi      "sbi"    [Port, Bit]           "1001 1010 kkkk kbbb" 2 Other;
+    Sbi      "sbi"    [Port, Bit]           "1001 1010 kkkk kbbb" Other;
     /// Clears a bit of port k.
-    Cbi      "cbi"    [Port, Bit]           "1001 1000 kkkk kbbb" 2 Other;
+    Cbi      "cbi"    [Port, Bit]           "1001 1000 kkkk kbbb" Other;
 
     // Branches and skips
     /// Branches if a flag is set: `brcs`, `breq` and their kin.
-    Brbs     "brbs"   [StatusBit, Relative] "1111 00kk kkkk kbbb" 1 Other;
+    Brbs     "brbs"   [StatusBit, Relative] "1111 00kk kkkk kbbb" Other;
     /// Branches if a flag is clear: `brcc`, `brne` and their kin.
-    Brbc     "brbc"   [StatusBit, Relative] "1111 01kk kkkk kbbb" 1 Other;
+    Brbc     "brbc"   [StatusBit, Relative] "1111 01kk kkkk kbbb" Other;
     /// Skips if Rd = Rr.
-    Cpse     "cpse"   [D, R]                "0001 00rd dddd rrrr" 1 Other;
+    Cpse     "cpse"   [D, R]                "0001 00rd dddd rrrr" Other;
     /// Skips if a bit of Rr is clear.
-    Sbrc     "sbrc"   [R, Bit]              "1111 110r rrrr 0bbb" 1 Other;
+    Sbrc     "sbrc"   [R, Bit]              "1111 110r rrrr 0bbb" Other;
     /// Skips if a bit of Rr is set.
-    Sbrs     "sbrs"   [R, Bit]              "1111 111r rrrr 0bbb" 1 Other;
+    Sbrs     "sbrs"   [R, Bit]              "1111 111r rrrr 0bbb" Other;
     /// Skips if a bit of port k is clear.
-    Sbic     "sbic"   [Port, Bit]           "1001 1001 kkkk kbbb" 1 Other;
+    Sbic     "sbic"   [Port, Bit]           "1001 1001 kkkk kbbb" Other;
     /// Skips if a bit of port k is set.
-    Sbis     "sbis"   [Port, Bit]           "1001 1011 kkkk kbbb" 1 Other;
+    Sbis     "sbis"   [Port, Bit]           "1001 1011 kkkk kbbb" Other;
 
     // Jumps, calls and returns
     /// Jumps by k words.
-    Rjmp     "rjmp"   [Relative]            "1100 kkkk kkkk kkkk" 2 Other;
+    Rjmp     "rjmp"   [Relative]            "1100 kkkk kkkk kkkk" Other;
     /// Jumps to word k.
-    Jmp      "jmp"    [Absolute]            "1001 010k kkkk 110k kkkk kkkk kkkk kkkk" 3 Other;
+    Jmp      "jmp"    [Absolute]            "1001 010k kkkk 110k kkkk kkkk kkkk kkkk" Other;
     /// Jumps to word Z.
-    Ijmp     "ijmp"   []                    "1001 0100 0000 1001" 2 Other;
+    Ijmp     "ijmp"   []                    "1001 0100 0000 1001" Other;
     /// Jumps to word EIND:Z.
-    Eijmp    "eijmp"  []                    "1001 0100 0001 1001" 2 Other Eind;
+    Eijmp    "eijmp"  []                    "1001 0100 0001 1001" Other Eind;
     /// Calls k words away.
-    Rcall    "rcall"  [Relative]            "1101 kkkk kkkk kkkk" 3 Other;
+    Rcall    "rcall"  [Relative]            "1101 kkkk kkkk kkkk" Other;
     /// Calls word k.
-    Call     "call"   [Absolute]            "1001 010k kkkk 111k kkkk kkkk kkkk kkkk" 4 Other;
+    Call     "call"   [Absolute]            "1001 010k kkkk 111k kkkk kkkk kkkk kkkk" Other;
     /// Calls word Z.
-    Icall    "icall"  []                    "1001 0101 0000 1001" 3 Other;
-    /// Calls word EIND:Z. Its parts push a third byte, which makes four cycles.
-    Eicall   "eicall" []                    "1001 0101 0001 1001" 3 Other Eind;
+    Icall    "icall"  []                    "1001 0101 0000 1001" Other;
+    /// Calls word EIND:Z.
+    Eicall   "eicall" []                    "1001 0101 0001 1001" Other Eind;
     /// Returns.
-    Ret      "ret"    []                    "1001 0101 0000 1000" 4 Other;
+    Ret      "ret"    []                    "1001 0101 0000 1000" Other;
     /// Returns and enables interrupts.
-    Reti     "reti"   []                    "1001 0101 0001 1000" 4 Other;
+    Reti     "reti"   []                    "1001 0101 0001 1000" Other;
 
     // Control
     /// Does nothing.
-    Nop      "nop"    []                    "0000 0000 0000 0000" 1 Other;
+    Nop      "nop"    []                    "0000 0000 0000 0000" Other;
     /// Sleeps, if sleep is enabled.
-    Sleep    "sleep"  []                    "1001 0101 1000 1000" 1 Other;
+    Sleep    "sleep"  []                    "1001 0101 1000 1000" Other;
     /// Stops for an on-chip debugger.
-    Break    "break"  []                    "1001 0101 1001 1000" 1 Other;
+    Break    "break"  []                    "1001 0101 1001 1000" Other;
     /// Restarts the watchdog.
-    Wdr      "wdr"    []                    "1001 0101 1010 1000" 1 Other;
+    Wdr      "wdr"    []                    "1001 0101 1010 1000" Other;
     /// Writes flash.
-    Spm      "spm"    []                    "1001 0101 1110 1000" 1 Other;
+    Spm      "spm"    []                    "1001 0101 1110 1000" Other;
 
     // Decoded only so that a fault can name them
     /// Writes flash and advances Z.
-    SpmZInc  "spm"    [Z_INC]               "1001 0101 1111 1000" 1 Other Xmega;
+    SpmZInc  "spm"    [Z_INC]               "1001 0101 1111 1000" Other Xmega;
     /// One round of DES.
-    Des      "des"    [Round]               "1001 0100 kkkk 1011" 1 Other Xmega;
+    Des      "des"    [Round]               "1001 0100 kkkk 1011" Other Xmega;
     /// Exchanges Rd and `[Z]`.
-    Xch      "xch"    [Z, D]                "1001 001d dddd 0100" 2 Other Xmega;
+    Xch      "xch"    [Z, D]                "1001 001d dddd 0100" Other Xmega;
     /// Loads `[Z]` and sets its bits.
-    Las      "las"    [Z, D]                "1001 001d dddd 0101" 2 Other Xmega;
+    Las      "las"    [Z, D]                "1001 001d dddd 0101" Other Xmega;
     /// Loads `[Z]` and clears its bits.
-    Lac      "lac"    [Z, D]                "1001 001d dddd 0110" 2 Other Xmega;
+    Lac      "lac"    [Z, D]                "1001 001d dddd 0110" Other Xmega;
     /// Loads `[Z]` and toggles its bits.
-    Lat      "lat"    [Z, D]                "1001 001d dddd 0111" 2 Other Xmega;
+    Lat      "lat"    [Z, D]                "1001 001d dddd 0111" Other Xmega;
 
     // The what-if multiply-accumulate unit
     /// accumulator += Rd * Rr.
-    Umac     "umac"   [D16, R16]            "0000 0000 01dd drrr" 1 Mul Mac;
+    Umac     "umac"   [D16, R16]            "0000 0000 01dd drrr" Mul Mac;
     /// Rd = the low byte of the accumulator, which then shifts right by 8.
-    Shacr    "shacr"  [D]                   "0000 0000 100d dddd" 1 Other Mac;
+    Shacr    "shacr"  [D]                   "0000 0000 100d dddd" Other Mac;
 }

@@ -1,8 +1,9 @@
-//! Every opcode, against avr-objdump.
+//! Every opcode against avr-objdump, and effects against the instruction set manual.
 
 use std::process::Command;
 
-use avrprof_isa::{Instruction, Op, Reg, decode, decode_with};
+use avrprof_isa::semantics::{Cell, Cells, Effects, SideEffects};
+use avrprof_isa::{Core, Flow, Instruction, Op, Reg, decode, decode_with};
 
 /// One word long itself, so that the listing stays in step, and with bits in both bytes.
 const SECOND_WORD: u16 = 0x015a;
@@ -71,4 +72,51 @@ fn the_multiply_accumulate_extension_has_its_reserved_opcodes() {
     let text = |word| decode_with(word, 0, |_| true).unwrap().to_string();
     assert_eq!(text(0x0040 + 8 * (18 - 16) + (23 - 16)), "umac r18, r23");
     assert_eq!(text(0x0080 + 29), "shacr r29");
+}
+
+#[test]
+fn only_nop_does_nothing() {
+    let does_nothing = |&&op: &&Op| {
+        let instruction = Instruction::new(op);
+        let Effects { writes, side_effects, .. } = Effects::of(&Core::AVRE, &instruction);
+        writes.is_empty() && side_effects.is_empty() && instruction.flow() == Flow::Next
+    };
+    assert_eq!(Vec::from_iter(Op::ALL.iter().filter(does_nothing)), [&Op::Nop]);
+}
+
+#[test]
+fn effects_are_those_of_the_manual() {
+    let names = |cells: Cells| {
+        let name = |cell| match cell {
+            Cell::Register(register) => register.to_string(),
+            Cell::Flag(flag) => format!("{flag:?}"),
+            other => format!("{other:?}"),
+        };
+        Vec::from_iter(cells.iter().map(name)).join(" ")
+    };
+    let (none, sp) = (SideEffects::empty(), "StackPointer");
+    let core = Core { rampz_mask: 1, ..Core::AVRE };
+    for (word, text, reads, writes, side_effects) in [
+        (0x1c23, "adc r2, r3", "r2 r3 C", "r2 C Z N V S H", none),
+        (0x0423, "cpc r2, r3", "r2 r3 C Z", "C Z N V S H", none),
+        (0x9423, "inc r2", "r2", "r2 Z N V S", none),
+        (0x2411, "eor r1, r1", "", "r1 Z N V S", none),
+        (0x9c23, "mul r2, r3", "r2 r3", "r0 r1 C Z", none),
+        (0x9611, "adiw r26, 0x01", "r26 r27", "r26 r27 C Z N V S", none),
+        (0xf820, "bld r2, 0", "r2 T", "r2", none),
+        (0xb60f, "in r0, 0x3f", "C Z N V S H T I", "r0", none),
+        (0x902d, "ld r2, X+", "r26 r27", "r2 r26 r27", SideEffects::LOADS),
+        (0x8229, "std Y+1, r2", "r2 r28 r29", "", SideEffects::STORES),
+        (0x902f, "pop r2", sp, "r2 StackPointer", SideEffects::LOADS),
+        (0x95c8, "lpm", "r30 r31", "r0", SideEffects::LOADS_FLASH),
+        (0x9027, "elpm r2, Z+", "r30 r31 Rampz", "r2 r30 r31 Rampz", SideEffects::LOADS_FLASH),
+        (0xbe2d, "out 0x3d, r2", "r2 StackPointer", sp, SideEffects::SETS_SP),
+        (0x9478, "sei", "", "I", SideEffects::SIGNALS),
+    ] {
+        let instruction = decode(word, 0).unwrap();
+        let effects = Effects::of(&core, &instruction);
+        assert_eq!(instruction.to_string(), text);
+        assert_eq!([names(effects.reads), names(effects.writes)], [reads, writes], "{text}");
+        assert_eq!(effects.side_effects, side_effects, "{text}");
+    }
 }

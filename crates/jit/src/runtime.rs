@@ -1,7 +1,7 @@
 //! Holds compiled traces, runs them, and hands what they counted and logged to the machine.
 
 use avrprof_isa::WordAddress;
-use avrprof_sim::calls::{CallLog, Entry};
+use avrprof_sim::calls::{CallLog, LogRecord};
 use avrprof_sim::program::Program;
 use avrprof_sim::{Machine, State};
 
@@ -122,7 +122,7 @@ impl Runtime {
                 std::mem::transmute::<*const u8, WayIn>(std::ptr::with_exposed_provenance(way_in));
             way_in(&mut *machine.state, self.shared.as_mut_ptr(), machine.pc.0.into());
         }
-        let logged = (self.shared[Layout::LOG_END] as usize - log.addr()) / size_of::<Entry>();
+        let logged = (self.shared[Layout::LOG_END] as usize - log.addr()) / size_of::<LogRecord>();
         // SAFETY: compiled code has written every field of each entry up to the end of the log.
         unsafe { entries.set_len(entries.len() + logged) };
         let passed = budget - self.shared[Layout::BUDGET];

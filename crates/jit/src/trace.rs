@@ -3,9 +3,9 @@
 use std::mem::offset_of;
 use std::ops::Range;
 
+use avrprof_isa::semantics::Cell;
 use avrprof_isa::{Flag, Reg, WordAddress};
-use avrprof_sim::calls::{Logged, Script};
-use avrprof_sim::semantics::Cell;
+use avrprof_sim::calls::{CallSummary, Logged};
 use avrprof_sim::{Access, State};
 
 use crate::expression::{Address, Graph, Id, Node};
@@ -233,7 +233,7 @@ pub struct Trace {
     pub steps: Vec<(usize, Step)>,
     pub end: Exit,
     pub carried: Vec<Carried>,
-    pub scripts: Vec<Script>,
+    pub scripts: Vec<CallSummary>,
     /// The chance of getting to the end.
     pub chance: f64,
     /// The instructions, each with whether it took its branch or skip.

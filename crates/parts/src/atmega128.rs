@@ -1,9 +1,9 @@
 //! The ATmega128, whose registers lie wherever there was room.
 
-use avrprof_isa::DataAddress;
+use avrprof_isa::{DataAddress, Timing};
 
-use super::Part;
-use super::io::*;
+use crate::io::*;
+use crate::part::Part;
 
 const TIFR_TIMSK: [usize; 2] = [0x56, 0x57];
 const ETIFR_ETIMSK: [usize; 2] = [0x7c, 0x7d];
@@ -62,6 +62,7 @@ const fn usart(data: usize, format: usize, baud_high: usize, first_vector: u8) -
 
 pub const ATMEGA128: Part = Part {
     name: "atmega128",
+    timing: &Timing::AVRE,
     flash_bytes: 128 << 10,
     ram_start: DataAddress(0x100),
     ram_bytes: 4 << 10,

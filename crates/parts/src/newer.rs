@@ -1,9 +1,9 @@
 //! The ATmega328P, 1284P and 2560, which share one layout of registers.
 
-use avrprof_isa::DataAddress;
+use avrprof_isa::{DataAddress, Timing};
 
-use super::Part;
-use super::io::*;
+use crate::io::*;
+use crate::part::Part;
 
 const GTCCR: usize = 0x43;
 const SMCR: usize = 0x53;
@@ -104,6 +104,7 @@ const fn io(watchdog_vector: u8, eeprom_vector: u8) -> Io {
 
 pub const ATMEGA328P: Part = Part {
     name: "atmega328p",
+    timing: &Timing::AVRE,
     flash_bytes: 32 << 10,
     ram_start: DataAddress(0x100),
     ram_bytes: 2 << 10,
@@ -120,6 +121,7 @@ pub const ATMEGA328P: Part = Part {
 
 pub const ATMEGA1284P: Part = Part {
     name: "atmega1284p",
+    timing: &Timing::AVRE,
     flash_bytes: 128 << 10,
     ram_start: DataAddress(0x100),
     ram_bytes: 16 << 10,
@@ -141,6 +143,7 @@ pub const ATMEGA1284P: Part = Part {
 
 pub const ATMEGA2560: Part = Part {
     name: "atmega2560",
+    timing: &Timing::AVRE,
     flash_bytes: 256 << 10,
     ram_start: DataAddress(0x200),
     ram_bytes: 8 << 10,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use avrprof_isa::{ByteAddress, DataAddress, Flow, Instruction, Op, Reg, WordAddress};
+use avrprof_isa::{ByteAddress, Core, DataAddress, Flow, Instruction, Op, Reg, WordAddress};
 use avrprof_report::{Body, Edge, Report};
 use rustc_hash::FxHashMap;
 
@@ -16,7 +16,7 @@ pub struct Framed<'a> {
     pub executed: &'a dyn Fn(WordAddress) -> Option<Instruction>,
     pub entry: WordAddress,
     pub returned_by: Option<WordAddress>,
-    pub return_address_bytes: u8,
+    pub core: Core,
 }
 
 impl Framed<'_> {
@@ -25,7 +25,7 @@ impl Framed<'_> {
         let frame = self.frame();
         let mut body = whole;
         for instruction in &frame {
-            let cycles = instruction.cycles(self.return_address_bytes);
+            let cycles = self.core.cycles(instruction);
             body.cycles = body.cycles.saturating_sub(cycles.into());
             body.code_bytes = body.code_bytes.saturating_sub(2);
             let count = body.mix.class_mut(instruction.class());
@@ -72,7 +72,9 @@ impl Framed<'_> {
                 Op::Push => own += 1,
                 Op::Pop if own > 0 => own -= 1,
                 Op::Pop if saved[..held].contains(&instruction.d) => held -= 1,
-                _ if instruction.reserves_stack() => own += u32::from(self.return_address_bytes),
+                _ if instruction.reserves_stack() => {
+                    own += u32::from(self.core.return_address_bytes)
+                }
                 _ if writes_sp(&instruction) => below = whole,
                 _ if flow == Flow::Call || flow == Flow::Jump && target.is_none() => {
                     below = callees
@@ -108,7 +110,7 @@ impl Framed<'_> {
         let stack = |edge: &Edge| {
             let site = (self.executed)(ByteAddress(edge.address).word());
             let is_call = site.is_some_and(|site| site.flow() == Flow::Call);
-            let pushed = if is_call { self.return_address_bytes.into() } else { 0 };
+            let pushed = if is_call { self.core.return_address_bytes.into() } else { 0 };
             Some(report.function(&edge.callee)?.stack_bytes + pushed)
         };
         let leaves = |edge: &&Edge| edge.caller == function.name && edge.callee != function.name;

@@ -6,9 +6,9 @@ use avrprof_isa::DataAddress;
 
 use crate::calls::TransferKind;
 use crate::part::io::SPM;
-use crate::semantics::Signal;
 use crate::stack_write::StackWrite;
 use crate::{Access, FaultKind, Machine, Stop, WarningKind};
+use avrprof_isa::semantics::Signal;
 
 impl Machine {
     /// Reads an address that is neither a cell nor plain RAM.
@@ -65,8 +65,8 @@ impl Machine {
         let state = &self.state;
         Some(match address {
             DataAddress(..32) => state.registers[address.index()],
-            DataAddress::RAMPZ if self.config.rampz_mask() != 0 => state.rampz,
-            DataAddress::EIND if self.config.eind_mask() != 0 => state.eind,
+            DataAddress::RAMPZ if self.core().rampz_mask != 0 => state.rampz,
+            DataAddress::EIND if self.core().eind_mask != 0 => state.eind,
             DataAddress::SPL => state.sp as u8,
             DataAddress::SPH => (state.sp >> 8) as u8,
             DataAddress::SREG => state.sreg(),
@@ -135,6 +135,10 @@ impl Machine {
             Signal::RestartWatchdog => self.restart_watchdog(),
             Signal::WriteFlash => self.warn(WarningKind::Unmodelled(SPM)),
             Signal::Break => self.warn(WarningKind::Break),
+            Signal::Unimplemented => {
+                let instruction = self.program.slots[self.pc.index()].instruction;
+                self.fault(FaultKind::MissingInstruction(instruction));
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use avrprof_isa::{Availability, DataAddress, WordAddress};
+use avrprof_isa::{Core, DataAddress, Timing, WordAddress};
 
 use crate::Part;
 use crate::interrupts::SHORTEST_START_UP;
@@ -10,6 +10,7 @@ use crate::interrupts::SHORTEST_START_UP;
 #[derive(Clone, Debug)]
 pub struct Config {
     pub part: &'static Part,
+    pub timing: &'static Timing,
     pub flash_bytes: u32,
     pub ram_bytes: u32,
     /// Whether the core has the what-if instructions `umac` and `shacr`.
@@ -50,6 +51,7 @@ impl Config {
     pub fn new(part: &'static Part) -> Self {
         Self {
             part,
+            timing: part.timing,
             flash_bytes: part.flash_bytes,
             ram_bytes: part.ram_bytes,
             mac_extension: false,
@@ -94,21 +96,14 @@ impl Config {
         self.flash_bytes.next_power_of_two() - 1
     }
 
-    pub fn rampz_mask(&self) -> u8 {
-        (self.flash_mask() >> 16) as u8
-    }
-
-    pub fn eind_mask(&self) -> u8 {
-        if self.part.return_address_bytes == 3 { (self.flash_mask() >> 17) as u8 } else { 0 }
-    }
-
-    pub fn has(&self, instructions: Availability) -> bool {
-        match instructions {
-            Availability::Always => true,
-            Availability::Rampz => self.rampz_mask() != 0,
-            Availability::Eind => self.part.return_address_bytes == 3,
-            Availability::Xmega => false,
-            Availability::Mac => self.mac_extension,
+    pub fn core(&self) -> Core {
+        let (return_address_bytes, mask) = (self.part.return_address_bytes, self.flash_mask());
+        Core {
+            timing: self.timing,
+            return_address_bytes,
+            rampz_mask: (mask >> 16) as u8,
+            eind_mask: if return_address_bytes == 3 { (mask >> 17) as u8 } else { 0 },
+            mac_extension: self.mac_extension,
         }
     }
 }

@@ -1,6 +1,9 @@
-//! The bytes of flash.
+//! The bytes of flash, and the instructions that they spell.
 
-use avrprof_isa::{Instruction, WordAddress, decode_with};
+use avrprof_isa::semantics::Effects;
+use avrprof_isa::{Core, Instruction, WordAddress, decode_with};
+
+use crate::config::Config;
 
 pub(crate) const ERASED: u16 = 0xffff;
 
@@ -8,11 +11,13 @@ pub struct Flash {
     bytes: Box<[u8]>,
     /// The bits of a byte address that are decoded.
     mask: u32,
+    /// The core that executes them.
+    pub core: Core,
 }
 
 impl Flash {
-    pub(crate) fn new(bytes: &[u8], mask: u32) -> Self {
-        Self { bytes: bytes.into(), mask }
+    pub(crate) fn new(config: &Config, bytes: &[u8]) -> Self {
+        Self { bytes: bytes.into(), mask: config.flash_mask(), core: config.core() }
     }
 
     /// What the program fills. The rest is erased.
@@ -39,5 +44,20 @@ impl Flash {
     /// What is at `address`, on whichever AVR has it.
     pub fn instruction(&self, address: WordAddress) -> Option<Instruction> {
         decode_with(self.word(address), self.word(address.offset(1)), |_| true)
+    }
+
+    /// The instructions from `start` on, in the order in which they lie in flash.
+    pub(crate) fn code_from(
+        &self,
+        start: WordAddress,
+    ) -> impl Iterator<Item = (WordAddress, Instruction)> {
+        let at = |address| Some((address, self.instruction(address)?));
+        std::iter::successors(at(start), move |&(address, last)| {
+            at(address.offset(last.words() as i32))
+        })
+    }
+
+    pub fn effects(&self, instruction: &Instruction) -> Effects {
+        Effects::of(&self.core, instruction)
     }
 }

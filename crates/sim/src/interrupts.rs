@@ -6,8 +6,8 @@ use crate::calls::{Transfer, TransferKind};
 use crate::part::io::Bit;
 use crate::peripherals::{NEVER, SleepMode};
 use crate::program::{Marks, Slot};
-use crate::semantics::Cell;
 use crate::{FaultKind, Machine, Step, Stop, WarningKind};
+use avrprof_isa::semantics::Cell;
 
 const VECTOR_WORDS: u32 = 2;
 /// How long the clock takes to come back from standby, and on the factory's fuses from any mode.
@@ -115,7 +115,7 @@ impl Machine {
             return;
         }
         let until = self.wait_until(self.pause, Stop::Halt);
-        if !slot.marks.any_of(Marks::BREAKPOINT) {
+        if !slot.marks.intersects(Marks::BREAKPOINT) {
             let is_branch = slot.instruction.flow() == Flow::Branch;
             let period = u64::from(slot.cycles + if is_branch { slot.taken_cycles } else { 0 });
             let repeats = (until - self.cycles).div_ceil(period);
@@ -127,7 +127,7 @@ impl Machine {
     }
 
     fn take_interrupt(&mut self) -> Option<Step> {
-        let mut cycles = 2 + u64::from(self.config.part.return_address_bytes);
+        let mut cycles = u64::from(self.core().interrupt_cycles());
         if let Some(mode) = self.processor.sleep.take() {
             self.pass_asleep(match mode {
                 SleepMode::Idle | SleepMode::AdcNoiseReduction => 0,
@@ -169,7 +169,7 @@ impl Machine {
     /// Where a vector that is taken for the first time leads.
     #[cold]
     fn find_handler(&mut self, vector: WordAddress) -> Result<WordAddress, FaultKind> {
-        self.program.fetch(&self.config, vector)?;
+        self.program.fetch(vector)?;
         let target = self.jump_target(vector).filter(|&to| self.program.slot(to).is_some());
         let handler = target.unwrap_or(vector);
         if self.jump_target(handler) == Some(WordAddress(0)) {

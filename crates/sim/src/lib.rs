@@ -17,7 +17,6 @@ mod peripherals;
 mod profile;
 pub mod program;
 mod regions;
-pub mod semantics;
 pub mod stack_write;
 mod state;
 mod stop;

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use avrprof_isa::{DataAddress, Instruction, WordAddress};
+use avrprof_isa::{Core, DataAddress, Instruction, WordAddress};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::calls::{CallLog, CallStack, Transfer, TransferKind};
@@ -113,7 +113,11 @@ impl Machine {
         &self.config
     }
 
-    /// Both at once, as [`Program::fetch`] needs them.
+    pub fn core(&self) -> &Core {
+        &self.program.flash.core
+    }
+
+    /// Both at once, as the JIT's recorder needs them.
     pub fn config_and_program(&mut self) -> (&Config, &mut Program) {
         (&self.config, &mut self.program)
     }
@@ -128,7 +132,8 @@ impl Machine {
     }
 
     fn mark_stop(&mut self, address: WordAddress, mark: Marks, on: bool) {
-        let is_new = on && self.program.slot(address).is_some_and(|slot| !slot.marks.any_of(mark));
+        let is_new =
+            on && self.program.slot(address).is_some_and(|slot| !slot.marks.intersects(mark));
         if let Some(accelerator) = self.accelerator.as_mut().filter(|_| is_new) {
             accelerator.forget(&mut self.program);
         }
@@ -250,8 +255,8 @@ impl Machine {
         if let Some(step) = self.before_instruction(limit)? {
             return Ok(step);
         }
-        let slot = self.program.fetch(&self.config, self.pc).ok();
-        let instruction = slot.filter(|slot| !slot.marks.any_of(Marks::REQUEST));
+        let slot = self.program.fetch(self.pc).ok();
+        let instruction = slot.filter(|slot| !slot.marks.intersects(Marks::REQUEST));
         let instruction = instruction.map(|slot| slot.instruction);
         if let Some(instruction) = &instruction {
             observe(self, instruction);

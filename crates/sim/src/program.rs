@@ -1,50 +1,41 @@
 //! Flash, decoded as it is first executed, with a counter on each instruction.
 
 use avrprof_isa::{Flow, Instruction, Op, WordAddress};
+use bitflags::bitflags;
 
 use crate::conventions::Request;
 use crate::flash::{ERASED, Flash};
 use crate::functions::Functions;
 use crate::{Config, FaultKind};
 
-/// Reasons for the interpreter to leave its fast path at an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Marks(u8);
+bitflags! {
+    /// Reasons for the interpreter to leave its fast path at an instruction.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Marks: u8 {
+        const UNDECODED = 1;
+        /// The next instruction belongs to another function, or lies past the wrap of flash.
+        const NEXT_LEAVES = 1 << 1;
+        /// The target of this branch, skip or jump belongs to another function.
+        const TARGET_LEAVES = 1 << 2;
+        const JUMPS_TO_ITSELF = 1 << 3;
+        /// The accelerator wants to run from here.
+        const ACCELERATED = 1 << 4;
+        const BREAKPOINT = 1 << 5;
+        /// A direct call returns to here.
+        const RETURN_POINT = 1 << 6;
+        /// This is a request to the simulator, which takes no cycles and is not counted.
+        const REQUEST = 1 << 7;
+
+        /// The machine may have to stop before this instruction.
+        const MAY_STOP = Self::BREAKPOINT.bits() | Self::RETURN_POINT.bits();
+        const LEAVES = Self::NEXT_LEAVES.bits() | Self::TARGET_LEAVES.bits();
+    }
+}
 
 impl Marks {
-    pub const NONE: Self = Self(0);
-    pub const UNDECODED: Self = Self(1);
-    /// The next instruction belongs to another function, or lies past the wrap of flash.
-    pub const NEXT_LEAVES: Self = Self(1 << 1);
-    /// The target of this branch, skip or jump belongs to another function.
-    pub const TARGET_LEAVES: Self = Self(1 << 2);
-    pub const JUMPS_TO_ITSELF: Self = Self(1 << 3);
-    /// The accelerator wants to run from here.
-    pub const ACCELERATED: Self = Self(1 << 4);
-    pub const BREAKPOINT: Self = Self(1 << 5);
-    /// Where a direct call returns to.
-    pub const RETURN_POINT: Self = Self(1 << 6);
-    /// A request to the simulator, which takes no cycles and is not counted.
-    pub const REQUEST: Self = Self(1 << 7);
-    /// The machine may have to stop before this instruction.
-    pub const MAY_STOP: Self = Self::BREAKPOINT.with(Self::RETURN_POINT);
-    pub const LEAVES: Self = Self::NEXT_LEAVES.with(Self::TARGET_LEAVES);
-
     /// The mark of an instruction that leaves its function if it `jumps`, or if it does not.
     pub const fn leaves(jumps: bool) -> Self {
         if jumps { Self::TARGET_LEAVES } else { Self::NEXT_LEAVES }
-    }
-
-    pub const fn with(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    pub const fn any_of(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    pub fn set(&mut self, marks: Self, on: bool) {
-        self.0 = if on { self.0 | marks.0 } else { self.0 & !marks.0 };
     }
 }
 
@@ -88,7 +79,7 @@ impl Program {
     pub(crate) fn new(config: &Config, flash: &[u8]) -> Self {
         let words = flash.len().div_ceil(2);
         Self {
-            flash: Flash::new(flash, config.flash_mask()),
+            flash: Flash::new(config, flash),
             slots: vec![Slot::UNDECODED; words],
             functions: Functions::new(&config.functions, WordAddress(words as u32)),
             decoded: Vec::new(),
@@ -110,7 +101,7 @@ impl Program {
     }
 
     pub fn is_marked(&self, address: WordAddress, marks: Marks) -> bool {
-        self.slot(address).is_some_and(|slot| slot.marks.any_of(marks))
+        self.slot(address).is_some_and(|slot| slot.marks.intersects(marks))
     }
 
     pub fn mark(&mut self, address: WordAddress, marks: Marks, on: bool) {
@@ -125,26 +116,26 @@ impl Program {
 
     /// The instruction at `address`, or the fault that executing it would be.
     #[inline]
-    pub fn fetch(&mut self, config: &Config, address: WordAddress) -> Result<Slot, FaultKind> {
+    pub fn fetch(&mut self, address: WordAddress) -> Result<Slot, FaultKind> {
         match self.slot(address) {
-            Some(slot) if !slot.marks.any_of(Marks::UNDECODED) => Ok(*slot),
-            _ => self.decode(config, address),
+            Some(slot) if !slot.marks.intersects(Marks::UNDECODED) => Ok(*slot),
+            _ => self.decode(address),
         }
     }
 
     #[cold]
-    fn decode(&mut self, config: &Config, address: WordAddress) -> Result<Slot, FaultKind> {
+    fn decode(&mut self, address: WordAddress) -> Result<Slot, FaultKind> {
         let word = self.flash.word(address);
         let function = self.functions.containing(address).filter(|_| word != ERASED);
         let function = function.ok_or(FaultKind::EmptyFlash { target: address })?;
         let instruction = self.flash.instruction(address).ok_or(FaultKind::IllegalOpcode(word))?;
-        if !config.has(instruction.op.spec().availability) {
+        let core = self.flash.core;
+        if !core.has(instruction.op.spec().availability) {
             return Err(FaultKind::MissingInstruction(instruction));
         }
         let next = self.flash.wrap(address.offset(instruction.words() as i32));
-        let return_address_bytes = config.part.return_address_bytes;
         let flow = if instruction.reserves_stack() { Flow::Next } else { instruction.flow() };
-        if flow == Flow::Call && next.0 >> (8 * return_address_bytes) != 0 {
+        if flow == Flow::Call && next.0 >> (8 * core.return_address_bytes) != 0 {
             return Err(FaultKind::CallOutOfReach);
         }
 
@@ -171,7 +162,7 @@ impl Program {
         slot.marks.set(Marks::REQUEST, is_request);
         slot.instruction = instruction;
         slot.target = target.unwrap_or_default();
-        slot.cycles = instruction.cycles(return_address_bytes);
+        slot.cycles = core.cycles(&instruction);
         slot.taken_cycles = taken_cycles as u8;
         slot.words = instruction.words() as u8;
         self.decoded.push(address);

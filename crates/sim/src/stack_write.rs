@@ -3,9 +3,10 @@
 //! SP is written in two halves, so it is nonsense between them. And the same two writes may
 //! reserve a frame, which can overflow the stack, or switch to another stack, which cannot.
 
-use avrprof_isa::{Class, DataAddress, Flow, Instruction, Op, Operand, Reg, WordAddress};
+use avrprof_isa::semantics::{Cell, SideEffects};
+use avrprof_isa::{DataAddress, Flow, Instruction, Op, Reg, WordAddress};
 
-use crate::Flash;
+use crate::flash::Flash;
 
 /// How many instructions may stand between the two halves.
 const HALVES_APART: usize = 4;
@@ -43,47 +44,20 @@ impl StackWrite {
     }
 }
 
-fn half_of_sp(address: DataAddress) -> Option<DataAddress> {
+fn half_written(instruction: &Instruction) -> Option<DataAddress> {
+    let address = match instruction.op {
+        Op::Out => DataAddress::of_port(instruction.k as u8),
+        Op::Sts => DataAddress(instruction.k as u16),
+        _ => return None,
+    };
     matches!(address, DataAddress::SPL | DataAddress::SPH).then_some(address)
 }
 
-fn half_written(instruction: &Instruction) -> Option<DataAddress> {
-    match instruction.op {
-        Op::Out => half_of_sp(DataAddress::of_port(instruction.k as u8)),
-        Op::Sts => half_of_sp(DataAddress(instruction.k as u16)),
-        _ => None,
-    }
-}
-
-fn reads_sp(instruction: &Instruction) -> bool {
-    match instruction.op {
-        Op::In => half_of_sp(DataAddress::of_port(instruction.k as u8)).is_some(),
-        Op::Lds => half_of_sp(DataAddress(instruction.k as u16)).is_some(),
-        _ => false,
-    }
-}
-
 fn other_half_follows(flash: &Flash, address: WordAddress, half: DataAddress) -> bool {
-    let at = |address: WordAddress| Some((address, flash.instruction(address)?));
-    std::iter::successors(at(address), |(address, last)| at(address.offset(last.words() as i32)))
-        .map(|(_, instruction)| instruction)
-        .skip(1)
-        .take(HALVES_APART + 1)
-        .take_while(|next| next.flow() == Flow::Next && next.class() != Class::Stack)
-        .find_map(|next| half_written(&next))
-        .is_some_and(|next_half| next_half != half)
-}
-
-fn writes(instruction: &Instruction, register: Reg) -> bool {
-    match instruction.op {
-        Op::Cp | Op::Cpc | Op::Cpi | Op::Cpse | Op::Bst => false,
-        Op::Movw | Op::Adiw | Op::Sbiw => instruction.d.high() == register.high(),
-        _ if instruction.class() == Class::Mul => register.high() == Reg::R1,
-        op => {
-            instruction.d == register
-                && matches!(op.spec().operands.first(), Some(Operand::D { .. }))
-        }
-    }
+    let mut code = flash.code_from(address).map(|(_, it)| it).skip(1).take(HALVES_APART + 1);
+    let moves_sp = |next: &Instruction| flash.effects(next).writes.contains(Cell::StackPointer);
+    let next = code.find(|next| next.flow() != Flow::Next || moves_sp(next));
+    next.and_then(|next| half_written(&next)).is_some_and(|next_half| next_half != half)
 }
 
 /// Follows the value in `register` back through moves and arithmetic.
@@ -100,15 +74,19 @@ fn origin(flash: &Flash, mut address: WordAddress, mut register: Reg) -> StackWr
         if matches!(instruction.flow(), Flow::Jump | Flow::Return) {
             break;
         }
-        if !writes(&instruction, register) {
+        let effects = flash.effects(&instruction);
+        let only_steps_it = instruction.pointer().is_some() && instruction.d != register;
+        if !effects.writes.contains(Cell::Register(register)) || only_steps_it {
             continue;
         }
         match instruction.op {
-            _ if reads_sp(&instruction) => return StackWrite::Frame,
             Op::Mov => register = instruction.r,
             Op::Movw => register = Reg::new(instruction.r.number() | register.number() & 1),
-            Op::Ldi | Op::Pop => return StackWrite::Loaded,
-            _ if instruction.class() == Class::Load => return StackWrite::Loaded,
+            Op::Ldi => return StackWrite::Loaded,
+            _ if effects.has(SideEffects::LOADS | SideEffects::LOADS_FLASH) => {
+                return StackWrite::Loaded;
+            }
+            _ if effects.reads.contains(Cell::StackPointer) => return StackWrite::Frame,
             _ => adjusts_frame_pointer |= register.high() == Reg::Y.high(),
         }
     }

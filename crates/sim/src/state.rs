@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use avrprof_isa::{DataAddress, Flag, Reg};
 
-use crate::semantics::Cell;
+use avrprof_isa::semantics::Cell;
 
 const DATA_SPACE: usize = 0x10000;
 

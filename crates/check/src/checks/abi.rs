@@ -1,9 +1,9 @@
 //! What avr-gcc's calling convention asks of a function when it returns.
 
+use avrprof_isa::semantics::Cell;
 use avrprof_isa::{Flag, Reg};
 use avrprof_report::wording::counted;
 use avrprof_report::{Finding, Severity, Stop};
-use avrprof_sim::semantics::Cell;
 
 use super::{Evidence, Examined, ending, finding, quote};
 use crate::layout::Layout;

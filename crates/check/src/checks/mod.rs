@@ -2,7 +2,6 @@
 
 pub mod abi;
 pub mod arithmetic;
-pub mod effects;
 pub mod fence;
 pub mod memory;
 pub mod result;

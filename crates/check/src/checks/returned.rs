@@ -3,13 +3,12 @@
 //! After a call the return registers hold the result, or scratch. A value that was written and
 //! then never used can only have been meant for the caller.
 
+use avrprof_isa::semantics::{Cell, Effects};
 use avrprof_isa::{Flow, Instruction, Reg, WordAddress};
 use avrprof_report::Stop;
 use avrprof_sim::Machine;
-use avrprof_sim::semantics::Cell;
 use rustc_hash::FxHashSet;
 
-use super::effects::Effects;
 use crate::case::Case;
 use crate::plan::Plan;
 use crate::runner::{Conduct, Probe, Runner};
@@ -100,8 +99,8 @@ impl Uses {
 
 impl Probe for Uses {
     fn step(&mut self, machine: &mut Machine, instruction: &Instruction) {
-        let effects = Effects::of(machine.config(), instruction);
-        effects.read().for_each(|cell| self.mark(cell));
+        let effects = Effects::of(machine.core(), instruction);
+        effects.reads.iter().for_each(|cell| self.mark(cell.index()));
         // A loop's counter is used through the flags that counting it sets.
         if instruction.flow() == Flow::Branch
             && let Some(flag) = self.last[Cell::Flag(instruction.flag()).index()]
@@ -113,6 +112,6 @@ impl Probe for Uses {
             }
         }
         let write = Write { by: machine.pc, used: false };
-        effects.written().for_each(|cell| self.last[cell] = Some(write));
+        effects.writes.iter().for_each(|cell| self.last[cell.index()] = Some(write));
     }
 }

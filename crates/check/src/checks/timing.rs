@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use avrprof_report::wording::counted;
 use avrprof_report::{Finding, Severity};
 
-use super::effects::members;
 use super::secrecy::{Leak, Leaks};
 use super::{finding, quote};
 use crate::campaign::Sample;
@@ -86,4 +85,9 @@ impl Timing {
         };
         (format!("secrets tracked in {}; {spread}", counted(self.tracked_runs, "run")), findings)
     }
+}
+
+/// The numbers of the bits that are set.
+fn members(set: u64) -> impl Iterator<Item = usize> {
+    (0..64).filter(move |bit| set >> bit & 1 != 0)
 }

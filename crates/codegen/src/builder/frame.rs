@@ -1,8 +1,9 @@
 //! The frame that avr-gcc's calling convention forces.
 
-use avrprof_isa::{Addressing, Flow, Instruction, Op, Operand, Reg};
+use avrprof_isa::semantics::Effects;
+use avrprof_isa::{Core, Flow, Instruction, Reg};
 
-use super::{Asm, Item, R0, R1, Target};
+use super::{Asm, Item, R1, Target};
 
 /// A set of registers.
 #[derive(Clone, Copy)]
@@ -22,22 +23,8 @@ impl Registers {
     }
 
     fn written_by(instruction: Instruction) -> Self {
-        use Op::*;
-        let has_d = |operand: &Operand| matches!(operand, Operand::D { .. });
-        let result = match instruction.op {
-            Cp | Cpc | Cpi | Cpse | Bst | Umac => 0,
-            Mul | Muls | Mulsu | Fmul | Fmuls | Fmulsu => Self::pair(R0),
-            Movw | Adiw | Sbiw => Self::pair(instruction.d),
-            Lpm | Elpm => 1,
-            op if op.spec().operands.iter().any(has_d) => 1 << instruction.d.number(),
-            _ => 0,
-        };
-        Self(match instruction.pointer() {
-            Some((pointer, Addressing::PostIncrement | Addressing::PreDecrement)) => {
-                result | Self::pair(pointer)
-            }
-            _ => result,
-        })
+        let written = Effects::of(&Core::AVRE, &instruction).writes.registers();
+        Self(written.map(|register| 1 << register.number()).sum())
     }
 }
 

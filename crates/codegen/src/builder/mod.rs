@@ -14,7 +14,7 @@ mod text;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use avrprof_isa::Reg;
-use avrprof_isa::{Instruction, Op};
+use avrprof_isa::{Core, Instruction, Op};
 pub use program::{Program, Symbol};
 pub use text::is_register_name;
 
@@ -206,7 +206,7 @@ impl Asm {
     pub fn cost(&self) -> Cost {
         let instructions = self.items.iter().filter_map(Item::instruction);
         instructions.fold(Cost::default(), |sum, (instruction, _)| Cost {
-            cycles: sum.cycles + u32::from(instruction.cycles(2)),
+            cycles: sum.cycles + u32::from(Core::AVRE.cycles(&instruction)),
             bytes: sum.bytes + 2 * instruction.words(),
         })
     }

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use avrprof_sim::calls::Entry;
+use avrprof_sim::calls::LogRecord;
 use cranelift_codegen::ir::Value;
 
 use super::Lowering;
@@ -15,23 +15,23 @@ impl Lowering<'_> {
         let Transfer { kind, from, cycles, to, sp, lowest_sp, script } = *transfer;
         let (site, to) = match script {
             Some(index) => (
-                Entry::script(self.first_script + index),
+                LogRecord::summary(self.first_script + index),
                 times.unwrap_or_else(|| self.constant(1)),
             ),
-            None => (Entry::site(kind, from), self.address_of(to)),
+            None => (LogRecord::site(kind, from), self.address_of(to)),
         };
         let fields = [
-            (offset_of!(Entry, site), 32, self.constant(site)),
-            (offset_of!(Entry, to), 32, to),
-            (offset_of!(Entry, budget), 32, self.budget_after(cycles)),
-            (offset_of!(Entry, sp), 16, self.low(sp, 16)),
-            (offset_of!(Entry, lowest_sp), 16, self.low(lowest_sp, 16)),
+            (offset_of!(LogRecord, site), 32, self.constant(site)),
+            (offset_of!(LogRecord, to), 32, to),
+            (offset_of!(LogRecord, budget), 32, self.budget_after(cycles)),
+            (offset_of!(LogRecord, sp), 16, self.low(sp, 16)),
+            (offset_of!(LogRecord, lowest_sp), 16, self.low(lowest_sp, 16)),
         ];
         let log = self.word(Layout::LOG_END);
         for (offset, width, value) in fields {
             self.store(width, value, log, self.logged + offset as i32);
         }
-        self.logged += size_of::<Entry>() as i32;
+        self.logged += size_of::<LogRecord>() as i32;
     }
 
     /// Moves the end of the log over the entries that have been written.

@@ -3,9 +3,9 @@
 //! The host cannot predict a branch on a bit of data, as in a CRC or a division, and a wrong guess
 //! costs more than a few instructions too many.
 
-use avrprof_isa::{Class, Flow, Op, WordAddress};
+use avrprof_isa::semantics::execute;
+use avrprof_isa::{Flow, Op, WordAddress};
 use avrprof_sim::program::{Marks, Slot};
-use avrprof_sim::semantics::execute;
 
 use super::recorder::Recorder;
 use crate::expression::{Bitwise, Id};
@@ -41,20 +41,18 @@ impl Way {
     }
 }
 
-fn only_computes(slot: &Slot) -> bool {
-    let reaches_out = match slot.instruction.op {
-        Op::In | Op::Out | Op::Sbi | Op::Cbi | Op::Bset | Op::Rcall => true,
-        Op::Sleep | Op::Break | Op::Wdr | Op::Spm => true,
-        _ => matches!(slot.instruction.class(), Class::Load | Class::Store | Class::Stack),
-    };
-    !reaches_out && !slot.marks.any_of(Marks::LEAVES)
-}
-
 impl Recorder<'_> {
+    fn only_computes(&self, slot: &Slot) -> bool {
+        let effects = self.program.flash.effects(&slot.instruction);
+        effects.side_effects.is_empty() && !slot.marks.intersects(Marks::LEAVES)
+    }
+
     fn way(&mut self, taken: bool, start: WordAddress) -> Way {
         let mut way = Way { taken, instructions: Vec::new(), end: start };
         while way.instructions.len() < LONGEST && way.end != self.head {
-            let Some(slot) = self.fetch(way.end).filter(only_computes) else { break };
+            let Some(slot) = self.fetch(way.end).filter(|slot| self.only_computes(slot)) else {
+                break;
+            };
             let next = match (slot.instruction.flow(), slot.instruction.op) {
                 (Flow::Next, _) => self.program.flash.wrap(way.end.offset(slot.words.into())),
                 (_, Op::Rjmp | Op::Jmp) => slot.target,
@@ -82,7 +80,7 @@ impl Recorder<'_> {
         condition: Id,
         when: bool,
     ) -> Option<WordAddress> {
-        if branch.marks.any_of(Marks::LEAVES) {
+        if branch.marks.intersects(Marks::LEAVES) {
             return None;
         }
         let mut ways = [self.way(true, branch.target), self.way(false, self.next)];

@@ -4,8 +4,8 @@
 //! Most traces therefore check everything once, before their first instruction.
 
 use avrprof_isa::DataAddress;
+use avrprof_isa::semantics::{Cell, Cpu};
 use avrprof_sim::Access;
-use avrprof_sim::semantics::{Cell, Core};
 use avrprof_sim::stack_write::StackWrite;
 
 use super::recorder::Recorder;

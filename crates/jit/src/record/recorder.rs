@@ -1,16 +1,16 @@
 //! The semantics on expressions.
 
-use avrprof_isa::{DataAddress, Op, Reg, WordAddress};
+use avrprof_isa::semantics::{Cell, Cpu, Domain, Signal};
+use avrprof_isa::{Core, DataAddress, Op, Reg, WordAddress};
 use avrprof_sim::calls::Logged;
 use avrprof_sim::program::{Marks, Program, Slot};
-use avrprof_sim::semantics::{Cell, Core, Signal};
 use avrprof_sim::{Access, Config};
 
 use crate::expression::{Address, Bitwise, Graph, Id, Node, Sum};
 use crate::trace::{Carried, Exit, Guard, Place, Places, Progress, Step, Target, Trace, Transfer};
 
 const FOR_THE_INTERPRETER: Marks =
-    Marks::MAY_STOP.with(Marks::JUMPS_TO_ITSELF).with(Marks::REQUEST);
+    Marks::MAY_STOP.union(Marks::JUMPS_TO_ITSELF).union(Marks::REQUEST);
 
 /// A point between instructions at which the trace can be left.
 #[derive(Clone)]
@@ -89,10 +89,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn fetch(&mut self, address: WordAddress) -> Option<Slot> {
-        self.program
-            .fetch(self.config, address)
-            .ok()
-            .filter(|slot| !slot.marks.any_of(FOR_THE_INTERPRETER))
+        self.program.fetch(address).ok().filter(|slot| !slot.marks.intersects(FOR_THE_INTERPRETER))
     }
 
     /// Starts on the instruction at `pc`.
@@ -169,7 +166,7 @@ impl<'a> Recorder<'a> {
     /// Goes on to the instruction's target if it `jumps`, or else to the next one.
     pub fn go(&mut self, from: WordAddress, slot: &Slot, jumps: bool) -> Target {
         let to = Target::Known(if jumps { slot.target } else { self.next });
-        if slot.marks.any_of(Marks::leaves(jumps)) {
+        if slot.marks.intersects(Marks::leaves(jumps)) {
             self.log(Logged::Jump, from, to);
         }
         to
@@ -186,7 +183,7 @@ impl<'a> Recorder<'a> {
         let mut exit = self.exit(Target::Known(if taken { slot.target } else { self.next }));
         exit.cycles += if taken { slot.taken_cycles.into() } else { 0 };
         exit.progress.turned_off = true;
-        if slot.marks.any_of(Marks::leaves(taken)) {
+        if slot.marks.intersects(Marks::leaves(taken)) {
             let transfer = self.transfer(Logged::Jump, self.pc, exit.target);
             exit.places[Place::LOWEST_SP] = Some(transfer.sp);
             exit.transfer = Some(Transfer { cycles: exit.cycles, ..transfer });
@@ -253,16 +250,8 @@ impl<'a> Recorder<'a> {
     }
 }
 
-impl Core for Recorder<'_> {
+impl Domain for Recorder<'_> {
     type Value = Id;
-
-    fn config(&self) -> &Config {
-        self.config
-    }
-
-    fn return_address(&self) -> u32 {
-        self.next.0
-    }
 
     fn constant(&mut self, value: u32) -> Id {
         self.graph.constant(value.into())
@@ -306,6 +295,16 @@ impl Core for Recorder<'_> {
 
     fn is_zero(&mut self, value: Id) -> Id {
         self.graph.is_zero(value)
+    }
+}
+
+impl Cpu for Recorder<'_> {
+    fn core(&self) -> &Core {
+        &self.program.flash.core
+    }
+
+    fn return_address(&self) -> u32 {
+        self.next.0
     }
 
     fn get(&mut self, cell: Cell) -> Id {

@@ -1,12 +1,12 @@
 //! Calls that begin and end with no exit or detour between, as one entry of the log.
 
-use avrprof_sim::calls::{Cue, Logged, Script};
+use avrprof_sim::calls::{CallSummary, Logged, SummaryTransfer};
 
 use crate::expression::{Graph, Id};
 use crate::trace::{Step, Target, Trace, Transfer};
 
 /// `transfer` as seen from `first`, if that is the same each time.
-fn cue(graph: &Graph, first: &Transfer, transfer: &Transfer) -> Option<Cue> {
+fn cue(graph: &Graph, first: &Transfer, transfer: &Transfer) -> Option<SummaryTransfer> {
     let Transfer { kind: kind @ (Logged::Call | Logged::Return), to: Target::Known(to), .. } =
         *transfer
     else {
@@ -20,7 +20,7 @@ fn cue(graph: &Graph, first: &Transfer, transfer: &Transfer) -> Option<Cue> {
     // The lowest SP before the first call goes into the log.
     let is_first = transfer.cycles == first.cycles;
     let lowest_sp = if is_first { first.sp } else { transfer.lowest_sp };
-    Some(Cue {
+    Some(SummaryTransfer {
         is_call: kind == Logged::Call,
         from: transfer.from,
         to,
@@ -31,13 +31,13 @@ fn cue(graph: &Graph, first: &Transfer, transfer: &Transfer) -> Option<Cue> {
 }
 
 /// The script that starts with the first of `steps`.
-fn script(trace: &Trace, first: &Transfer, steps: &[(usize, Step)]) -> Option<Script> {
+fn script(trace: &Trace, first: &Transfer, steps: &[(usize, Step)]) -> Option<CallSummary> {
     let steps = steps.iter().filter(|(_, step)| !matches!(step, Step::Store { .. }));
     let cues = steps.map_while(|(_, step)| match step {
         Step::Log(transfer) => cue(&trace.graph, first, transfer),
         _ => None,
     });
-    Script::new(cues, trace.end.cycles)
+    CallSummary::new(cues, trace.end.cycles)
 }
 
 /// Replaces the transfers of each script in `trace` by one step, which logs the script.

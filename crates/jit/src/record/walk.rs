@@ -1,9 +1,9 @@
 //! Which way a trace goes, and where it ends.
 
 use avrprof_isa::WordAddress;
+use avrprof_isa::semantics::{Cell, Control, Cpu, execute};
 use avrprof_sim::calls::Logged;
 use avrprof_sim::program::Slot;
-use avrprof_sim::semantics::{Cell, Control, Core, execute};
 
 use super::Hints;
 use super::foresight::{is_brief_loop, likely_way};

@@ -8,7 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use avrprof_isa::WordAddress;
 
-use super::{CallStack, Script, Transfer, TransferKind};
+use super::stack::CallStack;
+use super::summary::CallSummary;
+use super::transfer::{Transfer, TransferKind};
 
 /// Long enough that waking the second thread is cheap, and short enough to stay in cache.
 const BATCH: usize = 1 << 14;
@@ -16,10 +18,10 @@ const BATCH: usize = 1 << 14;
 /// A transfer in 16 bytes, most of which compiled code knows beforehand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
-pub struct Entry {
-    /// From [`Entry::site`] or [`Entry::script`].
+pub struct LogRecord {
+    /// From [`LogRecord::site`] or [`LogRecord::summary`].
     pub site: u32,
-    /// Where control went, or how many times a script was performed.
+    /// Where control went, or how many times a summary applies.
     pub to: u32,
     /// The transfer's time is the log's clock less this.
     pub budget: u32,
@@ -35,19 +37,19 @@ pub enum Logged {
     Jump,
 }
 
-impl Entry {
-    /// The kind of an entry that stands for the next of a batch's `others`.
+impl LogRecord {
+    /// The kind of a record that stands for the next of a batch's `others`.
     const OTHER: u32 = 3;
-    const SCRIPT: u32 = 4;
+    const SUMMARY: u32 = 4;
     const KIND_BITS: u32 = 3;
 
     pub fn site(kind: Logged, from: WordAddress) -> u32 {
         from.0 << Self::KIND_BITS | kind as u32
     }
 
-    /// The site of an entry for the [`Script`] with this number.
-    pub fn script(number: usize) -> u32 {
-        (number as u32) << Self::KIND_BITS | Self::SCRIPT
+    /// The site of a record for the [`CallSummary`] with this number.
+    pub fn summary(number: usize) -> u32 {
+        (number as u32) << Self::KIND_BITS | Self::SUMMARY
     }
 
     #[inline(always)]
@@ -63,58 +65,75 @@ impl Entry {
     }
 }
 
-/// What does not fit an [`Entry`].
+/// What does not fit a [`LogRecord`].
 enum Other {
     Clock(u64),
     Transfer(Transfer),
-    Script(Box<Script>, usize),
+    Summary(Box<CallSummary>, usize),
+}
+
+/// What takes the records in.
+struct Consumer {
+    stack: CallStack,
+    /// By the number that records give.
+    summaries: Vec<CallSummary>,
 }
 
 #[derive(Default)]
 struct Batch {
-    entries: Vec<Entry>,
+    records: Vec<LogRecord>,
     others: Vec<Other>,
 }
 
 impl Batch {
     fn push(&mut self, other: Other) {
-        self.entries.push(Entry { site: Entry::OTHER, to: 0, budget: 0, sp: 0, lowest_sp: 0 });
+        self.records.push(LogRecord {
+            site: LogRecord::OTHER,
+            to: 0,
+            budget: 0,
+            sp: 0,
+            lowest_sp: 0,
+        });
         self.others.push(other);
     }
 
-    fn drain_into(&mut self, stack: &mut CallStack) {
+    fn drain_into(&mut self, Consumer { stack, summaries }: &mut Consumer) {
         const CALL: u32 = Logged::Call as u32;
         const RETURN: u32 = Logged::Return as u32;
-        let (mut entries, mut others, mut clock) = (&self.entries[..], self.others.drain(..), 0);
-        while let [entry, later @ ..] = entries {
-            entries = later;
-            let transfer = |kind| entry.transfer(kind, clock);
-            match entry.kind() {
+        let (mut records, mut others, mut clock) = (&self.records[..], self.others.drain(..), 0);
+        while let [record, later @ ..] = records {
+            records = later;
+            let transfer = |kind| record.transfer(kind, clock);
+            match record.kind() {
                 CALL => match later {
                     [back, rest @ ..]
                         if back.kind() == RETURN
                             && let back = back.transfer(TransferKind::Return, clock)
                             && stack.record_leaf(transfer(TransferKind::Call), back).is_some() =>
                     {
-                        entries = rest;
+                        records = rest;
                     }
                     _ => stack.record(transfer(TransferKind::Call)),
                 },
                 RETURN => stack.record(transfer(TransferKind::Return)),
-                Entry::SCRIPT => {
+                LogRecord::SUMMARY => {
                     let first = transfer(TransferKind::Call);
-                    stack.perform(first.from.index(), first, entry.to.into());
+                    summaries[first.from.index()].apply(stack, first, record.to.into());
                 }
-                Entry::OTHER => match others.next() {
+                LogRecord::OTHER => match others.next() {
                     Some(Other::Clock(time)) => clock = time,
                     Some(Other::Transfer(transfer)) => stack.record_rare(transfer),
-                    Some(Other::Script(script, number)) => stack.define(number, *script),
+                    Some(Other::Summary(summary, number)) => {
+                        summaries
+                            .resize_with(summaries.len().max(number + 1), CallSummary::default);
+                        summaries[number] = *summary;
+                    }
                     None => {}
                 },
                 _ => stack.record_rare(transfer(TransferKind::Jump)),
             }
         }
-        self.entries.clear();
+        self.records.clear();
     }
 }
 
@@ -122,14 +141,14 @@ impl Batch {
 /// never waits for a thread that has not been given a core.
 #[derive(Default)]
 struct Shared {
-    stack: Option<Box<CallStack>>,
+    consumer: Option<Box<Consumer>>,
     batch: Batch,
 }
 
 fn caught_up(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
     let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Shared { stack: Some(stack), batch } = &mut *shared {
-        batch.drain_into(stack);
+    if let Shared { consumer: Some(consumer), batch } = &mut *shared {
+        batch.drain_into(consumer);
     }
     shared
 }
@@ -137,7 +156,7 @@ fn caught_up(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
 /// The call stack, behind the transfers that it has yet to see.
 pub struct CallLog {
     /// `None` while it is in `shared`.
-    stack: Option<Box<CallStack>>,
+    consumer: Option<Box<Consumer>>,
     pending: Batch,
     shared: Arc<Mutex<Shared>>,
     wake: Option<SyncSender<()>>,
@@ -146,40 +165,45 @@ pub struct CallLog {
 impl CallLog {
     pub(crate) fn new(stack: CallStack) -> Self {
         let (pending, shared) = Default::default();
-        Self { stack: Some(Box::new(stack)), pending, shared, wake: None }
+        Self {
+            consumer: Some(Box::new(Consumer { stack, summaries: Vec::new() })),
+            pending,
+            shared,
+            wake: None,
+        }
     }
 
     /// The call stack, up to date.
     pub fn stack(&mut self) -> &mut CallStack {
-        let stack = self.stack.take().or_else(|| caught_up(&self.shared).stack.take());
-        let stack = self.stack.insert(stack.expect("the call stack is here or shared"));
-        if !self.pending.entries.is_empty() {
-            self.pending.drain_into(stack);
+        let consumer = self.consumer.take().or_else(|| caught_up(&self.shared).consumer.take());
+        let consumer = self.consumer.insert(consumer.expect("the call stack is here or shared"));
+        if !self.pending.records.is_empty() {
+            self.pending.drain_into(consumer);
         }
-        stack
+        &mut consumer.stack
     }
 
     #[inline(always)]
     pub(crate) fn record(&mut self, transfer: Transfer) {
-        match &mut self.stack {
-            Some(stack) if self.pending.entries.is_empty() => stack.record(transfer),
+        match &mut self.consumer {
+            Some(consumer) if self.pending.records.is_empty() => consumer.stack.record(transfer),
             _ => self.push(Other::Transfer(transfer)),
         }
     }
 
-    /// Makes `number` stand for `script` in the entries from here on.
-    pub fn define(&mut self, number: usize, script: Script) {
-        self.push(Other::Script(Box::new(script), number));
+    /// Makes `number` stand for `summary` in the records from here on.
+    pub fn define(&mut self, number: usize, summary: CallSummary) {
+        self.push(Other::Summary(Box::new(summary), number));
     }
 
-    /// The log, for compiled code to add entries to whose times count back from `clock`.
-    pub fn open(&mut self, clock: u64) -> &mut Vec<Entry> {
+    /// The log, for compiled code to add records to whose times count back from `clock`.
+    pub fn open(&mut self, clock: u64) -> &mut Vec<LogRecord> {
         self.push(Other::Clock(clock));
-        &mut self.pending.entries
+        &mut self.pending.records
     }
 
     fn push(&mut self, other: Other) {
-        if self.pending.entries.len() >= BATCH {
+        if self.pending.records.len() >= BATCH {
             self.hand_over();
         }
         self.pending.push(other);
@@ -188,7 +212,7 @@ impl CallLog {
     #[cold]
     fn hand_over(&mut self) {
         let mut shared = caught_up(&self.shared);
-        shared.stack = shared.stack.take().or(self.stack.take());
+        shared.consumer = shared.consumer.take().or(self.consumer.take());
         std::mem::swap(&mut shared.batch, &mut self.pending);
         drop(shared);
         let wake = self.wake.get_or_insert_with(|| {

@@ -4,28 +4,16 @@
 //! one not seen before. A new stack counts as borrowed by the running function, until control
 //! returns through something that was already on it: then it is a new thread.
 
-use super::{CallStack, Entered, MAX_FRAMES, Thread, Transfer};
+use super::stack::CallStack;
+use super::thread::{Borrowed, Entered, Suspended, Thread};
+use super::transfer::Transfer;
 
+/// More than the deepest real stack holds. Only switching stacks without end can reach it.
+const MAX_FRAMES: usize = 1 << 17;
 /// Beyond this many, the thread that has waited longest is taken to have ended.
 const MAX_SUSPENDED: usize = 256;
 /// How many bytes of pushed arguments may lie between `setjmp`'s SP and a later call's.
 const ARGUMENT_BYTES: i32 = 64;
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Borrowed {
-    /// SP on the thread's own stack, and its `base` there.
-    left: u16,
-    base: i32,
-    /// SP as it was loaded.
-    top: u16,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Suspended {
-    thread: Thread,
-    sp: u16,
-    since: u64,
-}
 
 impl Thread {
     /// The `base` of the open frame in which the stack pointer would be `sp`, if there is one.

@@ -1,13 +1,12 @@
 //! One instruction, whatever it does.
 
-use avrprof_isa::{DataAddress, WordAddress};
+use avrprof_isa::{Core, DataAddress, WordAddress};
 
 use super::Onward;
-use super::numbers::on_numbers;
 use crate::calls::TransferKind;
 use crate::program::{Marks, Slot};
-use crate::semantics::{self, Cell, Core, Signal};
-use crate::{Access, Config, Fault, FaultKind, Machine, Stop};
+use crate::{Access, Fault, FaultKind, Machine, Stop};
+use avrprof_isa::semantics::{self, Cell, Concrete, Cpu, Signal};
 
 /// The machine during an instruction: `pc` is on it, and `cycles` at its end.
 struct General<'a> {
@@ -19,7 +18,7 @@ impl Machine {
     /// Runs one instruction, whatever its marks.
     pub(crate) fn step(&mut self) {
         let from = self.pc;
-        let slot = match self.program.fetch(&self.config, from) {
+        let slot = match self.program.fetch(from) {
             Ok(slot) => slot,
             Err(kind @ FaultKind::EmptyFlash { .. }) => {
                 let address = self.calls.stack().source_of_jump_to(from).unwrap_or(from);
@@ -27,7 +26,7 @@ impl Machine {
             }
             Err(kind) => return self.fault(kind),
         };
-        let (to, jumped) = if slot.marks.any_of(Marks::REQUEST) {
+        let (to, jumped) = if slot.marks.intersects(Marks::REQUEST) {
             let Some(next) = self.serve(&slot.instruction) else { return };
             (next, true)
         } else {
@@ -35,10 +34,10 @@ impl Machine {
         };
         self.pc = self.program.flash.wrap(to);
         // A function whose last instruction ends the run does not run into the next.
-        if slot.marks.any_of(Marks::leaves(jumped)) && self.stopping != Some(Stop::Sleep) {
+        if slot.marks.intersects(Marks::leaves(jumped)) && self.stopping != Some(Stop::Sleep) {
             self.transfer(TransferKind::Jump, from, self.pc);
         }
-        if jumped && slot.marks.any_of(Marks::JUMPS_TO_ITSELF) {
+        if jumped && slot.marks.intersects(Marks::JUMPS_TO_ITSELF) {
             self.spin(&slot);
         }
     }
@@ -59,7 +58,7 @@ impl Machine {
         }
     }
 
-    fn core(&mut self) -> General<'_> {
+    fn cpu(&mut self) -> General<'_> {
         General { next: self.pc, machine: self }
     }
 
@@ -70,19 +69,19 @@ impl Machine {
 
     /// Reads through a pointer, which may reach one of the processor's own registers.
     fn load(&mut self, address: DataAddress) -> u32 {
-        semantics::load_direct(&mut self.core(), address)
+        semantics::load_direct(&mut self.cpu(), address)
     }
 
     pub(crate) fn store(&mut self, address: DataAddress, value: u32) {
-        semantics::store_direct(&mut self.core(), address, value);
+        semantics::store_direct(&mut self.cpu(), address, value);
     }
 }
 
-impl Core for General<'_> {
-    on_numbers!();
+impl Concrete for General<'_> {}
 
-    fn config(&self) -> &Config {
-        &self.machine.config
+impl Cpu for General<'_> {
+    fn core(&self) -> &Core {
+        self.machine.core()
     }
 
     fn return_address(&self) -> u32 {

@@ -2,7 +2,6 @@
 //! many that need only registers and plain RAM.
 
 mod general;
-mod numbers;
 mod plain;
 
 use avrprof_isa::WordAddress;
@@ -10,7 +9,7 @@ use avrprof_isa::WordAddress;
 use crate::Machine;
 use crate::calls::TransferKind;
 use crate::program::{Marks, Slot};
-use crate::semantics::Control;
+use avrprof_isa::semantics::Control;
 
 /// Where control goes after an instruction.
 enum Onward {
@@ -47,9 +46,10 @@ impl Machine {
         loop {
             self.step();
             self.interpret_plain();
-            let marks = Marks::MAY_STOP.with(Marks::ACCELERATED);
+            let marks = Marks::MAY_STOP.union(Marks::ACCELERATED);
             // A direct call may return to beyond the program.
-            let waiting = self.program.slot(self.pc).is_none_or(|slot| slot.marks.any_of(marks));
+            let waiting =
+                self.program.slot(self.pc).is_none_or(|slot| slot.marks.intersects(marks));
             if waiting || self.cycles >= self.pause {
                 break;
             }

@@ -5,21 +5,19 @@
 
 use std::hint::cold_path;
 
-use avrprof_isa::{DataAddress, Flag, WordAddress};
+use avrprof_isa::{Core, DataAddress, Flag, WordAddress};
 
 use super::Onward;
-use super::numbers::on_numbers;
 use crate::calls::TransferKind;
 use crate::flash::Flash;
-use crate::program::{Marks, Slot};
-use crate::semantics::{self, Cell, Core, Signal};
-use crate::{Access, Config, Machine, State};
+use crate::program::Slot;
+use crate::{Access, Machine, State};
+use avrprof_isa::semantics::{self, Cell, Concrete, Cpu, Signal};
 
 /// One instruction's view of the machine.
 struct Plain<'a> {
     state: &'a mut State,
     flash: &'a Flash,
-    config: &'a Config,
     next: WordAddress,
     /// What the last cells to be set held before, latest first. A pointer takes two, and the
     /// longest return address three.
@@ -39,7 +37,7 @@ impl Machine {
         loop {
             let mut at = Position { pc: self.pc, cycles: self.cycles };
             let (slots, flash) = (&mut self.program.slots, &self.program.flash);
-            let transfer = run(&mut self.state, slots, flash, &self.config, &mut at, self.pause);
+            let transfer = run(&mut self.state, slots, flash, &mut at, self.pause);
             (self.pc, self.cycles) = (at.pc, at.cycles);
             let Some((kind, to)) = transfer else { return };
             self.pc = self.program.flash.wrap(to);
@@ -54,14 +52,13 @@ fn run(
     state: &mut State,
     slots: &mut [Slot],
     flash: &Flash,
-    config: &Config,
     at: &mut Position,
     pause: u64,
 ) -> Option<(TransferKind, WordAddress)> {
     let (mut pc, mut cycles, mut transfer) = (at.pc, at.cycles, None);
     while cycles < pause && pc.index() < slots.len() {
         let slot = &mut slots[pc.index()];
-        if slot.marks != Marks::NONE {
+        if !slot.marks.is_empty() {
             break;
         }
         let mut next = pc.offset(1);
@@ -70,8 +67,7 @@ fn run(
             cold_path();
             next = pc.offset(2);
         }
-        let mut core =
-            Plain { state, flash, config, next, overwritten: [None; _], declined: false };
+        let mut core = Plain { state, flash, next, overwritten: [None; _], declined: false };
         let control = semantics::execute(&mut core, &slot.instruction);
         if core.declined {
             break;
@@ -113,12 +109,12 @@ impl Plain<'_> {
     }
 }
 
-impl Core for Plain<'_> {
-    on_numbers!();
+impl Concrete for Plain<'_> {}
 
+impl Cpu for Plain<'_> {
     #[inline(always)]
-    fn config(&self) -> &Config {
-        self.config
+    fn core(&self) -> &Core {
+        &self.flash.core
     }
 
     #[inline(always)]

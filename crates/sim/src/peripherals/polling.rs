@@ -5,7 +5,8 @@
 //! that only change the data space, then it will go round for ever unless a handler steps in.
 //! Brent's cycle detection finds such a repeat with one saved state.
 
-use avrprof_isa::{Class, DataAddress, Flow, Instruction, Op, WordAddress};
+use avrprof_isa::semantics::{Cell, SideEffects};
+use avrprof_isa::{DataAddress, Flow, Op, WordAddress};
 
 use crate::{Flash, State};
 
@@ -212,21 +213,22 @@ impl EndlessLoop {
     /// those that are not modelled.
     pub fn ignores_handlers(&self, flash: &Flash) -> bool {
         let (reads, pc) = (&self.saved.reads, self.saved.registers.0);
-        let closing = code_from(flash, pc).find_map(|(address, instruction)| {
+        let closing = flash.code_from(pc).take(LOOK_AHEAD).find_map(|(address, instruction)| {
             Some((instruction.target(address).filter(|&start| start <= pc)?, address))
         });
         let Some((start, end)) = closing else { return false };
-        let body: Vec<_> = code_from(flash, start).take_while(|&(at, _)| at <= end).collect();
+        let body: Vec<_> =
+            flash.code_from(start).take(LOOK_AHEAD).take_while(|&(at, _)| at <= end).collect();
         let reads_only_io = body.iter().all(|&(address, instruction)| {
-            let loads = matches!(instruction.class(), Class::Load | Class::Stack);
-            let calls = matches!(instruction.flow(), Flow::Call | Flow::Return);
-            reads.iter().any(|read| read.pc == address) || !loads && !calls
+            let loads = flash.effects(&instruction).has(SideEffects::LOADS);
+            reads.iter().any(|read| read.pc == address)
+                || !loads && instruction.flow() != Flow::Call
         });
         let is_unaffected = |read: &SteadyRead| {
             matches!(read.awaited, Awaited::Unmodelled(_)) || is_passed_on(flash, read.pc)
         };
         // A longer period would mean that control strays from the body. One is for its branch.
-        let longest = body.iter().map(|(_, it)| u64::from(it.cycles(2))).sum::<u64>() + 1;
+        let longest = body.iter().map(|(_, it)| u64::from(flash.core.cycles(it))).sum::<u64>() + 1;
         body.last().is_some_and(|&(last, _)| last == end)
             && reads_only_io
             && reads.iter().all(is_unaffected)
@@ -234,30 +236,19 @@ impl EndlessLoop {
     }
 }
 
-/// The instructions from `start` on, in the order in which they lie in flash.
-fn code_from(
-    flash: &Flash,
-    start: WordAddress,
-) -> impl Iterator<Item = (WordAddress, Instruction)> {
-    let at = |address| Some((address, flash.instruction(address)?));
-    std::iter::successors(
-        at(start),
-        move |&(address, last)| at(address.offset(last.words() as i32)),
-    )
-    .take(LOOK_AHEAD)
-}
-
 /// Whether the value that is read at `pc` is written out again before anything can test it, as in
 /// `PORTB ^= 1` or `PORTB = PIND`.
 fn is_passed_on(flash: &Flash, pc: WordAddress) -> bool {
-    let code = code_from(flash, pc).map(|(_, instruction)| instruction);
+    let code = flash.code_from(pc).take(LOOK_AHEAD).map(|(_, instruction)| instruction);
     let mut code = code.take_while(|instruction| instruction.flow() == Flow::Next);
     let Some(read) = code.next() else { return false };
     let mut holders = vec![read.d];
     matches!(read.op, Op::Sbi | Op::Cbi)
         || code.any(|next| {
-            let takes_it = holders.contains(&next.r);
+            let effects = flash.effects(&next);
+            let takes_it =
+                holders.contains(&next.r) && effects.reads.contains(Cell::Register(next.r));
             holders.extend(takes_it.then_some(next.d));
-            takes_it && (next.op == Op::Out || next.class() == Class::Store)
+            takes_it && effects.has(SideEffects::STORES) && next.op != Op::Push
         })
 }

@@ -1,6 +1,6 @@
 //! Where pointers and the program counter wrap, and other places that simulators get wrong.
 
-use avrprof_isa::{DataAddress, Instruction, Op, Reg, WordAddress};
+use avrprof_isa::{DataAddress, Instruction, Op, Reg, Timing, WordAddress};
 use avrprof_sim::part::{ATMEGA128, ATMEGA328P, ATMEGA2560};
 use avrprof_sim::{Access, Config, Fault, FaultKind, Machine, Stop};
 
@@ -153,4 +153,12 @@ fn a_frame_counts_however_soon_it_is_released() {
     machine.call(WordAddress(0), DataAddress(SP));
     assert_eq!(machine.run(100), Stop::Returned);
     assert_eq!(machine.profile().calls.stack_bytes, 20);
+}
+
+#[test]
+fn cycles_come_from_the_table_that_is_passed_in() {
+    const SLOW_LOADS: Timing = Timing::new(4, &[(7, &[Op::Lds])]);
+    let code = [op(Op::Lds, 0, 0x100), op(Op::Mul, 2, 0)];
+    let mut machine = load(Config { timing: &SLOW_LOADS, ..Config::new(&ATMEGA128) }, 0, &code);
+    assert_eq!([step(&mut machine), step(&mut machine)], [(7, 2), (1, 3)]);
 }

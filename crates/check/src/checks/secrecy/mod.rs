@@ -7,9 +7,9 @@ mod shadow;
 
 use std::collections::BTreeMap;
 
+use avrprof_isa::semantics::{self, Control};
 use avrprof_isa::{Flow, Instruction, Op, WordAddress};
 use avrprof_sim::Machine;
-use avrprof_sim::semantics::{self, Control};
 use bits::Sources;
 use shadow::{Secrecy, Shadow, Step};
 

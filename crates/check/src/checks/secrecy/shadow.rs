@@ -1,8 +1,8 @@
 //! The secrecy of every register, flag and byte of memory, as a core for the shared semantics.
 
-use avrprof_isa::{DataAddress, Instruction, Op};
-use avrprof_sim::semantics::{self, Cell, Core, Signal};
-use avrprof_sim::{Config, Machine};
+use avrprof_isa::semantics::{self, Cell, Cpu, Domain, Signal};
+use avrprof_isa::{Core, DataAddress, Instruction, Op};
+use avrprof_sim::Machine;
 
 use super::Leak;
 use super::bits::{Bits, Sources};
@@ -72,16 +72,8 @@ impl<'a> Step<'a> {
     }
 }
 
-impl Core for Step<'_> {
+impl Domain for Step<'_> {
     type Value = Bits;
-
-    fn config(&self) -> &Config {
-        self.machine.config()
-    }
-
-    fn return_address(&self) -> u32 {
-        0
-    }
 
     #[inline(always)]
     fn constant(&mut self, value: u32) -> Bits {
@@ -141,6 +133,16 @@ impl Core for Step<'_> {
     fn is_zero(&mut self, value: Bits) -> Bits {
         value.is_zero()
     }
+}
+
+impl Cpu for Step<'_> {
+    fn core(&self) -> &Core {
+        self.machine.core()
+    }
+
+    fn return_address(&self) -> u32 {
+        0
+    }
 
     #[inline(always)]
     fn get(&mut self, cell: Cell) -> Bits {
@@ -193,12 +195,6 @@ impl Core for Step<'_> {
 
     fn store_port_bit(&mut self, port: DataAddress, bit: u8, _set: bool) {
         self.shadow.memory[port.index()].bits &= !(1 << bit);
-    }
-
-    fn grow_stack(&mut self, _sp: Bits) {}
-
-    fn write_stack_pointer(&mut self, sp: Bits) {
-        self.set(Cell::StackPointer, sp);
     }
 
     fn signal(&mut self, _signal: Signal) {}

@@ -1,55 +1,10 @@
-//! What each instruction does, stated once against [`Core`].
-//!
-//! A core of plain values is the interpreter, one that records expressions is the JIT's front
-//! end, and one whose values carry secrecy is the constant-time check.
+//! The state on which the semantics act.
 
-mod alu;
-mod execute;
-mod memory;
-
-use avrprof_isa::{DataAddress, Flag, Reg};
-
-pub use execute::execute;
-pub use memory::{load_direct, push_return_address, store_direct};
-
-use crate::Config;
-
-/// A piece of the processor's state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Cell {
-    Register(Reg),
-    Flag(Flag),
-    StackPointer,
-    Rampz,
-    Eind,
-    /// That of the what-if multiply-accumulate unit.
-    Accumulator,
-}
-
-impl Cell {
-    pub const COUNT: usize = 44;
-
-    /// A number below [`Cell::COUNT`], for tables with an entry for each cell.
-    pub const fn index(self) -> usize {
-        match self {
-            Self::Register(register) => register.index(),
-            Self::Flag(flag) => 32 + flag as usize,
-            Self::StackPointer => 40,
-            Self::Rampz => 41,
-            Self::Eind => 42,
-            Self::Accumulator => 43,
-        }
-    }
-
-    pub const fn bits(self) -> u32 {
-        match self {
-            Self::Flag(_) => 1,
-            Self::Register(_) | Self::Rampz | Self::Eind => 8,
-            Self::StackPointer => 16,
-            Self::Accumulator => 32,
-        }
-    }
-}
+use super::cell::Cell;
+use super::domain::Domain;
+use crate::address::DataAddress;
+use crate::core::Core;
+use crate::register::{Flag, Reg};
 
 /// What an instruction asks of the machine around the processor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +15,8 @@ pub enum Signal {
     Break,
     RestartWatchdog,
     WriteFlash,
+    /// The table has this instruction so that a fault can name it, and its semantics are not stated.
+    Unimplemented,
 }
 
 /// Where control goes after an instruction. Direct targets are the caller's to work out.
@@ -79,32 +36,11 @@ pub enum Control<V> {
     ReturnTo(V),
 }
 
-/// The primitive operations. A value is an unsigned number of up to 32 bits, and a bit is 0 or 1.
-pub trait Core {
-    type Value: Copy;
-
-    fn config(&self) -> &Config;
+/// Registers and memory that hold the values of a [`Domain`].
+pub trait Cpu: Domain {
+    fn core(&self) -> &Core;
     /// The word address of the instruction after this one.
     fn return_address(&self) -> u32;
-
-    fn constant(&mut self, value: u32) -> Self::Value;
-    fn and(&mut self, a: Self::Value, b: Self::Value) -> Self::Value;
-    fn or(&mut self, a: Self::Value, b: Self::Value) -> Self::Value;
-    fn xor(&mut self, a: Self::Value, b: Self::Value) -> Self::Value;
-    /// Two bytes and a bit: their sum's byte, and the carry.
-    fn add(&mut self, a: Self::Value, b: Self::Value, carry: Self::Value) -> [Self::Value; 2];
-    /// `a - b - borrow`: its byte, and the borrow.
-    fn subtract(&mut self, a: Self::Value, b: Self::Value, borrow: Self::Value)
-    -> [Self::Value; 2];
-    /// The product of two values of up to 16 bits.
-    fn multiply(&mut self, a: Self::Value, b: Self::Value) -> Self::Value;
-    /// `word + delta`, modulo 2^16.
-    fn offset(&mut self, word: Self::Value, delta: i32) -> Self::Value;
-    /// `width` bits of `value`, from bit `shift` up.
-    fn field(&mut self, value: Self::Value, shift: u32, width: u32) -> Self::Value;
-    /// `low | high << width`, where `low` has at most `width` bits.
-    fn join(&mut self, low: Self::Value, width: u32, high: Self::Value) -> Self::Value;
-    fn is_zero(&mut self, value: Self::Value) -> Self::Value;
 
     fn get(&mut self, cell: Cell) -> Self::Value;
     /// `value` has at most [`Cell::bits`] bits.
@@ -115,7 +51,7 @@ pub trait Core {
         let bit = self.field(value, index, 1);
         self.set(Cell::Flag(flag), bit);
     }
-    /// Reads through a pointer. It may reach a cell, which [`load_direct`] would resolve.
+    /// Reads through a pointer. It may reach a cell, which [`super::load_direct`] would resolve.
     fn load(&mut self, address: Self::Value) -> Self::Value;
     fn store(&mut self, address: Self::Value, value: Self::Value);
     /// Reads a known address that is no cell: RAM or a peripheral.
@@ -123,15 +59,17 @@ pub trait Core {
     fn store_address(&mut self, address: DataAddress, value: Self::Value);
     fn load_flash(&mut self, address: Self::Value) -> Self::Value;
     fn store_port_bit(&mut self, port: DataAddress, bit: u8, set: bool);
-    /// A push has taken SP down to `sp`.
-    fn grow_stack(&mut self, sp: Self::Value);
+    /// Is told that a push has taken SP down to `_sp`.
+    fn grow_stack(&mut self, _sp: Self::Value) {}
     /// A write to SPL or SPH makes SP `sp`.
-    fn write_stack_pointer(&mut self, sp: Self::Value);
+    fn write_stack_pointer(&mut self, sp: Self::Value) {
+        self.set(Cell::StackPointer, sp);
+    }
     fn signal(&mut self, signal: Signal);
 }
 
 /// Shorthands on the primitives.
-trait CoreExt: Core {
+pub(super) trait CpuExt: Cpu {
     #[inline(always)]
     fn register(&mut self, register: Reg) -> Self::Value {
         self.get(Cell::Register(register))
@@ -182,4 +120,4 @@ trait CoreExt: Core {
     }
 }
 
-impl<C: Core> CoreExt for C {}
+impl<C: Cpu> CpuExt for C {}

@@ -1,0 +1,29 @@
+//! The events that the call stack is told of.
+
+use avrprof_isa::WordAddress;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TransferKind {
+    Call,
+    Return,
+    /// An indirect jump, or any other step from one function into another.
+    Jump,
+    /// Entry into a handler, whose cycles are not charged to what it interrupts.
+    Interrupt,
+    /// SP was loaded, and had been `left`.
+    StackSwitch {
+        left: u16,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Transfer {
+    pub kind: TransferKind,
+    pub from: WordAddress,
+    pub to: WordAddress,
+    /// SP after the transfer, and its lowest value since the one before.
+    pub sp: u16,
+    pub lowest_sp: u16,
+    /// The cycle from which `to` is charged, on a clock that stands still in sleep.
+    pub time: u64,
+}
