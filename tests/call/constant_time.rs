@@ -1,6 +1,8 @@
 //! The `constant-time` check.
 
-use super::{Program, check, findings};
+use serde_json::Value;
+
+use super::{Program, check, findings, message, warnings};
 
 const NAME: &str = "constant-time";
 const ARGUMENTS: &str = "out:2 secret:1 rand:1 --runs 200";
@@ -96,4 +98,98 @@ fn a_secret_integer_is_tracked_in_registers_and_on_the_stack() {
         assert!(findings(&report, NAME)[0]["message"].as_str().unwrap().contains(source));
     }
     program.is_clean("f u16:7 secret-u64:0 secret-u64:0 u8:0 --runs 2");
+}
+
+/// The errors of a function of secrets.c, which must fail.
+#[track_caller]
+fn errors(secrets: &Program, words: &str) -> Vec<Value> {
+    let report = secrets.report(words, 1);
+    secrets.repeat(&report).expect(1);
+    findings(&report, NAME).iter().filter(|it| it["severity"] == "error").cloned().collect()
+}
+
+/// `secrets.c:N`, for the line that ends with `comment`.
+fn line_of(comment: &str) -> String {
+    let mut lines = include_str!("../programs/call/secrets.c").lines();
+    format!("secrets.c:{}", 1 + lines.position(|line| line.ends_with(comment)).unwrap())
+}
+
+#[test]
+fn equal_cycles_are_no_evidence_of_balance_unless_the_branch_went_both_ways() {
+    let secrets = Program::of("secrets.c");
+    for call in [
+        "counts_down out:1 rand:1 secret-hex:c8",
+        "counts_down out:1 rand:1 secret:1 --runs 1",
+        "makes_up out:1 rand:1 secret-hex:01",
+        "compares out:1 rand:1 secret:8 --uniform --runs 40",
+    ] {
+        let errors = errors(&secrets, &format!("{call} --allow-balanced"));
+        assert!(errors.iter().all(|error| error["balanced"] == false), "{call}: {errors:#?}");
+    }
+    secrets.report("makes_up out:1 rand:1 secret:1 --allow-balanced", 0);
+    // Both sides of this one can be followed, so it needs no runs.
+    let balanced = "balanced out:2 secret-hex:08 rand:1 --runs 1 --allow-balanced";
+    Program::of("faulty.S").finds(balanced, NAME, "warning", "which is balanced");
+}
+
+#[test]
+fn what_a_secret_branch_assigns_is_secret() {
+    let secrets = Program::built_with("secrets.c", &["-g"]);
+    for secret in ["secret:1", "secret-hex:00", "secret-hex:01"] {
+        let errors = errors(&secrets, &format!("copies_by_skip out:1 rand:1 {secret} --runs 50"));
+        let in_function =
+            |name: &str| errors.iter().find(|it| it["place"]["function"] == name).unwrap();
+        assert_eq!(in_function("copies_by_skip")["balanced"], true);
+        let late = in_function("dawdle");
+        assert_eq!(late["balanced"], false);
+        assert!(late["source"].as_str().unwrap().ends_with(&line_of("// dawdles")), "{late:#}");
+        let caller = &late["callers"][0];
+        assert_eq!(caller["place"]["function"], "copies_by_skip");
+        assert!(caller["source"].as_str().unwrap().ends_with(&line_of("// passes the copy on")));
+    }
+    // No run takes the side that assigns.
+    let errors = errors(&secrets, "copies_by_call out:1 rand:1 secret-hex:00 --runs 2");
+    assert!(errors.iter().any(|error| error["place"]["function"] == "dawdle"), "{errors:#?}");
+}
+
+#[test]
+fn a_leak_in_a_library_routine_names_the_line_that_called_it() {
+    let outcome = Program::built_with("secrets.c", &["-g"]).call("divides out:1 rand:1 secret:1");
+    outcome
+        .expect(1)
+        .prints("__udivmodhi4")
+        .prints("called from divides")
+        .prints(&line_of("// divides"));
+}
+
+#[test]
+fn secrets_are_tracked_on_each_run_that_reaches_new_code() {
+    let secrets = Program::of("secrets.c");
+    for options in ["-j 1 --engine interpreter", "-j 2 --engine jit"] {
+        let errors = errors(&secrets, &format!("skips_rarely out:1 rand:1 secret:1 {options}"));
+        assert!(message(&errors[0]).starts_with("`sbrc"), "{errors:#?}");
+    }
+}
+
+#[test]
+fn a_loop_from_a_secret_pointer_leaks_only_if_its_length_is_secret() {
+    for level in ["-O0", "-O1", "-Os", "-O2", "-O3"] {
+        let secrets = Program::built_with("secrets.c", &[level]);
+        // The rows cross a multiple of 256 at some of these.
+        for offset in [0, 140, 170, 200] {
+            secrets.report(
+                &format!("picks_a_row secret-inout:64 secret:1 --runs 20 --offset {offset}"),
+                0,
+            );
+        }
+        errors(&secrets, "picks_a_length secret-inout:64 secret-hex:07 --runs 2");
+    }
+}
+
+#[test]
+fn a_function_that_ignores_its_buffers_does_not_pass_in_silence() {
+    let secrets = Program::of("secrets.c");
+    let call = "refuses out:8 secret:8 --runs 20";
+    assert_eq!(warnings(&secrets.report(call, 0)), ["unwritten-output", "not-checked"]);
+    secrets.call(call).prints("argument 0 (out:8) was never written").prints("was never read");
 }

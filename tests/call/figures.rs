@@ -114,3 +114,18 @@ fn accesses_are_counted_by_buffer_and_over_time() {
     assert_eq!(accesses[0]["timeline"]["stores"], json!([[6, 2, 1]]));
     assert_eq!(accesses[1]["timeline"]["loads"], json!([[2, 0, 1], [4, 1, 1]]));
 }
+
+#[test]
+fn the_stack_is_the_deepest_of_all_runs() {
+    // The quick way takes a return address and three bytes, and the slow way none.
+    let code = "f: cpi r24, 0x5a $ breq 1f $ ldi r24, 20 $ 2: dec r24 $ brne 2b $ ret
+        1: rcall g $ ret
+        .global g $ g: push r0 $ push r0 $ push r0 $ pop r0 $ pop r0 $ pop r0 $ ret";
+    let program = Program::of_assembly(code, &[]);
+    for options in ["-j 1", "-j 2 --engine jit"] {
+        let report = program.is_clean(&format!("f u8:rand --runs 20k {options}"));
+        assert_eq!(report["cycles"], 66);
+        assert_eq!([&report["stack_bytes"], &report["body"]["stack_bytes"]], [5, 5]);
+        assert_eq!(report["deepest_stack"][1]["function"], "g");
+    }
+}

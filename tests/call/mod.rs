@@ -3,6 +3,8 @@
 mod arguments;
 mod constant_time;
 mod figures;
+mod hard_results;
+mod references;
 mod results;
 mod runs;
 mod safety;
@@ -20,9 +22,12 @@ struct Program {
 
 impl Program {
     fn of(source: &str) -> Self {
+        Self::built_with(source, if source.ends_with(".S") { &["-nostartfiles"] } else { &[] })
+    }
+
+    fn built_with(source: &str, flags: &[&str]) -> Self {
         let scratch = Scratch::new();
-        let main: &[&str] = if source.ends_with(".S") { &["-nostartfiles"] } else { &[] };
-        Self { elf: scratch.build(&format!("call/{source}"), main), scratch }
+        Self { elf: scratch.build(&format!("call/{source}"), flags), scratch }
     }
 
     fn of_assembly(text: &str, flags: &[&str]) -> Self {
@@ -92,4 +97,15 @@ fn check<'a>(report: &'a Value, name: &str) -> &'a Value {
 #[track_caller]
 fn findings<'a>(report: &'a Value, name: &str) -> &'a [Value] {
     check(report, name)["findings"].as_array().unwrap()
+}
+
+/// The kinds of a report's warnings.
+fn warnings(report: &Value) -> Vec<&str> {
+    let warnings = report["warnings"].as_array().into_iter().flatten();
+    warnings.map(|warning| warning["kind"].as_str().unwrap()).collect()
+}
+
+#[track_caller]
+fn message(finding: &Value) -> &str {
+    finding["message"].as_str().unwrap()
 }

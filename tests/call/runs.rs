@@ -83,3 +83,13 @@ fn endless_start_up_code_reaches_the_limit_too() {
     // A limit that fits only the function is no limit for start-up code that ends.
     assert_eq!(call("-DSPINS=0", "5").expect(0).json()["cycles"], 4);
 }
+
+#[test]
+fn the_report_says_what_was_not_checked() {
+    let faulty = Program::of("faulty.S");
+    let call = "adds out:2 rand:1 rand:1 --skip-check abi";
+    let report = faulty.is_clean(call);
+    let names = report["call"]["not_checked"].as_array().unwrap().iter().map(|it| &it["name"]);
+    assert_eq!(names.collect::<Vec<_>>(), ["result", "abi", "constant-time"]);
+    faulty.call(call).prints("not checked: it was turned off");
+}

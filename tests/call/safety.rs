@@ -1,6 +1,6 @@
 //! The `abi` and `memory` checks.
 
-use super::{Program, check, findings};
+use super::{Program, check, findings, message};
 use crate::support::Scratch;
 
 #[test]
@@ -133,4 +133,91 @@ fn a_failed_check_always_has_a_finding() {
     let source = "start: ldi r16, 0xff\n out 0x3d, r16\n rcall f\n.global f\nf: rcall start";
     let report = Program::of_assembly(source, &[]).report("f --max-cycles 1000", 124);
     assert_eq!(findings(&report, "memory")[0]["severity"], "error");
+}
+
+#[test]
+fn callers_must_get_their_interrupt_flag_back() {
+    let function = |code: &str| Program::of_assembly(&format!("f: {code} $ ret"), &[]);
+    for code in [
+        "cli $ in r25, 0x3f\n f_at: out 0x3f, r25",
+        "nop\n f_at: out 0x3f, r1",
+        "in r25, 0x3f $ cli $ andi r25, 0x7f\n f_at: out 0x3f, r25",
+        "in r25, 0x3f $ cli $ out 0x3f, r25\n f_at: cli",
+    ] {
+        function(code).finds("f", "abi", "warning", "turns interrupts off");
+    }
+    for code in [
+        "in r25, 0x3f $ cli $ push r25 $ clr r25 $ pop r0 $ out 0x3f, r0",
+        "in r25, 0x3f $ cli $ sbrc r25, 7 $ sei",
+        "brid 1f $ cli $ nop $ sei $ 1: nop",
+    ] {
+        function(code).is_clean("f");
+    }
+}
+
+#[test]
+fn eind_must_be_restored() {
+    let function = |code: &str| Program::of_assembly(code, &["-mmcu=atmega2560"]);
+    let moves = "f: in r0, 0x3c $ ldi r24, 1\n f_at: out 0x3c, r24";
+    function(&format!("{moves} $ ret")).finds("f", "abi", "error", "EIND is not restored");
+    function(&format!("{moves} $ out 0x3c, r0 $ ret")).is_clean("f");
+}
+
+#[test]
+fn operands_that_the_manual_leaves_undefined_fail_even_on_a_rare_path() {
+    // ld r26, X+; st -Z, r31; lpm r30, Z+
+    for opcode in ["0x91ad", "0x93f2", "0x91e5"] {
+        let code = format!(
+            "f: movw r26, r24 $ movw r30, r24 $ adiw r30, 1 $ cpi r22, 0x5a $ brne 1f
+            f_at: .word {opcode}\n 1: ret"
+        );
+        let program = Program::of_assembly(&code, &[]);
+        let report = program.finds("f inout:4 u8:rand --runs 5000", "abi", "error", "undefined");
+        assert_eq!(report["call"]["failure"]["arguments"][1], "u8:90");
+        program.repeat(&report).expect(1);
+    }
+}
+
+#[test]
+fn a_store_through_a_pointer_into_registers_or_io_is_named() {
+    let report = Program::of("references.c").report("stores_through_null out:1 rand:1", 0);
+    let [finding] = findings(&report, "memory") else { panic!("{report:#}") };
+    assert_eq!(finding["severity"], "warning");
+    assert!(message(finding).contains("I/O space at 0x0040"), "{finding}");
+
+    let function = |code: &str| Program::of_assembly(&format!("f: {code} $ ret"), &[]);
+    let passed = function("movw r30, r24\n f_at: std Z+18, r1");
+    passed.finds("f u16:0", "memory", "error", "the register r18");
+    passed.finds("f u16:0x26", "memory", "warning", "I/O space at 0x0038");
+    let constant = function("ldi r30, 0x38 $ clr r31\n f_at: st Z, r1");
+    constant.finds("f", "memory", "note", "constant pointer");
+    function("out 0x18, r1 $ sts 0x62, r1").is_clean("f");
+    // No branch tells this run from the others.
+    let rare = "movw r30, r24 $ subi r22, 0x5a $ cpi r22, 1 $ sbc r0, r0 $ com r0
+        and r30, r0 $ and r31, r0\n f_at: std Z+0x38, r1";
+    function(rare).finds("f out:64 u8:rand --runs 5000", "memory", "warning", "I/O space");
+}
+
+#[test]
+fn a_stray_write_in_a_library_routine_names_its_caller() {
+    let source = "#include <string.h>
+        void f(char *out, unsigned length) { memset(out, 1, length); *out = 0; }
+        int main(void) { return 0; }";
+    let scratch = Scratch::new();
+    let program = Program { elf: scratch.build_text("f.c", source, &["-g"]), scratch };
+    program
+        .call("f out:4 u16:5")
+        .expect(1)
+        .prints("memset")
+        .prints("called from f+")
+        .prints("f.c:2");
+}
+
+#[test]
+fn like_findings_are_shown_as_one() {
+    let code = "f: movw r30, r24\n .irp n, 0,1,2,3,4,5,6,7\n std Z+\\n, r1\n .endr\n ret";
+    let program = Program::of_assembly(code, &[]);
+    assert_eq!(findings(&program.report("f rand:8", 1), "memory").len(), 8);
+    let text = program.call("f rand:8").prints("and 7 more like it").stdout;
+    assert_eq!(text.matches("error").count(), 1, "{text}");
 }

@@ -1,7 +1,7 @@
 //! The arguments of a call, and how users write them.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use avrprof_run::{Error, files, units};
@@ -35,6 +35,8 @@ pub enum Contents {
     /// So many, new in each run.
     Random(usize),
     Fixed(Vec<u8>),
+    /// Fixed too, and read from this file.
+    File(PathBuf, Vec<u8>),
 }
 
 impl Argument {
@@ -49,8 +51,7 @@ impl Argument {
         match (self, self.contents()) {
             (Self::Out(bytes) | Self::N0 { bytes, .. }, _) => *bytes,
             (_, Some(Contents::Random(bytes))) => *bytes,
-            (_, Some(Contents::Fixed(bytes))) => bytes.len(),
-            (_, None) => 0,
+            _ => self.fixed_bytes().map_or(0, <[u8]>::len),
         }
     }
 
@@ -74,7 +75,15 @@ impl Argument {
         matches!(self.contents(), Some(Contents::Random(_)))
     }
 
-    pub(crate) fn contents(&self) -> Option<&Contents> {
+    /// Its bytes, if they are the same in every run.
+    pub(crate) fn fixed_bytes(&self) -> Option<&[u8]> {
+        match self.contents()? {
+            Contents::Fixed(bytes) | Contents::File(_, bytes) => Some(bytes),
+            Contents::Random(_) => None,
+        }
+    }
+
+    fn contents(&self) -> Option<&Contents> {
         match self {
             Self::Buffer { contents, .. } | Self::Integer { contents, .. } => Some(contents),
             _ => None,
@@ -84,16 +93,40 @@ impl Argument {
     /// The same argument, with `bytes` in place of any that were random.
     pub(crate) fn fixed_to(&self, bytes: &[u8]) -> Self {
         let mut fixed = self.clone();
-        if let Self::Buffer { contents, .. } | Self::Integer { contents, .. } = &mut fixed {
+        if let Self::Buffer { contents, .. } | Self::Integer { contents, .. } = &mut fixed
+            && self.is_random()
+        {
             *contents = Contents::Fixed(bytes.to_vec());
         }
         fixed
+    }
+
+    /// How a command spells it. `Display` gives a file's bytes in place of its name, since reports
+    /// and baselines must show when those change.
+    pub(crate) fn spelling(&self) -> String {
+        let text = self.to_string();
+        match (self.contents(), text.split_once("hex:")) {
+            (Some(Contents::File(path, _)), Some((prefix, _))) => {
+                format!("{prefix}file:{}", path.display())
+            }
+            _ => text,
+        }
     }
 
     /// How it is written, cut short if that is long.
     pub(crate) fn label(&self) -> String {
         shorten(&self.to_string())
     }
+}
+
+/// How a message names the argument at `index`.
+pub(crate) fn name(arguments: &[Argument], index: usize) -> String {
+    format!("argument {index} ({})", arguments[index].label())
+}
+
+/// The argument whose buffer the one at `index` points to, once `same:` is resolved.
+pub(crate) fn owner(arguments: &[Argument], index: usize) -> usize {
+    if let Argument::Same(owner) = arguments[index] { owner } else { index }
 }
 
 impl FromStr for Argument {
@@ -112,7 +145,11 @@ impl fmt::Display for Argument {
             Self::Out(_) => write!(f, "out:{bytes}"),
             Self::Same(other) => write!(f, "same:{other}"),
             Self::N0 { .. } => write!(f, "{secret}n0:u{bits}"),
-            Self::Buffer { contents: Contents::Fixed(value), writable, .. } => {
+            Self::Buffer {
+                contents: Contents::Fixed(value) | Contents::File(_, value),
+                writable,
+                ..
+            } => {
                 let inout = if *writable { "inout-" } else { "" };
                 write!(f, "{secret}{inout}hex:{}", hex::encode(value))
             }
@@ -122,7 +159,9 @@ impl fmt::Display for Argument {
             Self::Integer { contents: Contents::Random(_), .. } => {
                 write!(f, "{secret}u{bits}:rand")
             }
-            Self::Integer { contents: Contents::Fixed(value), .. } => {
+            Self::Integer {
+                contents: Contents::Fixed(value) | Contents::File(_, value), ..
+            } => {
                 let value = value.iter().rfold(0, |high, &low| high << 8 | u64::from(low));
                 write!(f, "{secret}u{bits}:{value}")
             }
@@ -156,7 +195,7 @@ fn parse(text: &str, folder: &Path) -> Result<Argument, Error> {
         "out" => Argument::Out(length(value)?),
         "rand" | "inout" | "secret" => buffer(Contents::Random(length(value)?)),
         "hex" | "inout-hex" => buffer(Contents::Fixed(hex::decode(value)?)),
-        "file" | "inout-file" => buffer(Contents::Fixed(read(&folder.join(value))?)),
+        "file" | "inout-file" => buffer(read(folder.join(value))?),
         "same" => Argument::Same(
             value.trim().parse().map_err(|_| Error::new("expected an argument's number"))?,
         ),
@@ -193,15 +232,18 @@ fn integer(text: &str, bytes: usize) -> Result<Contents, Error> {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Error> {
-    let bytes = files::read(path, MAX_BYTES)?;
-    if bytes.is_empty() { Err(Error::new("the file is empty")) } else { Ok(bytes) }
+fn read(path: PathBuf) -> Result<Contents, Error> {
+    let bytes = files::read(&path, MAX_BYTES)?;
+    if bytes.is_empty() {
+        return Err(Error::new("the file is empty"));
+    }
+    Ok(Contents::File(path, bytes))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Operands;
+    use crate::operands::Operands;
 
     /// The command that repeats a failure relies on this. `PROPTEST_CASES` makes it longer.
     #[test]

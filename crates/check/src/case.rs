@@ -2,17 +2,32 @@
 
 use num_bigint::BigUint;
 
-use crate::checks::arithmetic::negated_inverse;
+use crate::argument::Argument;
+use crate::arithmetic::{negated_inverse, number, power_of_two};
+use crate::hard_results;
+use crate::operands::{Operands, store};
 use crate::plan::Plan;
-use crate::{Argument, Contents, Operands, store};
 
 /// The seeds of successive runs lie this far apart, so those of nearby `--seed`s never meet.
 const SEED_STEP: u64 = 0xd134_2543_de82_ef95;
 /// Keeps a run's operands independent of its garbage.
 const OPERAND_STREAM: u64 = 0x6f70_6572_616e_6473;
+const SOLVED_STREAM: u64 = 0x0000_736f_6c76_6564;
+/// Solving takes longer than most runs do, so after so many runs it is done less often.
+const OFTEN_SOLVED_RUNS: u64 = 1500;
+
+/// Names a case, and is enough to draw it again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CaseId {
+    /// Counting from 0.
+    pub run: u64,
+    /// Whether it is the second case of that run, the one of [`Case::solved`].
+    pub is_solved: bool,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Case {
+    pub id: CaseId,
     /// Of the garbage. As `--seed`, it gives the first run the same garbage.
     pub seed: u64,
     /// Each input's bytes, by argument.
@@ -27,18 +42,48 @@ enum Style {
 }
 
 impl Case {
-    pub fn of_run(plan: &Plan, run: u64) -> Self {
-        let value = |argument: &Argument| match argument.contents() {
-            Some(Contents::Fixed(bytes)) => bytes.clone(),
-            _ => vec![0; argument.bytes()],
-        };
-        let mut case = Self { seed: 0, values: plan.arguments.iter().map(value).collect() };
-        case.redraw(plan, run);
-        case
+    pub fn first(plan: &Plan) -> Self {
+        Self::new(plan, CaseId::default())
     }
 
-    /// Becomes the case of `run`.
+    pub fn new(plan: &Plan, id: CaseId) -> Self {
+        let value = |argument: &Argument| match argument.fixed_bytes() {
+            Some(bytes) => bytes.to_vec(),
+            None => vec![0; argument.bytes()],
+        };
+        let mut case = Self { id, seed: 0, values: plan.arguments.iter().map(value).collect() };
+        case.redraw(plan, id.run);
+        id.is_solved.then(|| case.solved(plan)).flatten().unwrap_or(case)
+    }
+
+    /// A second case for the same run, whose result is hard to reduce. Only some runs have one, and
+    /// only if the arithmetic is modular.
+    pub fn solved(&self, plan: &Plan) -> Option<Self> {
+        let run = self.id.run;
+        let period = if run < OFTEN_SOLVED_RUNS { 3 } else { 30 };
+        let is_modular = plan.numbers.operation.is_some() && plan.numbers.has_modulus();
+        if !is_modular || plan.options.uniform || run == 0 || !run.is_multiple_of(period) {
+            return None;
+        }
+        let mut source = Operands::new(self.seed ^ SOLVED_STREAM);
+        let mut case = Self { id: CaseId { run, is_solved: true }, ..self.clone() };
+        // A small known operand makes a small product, which needs no reduction.
+        if !source.one_in(4) {
+            case.draw(plan, Style::Uniform, &mut source);
+        }
+        hard_results::aim_at_residue(
+            &plan.numbers,
+            &plan.arguments,
+            &mut case.values,
+            &mut source,
+        )?;
+        case.derive(plan);
+        Some(case)
+    }
+
+    /// Becomes the first case of `run`.
     pub fn redraw(&mut self, plan: &Plan, run: u64) {
+        self.id = CaseId { run, is_solved: false };
         self.seed = plan.options.seed.wrapping_add(run.wrapping_mul(SEED_STEP));
         let mut source = Operands::new(self.seed ^ OPERAND_STREAM);
         // A single run shows typical cycles, and the next two the extremes.
@@ -50,27 +95,13 @@ impl Case {
             _ => Style::Hard,
         };
         self.draw(plan, style, &mut source);
-        if let Some(index) = plan.random_modulus() {
-            let modulus = &mut self.values[index];
-            let top = modulus.len() - 1;
-            modulus[0] |= 1;
-            modulus[top] |= 0x80;
-        }
-        if let Some(bound) = plan.numbers.bound(self) {
-            for index in plan.bounded() {
-                let value = &mut self.values[index];
-                match style {
-                    Style::Hard => source.bring_below(value, &bound),
-                    Style::Uniform => reduce(value, &bound),
-                    Style::Filled(_) => {
-                        let capped = BigUint::from_bytes_le(value).min(&bound - 1u8);
-                        store(value, &capped);
-                    }
-                }
-            }
-        }
         if style == Style::Hard && source.one_in(6) {
-            plan.numbers.aim_at_hard_result(self, &plan.arguments, &mut source);
+            hard_results::aim_at_shape(
+                &plan.numbers,
+                &plan.arguments,
+                &mut self.values,
+                &mut source,
+            );
         }
         self.derive(plan);
     }
@@ -90,24 +121,68 @@ impl Case {
             }
             previous = value;
         }
+        if let Some(index) = plan.random_modulus() {
+            let modulus = &mut self.values[index];
+            let top = modulus.len() - 1;
+            modulus[0] |= 1;
+            modulus[top] |= 0x80;
+        }
+        let Some(bound) = plan.numbers.bound(&self.values) else { return };
+        for index in plan.bounded() {
+            let value = &mut self.values[index];
+            match style {
+                Style::Hard => source.bring_below(value, &bound),
+                Style::Uniform => reduce(value, &bound),
+                Style::Filled(_) => {
+                    let capped = BigUint::from_bytes_le(value).min(&bound - 1u8);
+                    store(value, &capped);
+                }
+            }
+        }
+    }
+
+    /// The same case with operands that need not lie below the modulus, if their buffers have room.
+    pub fn unreduced(&self, plan: &Plan) -> Option<Self> {
+        let (bound, n) = (plan.numbers.bound(&self.values)?, plan.numbers.modulus(&self.values)?);
+        let (mut case, mut source) = (self.clone(), Operands::new(!self.seed));
+        for index in plan.bounded() {
+            let value = &mut case.values[index];
+            if self.id.run == 1 {
+                value.fill(0xff);
+            } else if !self.id.is_solved && source.one_in(2) {
+                source.hard(value);
+            } else {
+                // Adding a multiple of n keeps a hard result.
+                let before = BigUint::from_bytes_le(value);
+                let most = (power_of_two(8 * value.len()) - 1u8 - &before) / &*n;
+                store(value, &(before + (most >> source.pick(3).saturating_sub(1)) * &*n));
+            }
+        }
+        plan.bounded().any(|index| number(&case.values, index) >= bound).then_some(case)
     }
 
     /// Works out the arguments that follow from the modulus.
     pub fn derive(&mut self, plan: &Plan) {
         for (index, argument) in plan.arguments.iter().enumerate() {
             if let Argument::N0 { bytes, .. } = *argument
-                && let Some(modulus) = plan.numbers.modulus(self)
+                && let Some(modulus) = plan.numbers.modulus(&self.values)
             {
                 store(&mut self.values[index], &negated_inverse(&modulus, 8 * bytes));
             }
         }
     }
 
+    /// The arguments that give this case in every run.
+    pub fn arguments(&self, plan: &Plan) -> Vec<Argument> {
+        let given = plan.arguments.iter().zip(&self.values);
+        given.map(|(argument, value)| argument.fixed_to(value)).collect()
+    }
+
     /// Whether a run could have drawn these values.
     pub fn is_valid(&self, plan: &Plan) -> bool {
         let is_modulus = |bytes: &[u8]| bytes[0] & 1 == 1 && bytes[bytes.len() - 1] >= 0x80;
         plan.random_modulus().is_none_or(|index| is_modulus(&self.values[index]))
-            && plan.numbers.bound(self).is_none_or(|bound| {
+            && plan.numbers.bound(&self.values).is_none_or(|bound| {
                 plan.bounded().all(|index| BigUint::from_bytes_le(&self.values[index]) < bound)
             })
     }
@@ -119,7 +194,7 @@ impl Case {
         for index in (0..self.values.len()).filter(is_secret) {
             twin.values[index].clone_from(&other.values[index]);
         }
-        if let Some(bound) = plan.numbers.bound(&twin) {
+        if let Some(bound) = plan.numbers.bound(&twin.values) {
             plan.bounded().filter(is_secret).for_each(|at| reduce(&mut twin.values[at], &bound));
         }
         twin.derive(plan);

@@ -4,13 +4,13 @@ use avrprof_report::{Body, Call, Report, ReportKind, Stop};
 use avrprof_run::frame::Framed;
 use avrprof_run::reach;
 
-use crate::bench::Bench;
 use crate::hex;
 use crate::runner::Run;
+use crate::worker::Worker;
 
-/// `run` is the only one that the machine of `bench` has counted.
-pub fn report(bench: &mut Bench, run: &Run) -> Report {
-    let (plan, runner) = (bench.plan, &mut bench.runner);
+/// `run` is the only one that the machine of `worker` has counted.
+pub fn report(worker: &mut Worker, run: &Run) -> Report {
+    let (plan, runner) = (worker.plan, &mut worker.runner);
     let addresses = !plan.options.without_addresses;
     let mut report = plan.target.summarize(&mut runner.machine, run.stop.clone(), addresses);
     (report.cycles, report.sleep_cycles) = (run.cycles, run.sleep_cycles);
@@ -20,7 +20,7 @@ pub fn report(bench: &mut Bench, run: &Run) -> Report {
     let ran = program.decoded().iter().copied().filter(|&at| executed(at).is_some());
     let (table, roots) = (plan.target.image().functions(), [plan.entry].into_iter().chain(ran));
     report.code_bytes = reach::bytes(&reach::functions(table, program, roots));
-    let returned_by = bench.fence.returned_by.filter(|_| run.stop == Stop::Returned);
+    let returned_by = worker.guard.returned_by.filter(|_| run.stop == Stop::Returned);
     let Report { cycles, stack_bytes, code_bytes, mix, .. } = report;
     let function = Framed {
         report: &report,
@@ -39,4 +39,18 @@ pub fn report(bench: &mut Bench, run: &Run) -> Report {
         ..plan.unmade_call()
     });
     report
+}
+
+/// Gives `report` the stack of `deeper`, which is the report of another run.
+pub fn take_stack(report: &mut Report, deeper: Report) {
+    for function in &mut report.functions {
+        let other = deeper.function(&function.name).map_or(0, |other| other.stack_bytes);
+        function.stack_bytes = function.stack_bytes.max(other);
+    }
+    if let (Some(body), Some(other)) = (&mut report.body, deeper.body) {
+        body.stack_bytes = body.stack_bytes.max(other.stack_bytes);
+    }
+    if deeper.stack_bytes > report.stack_bytes {
+        (report.stack_bytes, report.deepest_stack) = (deeper.stack_bytes, deeper.deepest_stack);
+    }
 }

@@ -10,7 +10,7 @@ use avrprof_run::frame::ARGUMENT_REGISTERS;
 use avrprof_run::{Error, Target};
 use avrprof_sim::Machine;
 
-use crate::Argument;
+use crate::argument::Argument;
 
 const GUARD_BYTES: usize = 16;
 /// No displacement from within the last buffer reaches past these.
@@ -166,6 +166,14 @@ impl Layout {
         } else {
             Zone::Elsewhere
         }
+    }
+
+    /// The bytes that `address` lies before or after the nearest buffer, with that buffer.
+    pub fn nearest_buffer(&self, address: usize) -> Option<(usize, &Buffer)> {
+        let distance = |bytes: &Range<usize>| {
+            bytes.start.saturating_sub(address).max((address + 1).saturating_sub(bytes.end))
+        };
+        self.buffers.iter().map(|it| (distance(&it.bytes), it)).min_by_key(|&(bytes, _)| bytes)
     }
 
     /// The end of the heap, with room for the size that `malloc` writes before it moves that end.

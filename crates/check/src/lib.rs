@@ -1,51 +1,63 @@
 //! Calls one function of an image, with no harness, and checks what it does.
 //!
-//! A `plan` fixes where everything lies. Each run draws a `case` from the seed and its own
-//! number, and a `bench` runs and judges it. The `campaign` shares the runs among threads and
-//! keeps only which failed first; `verdict` repeats those one instruction at a time.
+//! In reading order:
+//!
+//! 1. A `request` is the user's `argument`s and `options`, checked for sense. After the `startup`
+//!    code has run, the `layout` places buffers and stack, and together they are the `plan`.
+//! 2. Each run draws a `case` from the seed and its own number. Its numbers come from `operands`, or
+//!    are solved for by `hard_results`; `arithmetic` knows what the function should make of them.
+//! 3. A `runner` makes one call, and the memory `guard` logs its doubtful `accesses`. A `worker`
+//!    shows the run to each of the `checks`, which implement the trait in `check`.
+//! 4. The `campaign` makes all the runs at full speed, on all cores. From their `coverage` and
+//!    their findings, `selection` picks the few that are worth an `inspection`, in which the checks
+//!    see every `step`. That is where `taint` tracking happens.
+//! 5. The `verdict` puts the report together: the `figures` and `timeline` of one run, and a
+//!    failure that `shrink` has made simple, with the command to `repeat` it.
+//!
+//! This crate knows nothing of the gate or of output formats. It is internal to avrprof: its
+//! interface may change in any release.
 
+mod accesses;
 mod argument;
-mod bench;
+mod arithmetic;
 mod campaign;
 mod case;
+mod check;
 mod checks;
+mod coverage;
 mod figures;
+mod guard;
+mod hard_results;
 pub mod hex;
-mod inspect;
+mod inspection;
 mod layout;
+mod monitor;
 mod operands;
 mod options;
 mod placement;
 mod plan;
 mod repeat;
+mod request;
+mod return_type;
 mod runner;
+mod selection;
 mod shrink;
 mod startup;
+mod step;
+mod taint;
 mod timeline;
 mod verdict;
+mod worker;
 
 pub use argument::{Argument, Contents};
 use avrprof_image::Image;
 use avrprof_report::Report;
-use avrprof_run::{Error, Unobserved};
+use avrprof_run::Error;
+pub use monitor::Monitor;
 pub use operands::Operands;
-pub(crate) use operands::store;
 pub use options::{
     CheckName, DEFAULT_MAX_CYCLES, Expectation, Modulus, Operation, Options, ReturnType,
 };
-
-/// Hears how a call is getting on, from any thread.
-pub trait Monitor: Sync {
-    /// `done` of `runs` runs are over. Returns whether to go on. A short call never asks.
-    fn progress(&self, _done: u64, _runs: u64) -> bool {
-        true
-    }
-
-    /// The function printed `bytes` in the run that is reported.
-    fn output(&self, _bytes: &[u8]) {}
-}
-
-impl Monitor for Unobserved {}
 
 /// Calls `function` with `arguments` as often as `options` ask, and reports.
 ///
@@ -58,11 +70,12 @@ pub fn call(
     options: &Options,
     monitor: &dyn Monitor,
 ) -> Result<Report, Error> {
-    let request = plan::Request::new(image, function, arguments, options)?;
+    let request = request::Request::new(image, function, arguments, options)?;
     let mut machine = request.target.machine();
     if let Err(stop) = startup::run(&request, &mut machine, monitor) {
         return Ok(startup::report(&request, &mut machine, stop));
     }
-    let plan = plan::Plan::new(&request, &machine)?;
-    Ok(verdict::investigate(&plan, machine, monitor))
+    let mut plan = plan::Plan::new(&request, &machine)?;
+    plan.returns = return_type::settle(&plan, &|| monitor.progress(0, 1));
+    Ok(verdict::reach(&plan, machine, monitor))
 }

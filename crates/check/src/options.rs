@@ -23,8 +23,10 @@ pub struct Options {
     pub expect: Vec<Expectation>,
     /// A reference function in the same image.
     pub against: Option<String>,
-    /// What the reference returns. By default that is read from how both functions end.
+    /// What the reference returns. By default debugging information says, or else it is guessed.
     pub returns: Option<ReturnType>,
+    /// Variables that may differ from what the reference leaves in them.
+    pub scratch: Vec<String>,
     pub seed: u64,
     /// By default one, or with a comparison or a secret as many as is worth while.
     pub runs: Option<u64>,
@@ -35,12 +37,12 @@ pub struct Options {
     /// For each run; by default [`DEFAULT_MAX_CYCLES`].
     pub max_cycles: Option<u64>,
     pub skip_checks: Vec<CheckName>,
-    /// Accepts secret branches if the cycles never differ.
+    /// Accepts a secret branch where there is evidence that both sides take the same time.
     pub allow_balanced: bool,
     /// By default one for each core. The report is the same with any number.
     pub threads: Option<NonZero<usize>>,
-    /// Spares a function that passes the extra interpreted run. The report then has no accesses by
-    /// buffer, and no warning of data below SP within the stack that the function has used.
+    /// Inspects no run of a function that has no secrets and passes at full speed. The report then
+    /// has no accesses by buffer, and none of the findings that only an inspection makes.
     pub figures_only: bool,
     /// Leaves the report's `addresses` empty, which halves the memory that unrolled code takes.
     pub without_addresses: bool,
@@ -59,7 +61,7 @@ impl Options {
 macro_rules! named {
     ($(#[$doc:meta])* $kind:ident { $($(#[$line:meta])* $variant:ident = $name:literal,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum $kind { $($(#[$line])* $variant,)* }
 
         impl $kind {
@@ -108,6 +110,7 @@ named! {
 }
 
 named! {
+    /// The checks, in the order in which a report lists them.
     CheckName {
         Result = "result",
         Abi = "abi",

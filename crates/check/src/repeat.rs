@@ -1,23 +1,10 @@
 //! Writes the command that repeats a failure.
 
-use crate::case::Case;
+use crate::argument::Argument;
 use crate::plan::Plan;
-use crate::{Argument, ReturnType};
-
-/// The arguments that give `case` in every run.
-pub fn arguments(plan: &Plan, case: &Case) -> Vec<Argument> {
-    let fixed = plan.arguments.iter().zip(&case.values);
-    fixed.map(|(argument, value)| argument.fixed_to(value)).collect()
-}
 
 /// The call of `plan` with other arguments, seed and runs.
-pub fn command(
-    plan: &Plan,
-    arguments: &[Argument],
-    seed: u64,
-    runs: u64,
-    returned_bytes: usize,
-) -> String {
+pub fn command(plan: &Plan, arguments: &[Argument], seed: u64, runs: u64) -> String {
     let options = plan.options;
     let name = plan.target.image().name();
     let (file, building) = match options.invocation.split_first() {
@@ -25,7 +12,7 @@ pub fn command(
         None => (name, &[][..]),
     };
     let mut words = ["avrprof", "call", file, plan.function].map(str::to_owned).to_vec();
-    words.extend(arguments.iter().map(ToString::to_string));
+    words.extend(arguments.iter().map(Argument::spelling));
 
     let mut option = |name: &str, value: &dyn ToString| {
         words.extend([format!("--{name}"), value.to_string()]);
@@ -33,10 +20,12 @@ pub fn command(
     options.check.iter().for_each(|operation| option("check", operation));
     options.modulus.iter().for_each(|modulus| option("modulus", modulus));
     options.expect.iter().for_each(|expectation| option("expect", expectation));
-    if let Some(reference) = &options.against {
-        option("against", reference);
-        option("returns", &ReturnType { bytes: returned_bytes });
+    options.against.iter().for_each(|reference| option("against", reference));
+    // Other arguments could lead to another guess.
+    if options.returns.is_some() || plan.returns.is_guess {
+        option("returns", &plan.returns.return_type());
     }
+    options.scratch.iter().for_each(|variable| option("scratch", variable));
     options.skip_checks.iter().for_each(|check| option("skip-check", check));
     options.max_cycles.iter().for_each(|cycles| option("max-cycles", cycles));
     let machine = &options.machine;

@@ -1,17 +1,20 @@
-//! Makes one call on a machine that makes many.
+//! Restores the machine to its snapshot, then calls the function once.
 
 use std::ops::ControlFlow;
 
-use avrprof_isa::{DataAddress, Flag, Instruction, Reg, WordAddress};
+use avrprof_isa::semantics::Cell;
+use avrprof_isa::{DataAddress, Flag, Reg, WordAddress};
 use avrprof_report::Stop;
 use avrprof_run::{Limits, Observer};
-use avrprof_sim::{self as sim, Machine};
+use avrprof_sim::{self as sim, Machine, State};
 
+use crate::argument::{Argument, owner};
 use crate::case::Case;
-use crate::checks::fence::Fence;
+use crate::guard::Guard;
 use crate::layout::Slot;
-use crate::plan::{Plan, owner};
-use crate::{Argument, Operands};
+use crate::operands::Operands;
+use crate::plan::Plan;
+use crate::step::Step;
 
 /// How long a run goes on before it asks whether it should.
 pub const POLL_CYCLES: u64 = 1 << 20;
@@ -19,28 +22,20 @@ pub const POLL_CYCLES: u64 = 1 << 20;
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
 
 /// Sees each instruction of an interpreted run, just before it is executed.
-pub trait Probe {
-    fn step(&mut self, machine: &mut Machine, instruction: &Instruction);
-}
+pub type Probe<'a> = &'a mut dyn FnMut(&mut Machine, &Step);
 
-/// How to make a run.
-pub struct Conduct<'a> {
-    pub max_cycles: u64,
-    pub probe: Option<&'a mut dyn Probe>,
-    /// Asked during a long run.
+/// When to give a run up.
+#[derive(Clone, Copy)]
+pub struct Limit<'a> {
+    pub cycles: u64,
+    /// Asked during a long run. It says no once the user has interrupted.
     pub go_on: &'a dyn Fn() -> bool,
 }
 
-impl<'a> Conduct<'a> {
-    pub fn new(max_cycles: u64, go_on: &'a dyn Fn() -> bool) -> Self {
-        Self { max_cycles, probe: None, go_on }
-    }
-
-    pub fn observed_by<'b>(self, probe: &'b mut dyn Probe) -> Conduct<'b>
-    where
-        'a: 'b,
-    {
-        Conduct { max_cycles: self.max_cycles, probe: Some(probe), go_on: self.go_on }
+impl Limit<'_> {
+    /// For a run that should be much like one that took `cycles`, and might hang instead.
+    pub fn near(self, cycles: u64) -> Self {
+        Self { cycles: self.cycles.min(cycles.saturating_mul(4).saturating_add(5000)), ..self }
     }
 }
 
@@ -54,13 +49,24 @@ pub struct Run {
 pub struct Runner<'a> {
     plan: &'a Plan<'a>,
     pub machine: Machine,
-    /// The registers as the last call found them.
-    pub entered_with: [u8; 32],
+    /// The processor's cells as the last call found them.
+    entered_with: [u32; Cell::COUNT],
+}
+
+/// The cells that a function must leave as it found them, apart from SP.
+pub fn preserved_cells() -> impl Iterator<Item = Cell> {
+    let registers = Reg::all().filter(|&register| register.is_call_saved() || register == Reg::R1);
+    registers.map(Cell::Register).chain([Cell::Flag(Flag::I), Cell::Eind])
 }
 
 impl<'a> Runner<'a> {
     pub fn new(plan: &'a Plan<'a>, machine: Machine) -> Self {
-        Self { plan, machine, entered_with: [0; 32] }
+        Self { plan, machine, entered_with: [0; _] }
+    }
+
+    /// What one of the [`preserved_cells`] held at the function's entry.
+    pub fn entered_with(&self, cell: Cell) -> u32 {
+        self.entered_with[cell.index()]
     }
 
     /// Sets the machine at the first instruction of `entry`, with `case` and its garbage.
@@ -88,31 +94,41 @@ impl<'a> Runner<'a> {
             };
             slot[..passed.len()].copy_from_slice(passed);
         }
-        self.entered_with = state.registers;
+        preserved_cells().for_each(|cell| self.entered_with[cell.index()] = state.get(cell));
         let pushed = usize::from(self.plan.target.config().part.return_address_bytes);
         self.machine.call(entry, DataAddress((layout.frame.start + pushed - 1) as u16));
     }
 
-    /// Runs the function that was entered. `fence` hears of the accesses that it watches.
-    pub fn finish(&mut self, mut conduct: Conduct, mut fence: Option<&mut Fence>) -> Run {
+    /// Runs the function that was entered. `guard` hears of the accesses that it watches.
+    pub fn finish(
+        &mut self,
+        Limit { cycles, go_on }: Limit,
+        mut guard: Option<&mut Guard>,
+        mut probe: Option<Probe>,
+    ) -> Run {
         let (started, slept) = (self.machine.cycles, self.machine.sleep_cycles);
         let mut next_poll = started + POLL_CYCLES;
-        let limits = Limits { max_cycles: Some(conduct.max_cycles), ..Limits::default() };
+        let limits = Limits { max_cycles: Some(cycles), ..Limits::default() };
         let mut output = Output(Vec::new());
+        let mut is_atomic = false;
         let advance = |machine: &mut Machine, limit: u64| {
             if machine.cycles >= next_poll {
                 next_poll = machine.cycles.saturating_add(POLL_CYCLES);
-                if !(conduct.go_on)() {
+                if !go_on() {
                     return ControlFlow::Break(Stop::Interrupted);
                 }
             }
             let limit = limit.min(next_poll);
-            let stop = match &mut conduct.probe {
-                Some(probe) => machine.run_observed(limit, |machine, i| probe.step(machine, i)),
+            let stop = match &mut probe {
+                Some(probe) => machine.run_observed(limit, |machine, instruction| {
+                    let step = Step::new(machine, instruction, is_atomic);
+                    is_atomic = step.is_atomic;
+                    probe(machine, &step);
+                }),
                 None => machine.run(limit),
             };
-            if let (sim::Stop::Watched { by, address, access }, Some(fence)) = (stop, &mut fence) {
-                fence.trapped(machine, by, address.index(), access);
+            if let (sim::Stop::Watched { by, address, access }, Some(guard)) = (stop, &mut guard) {
+                guard.trapped(machine, by, address.index(), access);
             }
             ControlFlow::Continue(stop)
         };
@@ -132,7 +148,37 @@ impl<'a> Runner<'a> {
 
     /// The registers in which avr-gcc returns a value of `bytes` bytes.
     pub fn returned(&self, bytes: usize) -> &[u8] {
-        &self.machine.state.registers[26 - bytes.next_multiple_of(2)..][..bytes]
+        &self.machine.state.registers[26 - bytes.next_power_of_two().max(2)..][..bytes]
+    }
+}
+
+/// A second machine, for the runs with which a check compares: of the reference function, or with
+/// other inputs. They stay out of the profile that way. It is made when it is first needed.
+pub struct Spare<'a> {
+    plan: &'a Plan<'a>,
+    runner: Option<Runner<'a>>,
+    pub was_interrupted: bool,
+}
+
+impl<'a> Spare<'a> {
+    pub fn new(plan: &'a Plan<'a>) -> Self {
+        Self { plan, runner: None, was_interrupted: false }
+    }
+
+    /// Calls `entry` on `case`, once `prepare` has changed what it likes.
+    pub fn call(
+        &mut self,
+        entry: WordAddress,
+        case: &Case,
+        limit: Limit,
+        prepare: impl FnOnce(&mut State),
+    ) -> (Run, &Runner<'a>) {
+        let runner = self.runner.get_or_insert_with(|| Runner::new(self.plan, self.plan.machine()));
+        runner.enter(entry, case);
+        prepare(&mut runner.machine.state);
+        let run = runner.finish(limit, None, None);
+        self.was_interrupted |= run.stop == Stop::Interrupted;
+        (run, runner)
     }
 }
 

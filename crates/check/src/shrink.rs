@@ -1,10 +1,11 @@
 //! Makes a failing case as simple as it can be while it still fails in the same way.
 
-use std::mem::discriminant;
-
-use crate::bench::{Bench, Failing, Outcome};
 use crate::case::Case;
-use crate::runner::Conduct;
+use crate::guard::Openings;
+use crate::options::CheckName;
+use crate::runner::Limit;
+use crate::selection::Candidate;
+use crate::worker::{Failure, Outcome, Worker};
 
 /// The search ends after this much work, counted in cycles so that it ends alike on every host.
 const BUDGET_CYCLES: u64 = 300_000_000;
@@ -14,27 +15,37 @@ const TRIAL_CYCLES: u64 = 5_000;
 const SIMPLE_BYTES: [u8; 4] = [0x00, 0x01, 0xff, 0x80];
 
 struct Search<'a, 'b> {
-    bench: &'a mut Bench<'b>,
-    go_on: &'a dyn Fn() -> bool,
-    way: Failing,
-    max_cycles: u64,
+    worker: &'a mut Worker<'b>,
+    limit: Limit<'a>,
+    /// The kind of error that must stay, unless the failure is that the function did not return.
+    error: Option<(CheckName, &'static str)>,
     budget: u64,
     case: Case,
     outcome: Outcome,
 }
 
-/// `case` fails in `way`, with `outcome`.
+/// The simplest case that was found to fail as `original` does, if there was time to look for one.
 pub fn shrink(
-    bench: &mut Bench,
-    case: Case,
-    outcome: Outcome,
-    way: Failing,
-    go_on: &dyn Fn() -> bool,
-) -> (Case, Outcome) {
-    let plan = bench.plan;
-    let max_cycles = plan.max_cycles().min(outcome.run.cycles.saturating_mul(4) + TRIAL_CYCLES);
-    let budget = BUDGET_CYCLES.saturating_sub(outcome.run.cycles);
-    let mut search = Search { bench, go_on, way, max_cycles, budget, case, outcome };
+    worker: &mut Worker,
+    original: &Candidate,
+    failure: Failure,
+    limit: Limit,
+) -> Option<(Case, Outcome)> {
+    let (plan, cycles) = (worker.plan, original.sample.cycles);
+    let budget = BUDGET_CYCLES.checked_sub(cycles).filter(|_| !original.sample.is_unfinished)?;
+    let case = Case::new(plan, original.sample.case);
+    worker.open(Openings::none(&plan.layout));
+    let outcome = worker.run(&case, limit);
+    if outcome.was_interrupted() {
+        return None;
+    }
+    if failure != Failure::Check(CheckName::Memory) {
+        worker.open(worker.guard.openings());
+    }
+    let errors = original.findings.iter().filter(|(_, finding)| finding.is_error());
+    let error =
+        errors.map(|(check, it)| (*check, it.kind)).find(|it| failure == Failure::Check(it.0));
+    let mut search = Search { worker, limit: limit.near(cycles), error, budget, case, outcome };
     // With the default seed the command is shorter.
     search.attempt(Case { seed: 0, ..search.case.clone() });
     let random = || (0..plan.arguments.len()).filter(|&index| plan.arguments[index].is_random());
@@ -43,7 +54,7 @@ pub fn shrink(
         || pairs().filter(|&(first, second)| search.simplify_together(first, second)).count() > 0
     {
     }
-    (search.case, search.outcome)
+    Some((search.case, search.outcome))
 }
 
 fn complexity(bytes: &[u8]) -> usize {
@@ -91,16 +102,18 @@ impl Search<'_, '_> {
 
     /// Keeps `case` if it fails too.
     fn attempt(&mut self, mut case: Case) -> bool {
-        let plan = self.bench.plan;
+        let plan = self.worker.plan;
         if self.budget == 0 || case == self.case || !case.is_valid(plan) {
             return false;
         }
         case.derive(plan);
-        let outcome = self.bench.run(&case, Conduct::new(self.max_cycles, self.go_on));
+        let outcome = self.worker.run(&case, self.limit);
         let cost = outcome.run.cycles + TRIAL_CYCLES;
-        self.budget = if (self.go_on)() { self.budget.saturating_sub(cost) } else { 0 };
-        let fails = outcome.fails(self.way)
-            && discriminant(&outcome.run.stop) == discriminant(&self.outcome.run.stop);
+        self.budget = if (self.limit.go_on)() { self.budget.saturating_sub(cost) } else { 0 };
+        let has_error = |error| {
+            outcome.findings.iter().any(|(check, it)| it.is_error() && (*check, it.kind) == error)
+        };
+        let fails = outcome.run.stop == self.outcome.run.stop && self.error.is_none_or(has_error);
         if fails {
             (self.case, self.outcome) = (case, outcome);
         }

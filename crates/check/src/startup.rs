@@ -9,9 +9,9 @@ use avrprof_report::{Body, Report, ReportKind, Stop, Warning, WarningKind};
 use avrprof_run::{Limits, Observer};
 use avrprof_sim::{Machine, State};
 
-use crate::Monitor;
 use crate::layout::Layout;
-use crate::plan::Request;
+use crate::monitor::Monitor;
+use crate::request::Request;
 
 /// A tight limit is meant for the function, so start-up code may always take this long.
 const LEAST_LIMIT: u64 = 10_000_000;

@@ -7,6 +7,7 @@ use avrprof_sim::Access;
 
 use crate::layout::Zone;
 use crate::plan::Plan;
+use crate::step::{Reach, Step};
 
 /// Loads and stores.
 type Counts = [u32; 2];
@@ -21,7 +22,7 @@ pub struct Recorder {
     touched: Vec<usize>,
     /// The columns so far, as (column, address, counts).
     cells: Vec<(u32, usize, Counts)>,
-    pub flash_loads: u64,
+    flash_loads: u64,
 }
 
 /// What accesses are listed under, in the order of the list.
@@ -47,9 +48,9 @@ impl Recorder {
         }
     }
 
-    /// An instruction starts at the cycle `now`.
+    /// `step` starts at the cycle `now`.
     #[inline]
-    pub fn advance(&mut self, now: u64) {
+    pub fn follow(&mut self, now: u64, step: &Step) {
         if now >= self.column_end {
             self.end_column();
             let started = *self.started.get_or_insert(now);
@@ -57,9 +58,14 @@ impl Recorder {
             self.column = column as u32;
             self.column_end = started + (column + 1) * self.cycles_per_bin;
         }
+        match step.memory {
+            Some(Reach::Data(address, access)) => self.record(address, access),
+            Some(Reach::Flash(_)) => self.flash_loads += 1,
+            None => {}
+        }
     }
 
-    pub fn record(&mut self, address: usize, access: Access) {
+    fn record(&mut self, address: usize, access: Access) {
         let address = address.min(self.counts.len() - 1);
         if self.counts[address] == [0; 2] {
             self.touched.push(address);

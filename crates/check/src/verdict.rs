@@ -1,94 +1,189 @@
 //! From the first run to the finished report.
 
 use std::cell::Cell;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use avrprof_report::{Check, FailingCase, Report, Severity, SpreadBin, Stop, Warning, WarningKind};
+use avrprof_isa::WordAddress;
+use avrprof_report::wording::counted;
+use avrprof_report::{
+    self as report, Caller, FailingCase, NotChecked, Report, Severity, SpreadBin, Stop, Warning,
+    WarningKind,
+};
+use avrprof_run::place;
 use avrprof_sim::Machine;
 
-use crate::bench::{Bench, Failing, Outcome};
-use crate::campaign::{Sample, Tally};
-use crate::case::Case;
-use crate::checks::fence::Openings;
-use crate::checks::result::Wrong;
-use crate::checks::{Examined, abi, finding, memory, result, returned};
-use crate::inspect::Inspector;
+use crate::argument::Argument;
+use crate::campaign::{self, RunTally};
+use crate::case::{Case, CaseId};
+use crate::check::{Conclusion, Finding, Runs};
+use crate::inspection::{Inspector, Measured};
+use crate::monitor::Monitor;
+use crate::options::CheckName;
 use crate::plan::Plan;
-use crate::runner::{Conduct, POLL_CYCLES};
-use crate::{CheckName, Monitor, campaign, figures, placement, repeat, shrink};
+use crate::runner::{Limit, POLL_CYCLES};
+use crate::selection::Sample;
+use crate::worker::{Failure, Outcome, Worker};
+use crate::{checks, figures, placement, repeat, shrink};
 
-/// A run that is longer than this is not interpreted again: it would take minutes.
-const MAX_INSPECTED_CYCLES: u64 = 1_000_000_000;
-/// Nor is one that hit its limit after more than this, as it is most likely an endless loop.
-const MAX_UNFINISHED_CYCLES: u64 = 10_000_000;
+/// An unrolled kernel can repeat one mistake without end.
+const MAX_FINDINGS: usize = 1000;
 const SPREAD_BINS: u64 = 16;
 
-struct Inquiry<'a> {
-    plan: &'a Plan<'a>,
-    bench: Bench<'a>,
-    go_on: &'a dyn Fn() -> bool,
-    /// Whether any run has something against it.
-    is_troubled: bool,
-    /// The runs that the findings come from, by number.
-    examined: BTreeMap<u64, Examined<'a>>,
-}
+/// What each check has concluded, or why it has not.
+type Conclusions = BTreeMap<CheckName, Result<Conclusion, &'static str>>;
 
 /// `machine` has run the start-up code, and counted nothing.
-pub fn investigate(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
-    let starting = || monitor.progress(0, 1);
-    let mut bench = Bench::new(plan, machine, returned::width(plan, &starting));
-    let first = bench.run(&Case::of_run(plan, 0), Conduct::new(plan.max_cycles(), &starting));
-    // Its figures stand if it is not to be repeated, or if the user cuts that short.
-    let may_stand = plan.options.figures_only || first.run.cycles > POLL_CYCLES;
-    let standing = may_stand.then(|| figures::report(&mut bench, &first.run));
-    let (returned_by, spare) = (bench.fence.returned_by, bench.fence.openings().spare_bytes());
-    let any_returned = first.run.stop == Stop::Returned;
-    let tally = campaign::run(&mut bench, &first, monitor);
+pub fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
+    let mut worker = Worker::new(plan, machine);
+    let starting = Limit { cycles: plan.max_cycles(), go_on: &|| monitor.progress(0, 1) };
+    let first = worker.run(&Case::first(plan), starting);
+    // The first run's figures stand if it is not to be repeated, or if the user cuts that short.
+    let may_stand = plan.options.figures_only || first.run.cycles >= POLL_CYCLES;
+    let standing = may_stand.then(|| Measured::new(&mut worker, &first.run));
+    let spare_bytes = worker.guard.openings().spare_bytes();
+    let tally = campaign::run(&mut worker, first, monitor);
 
     let interrupted = Cell::new(tally.interrupted);
     let go_on = || {
         interrupted.set(interrupted.get() || !monitor.progress(tally.runs, tally.runs));
         !interrupted.get()
     };
-    let failing = first_failing(plan, &tally);
-    let is_troubled = failing.is_some() || tally.remarked.is_some();
-    let mut inquiry =
-        Inquiry { plan, bench, go_on: &go_on, is_troubled, examined: BTreeMap::new() };
-    let first = Examined { outcome: first, inspector: None, returned_by };
-    let (run, mut report) = inquiry.figures(failing.or(tally.slowest), first, standing);
-    monitor.output(&inquiry.examined[&run].outcome.run.output);
+    let limit = Limit { go_on: &go_on, ..starting };
+    let shrunk = shrink_gravest(&mut worker, &tally, limit);
+    let has_findings = tally.selected.iter().any(|it| !it.findings.is_empty());
+    let mut inspector = Inspector::new(worker, limit, has_findings || !tally.failed.is_empty());
+    let expected = reported_run(&tally, tally.failed.values().map(|sample| sample.case));
+    let measured = inspect(&mut inspector, &tally, shrunk.as_ref(), expected);
+    let mut conclusions = conclude(&mut inspector, &tally);
 
-    for &sample in tally.failed.values().chain(&tally.remarked) {
-        if !inquiry.examined.contains_key(&sample.run) {
-            inquiry.examine(sample);
+    let errors = || {
+        let concluded =
+            conclusions.iter().filter_map(|(&name, it)| Some((name, it.as_ref().ok()?)));
+        let all = concluded.flat_map(|(name, it)| it.findings.iter().map(move |it| (name, it)));
+        all.filter(|(_, finding)| finding.is_error())
+    };
+    let chosen = reported_run(&tally, errors().map(|(_, finding)| finding.case));
+    let Measured { mut report, output } = match (measured.filter(|_| chosen == expected), standing)
+    {
+        (Some(measured), _) => measured,
+        (None, Some(standing)) if chosen.case == CaseId::default() && chosen == expected => {
+            standing
         }
+        (None, standing) => {
+            // Without figures that stand, the first run is too short to be interrupted.
+            let measured = inspector.measure(chosen, true).or(standing);
+            measured
+                .or_else(|| inspector.measure(tally.selected[0].sample, true))
+                .expect("it is short")
+        }
+    };
+    monitor.output(&output);
+    if let Some((bytes, Reverse(deepest))) = tally.deepest
+        && bytes > report.stack_bytes
+        && let Some(deeper) = inspector.measure(deepest, false)
+    {
+        figures::take_stack(&mut report, deeper.report);
     }
-    let mut checks = inquiry.checks(&tally, any_returned);
-    let call = report.call.get_or_insert_default();
-    call.runs = tally.runs;
-    call.min_cycles = tally.cycles.keys().next().copied().unwrap_or_default();
-    call.max_cycles = tally.cycles.keys().next_back().copied().unwrap_or_default();
-    call.spread = spread(&tally.cycles, call.min_cycles, call.max_cycles);
-    call.failure = failing.map(|sample| inquiry.failing_case(sample, &tally));
+    if inspector.skipped_runs > 0 {
+        let message = format!(
+            "{} took too long to inspect, so `abi` and `memory` made only the checks that work at \
+             full speed, and accesses may not be counted by buffer",
+            counted(inspector.skipped_runs, "run")
+        );
+        report.warnings.push(Warning::new(WarningKind::NotChecked, message));
+    }
 
-    if plan.checks(CheckName::Result)
-        && tally.failed.is_empty()
+    let call = report.call.get_or_insert_default();
+    Runs { count: call.runs, min_cycles: call.min_cycles, max_cycles: call.max_cycles, .. } =
+        runs(&tally, None);
+    call.spread = spread(&tally.cycles, call.min_cycles, call.max_cycles);
+    let unreturned = tally.failed.get(&Failure::NoReturn).map(|it| (Failure::NoReturn, it.case));
+    let gravest = unreturned.or(errors().map(|(name, it)| (Failure::Check(name), it.case)).min());
+    call.failure = gravest.map(|(failure, id)| {
+        let case = shrunk.as_ref().map_or_else(|| Case::new(plan, id), |(case, _)| case.clone());
+        let mismatches =
+            errors().filter(|it| it.1.case == case.id).filter_map(|it| it.1.mismatch.clone());
+        let is_of_one_run = shrunk.is_some() || inspector.worker.is_of_one_run(failure);
+        FailingCase { mismatches: mismatches.collect(), ..failing_case(plan, &case, is_of_one_run) }
+    });
+
+    if let Some(Ok(result)) = conclusions.get_mut(&CheckName::Result)
+        && tally.failed.keys().all(|&failure| !inspector.worker.is_of_one_run(failure))
         && tally.runs >= placement::MIN_RUNS
     {
-        let spare = spare.min(plan.layout.free.len().saturating_sub(report.stack_bytes as usize));
-        checks[0].findings.extend(placement::search(inquiry.bench, call.max_cycles, spare, &go_on));
+        let unused = plan.layout.free.len().saturating_sub(report.stack_bytes as usize);
+        let limit = limit.near(call.max_cycles);
+        result.findings.extend(placement::search(inspector.worker, spare_bytes.min(unused), limit));
     }
-    report.checks = Some(checks);
+    add_checks(&mut report, plan, conclusions);
     if interrupted.get() {
         report.stop = Stop::Interrupted;
     }
     report
 }
 
-fn first_failing(plan: &Plan, tally: &Tally) -> Option<Sample> {
-    // The status is that of a run that did not return, so the figures and backtrace are too.
-    let unreturned = tally.failed.get(&Failing::NoReturn).copied();
-    unreturned.or(tally.failed.values().copied().chain(tally.timing.first_failing(plan)).min())
+/// A wrong result is the failure that a case explains best, even if another came first.
+fn shrink_gravest(worker: &mut Worker, tally: &RunTally, limit: Limit) -> Option<(Case, Outcome)> {
+    let (&failure, &sample) = tally.failed.iter().find(|(it, _)| worker.is_of_one_run(**it))?;
+    let original = tally.selected.iter().find(|candidate| candidate.sample == sample)?;
+    shrink::shrink(worker, original, failure, limit)
+}
+
+/// The run whose figures are reported: one that did not return, since the status is then its own, or
+/// else the first of the `failing`, or else the first of the slowest.
+fn reported_run(tally: &RunTally, failing: impl Iterator<Item = CaseId>) -> Sample {
+    let first_failing = failing.min().and_then(|case| {
+        tally.selected.iter().map(|candidate| candidate.sample).find(|sample| sample.case == case)
+    });
+    let unreturned = tally.failed.get(&Failure::NoReturn).copied();
+    unreturned.or(first_failing).or(tally.slowest).expect("the first run has been made")
+}
+
+/// Inspects the selected runs, and gives the figures of the `reported` one if that was among them.
+fn inspect(
+    inspector: &mut Inspector,
+    tally: &RunTally,
+    shrunk: Option<&(Case, Outcome)>,
+    reported: Sample,
+) -> Option<Measured> {
+    let plan = inspector.worker.plan;
+    // The shrunk case is the one that is shown, so the findings should be in its terms.
+    if let Some((case, outcome)) = shrunk {
+        inspector.examine(case, Sample::new(case.id, outcome), &outcome.findings, false);
+    }
+    let mut runs = BTreeMap::from([(reported, &[][..])]);
+    runs.extend(tally.selected.iter().map(|candidate| (candidate.sample, &candidate.findings[..])));
+    let mut measured = None;
+    for (sample, quick) in runs {
+        let case = Case::new(plan, sample.case);
+        measured = inspector.examine(&case, sample, quick, sample == reported).or(measured);
+    }
+    measured
+}
+
+fn runs(tally: &RunTally, check: Option<CheckName>) -> Runs {
+    Runs {
+        count: tally.runs,
+        min_cycles: tally.cycles.keys().next().copied().unwrap_or_default(),
+        max_cycles: tally.cycles.keys().next_back().copied().unwrap_or_default(),
+        have_failed: check.is_some_and(|name| tally.failed.contains_key(&Failure::Check(name))),
+    }
+}
+
+fn conclude(inspector: &mut Inspector, tally: &RunTally) -> Conclusions {
+    let worker = &inspector.worker;
+    let conclude = |name: CheckName| {
+        let Some(active) = worker.checks.iter().find(|active| active.name == name) else {
+            return checks::make(name, worker.plan).map(|_| Conclusion::default());
+        };
+        let mut conclusion = active.check.conclude(&runs(tally, Some(name)));
+        let of_runs = inspector.findings.iter().filter(|(check, _)| *check == name);
+        conclusion.findings.extend(of_runs.map(|(_, finding)| finding.clone()));
+        let has_verdict = active.has_judged || conclusion.findings.iter().any(Finding::is_error);
+        has_verdict.then_some(conclusion).ok_or("no run got far enough")
+    };
+    CheckName::ALL.iter().map(|&name| (name, conclude(name))).collect()
 }
 
 fn spread(cycles: &BTreeMap<u64, u64>, fastest: u64, slowest: u64) -> Vec<SpreadBin> {
@@ -104,131 +199,60 @@ fn spread(cycles: &BTreeMap<u64, u64>, fastest: u64, slowest: u64) -> Vec<Spread
     (0..(slowest - fastest) / width + 1).map(|index| bin(fastest + index * width)).collect()
 }
 
-impl<'a> Inquiry<'a> {
-    fn inspects(&self, sample: Sample) -> bool {
-        let most = if sample.unfinished { MAX_UNFINISHED_CYCLES } else { MAX_INSPECTED_CYCLES };
-        sample.cycles <= most && (self.is_troubled || !self.plan.options.figures_only)
+fn failing_case(plan: &Plan, case: &Case, is_of_one_run: bool) -> FailingCase {
+    let run = case.id.run + 1;
+    let (arguments, seed, runs) = match is_of_one_run {
+        true => (case.arguments(plan), case.seed, 1),
+        // The failure lies between runs, so all up to this one are needed.
+        false => (plan.typed.to_vec(), plan.options.seed, run),
+    };
+    FailingCase {
+        run,
+        arguments: arguments.iter().map(Argument::spelling).collect(),
+        mismatches: Vec::new(),
+        command: repeat::command(plan, &arguments, seed, runs),
     }
+}
 
-    /// Repeats a run with every trap set, and one instruction at a time if it can.
-    fn examine(&mut self, sample: Sample) {
-        let plan = self.plan;
-        let mut inspector = self.inspects(sample).then(|| Inspector::new(plan, sample.cycles));
-        let mut conduct = Conduct::new(plan.max_cycles(), self.go_on);
-        if let Some(inspector) = &mut inspector {
-            conduct = conduct.observed_by(inspector);
-        }
-        self.bench.open(Openings::none(&plan.layout));
-        let mut outcome = self.bench.run(&Case::of_run(plan, sample.run), conduct);
-        if let Some(inspector) = inspector.as_mut().filter(|_| plan.checks(CheckName::Memory)) {
-            outcome.trespasses = inspector.log.trespasses(&self.bench.runner.machine);
-        }
-        let returned_by = self.bench.fence.returned_by;
-        self.examined.insert(sample.run, Examined { outcome, inspector, returned_by });
-    }
-
-    /// The figures of the `chosen` run, or those `standing` from the first, with the run's number.
-    fn figures(
-        &mut self,
-        chosen: Option<Sample>,
-        first: Examined<'a>,
-        standing: Option<Report>,
-    ) -> (u64, Report) {
-        let chosen = chosen.unwrap_or(Sample::of(0, &first.outcome));
-        let (run, mut report) = match standing {
-            None => (chosen.run, self.measure(chosen)),
-            Some(standing) => {
-                let repeated =
-                    (chosen.run > 0 || self.inspects(chosen)).then(|| self.measure(chosen));
-                match repeated.filter(|report| report.stop != Stop::Interrupted) {
-                    Some(report) => (chosen.run, report),
-                    None => {
-                        self.examined.insert(0, first);
-                        (0, standing)
-                    }
+fn add_checks(report: &mut Report, plan: &Plan, conclusions: Conclusions) {
+    let (checks, call) =
+        (report.checks.get_or_insert_default(), report.call.get_or_insert_default());
+    for (name, conclusion) in conclusions {
+        let name = name.to_string();
+        match conclusion {
+            Err(reason) => call.not_checked.push(NotChecked { name, reason: reason.into() }),
+            Ok(Conclusion { summary, mut findings, warnings }) => {
+                findings.sort_by_key(|finding| finding.severity);
+                if let Some(more @ 1..) = findings.len().checked_sub(MAX_FINDINGS) {
+                    findings.truncate(MAX_FINDINGS);
+                    let message = format!("{more} more findings are left out");
+                    findings.push(Finding::new(Severity::Note, "truncated", message));
                 }
+                let passed = !findings.iter().any(Finding::is_error);
+                let findings = findings.into_iter().map(|finding| publish(plan, finding)).collect();
+                checks.push(report::Check { name, passed, summary, findings });
+                report.warnings.extend(warnings);
             }
-        };
-        let is_too_long = !self.plan.options.figures_only && !self.inspects(chosen);
-        if is_too_long && report.stop == Stop::Returned {
-            let message = "the call is too long for its accesses to be counted by buffer";
-            report.warnings.push(Warning::new(WarningKind::Truncated, message));
-        }
-        (run, report)
-    }
-
-    /// Examines a run, and gives its figures.
-    fn measure(&mut self, sample: Sample) -> Report {
-        self.bench.runner.machine.clear_profile();
-        self.examine(sample);
-        let examined = self.examined.get_mut(&sample.run).expect("it has just been examined");
-        let mut report = figures::report(&mut self.bench, &examined.outcome.run);
-        if let (Some(inspector), Some(call)) = (&mut examined.inspector, &mut report.call) {
-            call.accesses = inspector.recorder.finish(self.plan, report.stack_bytes);
-        }
-        report
-    }
-
-    fn checks(&self, tally: &Tally, any_returned: bool) -> Vec<Check> {
-        let (plan, examined) = (self.plan, &self.examined);
-        let check = |&name: &CheckName| {
-            let (summary, findings) = match name {
-                CheckName::Result => result::conclude(&self.bench.oracle, examined),
-                CheckName::Abi => abi::conclude(plan, examined),
-                CheckName::Memory => memory::conclude(plan, examined),
-                CheckName::ConstantTime => tally.timing.conclude(plan, &tally.cycles),
-            };
-            let mut check = crate::checks::check(plan, name, summary, findings);
-            // The user may have cut short the run that would have named the instruction.
-            if check.passed && tally.failed.keys().any(|way| way.check() == Some(name)) {
-                let message = "a run failed this check, at an instruction that was not found";
-                check.findings.insert(0, finding(plan, Severity::Error, None, message.into()));
-                check.passed = false;
-            }
-            let has_run = match name {
-                CheckName::Result | CheckName::Abi => any_returned,
-                CheckName::Memory => true,
-                CheckName::ConstantTime => tally.timing.has_tracked(),
-            };
-            (has_run || !check.passed).then_some(check)
-        };
-        CheckName::ALL.iter().filter(|&&name| plan.checks(name)).filter_map(check).collect()
-    }
-
-    fn failing_case(&mut self, sample: Sample, tally: &Tally) -> FailingCase {
-        let (plan, returned_bytes) = (self.plan, self.bench.oracle.returned_bytes);
-        // A wrong result is the failure that a case explains best, even if another came first.
-        let gravest = tally.failed.iter().next().map(|(&way, &sample)| (way, sample));
-        let found = gravest.and_then(|(way, sample)| {
-            let Examined { outcome, .. } = self.examined.remove(&sample.run)?;
-            Some((sample, self.shrink(sample, outcome, way)))
-        });
-        let (run, arguments, seed, runs, wrong) = match found {
-            Some((sample, (case, outcome))) => {
-                (sample.run, repeat::arguments(plan, &case), case.seed, 1, outcome.wrong)
-            }
-            // A difference in time lies between runs, so all up to this one are needed.
-            None => {
-                (sample.run, plan.typed.to_vec(), plan.options.seed, sample.run + 1, Vec::new())
-            }
-        };
-        FailingCase {
-            run: run + 1,
-            arguments: arguments.iter().map(ToString::to_string).collect(),
-            mismatches: wrong.iter().filter_map(Wrong::mismatch).collect(),
-            command: repeat::command(plan, &arguments, seed, runs, returned_bytes),
         }
     }
+}
 
-    fn shrink(&mut self, sample: Sample, outcome: Outcome, way: Failing) -> (Case, Outcome) {
-        let case = Case::of_run(self.plan, sample.run);
-        if sample.unfinished || outcome.was_interrupted() {
-            return (case, outcome);
-        }
-        if way != Failing::Memory {
-            let openings = self.bench.fence.openings();
-            self.bench.open(openings);
-        }
-        shrink::shrink(&mut self.bench, case, outcome, way, self.go_on)
+/// Turns a finding's addresses into functions and source lines.
+fn publish(plan: &Plan, finding: Finding) -> report::Finding {
+    let image = plan.target.image();
+    let place = |at: WordAddress| place(image.functions(), at.byte());
+    let source = |at: WordAddress| {
+        image.line_at(at.byte()).map(|line| format!("{}:{}", line.file.relative, line.number))
+    };
+    let caller = |at| Caller { place: place(at), source: source(at) };
+    report::Finding {
+        severity: finding.severity,
+        kind: finding.kind.to_owned(),
+        address: finding.at.unwrap_or(plan.entry).byte().0,
+        place: finding.at.map(place),
+        source: finding.at.and_then(source),
+        callers: finding.callers.into_iter().map(caller).collect(),
+        balanced: finding.balanced,
+        message: finding.message,
     }
 }

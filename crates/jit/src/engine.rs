@@ -228,10 +228,9 @@ impl Accelerator for Jit {
     }
 
     fn flush_counts(&mut self, program: &mut Program) {
-        if let Some(running) = self.running() {
-            running.runtime.flush_counts(program);
+        if let Stage::Running(running) = &mut self.stage {
+            self.selector.ignore_counts(program, |program| running.runtime.flush_counts(program));
         }
-        self.selector.resynchronize(program);
     }
 
     fn forget(&mut self, program: &mut Program) {

@@ -14,8 +14,17 @@ struct Candidate {
     address: WordAddress,
     /// Its count at the last survey.
     seen: u64,
+    /// How often it was interpreted since then, before compiled code last added its counts.
+    unsurveyed: u64,
     /// How often it has been interpreted since a trace last covered it.
     heat: u64,
+}
+
+impl Candidate {
+    fn catch_up(&mut self, program: &Program) {
+        let before = std::mem::replace(&mut self.seen, count(program, self.address));
+        self.unsurveyed += self.seen.saturating_sub(before);
+    }
 }
 
 #[derive(Default)]
@@ -57,7 +66,7 @@ impl Selector {
 
     pub fn propose(&mut self, address: WordAddress) {
         if self.known.insert(address) {
-            self.candidates.push(Candidate { address, seen: 0, heat: 0 });
+            self.candidates.push(Candidate { address, seen: 0, unsurveyed: 0, heat: 0 });
         }
     }
 
@@ -67,10 +76,10 @@ impl Selector {
         self.candidates.retain(|candidate| !self.heads.contains(&candidate.address));
         let mut best = None;
         for candidate in &mut self.candidates {
-            let Candidate { address, seen, .. } = *candidate;
-            candidate.seen = count(program, address);
-            candidate.heat += candidate.seen.saturating_sub(seen);
-            if candidate.seen > seen && candidate.heat >= heat && !self.covered.contains(&address) {
+            candidate.catch_up(program);
+            let (address, recent) = (candidate.address, std::mem::take(&mut candidate.unsurveyed));
+            candidate.heat += recent;
+            if recent > 0 && candidate.heat >= heat && !self.covered.contains(&address) {
                 // The blocks of a loop run about equally often, and its top is the best head.
                 let score = candidate.heat * if self.loop_tops.contains(&address) { 3 } else { 2 };
                 best = best
@@ -120,12 +129,15 @@ impl Selector {
         let path: FxHashSet<_> = trace.path.iter().map(|&(address, _)| address).collect();
         self.covered.retain(|address| !path.contains(address));
         for candidate in self.candidates.iter_mut().filter(|c| path.contains(&c.address)) {
-            (candidate.seen, candidate.heat) = (count(program, candidate.address), 0);
+            candidate.seen = count(program, candidate.address);
+            (candidate.unsurveyed, candidate.heat) = (0, 0);
         }
     }
 
-    /// Takes the program's counts as seen, after compiled code has added its own to them.
-    pub fn resynchronize(&mut self, program: &Program) {
+    /// Lets compiled code `add` its counts to the program's, without taking them for heat.
+    pub fn ignore_counts(&mut self, program: &mut Program, add: impl FnOnce(&mut Program)) {
+        self.candidates.iter_mut().for_each(|candidate| candidate.catch_up(program));
+        add(program);
         for candidate in &mut self.candidates {
             candidate.seen = count(program, candidate.address);
         }

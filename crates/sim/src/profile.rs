@@ -76,7 +76,8 @@ impl Machine {
         slots.map(|slot| slot.count).sum()
     }
 
-    fn flush_counts(&mut self) {
+    /// Brings the counters of the program up to date with what compiled code has executed.
+    pub fn flush_counts(&mut self) {
         if let Some(accelerator) = &mut self.accelerator {
             accelerator.flush_counts(&mut self.program);
         }

@@ -73,15 +73,20 @@ struct Checks {
     #[arg(long, value_name = "FUNCTION")]
     against: Option<String>,
 
-    /// What that function returns: void, u8, u16, u32 or u64 [default: read from its code]
+    /// What that function returns: void, u8, u16, u32 or u64 [default: from debugging information,
+    /// or else guessed from its code]
     #[arg(long, value_name = "TYPE")]
     returns: Option<ReturnType>,
+
+    /// Do not compare this static variable with that function's; may be given more than once
+    #[arg(long, value_name = "VARIABLE", value_delimiter = ',')]
+    scratch: Vec<String>,
 
     /// Turn off result, abi, memory or constant-time; may be given more than once
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     skip_check: Vec<CheckName>,
 
-    /// Accept branches on secrets if the cycles never differ
+    /// Accept a branch on a secret where there is evidence that both sides take the same time
     #[arg(long)]
     allow_balanced: bool,
 }
@@ -155,6 +160,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
         expect: checks.expect,
         against: checks.against,
         returns: checks.returns,
+        scratch: checks.scratch,
         skip_checks: checks.skip_check,
         allow_balanced: checks.allow_balanced,
         runs: runs.runs,

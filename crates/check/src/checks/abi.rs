@@ -1,109 +1,197 @@
-//! What avr-gcc's calling convention asks of a function when it returns.
+//! What avr-gcc's calling convention, and the instruction set, ask of a function.
 
 use avrprof_isa::semantics::Cell;
-use avrprof_isa::{Flag, Reg};
+use avrprof_isa::{Flag, Flow, Op, Reg, WordAddress};
 use avrprof_report::wording::counted;
-use avrprof_report::{Finding, Severity, Stop};
+use avrprof_report::{Severity, Stop};
+use avrprof_sim::stack_write::StackWrite;
+use avrprof_sim::{Machine, State};
 
-use super::{Evidence, Examined, ending, finding, quote};
-use crate::layout::Layout;
+use super::wording::ending;
+use crate::case::Case;
+use crate::check::{Check, Conclusion, Ended, Finding, Runs};
 use crate::plan::Plan;
-use crate::runner::Runner;
+use crate::runner::preserved_cells;
+use crate::step::{Step, callers};
 
-/// Something that a function left other than it should.
-#[derive(Clone, Copy)]
-pub struct Breach {
-    cell: Cell,
-    expected: u32,
-    actual: u32,
+const INTERRUPT_FLAG: Cell = Cell::Flag(Flag::I);
+
+pub struct Abi<'a> {
+    plan: &'a Plan<'a>,
+    seen: Seen,
 }
 
-/// `runner` has just returned.
-pub fn breaches(runner: &Runner, layout: &Layout) -> Vec<Breach> {
-    let kept = Reg::all().filter(|&register| register.is_call_saved() || register == Reg::R1);
-    let registers = kept.map(|r| (Cell::Register(r), runner.entered_with[r.index()].into()));
-    let pushed = runner.machine.config().part.return_address_bytes;
-    let others =
-        [(Cell::StackPointer, entry_sp(layout) + u32::from(pushed)), (Cell::Flag(Flag::I), 0)];
-    let breach = |(cell, expected)| {
-        let actual = runner.machine.state.get(cell);
-        (actual != expected).then_some(Breach { cell, expected, actual })
+/// What the steps of one run have shown. It stays empty unless the run is inspected.
+struct Seen {
+    /// By cell: the instruction that wrote it last.
+    writers: [Option<WordAddress>; Cell::COUNT],
+    reads_interrupt_flag: bool,
+    /// The calls that the function has made and that have not returned.
+    depth: u64,
+    /// The last instruction, with SP before it, if it was a return from the function itself.
+    last_return: Option<(WordAddress, u16)>,
+    is_between_halves_of_sp: bool,
+    findings: Vec<Finding>,
+}
+
+impl Seen {
+    const NOTHING: Self = Self {
+        writers: [None; _],
+        reads_interrupt_flag: false,
+        depth: 0,
+        last_return: None,
+        is_between_halves_of_sp: false,
+        findings: Vec::new(),
     };
-    registers.chain(others).filter_map(breach).collect()
 }
 
-fn entry_sp(layout: &Layout) -> u32 {
-    layout.frame.start as u32 - 1
-}
-
-pub fn conclude(plan: &Plan, evidence: &Evidence) -> (String, Vec<Finding>) {
-    let findings = |examined: &Examined| -> Vec<_> {
-        let breaches = examined.outcome.breaches.iter();
-        let described = breaches.map(|&breach| describe(plan, examined, breach));
-        described.chain(missing_return(plan, examined)).collect()
-    };
-    let first = evidence.values().map(findings).find(|findings| !findings.is_empty());
-    let warnings = [interrupts_left_off, torn_sp]
-        .map(|warning| evidence.values().find_map(|examined| warning(plan, examined)));
-    let findings = first.into_iter().flatten().chain(warnings.into_iter().flatten()).collect();
-    ("call-saved registers, r1, SP and the interrupt flag".into(), findings)
-}
-
-/// Interrupts are off at entry, so this breaks no run here, only callers that have them on.
-fn interrupts_left_off(plan: &Plan, examined: &Examined) -> Option<Finding> {
-    let returned = examined.outcome.run.stop == Stop::Returned;
-    let at = examined.inspector.as_ref()?.shielded_by.filter(|_| returned)?;
-    let message = "`cli` turns interrupts off, and SREG is not restored before the return";
-    Some(finding(plan, Severity::Warning, Some(at), message.into()))
-}
-
-/// This too breaks only callers that have interrupts on.
-fn torn_sp(plan: &Plan, examined: &Examined) -> Option<Finding> {
-    let at = examined.inspector.as_ref()?.tears_sp?;
-    let message = format!(
-        "{} writes half of SP without `cli`: an interrupt before the other half would push to the \
-         wrong place",
-        quote(plan, at)
-    );
-    Some(finding(plan, Severity::Warning, Some(at), message))
-}
-
-fn describe(plan: &Plan, examined: &Examined, breach: Breach) -> Finding {
-    let Breach { cell, expected, actual } = breach;
-    let mut message = match cell {
-        Cell::Register(Reg::R1) => format!("r1 is {actual:#04x} on return, and must be zero"),
-        Cell::Register(register) => {
-            format!("{register} is not restored: {expected:#04x} at entry, {actual:#04x} on return")
-        }
-        Cell::StackPointer => unbalanced(expected, actual),
-        _ => "the interrupt flag is set on return, and was clear at entry".to_owned(),
-    };
-    let writer = examined.inspector.as_ref().and_then(|inspector| inspector.writer(cell));
-    if let Some(writer) = writer.filter(|_| cell != Cell::StackPointer) {
-        message += &format!("; {} wrote it last", quote(plan, writer));
+impl Check for Abi<'_> {
+    fn start(&mut self, _: &mut State, _: &Case, _: bool) {
+        self.seen = Seen::NOTHING;
     }
-    finding(plan, Severity::Error, writer.or(examined.returned_by), message)
+
+    fn step(&mut self, machine: &mut Machine, step: &Step) {
+        let (seen, Step { pc, instruction, effects, .. }) = (&mut self.seen, *step);
+        effects.writes.iter().map(Cell::index).for_each(|cell| seen.writers[cell] = Some(pc));
+        seen.reads_interrupt_flag |= effects.reads.contains(INTERRUPT_FLAG);
+        seen.last_return = None;
+        match instruction.flow() {
+            Flow::Call if !instruction.reserves_stack() => seen.depth += 1,
+            Flow::Return if seen.depth > 0 => seen.depth -= 1,
+            Flow::Return => seen.last_return = Some((pc, machine.state.sp)),
+            _ => {}
+        }
+        if effects.writes.contains(Cell::StackPointer)
+            && matches!(instruction.op, Op::Out | Op::Sts)
+        {
+            let write = StackWrite::at(&machine.program.flash, pc, seen.is_between_halves_of_sp);
+            seen.is_between_halves_of_sp = write == StackWrite::FirstHalf;
+            if seen.is_between_halves_of_sp && !step.is_atomic {
+                let deed = "writes half of SP without `cli`: an interrupt before the other half \
+                            would push to the wrong place";
+                self.blame(machine, Severity::Warning, "torn-sp", deed);
+            }
+        }
+        if instruction.has_undefined_result() {
+            let deed = "moves a pointer that is also its operand, so the manual leaves the result \
+                        undefined";
+            self.blame(machine, Severity::Error, "undefined-operands", deed);
+        }
+    }
+
+    fn judge(&mut self, ended: &mut Ended) -> Option<Vec<Finding>> {
+        let mut findings = std::mem::take(&mut self.seen.findings);
+        if !ended.has_returned() {
+            findings.extend(self.missing_return(&ended.run.stop));
+            return findings.iter().any(Finding::is_error).then_some(findings);
+        }
+        let state = &ended.runner.machine.state;
+        for cell in preserved_cells() {
+            let (expected, actual) = (ended.runner.entered_with(cell), state.get(cell));
+            if actual != expected {
+                findings.push(self.not_restored(cell, expected, actual, ended.returned_by));
+            }
+        }
+        let pushed = self.plan.target.config().part.return_address_bytes;
+        let expected = self.entry_sp() + u16::from(pushed);
+        if state.sp != expected {
+            let at = self.seen.writers[Cell::StackPointer.index()].or(ended.returned_by);
+            findings.push(unbalanced(expected, state.sp).at(at));
+        }
+        findings.extend(self.lost_interrupts(ended));
+        Some(findings)
+    }
+
+    fn conclude(&self, _: &Runs) -> Conclusion {
+        let eind = if self.plan.target.config().core().eind_mask != 0 { ", EIND" } else { "" };
+        let summary = format!("call-saved registers, r1, SP{eind} and the interrupt flag");
+        Conclusion { summary, ..Conclusion::default() }
+    }
 }
 
-fn unbalanced(expected: u32, actual: u32) -> String {
+impl<'a> Abi<'a> {
+    pub fn new(plan: &'a Plan<'a>) -> Self {
+        Self { plan, seen: Seen::NOTHING }
+    }
+
+    fn entry_sp(&self) -> u16 {
+        self.plan.layout.frame.start as u16 - 1
+    }
+
+    /// Adds a finding about the instruction that is next, once however often it runs.
+    fn blame(&mut self, machine: &mut Machine, severity: Severity, kind: &'static str, deed: &str) {
+        let pc = machine.pc;
+        if self.seen.findings.iter().all(|earlier| earlier.at != Some(pc)) {
+            let finding = Finding::new(severity, kind, format!("{} {deed}", self.plan.quote(pc)));
+            self.seen.findings.push(finding.at(pc).called_from(callers(machine)));
+        }
+    }
+
+    fn not_restored(
+        &self,
+        cell: Cell,
+        expected: u32,
+        actual: u32,
+        returned_by: Option<WordAddress>,
+    ) -> Finding {
+        let values = format!("is not restored: {expected:#04x} at entry, {actual:#04x} on return");
+        let (kind, mut message) = match cell {
+            Cell::Register(Reg::R1) => {
+                ("zero-register", format!("r1 is {actual:#04x} on return, and must be zero"))
+            }
+            Cell::Register(register) => ("call-saved-register", format!("{register} {values}")),
+            Cell::Eind => ("eind", format!("EIND {values}")),
+            _ => (
+                "interrupts-enabled",
+                "the interrupt flag is set on return, and was clear at entry".into(),
+            ),
+        };
+        let writer = self.seen.writers[cell.index()];
+        if let Some(writer) = writer {
+            message += &format!("; {} wrote it last", self.plan.quote(writer));
+        }
+        Finding::new(Severity::Error, kind, message).at(writer.or(returned_by))
+    }
+
+    /// Interrupts are off in every run. A function that touches the flag is called once more with
+    /// them on, to see whether they still are when it returns.
+    fn lost_interrupts(&self, ended: &mut Ended) -> Option<Finding> {
+        let writer = self.seen.writers[INTERRUPT_FLAG.index()];
+        if writer.is_none() && !self.seen.reads_interrupt_flag {
+            return None;
+        }
+        let (limit, enable) =
+            (ended.limit.near(ended.run.cycles), |state: &mut State| state.set(INTERRUPT_FLAG, 1));
+        let (run, runner) = ended.spare.call(self.plan.entry, ended.case, limit, enable);
+        (run.stop == Stop::Returned && !runner.machine.state.flag(Flag::I)).then(|| {
+            let culprit = writer.map_or("the function".into(), |writer| self.plan.quote(writer));
+            let message = format!(
+                "{culprit} turns interrupts off for a caller that had them on; save SREG before \
+                 `cli`, and restore it before the return"
+            );
+            Finding::new(Severity::Warning, "interrupt-flag", message).at(writer)
+        })
+    }
+
+    /// A fault and the limit speak for themselves, unless a return with the wrong SP led to them.
+    fn missing_return(&self, stop: &Stop) -> Option<Finding> {
+        match stop {
+            Stop::Fault { .. } => {
+                let (at, sp) = self.seen.last_return.filter(|&(_, sp)| sp != self.entry_sp())?;
+                Some(unbalanced(self.entry_sp(), sp).at(at))
+            }
+            Stop::Exit { .. } | Stop::Sleep | Stop::Halt => {
+                let message = format!("the function did not return: {}", ending(stop));
+                Some(Finding::new(Severity::Error, "no-return", message))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn unbalanced(expected: u16, actual: u16) -> Finding {
     let side = if actual < expected { "low" } else { "high" };
     let bytes = counted(actual.abs_diff(expected).into(), "byte");
-    format!("SP is not restored: it is {bytes} too {side} at the return")
-}
-
-/// A fault and the limit speak for themselves, unless a return with the wrong SP led to them.
-fn missing_return(plan: &Plan, examined: &Examined) -> Option<Finding> {
-    let last_return = examined.inspector.as_ref().and_then(|inspector| inspector.last_return);
-    let entry_sp = entry_sp(&plan.layout);
-    let (at, message) = match &examined.outcome.run.stop {
-        Stop::Fault { .. } => {
-            let (at, sp) = last_return.filter(|&(_, sp)| u32::from(sp) != entry_sp)?;
-            (Some(at), unbalanced(entry_sp, sp.into()))
-        }
-        stop @ (Stop::Exit { .. } | Stop::Sleep | Stop::Halt) => {
-            (None, format!("the function did not return: {}", ending(stop)))
-        }
-        _ => return None,
-    };
-    Some(finding(plan, Severity::Error, at, message))
+    let message = format!("SP is not restored: it is {bytes} too {side} at the return");
+    Finding::new(Severity::Error, "stack-pointer", message)
 }

@@ -1,197 +1,213 @@
 //! Where a function may read and write.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use avrprof_isa::WordAddress;
+use avrprof_isa::semantics::Cell;
+use avrprof_isa::{Class, Op, Reg};
 use avrprof_report::wording::counted;
-use avrprof_report::{Finding, Severity, Stop};
-use avrprof_sim::{Access, Machine};
+use avrprof_report::{Severity, Warning, WarningKind};
+use avrprof_sim::{Access, Machine, State};
 
-use super::{Evidence, Examined, byte_ranges, finding, quote};
-use crate::layout::{Layout, Zone};
+use super::wording::byte_ranges;
+use crate::accesses::{AccessLog, DataAccess, Violation, ViolationKind};
+use crate::argument::Argument;
+use crate::case::Case;
+use crate::check::{Check, Conclusion, Ended, Finding, Runs};
+use crate::layout::Zone;
 use crate::plan::Plan;
+use crate::step::{Reach, Step};
 
-/// A write this far below SP, or below other such writes, is a careless use of the stack. One
-/// that is further away has gone astray.
-const STACK_REACH: usize = 256;
+/// The data addresses below this one are the registers.
+const REGISTERS_END: usize = 32;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    WriteToInput,
-    StrayWrite,
-    ReadPastBuffer,
-    WriteBelowSp,
-    ReadBelowSp,
+pub struct Memory<'a> {
+    plan: &'a Plan<'a>,
+    /// Of the run that is being inspected. It sees the accesses that the memory guard lets through.
+    log: AccessLog<'a>,
+    /// By address: whether that run has written it while it was safe from interrupts.
+    written: Vec<bool>,
+    /// By cell: whether it holds a value that the code spells out, as `LDI` does.
+    is_constant: [bool; Cell::COUNT],
+    /// The `out:` arguments that no inspected run has written, once one has returned.
+    unwritten: Option<Vec<usize>>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Trespass {
-    kind: Kind,
-    by: WordAddress,
-    address: usize,
-    sp: usize,
-}
-
-impl Trespass {
-    pub fn severity(&self) -> Severity {
-        if self.kind <= Kind::StrayWrite { Severity::Error } else { Severity::Warning }
-    }
-}
-
-/// One access to the data space.
-#[derive(Clone, Copy)]
-pub struct Touch {
-    pub by: WordAddress,
-    pub address: usize,
-    pub access: Access,
-    /// After the access.
-    pub sp: usize,
-    /// Whether the function has turned interrupts off.
-    pub shielded: bool,
-}
-
-/// The doubtful accesses of one run.
-pub struct Log<'a> {
-    layout: &'a Layout,
-    /// The first of each kind by each instruction.
-    found: BTreeMap<(Kind, WordAddress), Trespass>,
-    /// The writes to free memory below SP. Only the whole run shows which were stack or heap.
-    loose: BTreeMap<(usize, WordAddress), Touch>,
-    /// The lowest address that is taken for stack.
-    stack_start: usize,
-    heap_end: usize,
-}
-
-impl<'a> Log<'a> {
-    pub fn new(layout: &'a Layout, stack_start: usize) -> Self {
-        let (found, loose) = (BTreeMap::new(), BTreeMap::new());
-        Self { layout, found, loose, stack_start, heap_end: 0 }
+impl Check for Memory<'_> {
+    fn start(&mut self, _: &mut State, _: &Case, is_inspected: bool) {
+        if is_inspected {
+            let layout = &self.plan.layout;
+            self.log = AccessLog::new(layout, layout.free.end);
+            self.written = vec![false; layout.last.index() + 1];
+            self.is_constant = std::array::from_fn(|cell| cell == Cell::Register(Reg::R1).index());
+        }
     }
 
-    /// As far as the heap has reached in this run.
-    pub fn heap_end(&mut self, machine: &Machine) -> usize {
-        self.heap_end = self.heap_end.max(self.layout.heap_end(machine));
-        self.heap_end
+    fn step(&mut self, machine: &mut Machine, step: &Step) {
+        if let Some(Reach::Data(address, direction)) = step.memory {
+            self.follow_access(machine, step, address, direction);
+        }
+        self.follow_constants(step);
     }
 
-    pub fn add(&mut self, kind: Kind, by: WordAddress, address: usize, sp: usize) {
-        self.found.entry((kind, by)).or_insert(Trespass { kind, by, address, sp });
-    }
-
-    pub fn note(&mut self, machine: &mut Machine, touch: Touch) {
-        let Touch { by, address, access, sp, .. } = touch;
-        let kind = match (self.layout.zone(address), access) {
-            (Zone::Buffer(buffer), Access::Write) if !buffer.writable => Kind::WriteToInput,
-            (Zone::Guard, Access::Read) => Kind::ReadPastBuffer,
-            (Zone::Guard, Access::Write) => Kind::StrayWrite,
-            (Zone::Free, Access::Write) => return self.note_free_write(machine, touch),
-            _ => return,
+    fn judge(&mut self, ended: &mut Ended) -> Option<Vec<Finding>> {
+        let plan = self.plan;
+        let machine = &ended.runner.machine;
+        let violations = match ended.is_inspected {
+            true => self.log.violations(machine),
+            false => ended.trapped.violations(machine),
         };
-        self.add(kind, by, address, sp);
+        let mut findings: Vec<_> = violations.iter().map(|it| describe(plan, it)).collect();
+        if ended.is_inspected && ended.has_returned() {
+            findings.extend(self.gap_in_result().map(|finding| finding.at(ended.returned_by)));
+            let outputs = (0..plan.arguments.len())
+                .filter(|&index| matches!(plan.arguments[index], Argument::Out(_)));
+            let unwritten = self.unwritten.get_or_insert_with(|| outputs.collect());
+            unwritten.retain(|&index| !self.written[plan.layout.buffer(index)].contains(&true));
+        }
+        findings.sort_by_key(|finding| finding.at);
+        Some(findings)
     }
 
-    fn note_free_write(&mut self, machine: &mut Machine, touch: Touch) {
-        // A function may have switched to a stack in static data.
-        let is_on_stack = self.layout.free.contains(&(touch.sp + 1));
-        if is_on_stack {
-            self.stack_start = self.stack_start.min(touch.sp + 1);
+    fn conclude(&self, _: &Runs) -> Conclusion {
+        let warning = |&index: &usize| {
+            let message = format!("{} was never written, in any run", self.plan.name(index));
+            Warning::new(WarningKind::UnwrittenOutput, message)
+        };
+        Conclusion {
+            summary: "writes stay in outputs, stack, heap and static data".into(),
+            findings: Vec::new(),
+            warnings: self.unwritten.iter().flatten().map(warning).collect(),
         }
-        if is_on_stack && touch.address > touch.sp || touch.address < self.heap_end(machine) {
-            return;
-        }
-        self.loose.entry((touch.address, touch.by)).or_insert(touch);
-        if touch.address + STACK_REACH >= self.stack_start {
-            // It may bring earlier writes within reach.
-            let before = self.stack_start;
-            for (&(address, _), _) in self.loose.range(..(before, touch.by)).rev() {
-                if address + STACK_REACH < self.stack_start || address < self.heap_end {
-                    break;
-                }
-                self.stack_start = self.stack_start.min(address);
-            }
-            let lowest = if self.stack_start < before { self.stack_start } else { touch.address };
-            machine.calls.stack().note_write_below_sp(lowest as u16);
-        }
-    }
-
-    /// All that the run, which is over, should not have done.
-    pub fn trespasses(&mut self, machine: &Machine) -> Vec<Trespass> {
-        if self.found.is_empty() && self.loose.is_empty() {
-            return Vec::new();
-        }
-        let heap_end = self.heap_end(machine);
-        for (_, touch) in self.loose.split_off(&(heap_end, WordAddress(0))).into_iter().rev() {
-            let is_stack = touch.address + STACK_REACH >= self.stack_start;
-            if is_stack {
-                self.stack_start = self.stack_start.min(touch.address);
-            }
-            let kind = if is_stack { Kind::WriteBelowSp } else { Kind::StrayWrite };
-            if !is_stack || !touch.shielded {
-                self.add(kind, touch.by, touch.address, touch.sp);
-            }
-        }
-        self.found.values().copied().collect()
     }
 }
 
-pub fn conclude(plan: &Plan, evidence: &Evidence) -> (String, Vec<Finding>) {
-    let mut named = BTreeSet::new();
-    let trespasses = evidence.values().flat_map(|examined| &examined.outcome.trespasses);
-    let distinct = trespasses.filter(|trespass| named.insert((trespass.kind, trespass.by)));
-    let mut findings: Vec<_> = distinct.map(|trespass| describe(plan, trespass)).collect();
-    findings.extend(evidence.values().find_map(|examined| unwritten(plan, examined)));
-    findings.sort_by_key(|finding| finding.place.as_ref().map(|place| place.address));
-    ("writes stay in outputs, stack, heap and static data".into(), findings)
+impl<'a> Memory<'a> {
+    pub fn new(plan: &'a Plan<'a>) -> Self {
+        let log = AccessLog::new(&plan.layout, plan.layout.free.end);
+        Self { plan, log, written: Vec::new(), is_constant: [false; _], unwritten: None }
+    }
+
+    fn follow_access(
+        &mut self,
+        machine: &mut Machine,
+        step: &Step,
+        address: usize,
+        direction: Access,
+    ) {
+        let Step { pc: by, instruction, is_atomic, .. } = *step;
+        let (sp, by_sp) = (usize::from(machine.state.sp), instruction.class() == Class::Stack);
+        let access =
+            DataAccess { by, address, direction, sp: sp.saturating_sub(by_sp.into()), is_atomic };
+        let zone = self.plan.layout.zone(address);
+        let is_below_sp = !by_sp
+            && matches!(zone, Zone::Free)
+            && (self.log.heap_end(machine)..=sp).contains(&address);
+        if direction == Access::Write && address < self.written.len() {
+            self.written[address] = !is_below_sp;
+        }
+        if is_below_sp && direction == Access::Read && self.written[address] && !is_atomic {
+            self.log.add(machine, ViolationKind::ReadBelowSp, access);
+        }
+        if let (Zone::Ports, Access::Write, Some((pointer, _))) =
+            (zone, direction, instruction.pointer())
+        {
+            // A null pointer with a displacement reaches I/O too, and is no less wrong if constant.
+            let is_null = address >= REGISTERS_END && machine.state.pair(pointer) == 0;
+            let halves = [pointer, pointer.high()].map(|half| Cell::Register(half).index());
+            let kind = match halves.iter().all(|&cell| self.is_constant[cell]) && !is_null {
+                true => ViolationKind::ConstantStoreBelowRam,
+                false => ViolationKind::StoreBelowRam,
+            };
+            self.log.add(machine, kind, access);
+        }
+        self.log.note(machine, access);
+    }
+
+    fn follow_constants(&mut self, &Step { instruction, effects, memory, .. }: &Step) {
+        let loaded = Cell::Register(instruction.d).index();
+        match (memory, instruction.op) {
+            // A pointer that steps on stays what it was.
+            (Some(Reach::Data(_, Access::Write)), _) => {}
+            (Some(_), _) | (_, Op::In) => self.is_constant[loaded] = false,
+            (_, op) => {
+                let clears = matches!(op, Op::Eor | Op::Sub) && instruction.d == instruction.r;
+                let is_constant = clears
+                    || effects.reads.iter().map(Cell::index).all(|cell| self.is_constant[cell]);
+                effects
+                    .writes
+                    .iter()
+                    .map(Cell::index)
+                    .for_each(|cell| self.is_constant[cell] = is_constant);
+            }
+        }
+    }
+
+    /// Under `--check`, every byte of the result must be written in every run.
+    fn gap_in_result(&self) -> Option<Finding> {
+        let plan = self.plan;
+        let result = plan.numbers.fresh_result(&plan.arguments)?;
+        let written = &self.written[plan.layout.buffer(result)];
+        let missed: Vec<_> = (0..written.len()).filter(|&offset| !written[offset]).collect();
+        (!missed.is_empty()).then(|| {
+            let (bytes, name) = (byte_ranges(&missed), plan.name(result));
+            let message = format!("the function leaves {bytes} of {name} unwritten");
+            Finding::new(Severity::Error, "unwritten-result", message)
+        })
+    }
 }
 
-fn describe(plan: &Plan, trespass: &Trespass) -> Finding {
-    let Trespass { kind, by, address, sp } = *trespass;
-    let below_sp = || format!("{address:#06x} with SP at {sp:#06x}");
-    let deed = match kind {
-        Kind::WriteToInput => format!("writes {}, which is an input", locate(plan, address)),
-        Kind::StrayWrite => format!("writes {}", locate(plan, address)),
-        Kind::ReadPastBuffer => format!("reads {}", locate(plan, address)),
-        Kind::WriteBelowSp => {
-            format!("keeps data below SP, where an interrupt would destroy it: {}", below_sp())
+fn describe(plan: &Plan, violation: &Violation) -> Finding {
+    use Severity::{Error, Note, Warning};
+    let DataAccess { by, address, sp, .. } = violation.access;
+    let below_sp = |verb| {
+        format!(
+            "{verb} data below SP, where an interrupt would destroy it: {address:#06x} with SP at \
+             {sp:#06x}"
+        )
+    };
+    let (severity, kind, deed) = match violation.kind {
+        ViolationKind::WriteToInput => (
+            Error,
+            "write-to-input",
+            format!("writes {}, which is an input", locate(plan, address)),
+        ),
+        ViolationKind::StrayWrite => {
+            (Error, "stray-write", format!("writes {}", locate(plan, address)))
         }
-        Kind::ReadBelowSp => {
-            format!("reads data below SP, where an interrupt would destroy it: {}", below_sp())
+        ViolationKind::ReadPastBuffer => {
+            (Warning, "read-past-buffer", format!("reads {}", locate(plan, address)))
+        }
+        ViolationKind::WriteBelowSp => (Warning, "write-below-sp", below_sp("keeps")),
+        ViolationKind::ReadBelowSp => (Warning, "read-below-sp", below_sp("reads")),
+        // Drivers do pass pointers to I/O around, but no compiler makes one to a register.
+        ViolationKind::StoreBelowRam => {
+            let severity = if address < REGISTERS_END { Error } else { Warning };
+            let deed = "through a pointer, as it would through a null one";
+            (severity, "io-store", format!("stores into {} {deed}", locate(plan, address)))
+        }
+        ViolationKind::ConstantStoreBelowRam => {
+            let severity = if address < REGISTERS_END { Warning } else { Note };
+            let deed = "through a constant pointer";
+            (severity, "io-store", format!("stores into {} {deed}", locate(plan, address)))
         }
     };
-    finding(plan, trespass.severity(), Some(by), format!("{} {deed}", quote(plan, by)))
+    let finding = Finding::new(severity, kind, format!("{} {deed}", plan.quote(by)));
+    finding.at(by).called_from(violation.callers.clone())
 }
 
-/// An address by the buffer that it is in or next to.
+/// An address by the buffer that it is in or next to, or by what else it is.
 fn locate(plan: &Plan, address: usize) -> String {
     let layout = &plan.layout;
-    let distance = |bytes: &std::ops::Range<usize>| {
-        bytes.start.saturating_sub(address).max((address + 1).saturating_sub(bytes.end))
+    let nearest = layout.nearest_buffer(address).filter(|_| layout.guarded.contains(&address));
+    let Some((distance, buffer)) = nearest else {
+        return match address {
+            ..REGISTERS_END => format!("the register r{address}"),
+            _ if address < layout.ram_start => format!("I/O space at {address:#06x}"),
+            _ => format!("{address:#06x}, outside the buffers, stack, heap and static data"),
+        };
     };
-    let nearest = layout.buffers.iter().min_by_key(|buffer| distance(&buffer.bytes));
-    let Some(buffer) = nearest.filter(|_| layout.guarded.contains(&address)) else {
-        return format!("{address:#06x}, outside the buffers, stack, heap and static data");
-    };
-    let (name, bytes) =
-        (plan.name(buffer.argument), counted(distance(&buffer.bytes) as u64, "byte"));
+    let (name, bytes) = (plan.name(buffer.argument), counted(distance as u64, "byte"));
     match address.checked_sub(buffer.bytes.start) {
-        Some(offset) if address < buffer.bytes.end => format!("byte {offset} of {name}"),
+        Some(offset) if distance == 0 => format!("byte {offset} of {name}"),
         Some(_) => format!("{bytes} past the end of {name}"),
         None => format!("{bytes} before the start of {name}"),
     }
-}
-
-fn unwritten(plan: &Plan, examined: &Examined) -> Option<Finding> {
-    let result = plan.numbers.fresh_result(&plan.arguments)?;
-    let returned = examined.outcome.run.stop == Stop::Returned;
-    let inspector = examined.inspector.as_ref().filter(|_| returned)?;
-    let bytes = plan.layout.buffer(result).enumerate();
-    let missed: Vec<_> = bytes.filter(|&(_, at)| !inspector.has_written(at)).map(|b| b.0).collect();
-    (!missed.is_empty()).then(|| {
-        let message = format!(
-            "the function leaves {} of {} unwritten",
-            byte_ranges(&missed),
-            plan.name(result)
-        );
-        finding(plan, Severity::Error, examined.returned_by, message)
-    })
 }

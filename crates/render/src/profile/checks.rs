@@ -1,6 +1,8 @@
 //! The runs of a direct call, and what its checks found.
 
-use avrprof_report::{Call, Check, FailingCase, Finding, Mismatch, Severity};
+use std::collections::BTreeMap;
+
+use avrprof_report::{Call, Check, FailingCase, Finding, Mismatch, NotChecked, Place, Severity};
 
 use super::{View, sum};
 use crate::doc::{Cell, Document, Line, Section, Span, Table, Tone};
@@ -9,15 +11,22 @@ use crate::{Format, escape, number};
 const BYTES_PER_ROW: usize = 24;
 /// Of a longer result, only so many rows are shown, and only those with a wrong byte.
 const MAX_ROWS: usize = 4;
+/// So many like findings are shown as one, and fewer are each shown in full.
+const LEAST_GROUP: usize = 4;
+/// How many of a group's other instructions are named.
+const LISTED_IN_GROUP: usize = 6;
 
 pub(super) fn add(document: &mut Document, view: &View) {
     let Some(call) = &view.report.call else { return };
     let checks = view.report.checks.as_deref().unwrap_or_default();
-    if !checks.is_empty() {
+    if !checks.is_empty() || !call.not_checked.is_empty() {
         let title = format!("Checks, over {}", number::counted(call.runs, "run"));
         let section = document.section(&title);
         for check in checks {
             section.paragraph(verdict(check));
+        }
+        for check in &call.not_checked {
+            section.paragraph(no_verdict(check));
         }
         for check in checks {
             findings(section, check, view);
@@ -36,25 +45,72 @@ fn verdict(check: &Check) -> Line {
         .and(Span::new(&check.summary).tone(Tone::Dim))
 }
 
+fn no_verdict(check: &NotChecked) -> Line {
+    Span::new(format!("-       {:<15}not checked: {}", check.name, check.reason))
+        .tone(Tone::Dim)
+        .into()
+}
+
 fn findings(section: &mut Section, check: &Check, view: &View) {
-    for finding in check.findings.iter().take(view.options.top) {
+    let groups = grouped(&check.findings);
+    for group in groups.iter().take(view.options.top) {
+        let (finding, others) = (group[0], &group[1..]);
         let (label, tone) = match finding.severity {
             Severity::Error => ("error", Tone::Bad),
             Severity::Warning => ("warning", Tone::Warning),
             Severity::Note => ("note", Tone::Hue(4)),
         };
         let mut line = Line::default();
-        if let Some(place) = place(finding, view) {
+        if let Some(at) = &finding.place {
+            let place = place(at, finding.source.clone().or_else(|| source(at, view)).as_deref());
             line = line.and(Span::code(place).tone(Tone::Strong)).and(": ");
         }
+        let mut text = finding.message.clone();
+        for (depth, caller) in finding.callers.iter().enumerate() {
+            text += if depth == 0 { "; called from " } else { ", from " };
+            text += &place(&caller.place, caller.source.as_deref());
+        }
+        if !others.is_empty() {
+            text += &format!("; and {} more like it: {}", others.len(), instructions(others));
+        }
         // Messages quote instructions and names between backticks.
-        for (index, piece) in finding.message.split('`').enumerate() {
+        for (index, piece) in text.split('`').enumerate() {
             line = line.and(if index % 2 == 0 { Span::new(piece) } else { quoted(piece, view) });
         }
         section.notice(tone, label, line);
     }
-    let left_out = check.findings.len().saturating_sub(view.options.top);
+    let left_out = groups.iter().skip(view.options.top).map(Vec::len).sum();
     view.omitted(section, left_out, &format!("{} finding", check.name));
+}
+
+/// Unrolled code repeats a mistake in every copy. Findings are alike if they are of one kind, in one
+/// function that was called from one place.
+fn grouped(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+    let key = |finding: &'_ Finding| {
+        let function =
+            finding.place.as_ref().filter(|_| !finding.kind.is_empty())?.function.clone();
+        let caller = finding.callers.first().map(|caller| caller.place.address);
+        Some((finding.severity, finding.kind.clone(), finding.balanced, function, caller))
+    };
+    let mut alike = BTreeMap::<_, Vec<_>>::new();
+    findings.iter().for_each(|finding| alike.entry(key(finding)).or_default().push(finding));
+    let group = |finding| match key(finding).and_then(|key| alike.get(&Some(key))) {
+        Some(group) if group.len() >= LEAST_GROUP => {
+            std::ptr::eq(group[0], finding).then(|| group.clone())
+        }
+        _ => Some(vec![finding]),
+    };
+    findings.iter().filter_map(group).collect()
+}
+
+/// Each finding's instruction, as its message quotes it, and its address.
+fn instructions(findings: &[&Finding]) -> String {
+    let named = findings.iter().take(LISTED_IN_GROUP).map(|finding| {
+        let quote = finding.message.split('`').nth(1).map(|quote| format!("`{quote}` at "));
+        format!("{}{:#06x}", quote.unwrap_or_default(), finding.address)
+    });
+    let rest = (findings.len() > LISTED_IN_GROUP).then(|| "...".to_owned());
+    named.chain(rest).collect::<Vec<_>>().join(", ")
 }
 
 /// A terminal has no second font to set code apart with.
@@ -62,25 +118,27 @@ fn quoted(code: &str, view: &View) -> Span {
     if view.format == Format::Text { Span::new(format!("`{code}`")) } else { Span::code(code) }
 }
 
-/// The instruction at fault, by function, address and source line.
-fn place(finding: &Finding, view: &View) -> Option<String> {
-    let (place, report) = (finding.place.as_ref()?, view.report);
-    let executed = report.addresses.binary_search_by_key(&place.address, |at| at.address).ok();
-    let source = executed.and_then(|index| report.addresses[index].source.as_ref());
-    let line = source.and_then(|source| {
-        Some(format!(", {}:{}", report.sources.get(source.file as usize)?.path, source.line))
-    });
+/// An instruction by function, address and source line.
+fn place(place: &Place, source: Option<&str>) -> String {
     let name = escape::shortened(&place.to_string(), 48).into_owned();
-    Some(format!("{name} ({:#06x}{})", place.address, line.unwrap_or_default()))
+    let source = source.map(|source| format!(", {source}")).unwrap_or_default();
+    format!("{name} ({:#06x}{source})", place.address)
+}
+
+/// The findings of avrprof 0.1.0 have no source line, but the instructions that ran do.
+fn source(place: &Place, view: &View) -> Option<String> {
+    let source = view.report.address(place.address)?.source.as_ref()?;
+    Some(format!("{}:{}", view.report.sources.get(source.file as usize)?.path, source.line))
 }
 
 fn failing_case(document: &mut Document, failure: &FailingCase) {
     let section =
         document.section(&format!("The failure, from run {}", number::grouped(failure.run)));
     for mismatch in &failure.mismatches {
-        section.paragraph(match mismatch.argument {
-            Some(index) => format!("On the arguments below, argument {index} ends as:"),
-            None => "On the arguments below, the returned value is:".to_owned(),
+        section.paragraph(match (mismatch.argument, &mismatch.variable) {
+            (Some(index), _) => format!("On the arguments below, argument {index} ends as:"),
+            (_, Some(name)) => format!("On the arguments below, the variable {name} ends as:"),
+            _ => "On the arguments below, the returned value is:".to_owned(),
         });
         section.code(comparison(mismatch));
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Place;
 
 /// The runs of a direct call. A report's figures are those of the first failing run, or else of
-/// the first of the slowest.
+/// the first of the slowest. Its stack is the deepest of all runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Call {
     /// The function that was called.
@@ -34,6 +34,18 @@ pub struct Call {
     /// The first failing run, made as simple as it can be.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<FailingCase>,
+    /// The checks that have no verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_checked: Vec<NotChecked>,
+}
+
+/// A check that was not made.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct NotChecked {
+    /// The check's name.
+    pub name: String,
+    /// Why it was not made.
+    pub reason: String,
 }
 
 /// The runs whose cycles lie in one range.
@@ -63,9 +75,12 @@ pub struct FailingCase {
 /// A result that is not what it should be.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Mismatch {
-    /// The argument that holds it, from 0; none for the returned value.
+    /// The argument that holds it, from 0; none for a variable or the returned value.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub argument: Option<u32>,
+    /// The static variable that holds it, if one does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variable: Option<String>,
     /// The right bytes, in memory order, as hex.
     pub expected: String,
     /// The function's bytes.
@@ -131,13 +146,35 @@ pub struct Check {
 pub struct Finding {
     /// Whether it fails the check.
     pub severity: Severity,
+    /// A name for findings like this one, such as `stray-write`. Empty in reports of avrprof 0.1.0.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub kind: String,
     /// The instruction at fault, or the function's entry if no one instruction is.
     pub address: u32,
     /// The instruction at fault by function and offset, if one is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
+    /// That instruction's file and line, as `file.c:12`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// The calls that led to it from the function that was called, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub callers: Vec<Caller>,
+    /// For a branch on a secret, whether its sides take the same time, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub balanced: Option<bool>,
     /// What happened.
     pub message: String,
+}
+
+/// A call that was under way at a finding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Caller {
+    /// The instruction that made the call.
+    pub place: Place,
+    /// Its file and line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 /// How much a finding matters.

@@ -1,19 +1,23 @@
-//! How wide a value a reference function returns, which no symbol says.
+//! How wide a value the reference function returns.
 //!
-//! After a call the return registers hold the result, or scratch. A value that was written and
-//! then never used can only have been meant for the caller.
+//! The user may say, and debugging information may. Otherwise it is guessed from a few runs. After a
+//! call the return registers hold the result, or scratch, and a value that was written and then
+//! never used can only have been meant for the caller.
 
-use avrprof_isa::semantics::{Cell, Effects};
-use avrprof_isa::{Flow, Instruction, Reg, WordAddress};
+use avrprof_isa::semantics::Cell;
+use avrprof_isa::{Flow, Reg, WordAddress};
 use avrprof_report::Stop;
-use avrprof_sim::Machine;
 use rustc_hash::FxHashSet;
 
-use crate::case::Case;
-use crate::plan::Plan;
-use crate::runner::{Conduct, Probe, Runner};
-use crate::{Argument, CheckName};
+use crate::argument::Argument;
+use crate::case::{Case, CaseId};
+use crate::options::CheckName;
+use crate::plan::{Plan, Returns};
+use crate::runner::{Limit, Runner};
+use crate::step::Step;
 
+/// avr-gcc returns anything larger through a pointer, which is then an argument of the call.
+const MAX_BYTES_IN_REGISTERS: u32 = 8;
 const SAMPLE_RUNS: u64 = 8;
 /// How many cycles of each function are watched, at most.
 const SAMPLE_CYCLES: u64 = 20_000_000;
@@ -28,14 +32,19 @@ enum Left {
     NeverUsed,
 }
 
-/// The bytes of the returned value that are compared with the reference's.
-pub fn width(plan: &Plan, go_on: &dyn Fn() -> bool) -> usize {
-    let Some(reference) = plan.reference.filter(|_| plan.checks(CheckName::Result)) else {
-        return 0;
-    };
-    if let Some(returns) = plan.options.returns {
-        return returns.bytes;
+pub fn settle(plan: &Plan, go_on: &dyn Fn() -> bool) -> Returns {
+    let is_compared = !plan.options.skip_checks.contains(&CheckName::Result);
+    let Some(reference) = plan.reference.filter(|_| is_compared) else { return Returns::default() };
+    let declared = |entry: WordAddress| plan.target.image().return_bytes(entry.byte());
+    let declared = declared(reference).or_else(|| declared(plan.entry));
+    let declared = declared.map(|bytes| if bytes > MAX_BYTES_IN_REGISTERS { 0 } else { bytes });
+    match plan.options.returns.map(|given| given.bytes).or(declared.map(|bytes| bytes as usize)) {
+        Some(bytes) => Returns { bytes, is_guess: false },
+        None => Returns { bytes: guess(plan, reference, go_on), is_guess: true },
     }
+}
+
+fn guess(plan: &Plan, reference: WordAddress, go_on: &dyn Fn() -> bool) -> usize {
     let [own, reference] = [plan.entry, reference].map(|entry| observe(plan, entry, go_on));
     let is_result = |register: usize| {
         reference[register] == Left::NeverUsed
@@ -57,8 +66,9 @@ fn observe(plan: &Plan, entry: WordAddress, go_on: &dyn Fn() -> bool) -> [Left; 
     let mut budget = SAMPLE_CYCLES.min(plan.max_cycles());
     for run in 0..SAMPLE_RUNS {
         uses.last = [None; _];
-        runner.enter(entry, &Case::of_run(plan, run));
-        let run = runner.finish(Conduct::new(budget, go_on).observed_by(&mut uses), None);
+        runner.enter(entry, &Case::new(plan, CaseId { run, is_solved: false }));
+        let limit = Limit { cycles: budget, go_on };
+        let run = runner.finish(limit, None, Some(&mut |_, step| uses.follow(step)));
         if run.stop != Stop::Returned {
             break;
         }
@@ -95,12 +105,9 @@ impl Uses {
             self.used.insert((write.by, cell));
         }
     }
-}
 
-impl Probe for Uses {
-    fn step(&mut self, machine: &mut Machine, instruction: &Instruction) {
-        let effects = Effects::of(machine.core(), instruction);
-        effects.reads.iter().for_each(|cell| self.mark(cell.index()));
+    fn follow(&mut self, &Step { pc, instruction, effects, .. }: &Step) {
+        effects.reads.iter().map(Cell::index).for_each(|cell| self.mark(cell));
         // A loop's counter is used through the flags that counting it sets.
         if instruction.flow() == Flow::Branch
             && let Some(flag) = self.last[Cell::Flag(instruction.flag()).index()]
@@ -111,7 +118,7 @@ impl Probe for Uses {
                 }
             }
         }
-        let write = Write { by: machine.pc, used: false };
-        effects.writes.iter().for_each(|cell| self.last[cell.index()] = Some(write));
+        let write = Write { by: pc, used: false };
+        effects.writes.iter().map(Cell::index).for_each(|cell| self.last[cell] = Some(write));
     }
 }

@@ -5,23 +5,26 @@ use std::borrow::Cow;
 use avrprof_run::Error;
 use num_bigint::BigUint;
 
-use crate::case::Case;
-use crate::plan::{name, owner};
-use crate::{Argument, Contents, Operands, Operation, Options, store};
+use crate::argument::{Argument, Contents, name, owner};
+use crate::operands::store;
+use crate::options::{Operation, Options};
+
+/// The bytes of each argument in one run.
+pub type Values = [Vec<u8>];
 
 /// The part that each buffer plays. Each is given by the argument that owns it.
 #[derive(Default)]
 pub struct Numbers {
-    operation: Option<Operation>,
-    result: Option<usize>,
+    pub operation: Option<Operation>,
+    pub result: Option<usize>,
     /// Those that lie below the modulus, if there is one.
-    operands: Vec<usize>,
-    exponent: Option<usize>,
-    modulus_argument: Option<usize>,
+    pub operands: Vec<usize>,
+    pub exponent: Option<usize>,
+    pub modulus_argument: Option<usize>,
     /// From `--modulus`.
     fixed_modulus: Option<BigUint>,
     /// Montgomery's R is 2 to this power.
-    radix_bits: usize,
+    pub radix_bits: usize,
 }
 
 impl Operation {
@@ -93,6 +96,16 @@ impl Numbers {
                 _ => self.operands.push(index),
             }
         }
+        // A function that multiplies modulo `--modulus` may take it as one more input.
+        if let (Some(modulus), None, Some(&extra)) =
+            (&self.fixed_modulus, self.modulus_argument, buffers.get(roles.len()))
+            && !buffers[..roles.len()].contains(&extra)
+            && arguments[extra].is_random()
+            && !arguments[extra].is_writable()
+            && modulus.bits() <= 8 * arguments[extra].bytes() as u64
+        {
+            self.modulus_argument = Some(extra);
+        }
         if self.modulus_argument.is_some_and(|index| self.operands.contains(&index)) {
             return Err(Error::new("an operand cannot be the modulus, as it must lie below it"));
         }
@@ -145,7 +158,7 @@ impl Numbers {
             store(&mut bytes, modulus);
             arguments[index] = arguments[index].fixed_to(&bytes);
         }
-        let Some(Contents::Fixed(bytes)) = arguments[index].contents() else { return Ok(None) };
+        let Some(bytes) = arguments[index].fixed_bytes() else { return Ok(None) };
         let (modulus, name) = (BigUint::from_bytes_le(bytes), name(arguments, index));
         if self.fixed_modulus.as_ref().is_some_and(|fixed| *fixed != modulus) {
             let help = "give it as `rand:N`, long enough, and it is filled in";
@@ -157,36 +170,24 @@ impl Numbers {
         Ok(Some(modulus))
     }
 
-    pub fn result(&self) -> Option<usize> {
-        self.result
-    }
-
     /// The result's buffer, if it holds no input, so that every byte of it must be written.
     pub fn fresh_result(&self, arguments: &[Argument]) -> Option<usize> {
         self.result.filter(|&result| matches!(arguments[result], Argument::Out(_)))
     }
 
-    pub fn operands(&self) -> &[usize] {
-        &self.operands
-    }
-
-    pub fn modulus_argument(&self) -> Option<usize> {
-        self.modulus_argument
-    }
-
-    fn has_modulus(&self) -> bool {
+    pub fn has_modulus(&self) -> bool {
         self.modulus_argument.is_some() || self.fixed_modulus.is_some()
     }
 
-    pub fn modulus(&self, case: &Case) -> Option<Cow<'_, BigUint>> {
-        let passed = || Some(Cow::Owned(number(case, self.modulus_argument?)));
+    pub fn modulus(&self, values: &Values) -> Option<Cow<'_, BigUint>> {
+        let passed = || Some(Cow::Owned(number(values, self.modulus_argument?)));
         self.fixed_modulus.as_ref().map(Cow::Borrowed).or_else(passed)
     }
 
     /// What the operands lie below.
-    pub fn bound(&self, case: &Case) -> Option<BigUint> {
+    pub fn bound(&self, values: &Values) -> Option<BigUint> {
         let shift = if self.operation == Some(Operation::MontReduce) { self.radix_bits } else { 0 };
-        Some(self.modulus(case)?.into_owned() << shift)
+        Some(self.modulus(values)?.into_owned() << shift)
     }
 
     pub fn formula(&self) -> Option<String> {
@@ -203,10 +204,10 @@ impl Numbers {
     }
 
     /// Writes the right result. Without a modulus, what does not fit in `result` is dropped.
-    pub fn compute(&self, case: &Case, result: &mut [u8]) {
+    pub fn compute(&self, values: &Values, result: &mut [u8]) {
         let Some(operation) = self.operation else { return };
-        let operand = |position: usize| number(case, self.operands[position]);
-        let modulus = self.modulus(case);
+        let operand = |position: usize| number(values, self.operands[position]);
+        let modulus = self.modulus(values);
         let wrap = || modulus.as_deref().cloned().unwrap_or_else(|| power_of_two(8 * result.len()));
         let value = match operation {
             Operation::Mul => operand(0) * operand(1),
@@ -216,7 +217,7 @@ impl Numbers {
             Operation::Mont => self.divide_by_radix(operand(0) * operand(1), &wrap()),
             Operation::MontReduce => self.divide_by_radix(operand(0), &wrap()),
             Operation::Modexp => {
-                let exponent = self.exponent.map(|index| number(case, index));
+                let exponent = self.exponent.map(|index| number(values, index));
                 operand(0).modpow(&exponent.unwrap_or_default(), &wrap())
             }
         };
@@ -229,56 +230,17 @@ impl Numbers {
         let multiple = ((&value & &low) * negated_inverse(modulus, self.radix_bits)) & low;
         (value + multiple * modulus) >> self.radix_bits
     }
-
-    /// Changes the last operand so that the result has a hard shape. Hard operands alone seldom
-    /// give long runs of ones in a result, and those are what a late carry has to cross.
-    pub fn aim_at_hard_result(
-        &self,
-        case: &mut Case,
-        arguments: &[Argument],
-        source: &mut Operands,
-    ) {
-        let (Some(result), Some(&last)) = (self.result, self.operands.last()) else { return };
-        if !arguments[last].is_random() || self.operands == [last, last] {
-            return;
-        }
-        let mut aim = vec![0; arguments[result].bytes()];
-        source.hard(&mut aim);
-        let modulus = self.modulus(case);
-        modulus.iter().for_each(|modulus| source.bring_below(&mut aim, modulus));
-        let (aim, a) = (BigUint::from_bytes_le(&aim), number(case, self.operands[0]));
-        let bits = 8 * arguments[last].bytes();
-        let wrap = || modulus.as_deref().cloned().unwrap_or_else(|| power_of_two(bits));
-        let solution = match (self.operation, modulus.as_deref()) {
-            (Some(Operation::Add | Operation::ModAdd), _) => difference(aim, a, &wrap()),
-            (Some(Operation::Sub | Operation::ModSub), _) => difference(a, aim, &wrap()),
-            (Some(Operation::Sqr), None) => aim.sqrt(),
-            // The low half of the product, or else the high one.
-            (Some(Operation::Mul), None) if a.bit(0) && source.one_in(2) => {
-                aim * (wrap() - negated_inverse(&a, bits))
-            }
-            (Some(Operation::Mul), None) if a.bits() > 0 => aim / a + source.pick(2),
-            // An inverse costs more than a run does, so these are rarer.
-            (Some(operation @ (Operation::Mul | Operation::Mont)), Some(n)) if source.one_in(8) => {
-                let Some(inverse) = a.modinv(n) else { return };
-                let shift = if operation == Operation::Mont { self.radix_bits } else { 0 };
-                (aim << shift) * inverse % n
-            }
-            _ => return,
-        };
-        store(&mut case.values[last], &solution);
-    }
 }
 
-fn number(case: &Case, argument: usize) -> BigUint {
-    BigUint::from_bytes_le(&case.values[argument])
+pub fn number(values: &Values, argument: usize) -> BigUint {
+    BigUint::from_bytes_le(&values[argument])
 }
 
-fn power_of_two(bits: usize) -> BigUint {
+pub fn power_of_two(bits: usize) -> BigUint {
     BigUint::from(1u8) << bits
 }
 
-fn difference(a: BigUint, b: BigUint, modulus: &BigUint) -> BigUint {
+pub fn difference(a: BigUint, b: BigUint, modulus: &BigUint) -> BigUint {
     (a + modulus - b % modulus) % modulus
 }
 

@@ -1,22 +1,23 @@
-//! Holds every run to its permissions at full speed, by trapping only what may be wrong.
+//! The memory guard, which holds every run to its permissions at full speed.
 //!
-//! Inputs, guards and free memory are watched. A trap is logged, and then opens its part of the
-//! fence for the rest of the run, so that the stack traps only where it grows.
+//! The machine traps accesses to inputs, guard bytes, free memory and I/O, and nothing else costs
+//! time. A trap is logged, and its address is then left open for the rest of the run. So the stack
+//! traps only where it grows.
 
 use std::ops::Range;
 
 use avrprof_isa::{DataAddress, Flow, WordAddress};
 use avrprof_sim::{Access, Machine};
 
-use super::memory::{Log, Touch};
+use crate::accesses::{AccessLog, DataAccess, ViolationKind};
 use crate::layout::{Layout, Zone};
 
-pub struct Fence<'a> {
+pub struct Guard<'a> {
     layout: &'a Layout,
     /// What is open when a run starts.
     kept: Openings,
     open: Openings,
-    pub log: Log<'a>,
+    pub log: AccessLog<'a>,
     /// The instruction that took the return address, unless that was open.
     pub returned_by: Option<WordAddress>,
 }
@@ -39,12 +40,12 @@ impl Openings {
     }
 }
 
-impl<'a> Fence<'a> {
+impl<'a> Guard<'a> {
     pub fn new(layout: &'a Layout, machine: &mut Machine) -> Self {
-        let (open, log) = (Openings::none(layout), Log::new(layout, layout.free.end));
-        let mut fence = Self { layout, kept: open.clone(), open, log, returned_by: None };
-        fence.raise(machine);
-        fence
+        let (open, log) = (Openings::none(layout), AccessLog::new(layout, layout.free.end));
+        let mut guard = Self { layout, kept: open.clone(), open, log, returned_by: None };
+        guard.raise(machine);
+        guard
     }
 
     /// What the last run left open.
@@ -65,13 +66,14 @@ impl<'a> Fence<'a> {
         // Writes that pass through an opening are not seen, and may have extended the stack.
         let Openings { between, bytes } = &self.kept;
         let unseen = bytes.iter().map(|&(address, _)| address).filter(|at| between.contains(at));
-        self.log = Log::new(self.layout, unseen.fold(between.end, usize::min));
+        self.log = AccessLog::new(self.layout, unseen.fold(between.end, usize::min));
         self.returned_by = None;
     }
 
     fn raise(&mut self, machine: &mut Machine) {
         let layout = self.layout;
         self.open.clone_from(&self.kept);
+        watch(machine, 0..layout.ram_start, Access::Write, true);
         watch(machine, layout.free.clone(), Access::Write, false);
         watch(machine, self.open.between.clone(), Access::Write, true);
         watch(machine, layout.frame.start..layout.frame.start + 1, Access::Read, true);
@@ -95,7 +97,12 @@ impl<'a> Fence<'a> {
         access: Access,
     ) {
         let sp = usize::from(machine.state.sp);
-        self.log.note(machine, Touch { by, address, access, sp, shielded: false });
+        let trapped = DataAccess { by, address, direction: access, sp, is_atomic: false };
+        self.log.note(machine, trapped);
+        let instruction = machine.program.flash.instruction(by);
+        if address < self.layout.ram_start && instruction.is_some_and(|it| it.pointer().is_some()) {
+            self.log.add(machine, ViolationKind::StoreBelowRam, trapped);
+        }
         let (between, heap_end) = (&mut self.open.between, self.log.heap_end(machine));
         let opened = match self.layout.zone(address) {
             Zone::Free if address < heap_end => {
@@ -108,8 +115,7 @@ impl<'a> Fence<'a> {
             }
             zone => {
                 if matches!(zone, Zone::Frame) {
-                    let flow = machine.program.flash.instruction(by).map(|reader| reader.flow());
-                    if flow != Some(Flow::Return) {
+                    if instruction.is_none_or(|reader| reader.flow() != Flow::Return) {
                         return;
                     }
                     self.returned_by = Some(by);

@@ -112,7 +112,7 @@ impl Bits {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Operands;
+    use crate::operands::Operands;
 
     /// Every value that `bits` may stand for.
     fn values(bits: Bits) -> impl Iterator<Item = u32> {

@@ -1,0 +1,122 @@
+//! What a check is.
+//!
+//! Most runs are made at full speed, and a check sees only how they ended. A few are then made again
+//! and *inspected*: the check sees each instruction. Between them, the inspected runs reach every
+//! instruction and branch direction that any run reached, and repeat every kind of finding.
+//!
+//! Each thread has its own checks, but one set of them sees all the inspected runs and then
+//! concludes. So whatever a check remembers from run to run, it must gather in inspected runs alone.
+
+use avrprof_isa::WordAddress;
+use avrprof_report::{Mismatch, Severity, Stop, Warning};
+use avrprof_sim::{Machine, State};
+
+use crate::accesses::AccessLog;
+use crate::case::{Case, CaseId};
+use crate::runner::{Limit, Run, Runner, Spare};
+use crate::step::Step;
+
+pub trait Check {
+    /// The machine stands at the function's first instruction.
+    fn start(&mut self, _state: &mut State, _case: &Case, _is_inspected: bool) {}
+
+    /// The machine is about to take `step`, in an inspected run.
+    fn step(&mut self, _machine: &mut Machine, _step: &Step) {}
+
+    /// What is wrong with a run that has ended. `None` if the check cannot judge it, and a check that
+    /// has judged no run is not reported as passed.
+    fn judge(&mut self, ended: &mut Ended) -> Option<Vec<Finding>>;
+
+    /// Says what was checked, and what only all the runs together show.
+    fn conclude(&self, runs: &Runs) -> Conclusion;
+
+    /// Whether a failure lies between runs, so that no single case can repeat it.
+    fn compares_runs(&self) -> bool {
+        false
+    }
+}
+
+/// A run that has just ended.
+pub struct Ended<'r, 'a> {
+    pub case: &'r Case,
+    pub run: &'r Run,
+    pub is_inspected: bool,
+    /// Holds the machine as the run left it.
+    pub runner: &'r Runner<'a>,
+    /// The `RET` that ended it.
+    pub returned_by: Option<WordAddress>,
+    /// What the memory guard trapped.
+    pub trapped: &'r mut AccessLog<'a>,
+    /// The cycles of the first run, where this run is to be compared with that.
+    pub first_cycles: Option<u64>,
+    pub spare: &'r mut Spare<'a>,
+    pub limit: Limit<'r>,
+}
+
+impl Ended<'_, '_> {
+    pub fn has_returned(&self) -> bool {
+        self.run.stop == Stop::Returned
+    }
+}
+
+/// What all the runs came to.
+pub struct Runs {
+    pub count: u64,
+    pub min_cycles: u64,
+    pub max_cycles: u64,
+    /// Whether this check found an error in any one of them.
+    pub have_failed: bool,
+}
+
+#[derive(Default)]
+pub struct Conclusion {
+    /// What was checked, in one line.
+    pub summary: String,
+    pub findings: Vec<Finding>,
+    /// Reasons to doubt that a pass means much.
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub severity: Severity,
+    /// A name for findings like this one. Of those with one kind at one instruction, the report has
+    /// only the first run's.
+    pub kind: &'static str,
+    pub at: Option<WordAddress>,
+    /// The calls that led there, innermost first.
+    pub callers: Vec<WordAddress>,
+    pub message: String,
+    /// For a secret branch, whether its sides take the same time, if that is known.
+    pub balanced: Option<bool>,
+    pub mismatch: Option<Mismatch>,
+    /// The case that showed it. A check need only set this in its conclusion.
+    pub case: CaseId,
+}
+
+impl Finding {
+    pub fn new(severity: Severity, kind: &'static str, message: impl Into<String>) -> Self {
+        Self {
+            severity,
+            kind,
+            at: None,
+            callers: Vec::new(),
+            message: message.into(),
+            balanced: None,
+            mismatch: None,
+            case: CaseId::default(),
+        }
+    }
+
+    pub fn at(self, at: impl Into<Option<WordAddress>>) -> Self {
+        Self { at: at.into(), ..self }
+    }
+
+    pub fn called_from(self, callers: Vec<WordAddress>) -> Self {
+        Self { callers, ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}

@@ -1,0 +1,73 @@
+//! What an instruction is about to do, worked out once for all who watch an inspected run.
+
+use avrprof_isa::semantics::{Cell, Effects};
+use avrprof_isa::{Addressing, Class, Flag, Instruction, Op, Reg, WordAddress};
+use avrprof_sim::{Access, Machine};
+
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    pub pc: WordAddress,
+    pub instruction: &'a Instruction,
+    /// The registers and flags that it reads and writes.
+    pub effects: Effects,
+    /// What a load, a store, `PUSH` or `POP` reaches.
+    pub memory: Option<Reach>,
+    /// Whether the last write of the interrupt flag was a `CLI`, so that no interrupt can come
+    /// whoever the caller is.
+    pub is_atomic: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reach {
+    Data(usize, Access),
+    /// A byte address.
+    Flash(u32),
+}
+
+impl<'a> Step<'a> {
+    /// `machine` is about to execute `instruction`. `was_atomic` comes from the step before.
+    #[inline]
+    pub fn new(machine: &Machine, instruction: &'a Instruction, was_atomic: bool) -> Self {
+        let effects = Effects::of(machine.core(), instruction);
+        let writes_flag = effects.writes.contains(Cell::Flag(Flag::I));
+        Self {
+            pc: machine.pc,
+            instruction,
+            effects,
+            memory: reach(machine, instruction),
+            is_atomic: if writes_flag { instruction.op == Op::Bclr } else { was_atomic },
+        }
+    }
+}
+
+#[inline]
+fn reach(machine: &Machine, instruction: &Instruction) -> Option<Reach> {
+    let access = match instruction.class() {
+        Class::Load | Class::Stack if instruction.op != Op::Push => Access::Read,
+        Class::Store | Class::Stack => Access::Write,
+        _ => return None,
+    };
+    let (state, k) = (&machine.state, instruction.k as u16);
+    let flash =
+        |page: u8| Some(Reach::Flash(u32::from(page) << 16 | u32::from(state.pair(Reg::Z))));
+    let address = match instruction.op {
+        Op::Push => state.sp,
+        Op::Pop => state.sp.wrapping_add(1),
+        Op::Lds | Op::Sts => k,
+        Op::Elpm | Op::ElpmZ | Op::ElpmZInc => return flash(state.rampz),
+        Op::Lpm | Op::LpmZ | Op::LpmZInc => return flash(0),
+        _ => {
+            let (pointer, addressing) = instruction.pointer()?;
+            let before = u16::from(addressing == Addressing::PreDecrement);
+            state.pair(pointer).wrapping_add(k).wrapping_sub(before)
+        }
+    };
+    Some(Reach::Data(address.into(), access))
+}
+
+/// The calls that are under way, innermost first.
+pub fn callers(machine: &mut Machine) -> Vec<WordAddress> {
+    /// A deep recursion would fill a page.
+    const MAX_CALLERS: usize = 16;
+    machine.calls.stack().backtrace().take(MAX_CALLERS).collect()
+}

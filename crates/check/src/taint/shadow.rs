@@ -1,0 +1,364 @@
+//! The taint of every register, flag and byte of memory, and the shared semantics run on it.
+
+use avrprof_isa::semantics::{self, Cell, Cpu, Domain, Signal};
+use avrprof_isa::{Core, DataAddress, Instruction, Op, WordAddress};
+use avrprof_sim::Machine;
+use rustc_hash::FxHashMap;
+
+use super::bits::{Bits, Sources};
+use super::linear::{NO_TERM, Term, Unknowns, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Location {
+    Cell(Cell),
+    Data(DataAddress),
+}
+
+impl Location {
+    pub const SP: Self = Self::Cell(Cell::StackPointer);
+
+    #[inline(always)]
+    fn index(self) -> usize {
+        match self {
+            Self::Cell(cell) => cell.index(),
+            Self::Data(address) => Cell::COUNT + address.index(),
+        }
+    }
+
+    /// All the bits that it has.
+    pub fn mask(self) -> u32 {
+        if let Self::Cell(cell) = self { u32::MAX >> (32 - cell.bits()) } else { 0xff }
+    }
+
+    #[inline(always)]
+    pub fn read(self, machine: &Machine) -> u32 {
+        match self {
+            Self::Cell(cell) => machine.state.get(cell),
+            Self::Data(address) => machine.state.data[address.index()].into(),
+        }
+    }
+}
+
+/// What each location held before it was first written.
+pub type Journal = FxHashMap<Location, u32>;
+
+/// What a path that the machine does not execute has written.
+pub type Overlay = FxHashMap<Location, Value>;
+
+#[derive(Clone, Copy, Default)]
+struct Taint {
+    secret: u32,
+    sources: Sources,
+    term: Term,
+}
+
+#[derive(Default)]
+pub struct Shadow {
+    /// By [`Location::index`]. What lies beyond is public.
+    taints: Vec<Taint>,
+    pub unknowns: Unknowns,
+}
+
+impl Shadow {
+    #[inline(always)]
+    pub fn read(&self, machine: &Machine, location: Location) -> Value {
+        let Taint { secret, sources, term } =
+            self.taints.get(location.index()).copied().unwrap_or_default();
+        let bits = Bits { value: location.read(machine), secret, sources };
+        Value { bits, terms: [term, NO_TERM] }
+    }
+
+    #[inline(always)]
+    fn at(&mut self, location: Location) -> &mut Taint {
+        if self.taints.len() <= location.index() {
+            self.taints.resize(location.index() + 1, Taint::default());
+        }
+        &mut self.taints[location.index()]
+    }
+
+    pub fn taint(&mut self, location: Location, mask: u32, sources: Sources) {
+        let (term, taint) = (self.unknowns.next(), self.at(location));
+        *taint = Taint { secret: taint.secret | mask, sources: taint.sources | sources, term };
+    }
+}
+
+/// An access through a pointer that depends on a secret.
+#[derive(Clone, Copy)]
+pub struct SecretAddress {
+    pub sources: Sources,
+    /// Whether it lies where every access takes the same time.
+    pub is_internal: bool,
+    /// The end of the memory that it lies in.
+    end: u32,
+}
+
+/// Executes one instruction on tainted values.
+pub struct Executor<'a> {
+    machine: &'a Machine,
+    shadow: &'a mut Shadow,
+    /// Takes the writes in place of the shadow.
+    overlay: Option<&'a mut Overlay>,
+    journal: Option<&'a mut Journal>,
+    next: WordAddress,
+    /// The operation, if both its operands are one register.
+    on_itself: Option<Op>,
+    is_cpse: bool,
+    /// A call moves SP more than once, and the machine has not moved it yet.
+    sp: Option<u32>,
+    secret_address: Option<SecretAddress>,
+    /// Whether it reached a peripheral or external RAM, which may stall or answer anything.
+    pub left_the_core: bool,
+}
+
+impl<'a> Executor<'a> {
+    /// For the instruction that `machine` is about to execute.
+    #[inline(always)]
+    pub fn of_run(
+        machine: &'a Machine,
+        instruction: &Instruction,
+        shadow: &'a mut Shadow,
+        journal: Option<&'a mut Journal>,
+    ) -> Self {
+        Self {
+            machine,
+            shadow,
+            overlay: None,
+            journal,
+            next: machine.pc.offset(instruction.words() as i32),
+            on_itself: (instruction.d == instruction.r).then_some(instruction.op),
+            is_cpse: instruction.op == Op::Cpse,
+            sp: None,
+            secret_address: None,
+            left_the_core: false,
+        }
+    }
+
+    /// For the instruction at `pc` on a path that `machine` could take from where it stands.
+    pub fn of_side(
+        machine: &'a Machine,
+        (pc, instruction): (WordAddress, &Instruction),
+        shadow: &'a mut Shadow,
+        overlay: &'a mut Overlay,
+    ) -> Self {
+        let next = pc.offset(instruction.words() as i32);
+        Self { overlay: Some(overlay), next, ..Self::of_run(machine, instruction, shadow, None) }
+    }
+
+    /// Tells whether `instruction`, which has been executed, used a secret address.
+    #[inline(always)]
+    pub fn finish(&mut self, instruction: &Instruction) -> Option<SecretAddress> {
+        let address = self.secret_address?;
+        // A pointer that was used lies in memory, so its top bits are zero. Without this, each
+        // increment would let a secret carry spread one bit further up.
+        if let Some((pointer, _)) = instruction.pointer().filter(|_| address.is_internal) {
+            let location = Location::Cell(Cell::Register(pointer.high()));
+            let (mut high, mask) = (self.read(location), address.end.next_power_of_two() - 1);
+            let is_loaded = [pointer, pointer.high()].contains(&instruction.d);
+            if !is_loaded && high.bits.value <= mask >> 8 {
+                high.bits =
+                    Bits::new(high.bits.value, high.bits.secret & mask >> 8, high.bits.sources);
+                self.write(location, high);
+            }
+        }
+        Some(address)
+    }
+
+    #[inline(always)]
+    fn read(&self, location: Location) -> Value {
+        let written = self.overlay.as_ref().and_then(|overlay| overlay.get(&location).copied());
+        written.unwrap_or_else(|| self.shadow.read(self.machine, location))
+    }
+
+    #[inline(always)]
+    fn write(&mut self, location: Location, value: Value) {
+        // Copies of a secret can be told to be equal only if it has a term before it is copied.
+        let value = self.shadow.unknowns.name(value);
+        if self.overlay.is_some() || self.journal.is_some() {
+            self.note_write(location, value);
+        }
+        if self.overlay.is_none() {
+            let Bits { secret, sources, .. } = value.bits;
+            *self.shadow.at(location) = Taint { secret, sources, term: value.terms[0] };
+        }
+    }
+
+    #[inline(never)]
+    fn note_write(&mut self, location: Location, value: Value) {
+        if let Some(overlay) = &mut self.overlay {
+            overlay.insert(location, value);
+        } else if let Some(journal) = &mut self.journal {
+            journal.entry(location).or_insert_with(|| location.read(self.machine));
+        }
+    }
+
+    /// Whatever goes through a secret address is secret.
+    #[inline(always)]
+    fn through(&mut self, address: Bits, is_internal: bool, end: u32, byte: Value) -> Value {
+        if address.secret == 0 {
+            return byte;
+        }
+        self.secret_address = Some(SecretAddress { sources: address.sources, is_internal, end });
+        Bits::new(byte.bits.value, 0xff, byte.bits.sources | address.sources).into()
+    }
+
+    #[inline(always)]
+    fn through_data(&mut self, address: Bits, byte: Value) -> Value {
+        let (ram, at) = (self.machine.config().ram(), DataAddress(address.value as u16));
+        // Indexing the registers through the data space is an old trick, and takes constant time.
+        let is_internal = ram.contains(&at) || at.0 < 32;
+        self.through(address, is_internal, u32::from(ram.end().0) + 1, byte)
+    }
+
+    fn reach(&mut self, address: DataAddress) -> Location {
+        self.left_the_core |= !self.machine.config().ram().contains(&address);
+        Location::Data(address)
+    }
+
+    #[inline(never)]
+    fn load_anywhere(&mut self, address: DataAddress) -> Value {
+        semantics::load_direct(self, address)
+    }
+
+    #[inline(never)]
+    fn store_anywhere(&mut self, address: DataAddress, value: Value) {
+        semantics::store_direct(self, address, value);
+    }
+}
+
+impl Domain for Executor<'_> {
+    type Value = Value;
+
+    #[inline(always)]
+    fn constant(&mut self, value: u32) -> Value {
+        Value::public(value)
+    }
+
+    #[inline(always)]
+    fn and(&mut self, a: Value, b: Value) -> Value {
+        // `TST` leaves its register as it is.
+        if self.on_itself == Some(Op::And) { a } else { a.bits.and(b.bits).into() }
+    }
+
+    #[inline(always)]
+    fn or(&mut self, a: Value, b: Value) -> Value {
+        a.bits.or(b.bits).into()
+    }
+
+    #[inline(always)]
+    fn xor(&mut self, a: Value, b: Value) -> Value {
+        let bits = a.bits.xor(b.bits);
+        // `CPSE` asks only whether this is zero.
+        let is_public = a.moves_with(b) && (self.is_cpse || bits.value == 0);
+        if is_public { Value::public(bits.value) } else { bits.into() }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, a: Value, b: Value, carry: Value) -> [Value; 2] {
+        let [mut sum, mut carry_out] = self.shadow.unknowns.add(a, b, carry);
+        // `LSL` and `ROL` only move bits.
+        if matches!(self.on_itself, Some(Op::Add | Op::Adc)) {
+            let shifted = carry.bits.join(1, a.bits);
+            (sum.bits, carry_out.bits) = (shifted.field(0, 8), shifted.field(8, 1));
+        }
+        [sum, carry_out]
+    }
+
+    #[inline(always)]
+    fn subtract(&mut self, a: Value, b: Value, borrow: Value) -> [Value; 2] {
+        self.shadow.unknowns.subtract(a, b, borrow)
+    }
+
+    #[inline(always)]
+    fn multiply(&mut self, a: Value, b: Value) -> Value {
+        a.bits.product(b.bits).into()
+    }
+
+    #[inline(always)]
+    fn offset(&mut self, word: Value, delta: i32) -> Value {
+        self.shadow.unknowns.offset(word, delta)
+    }
+
+    #[inline(always)]
+    fn field(&mut self, value: Value, shift: u32, width: u32) -> Value {
+        value.field(shift, width)
+    }
+
+    #[inline(always)]
+    fn join(&mut self, low: Value, width: u32, high: Value) -> Value {
+        low.join(width, high)
+    }
+
+    #[inline(always)]
+    fn is_zero(&mut self, value: Value) -> Value {
+        value.bits.is_zero().into()
+    }
+}
+
+impl Cpu for Executor<'_> {
+    fn core(&self) -> &Core {
+        self.machine.core()
+    }
+
+    fn return_address(&self) -> u32 {
+        self.next.0
+    }
+
+    #[inline(always)]
+    fn get(&mut self, cell: Cell) -> Value {
+        let mut value = self.read(Location::Cell(cell));
+        let is_compared_with_itself = matches!(self.on_itself, Some(Op::Cp | Op::Cpc));
+        match cell {
+            Cell::Register(_) if is_compared_with_itself => return Value::public(value.bits.value),
+            Cell::StackPointer => value.bits.value = self.sp.unwrap_or(value.bits.value),
+            _ => {}
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn set(&mut self, cell: Cell, value: Value) {
+        if cell == Cell::StackPointer {
+            self.sp = Some(value.bits.value);
+        }
+        self.write(Location::Cell(cell), value);
+    }
+
+    #[inline(always)]
+    fn load(&mut self, address: Value) -> Value {
+        let byte = self.load_anywhere(DataAddress(address.bits.value as u16));
+        self.through_data(address.bits, byte)
+    }
+
+    #[inline(always)]
+    fn store(&mut self, address: Value, value: Value) {
+        let byte = self.through_data(address.bits, value);
+        self.store_anywhere(DataAddress(address.bits.value as u16), byte);
+    }
+
+    fn load_address(&mut self, address: DataAddress) -> Value {
+        let location = self.reach(address);
+        let value = self.read(location);
+        // A peripheral's answer is not the byte that the state holds, so no term fits it.
+        if self.left_the_core { value.bits.into() } else { value }
+    }
+
+    fn store_address(&mut self, address: DataAddress, value: Value) {
+        let location = self.reach(address);
+        self.write(location, value);
+    }
+
+    fn load_flash(&mut self, address: Value) -> Value {
+        let flash = &self.machine.program.flash;
+        let byte = Value::public(flash.byte(address.bits.value).into());
+        self.through(address.bits, true, flash.filled().len() as u32, byte)
+    }
+
+    fn store_port_bit(&mut self, port: DataAddress, bit: u8, set: bool) {
+        let others = self.load_address(port).bits.and(Bits::public(0xff ^ 1 << bit));
+        self.store_address(port, others.or(Bits::public(u32::from(set) << bit)).into());
+    }
+
+    fn signal(&mut self, signal: Signal) {
+        self.left_the_core |= signal != Signal::InterruptsMayOpen;
+    }
+}
