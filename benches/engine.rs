@@ -16,7 +16,8 @@ const WARM_UP: u64 = 200_000_000;
 
 fn target(elf: &str, engine: Engine) -> Target {
     let image = Image::load(Path::new(elf)).unwrap();
-    Target::new(image, &MachineOptions { engine, ..MachineOptions::default() }).unwrap()
+    Target::new(image, &MachineOptions { engine: Some(engine), ..MachineOptions::default() })
+        .unwrap()
 }
 
 fn steady_state(criterion: &mut Criterion) {

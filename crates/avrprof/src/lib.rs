@@ -18,4 +18,6 @@
 
 mod library;
 
-pub use library::{Body, Call, Error, Firmware, Function, Mix, Report};
+pub use library::{
+    Body, Call, DataBytes, Error, ErrorKind, Firmware, Function, Mix, Report, Run, Source,
+};

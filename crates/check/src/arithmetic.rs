@@ -28,6 +28,11 @@ pub struct Numbers {
 }
 
 impl Operation {
+    /// Whether one of the function's buffers is a modulus.
+    pub fn takes_modulus(self) -> bool {
+        self.buffers().ends_with(&["modulus"])
+    }
+
     /// The names of the buffers that a function takes, in order.
     fn buffers(self) -> &'static [&'static str] {
         match self {
@@ -66,7 +71,7 @@ impl Numbers {
     ) -> Result<(), Error> {
         let roles = operation.buffers();
         // A function may have its modulus built in.
-        let optional = roles.ends_with(&["modulus"]) && self.fixed_modulus.is_some();
+        let optional = operation.takes_modulus() && self.fixed_modulus.is_some();
         if buffers.len() < roles.len() - usize::from(optional) {
             let (roles, given) = (roles.join(", "), buffers.len());
             let message =

@@ -15,7 +15,7 @@ use std::thread;
 use crate::case::{Case, CaseId};
 use crate::coverage::Coverage;
 use crate::monitor::Monitor;
-use crate::options::CheckName;
+use crate::options::{CheckName, Threads};
 use crate::plan::Plan;
 use crate::runner::{Limit, POLL_CYCLES};
 use crate::selection::{Candidate, Sample, Selector};
@@ -164,7 +164,7 @@ pub fn run(worker: &mut Worker, first: Outcome, monitor: &dyn Monitor) -> RunTal
 
     let affordable = (DEFAULT_CYCLES / cycles.max(1)).clamp(2, DEFAULT_RUNS);
     let default = if plan.options.compares() || plan.has_secret() { affordable } else { 1 };
-    let runs = plan.options.runs.unwrap_or(default);
+    let runs = plan.options.runs.map_or(default, |runs| runs.0);
     if runs == 1 || tally.is_final() {
         return tally;
     }
@@ -181,7 +181,7 @@ pub fn run(worker: &mut Worker, first: Outcome, monitor: &dyn Monitor) -> RunTal
         runs,
     };
     let worthwhile = ((runs - 1).saturating_mul(work) / CYCLES_PER_THREAD).min(runs - 1);
-    let threads = if worthwhile < 2 { 1 } else { threads(plan.options.threads) as u64 };
+    let threads = if worthwhile < 2 { 1 } else { threads(plan.options.jobs) as u64 };
     // What the first run did is known, and need not slow the others.
     let openings = main.worker.guard.openings();
     main.worker.open(openings.clone());
@@ -202,9 +202,9 @@ pub fn run(worker: &mut Worker, first: Outcome, monitor: &dyn Monitor) -> RunTal
     campaign.merged.into_inner().unwrap_or_else(PoisonError::into_inner).tally
 }
 
-fn threads(asked: Option<NonZero<usize>>) -> usize {
+fn threads(asked: Option<Threads>) -> usize {
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    asked.map_or(cores, |asked| asked.get().min(THREADS_PER_CORE * cores))
+    asked.map_or(cores, |asked| asked.0.min(THREADS_PER_CORE * cores))
 }
 
 impl Campaign<'_> {

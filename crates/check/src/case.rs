@@ -84,7 +84,7 @@ impl Case {
     /// Becomes the first case of `run`.
     pub fn redraw(&mut self, plan: &Plan, run: u64) {
         self.id = CaseId { run, is_solved: false };
-        self.seed = plan.options.seed.wrapping_add(run.wrapping_mul(SEED_STEP));
+        self.seed = plan.options.seed().wrapping_add(run.wrapping_mul(SEED_STEP));
         let mut source = Operands::new(self.seed ^ OPERAND_STREAM);
         // A single run shows typical cycles, and the next two the extremes.
         let style = match run {

@@ -1,8 +1,10 @@
 //! The report of one run, before the checks have their say.
 
+use avrprof_isa::ByteAddress;
 use avrprof_report::{Body, Call, Report, ReportKind, Stop};
+use avrprof_run::data::Touched;
 use avrprof_run::frame::Framed;
-use avrprof_run::reach;
+use avrprof_run::{data, reach};
 
 use crate::hex;
 use crate::runner::Run;
@@ -53,4 +55,15 @@ pub fn take_stack(report: &mut Report, deeper: Report) {
     if deeper.stack_bytes > report.stack_bytes {
         (report.stack_bytes, report.deepest_stack) = (deeper.stack_bytes, deeper.deepest_stack);
     }
+}
+
+/// Gives `report` the size of the data that its code refers to, and of that which the inspected runs
+/// `touched`, as through a pointer that no scan of the code can follow.
+pub fn add_data(report: &mut Report, worker: &Worker, touched: impl IntoIterator<Item = Touched>) {
+    let (image, program) = (worker.plan.target.image(), &worker.runner.machine.program);
+    // An interrupt runs the vector table, whose start leads to all the program.
+    let ran = report.functions.iter().filter(|function| function.address > 0);
+    let ran = ran.map(|function| ByteAddress(function.address).word());
+    let reached = reach::functions(image.functions(), program, ran.chain([worker.plan.entry]));
+    report.data_bytes = Some(data::used(image, program, &reached, touched));
 }

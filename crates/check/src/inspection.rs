@@ -1,7 +1,8 @@
 //! Makes chosen runs again, one instruction at a time, and gathers what the checks find in them.
 
-use avrprof_isa::WordAddress;
+use avrprof_isa::{ByteAddress, DataAddress, WordAddress};
 use avrprof_report::{Report, Stop};
+use avrprof_run::data::Touched;
 use rustc_hash::FxHashSet;
 
 use crate::case::Case;
@@ -11,6 +12,7 @@ use crate::guard::Openings;
 use crate::options::CheckName;
 use crate::runner::{Limit, Run};
 use crate::selection::Sample;
+use crate::step::Reach;
 use crate::timeline::Recorder;
 use crate::worker::{Outcome, Worker};
 
@@ -42,6 +44,8 @@ pub struct Inspector<'a, 'b> {
     /// The runs that returned and were too long to inspect.
     pub skipped_runs: u64,
     pub findings: Vec<(CheckName, Finding)>,
+    /// The bytes outside the stack that the inspected runs loaded or stored.
+    pub touched: FxHashSet<Touched>,
     seen: FxHashSet<(CheckName, &'static str, Option<WordAddress>, bool)>,
 }
 
@@ -53,6 +57,7 @@ impl<'a, 'b> Inspector<'a, 'b> {
             budget: if has_secret { u64::MAX } else { BUDGET_CYCLES },
             skipped_runs: 0,
             findings: Vec::new(),
+            touched: FxHashSet::default(),
             seen: FxHashSet::default(),
             worker,
             limit,
@@ -121,6 +126,13 @@ impl<'a, 'b> Inspector<'a, 'b> {
         let mut recorder = wants_figures.then(|| Recorder::new(sample.cycles, addresses));
         let outcome = self.worker.inspect(case, self.limit, &mut |machine, step| {
             recorder.iter_mut().for_each(|recorder| recorder.follow(machine.cycles, step));
+            self.touched.extend(match step.memory {
+                Some(Reach::Flash(address)) => Some(Touched::Flash(ByteAddress(address))),
+                Some(Reach::Data(address, _)) if !plan.layout.free.contains(&address) => {
+                    Some(Touched::Ram(DataAddress(address as u16)))
+                }
+                _ => None,
+            });
         });
         let measured = recorder.filter(|_| !outcome.was_interrupted()).map(|mut recorder| {
             let mut measured = Measured::new(&mut self.worker, &outcome.run);

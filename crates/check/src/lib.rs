@@ -56,7 +56,8 @@ use avrprof_run::Error;
 pub use monitor::Monitor;
 pub use operands::Operands;
 pub use options::{
-    CheckName, DEFAULT_MAX_CYCLES, Expectation, Modulus, Operation, Options, ReturnType,
+    CheckName, DEFAULT_MAX_CYCLES, Expectation, Modulus, Offset, Operation, Options, ReturnType,
+    Threads,
 };
 
 /// Calls `function` with `arguments` as often as `options` ask, and reports.

@@ -1,10 +1,10 @@
 //! What a user may ask of a call.
 
 use std::fmt;
-use std::num::NonZero;
 use std::str::FromStr;
 
-use avrprof_run::{Error, MachineOptions};
+use avrprof_run::units::{Count, UnitError};
+use avrprof_run::{Error, MachineOptions, numbers, option_names, option_value, options, units};
 use num_bigint::BigUint;
 
 use crate::{argument, hex};
@@ -12,87 +12,120 @@ use crate::{argument, hex};
 /// The cycles after which a call, or a program that is gated, is given up.
 pub const DEFAULT_MAX_CYCLES: u64 = 10_000_000_000;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Options {
-    pub machine: MachineOptions,
-    /// The arithmetic that the result is compared with.
-    pub check: Option<Operation>,
-    pub modulus: Option<Modulus>,
-    /// Accepts any result that is congruent to the right one.
-    pub partly_reduced: bool,
-    pub expect: Vec<Expectation>,
-    /// A reference function in the same image.
-    pub against: Option<String>,
-    /// What the reference returns. By default debugging information says, or else it is guessed.
-    pub returns: Option<ReturnType>,
-    /// Variables that may differ from what the reference leaves in them.
-    pub scratch: Vec<String>,
-    pub seed: u64,
-    /// By default one, or with a comparison or a secret as many as is worth while.
-    pub runs: Option<u64>,
-    /// Draws uniform operands alone, with no hard cases.
-    pub uniform: bool,
-    /// Moves the buffers so many bytes down from the top of RAM.
-    pub offset: u8,
-    /// For each run; by default [`DEFAULT_MAX_CYCLES`].
-    pub max_cycles: Option<u64>,
-    pub skip_checks: Vec<CheckName>,
-    /// Accepts a secret branch where there is evidence that both sides take the same time.
-    pub allow_balanced: bool,
-    /// By default one for each core. The report is the same with any number.
-    pub threads: Option<NonZero<usize>>,
-    /// Inspects no run of a function that has no secrets and passes at full speed. The report then
-    /// has no accesses by buffer, and none of the findings that only an inspection makes.
-    pub figures_only: bool,
-    /// Leaves the report's `addresses` empty, which halves the memory that unrolled code takes.
-    pub without_addresses: bool,
-    /// The file and the options that build it, as the command that repeats a failure
-    /// is to spell them. By default the image's name.
-    pub invocation: Vec<String>,
+options! {
+    /// What the user may say about a direct call.
+    #[command(next_help_heading = "Checks")]
+    pub struct Options, listed by call_options {
+        /// Compare the result with this operation on the buffers: mul, add or sub on (result, a, b);
+        /// sqr on (result, a); mont, mod-add or mod-sub on (result, a, b, modulus); mont-reduce on
+        /// (result, t, modulus); or modexp on (result, base, exponent, modulus)
+        #[arg(value_name = "OPERATION", hide_possible_values = true)]
+        pub check: Option<Operation>,
+
+        /// Work modulo this number, written with its most significant digit first
+        #[arg(value_name = "HEX")]
+        pub modulus: Option<Modulus>,
+
+        /// Accept any result that is congruent to the right one
+        pub partly_reduced: bool,
+
+        /// Expect these bytes in argument I, counting from 0; may be given more than once
+        #[arg(value_name = "I=HEX")]
+        pub expect: Vec<Expectation>,
+
+        /// Compare with what this function writes and returns
+        #[arg(value_name = "FUNCTION")]
+        pub against: Option<String>,
+
+        /// What that function returns: void, u8, u16, u32 or u64 [default: from debugging
+        /// information, or else guessed from its code]
+        #[arg(value_name = "TYPE")]
+        pub returns: Option<ReturnType>,
+
+        /// Do not compare this static variable with that function's; may be given more than once
+        #[arg(value_name = "VARIABLE", value_delimiter = ',')]
+        pub scratch: Vec<String>,
+
+        /// Turn off this check; may be given more than once
+        #[arg(value_name = "NAME", value_delimiter = ',')]
+        pub skip_check: Vec<CheckName>,
+
+        /// Accept a branch on a secret where there is evidence that both sides take the same time
+        pub allow_balanced: bool,
+
+        /// How many calls [default: 1; with a comparison or a secret 10,000, or what fits 10^9
+        /// cycles; in the gate 100]
+        #[arg(value_name = "N", help_heading = "Runs")]
+        pub runs: Option<Count>,
+
+        /// Where operands and garbage come from [default: 0]
+        #[arg(value_name = "N", help_heading = "Runs")]
+        pub seed: Option<Count>,
+
+        /// Draw uniform operands alone, with no hard cases, as for an average time
+        #[arg(help_heading = "Runs")]
+        pub uniform: bool,
+
+        /// Move the buffers N bytes down from the top of RAM, to cross a multiple of 256 elsewhere
+        /// [default: 0]
+        #[arg(value_name = "N", help_heading = "Runs")]
+        pub offset: Option<Offset>,
+
+        /// Give up on a call after N cycles, with status 124 [default: 10^10]
+        #[arg(value_name = "N", help_heading = "Runs")]
+        #[serde(skip)]
+        pub max_cycles: Option<Count>,
+
+        /// Use up to N threads; the report is the same with any number [default: one for each core]
+        #[arg(short, value_name = "N", help_heading = "Runs")]
+        pub jobs: Option<Threads>,
+    }
+    besides {
+        #[arg(skip)]
+        #[serde(skip)]
+        pub machine: MachineOptions,
+
+        /// Inspects no run of a function that has no secrets and passes at full speed. The report
+        /// then has no accesses by buffer, and none of the findings that only an inspection makes.
+        #[arg(skip)]
+        #[serde(skip)]
+        pub figures_only: bool,
+
+        /// Leaves the report's `addresses` empty, which halves the memory that unrolled code takes.
+        #[arg(skip)]
+        #[serde(skip)]
+        pub without_addresses: bool,
+
+        /// The file and the options that build it, as the command that repeats a failure is to
+        /// spell them. By default the image's name.
+        #[arg(skip)]
+        #[serde(skip)]
+        pub invocation: Vec<String>,
+    }
 }
 
 impl Options {
+    pub fn seed(&self) -> u64 {
+        self.seed.map_or(0, |seed| seed.0)
+    }
+
+    pub fn offset(&self) -> usize {
+        self.offset.map_or(0, |offset| offset.0.into())
+    }
+
+    /// The functions that a call of `function` needs in its image.
+    pub fn called<'a>(&'a self, function: &'a str) -> Vec<&'a str> {
+        [function].into_iter().chain(self.against.as_deref()).collect()
+    }
+
     pub(crate) fn compares(&self) -> bool {
         self.check.is_some() || self.against.is_some() || !self.expect.is_empty()
     }
 }
 
-/// Declares an enum that users spell by name.
-macro_rules! named {
-    ($(#[$doc:meta])* $kind:ident { $($(#[$line:meta])* $variant:ident = $name:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum $kind { $($(#[$line])* $variant,)* }
-
-        impl $kind {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name,)* }
-            }
-        }
-
-        impl fmt::Display for $kind {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(self.name())
-            }
-        }
-
-        impl FromStr for $kind {
-            type Err = Error;
-
-            fn from_str(text: &str) -> Result<Self, Error> {
-                let name = text.trim().to_lowercase().replace('_', "-");
-                let found = Self::ALL.iter().copied().find(|each| each.name() == name);
-                found.ok_or_else(|| Error::new(format!("expected one of {}", [$($name),*].join(", "))))
-            }
-        }
-    };
-}
-
-named! {
+option_names! {
     /// What a function computes. R is 256 to the power of the modulus's length in bytes.
-    Operation {
+    pub enum Operation {
         Mul = "mul",
         Sqr = "sqr",
         Add = "add",
@@ -109,9 +142,9 @@ named! {
     }
 }
 
-named! {
+option_names! {
     /// The checks, in the order in which a report lists them.
-    CheckName {
+    pub enum CheckName {
         Result = "result",
         Abi = "abi",
         Memory = "memory",
@@ -120,7 +153,7 @@ named! {
 }
 
 /// A number above 0, written in hexadecimal with its most significant digit first.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Modulus(pub(crate) BigUint);
 
 impl FromStr for Modulus {
@@ -140,7 +173,7 @@ impl fmt::Display for Modulus {
 }
 
 /// The bytes that an argument's buffer must hold after the call: `I=HEX`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Expectation {
     pub argument: usize,
     pub bytes: Vec<u8>,
@@ -165,7 +198,7 @@ impl fmt::Display for Expectation {
 }
 
 /// `void`, `u8`, `u16`, `u32` or `u64`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ReturnType {
     pub(crate) bytes: usize,
 }
@@ -184,4 +217,25 @@ impl fmt::Display for ReturnType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.bytes == 0 { f.write_str("void") } else { write!(f, "u{}", 8 * self.bytes) }
     }
+}
+
+option_value!(text Modulus, "examples": ["fffffffb"]);
+option_value!(text Expectation, "examples": ["0=01ff"]);
+option_value!(text ReturnType, "enum": ["void", "u8", "u16", "u32", "u64"]);
+
+numbers! {
+    /// How many bytes the buffers are moved down.
+    Offset(u8) = offset, [1];
+    /// How many threads may run.
+    Threads(usize) = threads, [4];
+}
+
+fn offset(text: &str) -> Result<u8, UnitError> {
+    let bytes = units::count(text).ok().and_then(|bytes| bytes.try_into().ok());
+    bytes.ok_or(UnitError("a number of bytes from 0 to 255"))
+}
+
+fn threads(text: &str) -> Result<usize, UnitError> {
+    let threads = text.trim().parse().ok().filter(|&threads| threads > 0);
+    threads.ok_or(UnitError("a number of threads, 1 or more"))
 }

@@ -27,7 +27,7 @@ pub fn search(worker: Worker, spare: usize, limit: Limit) -> Option<Finding> {
             break;
         }
         if outcome.failures().next().is_some() {
-            let offset = (usize::from(plan.options.offset) + bytes) % 256;
+            let offset = (plan.options.offset() + bytes) % 256;
             let message = format!(
                 "the function fails when its buffers lie elsewhere, as if a pointer lost its \
                  carry; `--offset {offset}` shows how"

@@ -42,7 +42,7 @@ impl<'a> std::ops::Deref for Plan<'a> {
 impl<'a> Plan<'a> {
     /// `machine` has run the start-up code.
     pub fn new(request: &'a Request<'a>, machine: &Machine) -> Result<Self, Error> {
-        let offset = request.options.offset.into();
+        let offset = request.options.offset();
         let layout = Layout::new(&request.target, &request.arguments, offset, machine)?;
         let start = Snapshot::new(&machine.state, &layout);
         Ok(Self { request, layout, start, returns: Returns::default() })

@@ -63,7 +63,7 @@ impl<'a> Request<'a> {
     }
 
     pub fn max_cycles(&self) -> u64 {
-        self.options.max_cycles.unwrap_or(DEFAULT_MAX_CYCLES)
+        self.options.max_cycles.map_or(DEFAULT_MAX_CYCLES, |cycles| cycles.0)
     }
 
     /// The part of a report that says what was to be called.
@@ -133,7 +133,7 @@ fn scratch_variable(image: &Image, name: &str) -> Result<Vec<Range<usize>>, Erro
 }
 
 fn check_options(options: &Options) -> Result<(), Error> {
-    let problem = if options.runs == Some(0) {
+    let problem = if options.runs.is_some_and(|runs| runs.0 == 0) {
         "`--runs` must be at least 1"
     } else if options.returns.is_some() && options.against.is_none() {
         "`--returns` needs `--against`"

@@ -33,7 +33,7 @@ enum Left {
 }
 
 pub fn settle(plan: &Plan, go_on: &dyn Fn() -> bool) -> Returns {
-    let is_compared = !plan.options.skip_checks.contains(&CheckName::Result);
+    let is_compared = !plan.options.skip_check.contains(&CheckName::Result);
     let Some(reference) = plan.reference.filter(|_| is_compared) else { return Returns::default() };
     let declared = |entry: WordAddress| plan.target.image().return_bytes(entry.byte());
     let declared = declared(reference).or_else(|| declared(plan.entry));

@@ -85,6 +85,7 @@ pub fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
     {
         figures::take_stack(&mut report, deeper.report);
     }
+    figures::add_data(&mut report, &inspector.worker, inspector.touched.drain());
     if inspector.skipped_runs > 0 {
         let message = format!(
             "{} took too long to inspect, so `abi` and `memory` made only the checks that work at \
@@ -204,7 +205,7 @@ fn failing_case(plan: &Plan, case: &Case, is_of_one_run: bool) -> FailingCase {
     let (arguments, seed, runs) = match is_of_one_run {
         true => (case.arguments(plan), case.seed, 1),
         // The failure lies between runs, so all up to this one are needed.
-        false => (plan.typed.to_vec(), plan.options.seed, run),
+        false => (plan.typed.to_vec(), plan.options.seed(), run),
     };
     FailingCase {
         run,

@@ -22,7 +22,7 @@ pub(crate) fn read(path: &Path) -> Result<Stored, Error> {
         let help = "run `avrprof gate --update`, and commit the file that it writes";
         return Ok(Stored::Missing(Error::new(message).help(help)));
     }
-    parse(path, &files::decode(files::read(path, FILE_BYTES)?))
+    parse(path, &files::decode(&files::read(path, FILE_BYTES)?))
 }
 
 /// Fails if `text` is more than a baseline may hold, so that none is written that cannot be read.

@@ -1,21 +1,23 @@
-//! One case of `avrprof.toml`: its keys, and which of them go together.
+//! One case of `avrprof.toml`.
 
-use avrprof_run::MachineOptions;
+use std::fmt;
+use std::str::FromStr;
+
+use avrprof_report::WarningKind;
+use avrprof_run::input::Input;
+use avrprof_run::units::{Count, Size};
+use avrprof_run::{Error, MachineOptions, RunOptions, option_value};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::metrics;
-use crate::metrics::{Classes, Limits, PerMetric};
-use crate::values::{Count, Duration, Frequency, Size};
+use crate::metrics::{Classes, Limit, Metrics};
 
 /// A direct call, a whole program, or one function or region within a program's run.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Case {
     /// What reports, filters and the baseline call it.
+    #[serde(default)]
     pub name: String,
-    /// The firmware or source file, relative to the configuration.
-    pub file: String,
     /// The function to measure. Without it, the whole program is measured.
     pub function: Option<String>,
     /// The marked region to measure within the program's run.
@@ -25,71 +27,37 @@ pub struct Case {
     /// Whether to leave out the frame that the calling convention forces, as papers do.
     #[serde(default)]
     pub body: bool,
-
-    /// Overrides the top-level limits, figure by figure.
-    #[serde(default)]
-    pub(crate) limits: Limits,
-    /// A ceiling on cycles, whatever the baseline says.
-    pub(crate) max_cycles: Option<Count>,
-    /// A ceiling on the stack.
-    pub(crate) max_stack_bytes: Option<Size>,
-    /// A ceiling on code.
-    pub(crate) max_code_bytes: Option<Size>,
-    /// Ceilings on the instructions of each class.
-    pub(crate) max_mix: Option<Classes<Count>>,
-
     /// The arguments of a direct call, as `avrprof call` takes them.
-    pub args: Option<Vec<String>>,
-    /// As `--check`.
-    pub check: Option<String>,
-    /// As `--modulus`.
-    pub modulus: Option<String>,
-    /// As `--partly-reduced`.
-    pub partly_reduced: Option<bool>,
-    /// As `--expect`, each `I=HEX`.
-    pub expect: Option<Vec<String>>,
-    /// As `--against`.
-    pub against: Option<String>,
-    /// As `--returns`.
-    pub returns: Option<String>,
-    /// As `--runs`. The default is 100.
-    pub runs: Option<Count>,
-    /// As `--seed`.
-    pub seed: Option<u64>,
-    /// As `--skip-check`.
-    pub skip_checks: Option<Vec<String>>,
-    /// As `--allow-balanced`.
-    pub allow_balanced: Option<bool>,
-
-    /// As `--input`: what the program's serial line receives, relative to the configuration.
-    pub input: Option<String>,
-    /// As `--stop-after`, for a program that never ends.
-    pub stop_after: Option<Duration>,
-    /// As `--stop-at`.
-    pub stop_at: Option<String>,
-    /// As `--stop-on`.
-    pub stop_on: Option<String>,
-
-    /// As `--mcu`.
-    pub mcu: Option<String>,
-    /// As `--frequency`.
-    pub frequency: Option<Frequency>,
-    /// As `--ram`.
-    pub ram: Option<Size>,
-    /// As `--flash`.
-    pub flash: Option<Size>,
-    /// As `--extension`.
-    pub extension: Option<Extension>,
-    /// As `--no-stack-check`.
     #[serde(default)]
-    pub no_stack_check: bool,
-    /// As `--symbols`, relative to the configuration.
-    pub symbols: Option<String>,
-    /// As `--link`, each relative to the configuration.
+    pub args: Vec<String>,
+
+    /// The growth that is allowed. It overrides the top-level limits, figure by figure.
+    pub(crate) limits: Option<Metrics<Limit>>,
+    /// A ceiling on cycles, whatever the baseline says.
+    max_cycles: Option<Count>,
+    /// A ceiling on the stack.
+    max_stack_bytes: Option<Size>,
+    /// A ceiling on code.
+    max_code_bytes: Option<Size>,
+    /// A ceiling on tables and variables.
+    max_data_bytes: Option<Size>,
+    /// Ceilings on the instructions of each class.
+    max_mix: Option<Classes<Count>>,
+    /// The fewest calls of the function, or passes through the region. The default is half of the
+    /// baseline's.
+    pub(crate) min_calls: Option<Count>,
+    /// The kinds of warning that the case may have, though its baseline lacks them.
     #[serde(default)]
-    pub link: Vec<String>,
-    /// As `--cflags`.
-    pub cflags: Option<String>,
+    allow_warnings: Vec<Allowed>,
+
+    #[serde(flatten)]
+    pub(crate) input: Input,
+    #[serde(flatten)]
+    pub(crate) machine: MachineOptions,
+    #[serde(flatten)]
+    pub(crate) run: RunOptions,
+    #[serde(flatten)]
+    pub(crate) call: avrprof_check::Options,
 
     #[serde(skip)]
     pub(crate) line: usize,
@@ -102,13 +70,6 @@ pub enum Mode {
     Call,
     /// Run the whole program, and take the function's slowest call.
     Within,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Extension {
-    /// Multiply-accumulate.
-    Mac,
 }
 
 /// What a case measures.
@@ -130,74 +91,48 @@ impl Case {
         }
     }
 
-    pub(crate) fn machine(&self) -> MachineOptions {
-        MachineOptions {
-            mcu: self.mcu.clone(),
-            frequency: self.frequency.map(|frequency| frequency.0),
-            ram_bytes: self.ram.map(|size| size.0),
-            flash_bytes: self.flash.map(|size| size.0),
-            mac_extension: self.extension == Some(Extension::Mac),
-            no_stack_check: self.no_stack_check,
-            ..MachineOptions::default()
+    pub(crate) fn ceilings(&self) -> Metrics<Count> {
+        let count = |ceiling: Option<Size>| ceiling.map(|bytes| Count(bytes.0.into()));
+        Metrics {
+            cycles: self.max_cycles,
+            stack_bytes: count(self.max_stack_bytes),
+            code_bytes: count(self.max_code_bytes),
+            data_bytes: count(self.max_data_bytes),
+            mix: self.max_mix,
         }
     }
 
-    pub(crate) fn ceilings(&self) -> PerMetric<Option<u64>> {
-        let bytes = |ceiling: Option<Size>| ceiling.map(|bytes| bytes.0.into());
-        let cycles = self.max_cycles.map(|count| count.0);
-        metrics::ceilings(
-            [cycles, bytes(self.max_stack_bytes), bytes(self.max_code_bytes)],
-            self.max_mix,
-        )
-    }
-
-    /// A key that would be ignored might be a check that the user is counting on.
-    pub(crate) fn validate(&self) -> Result<(), String> {
-        let is_call = matches!(self.subject(), Subject::Call(_));
-        let is_region = matches!(self.subject(), Subject::Region(_));
-        let of_a_call = [
-            ("args", self.args.as_ref().is_some_and(|args| !args.is_empty())),
-            ("check", self.check.is_some()),
-            ("modulus", self.modulus.is_some()),
-            ("partly_reduced", self.partly_reduced.is_some()),
-            ("expect", self.expect.is_some()),
-            ("against", self.against.is_some()),
-            ("returns", self.returns.is_some()),
-            ("runs", self.runs.is_some()),
-            ("seed", self.seed.is_some()),
-            ("skip_checks", self.skip_checks.is_some()),
-            ("allow_balanced", self.allow_balanced.is_some()),
-        ];
-        let of_a_run = [
-            ("region", self.region.is_some()),
-            ("input", self.input.is_some()),
-            ("stop_after", self.stop_after.is_some()),
-            ("stop_at", self.stop_at.is_some()),
-            ("stop_on", self.stop_on.is_some()),
-        ];
-        let given = |keys: &[(&'static str, bool)]| keys.iter().find(|key| key.1).map(|key| key.0);
-        let beyond_cycles = self.ceilings()[1..].iter().any(Option::is_some)
-            || self.limits.each()[1..].iter().any(Option::is_some);
-        Err(match (given(&of_a_call), given(&of_a_run)) {
-            _ if self.name.trim().is_empty() => "its name is empty".into(),
-            _ if self.function.is_some() && self.region.is_some() => {
-                "it has both a function and a region".into()
-            }
-            (Some(key), _) if !is_call => {
-                format!("`{key}` is for a direct call, and this case runs the program")
-            }
-            (_, Some(key)) if is_call => {
-                format!("`{key}` is for a program's run, and this case is a direct call")
-            }
-            _ if self.function.is_none() && (self.body || self.mode == Some(Mode::Call)) => {
-                format!("`{}` needs a `function`", if self.body { "body" } else { "mode" })
-            }
-            _ if self.mode.is_some() && self.subject() == Subject::Program => {
-                "`mode` needs a `function`".into()
-            }
-            _ if is_region && beyond_cycles => "a region has no figure but its cycles".into(),
-            _ if self.stop_on.as_deref() == Some("") => "`stop_on` is empty".into(),
-            _ => return Ok(()),
-        })
+    pub(crate) fn allows(&self, kind: WarningKind) -> bool {
+        self.allow_warnings.contains(&Allowed(kind))
     }
 }
+
+/// A kind of warning that a case may have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Allowed(WarningKind);
+
+impl Allowed {
+    /// A run that missed its stop has measured something else, so nothing allows that.
+    fn names() -> Vec<&'static str> {
+        let kinds = WarningKind::ALL.iter().filter(|&&kind| kind != WarningKind::MissedStop);
+        kinds.map(|kind| kind.name()).collect()
+    }
+}
+
+impl FromStr for Allowed {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let (name, names) = (text.trim().to_lowercase().replace('_', "-"), Self::names());
+        let kind = WarningKind::named(&name).filter(|kind| names.contains(&kind.name()));
+        kind.map(Self).ok_or_else(|| Error::new(format!("expected one of {}", names.join(", "))))
+    }
+}
+
+impl fmt::Display for Allowed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.name())
+    }
+}
+
+option_value!(text Allowed, "enum": Allowed::names());

@@ -58,6 +58,7 @@ fn warnings(files: &Change<String>, reports: &Change<Report>) -> Vec<String> {
             Stop::Limit => "reached the cycle limit".into(),
             Stop::Interrupted => "was interrupted".into(),
             Stop::Exit { code } if *code != 0 => format!("exited with status {code}"),
+            _ if !report.failures.is_empty() => format!("failed: {}", report.failures.join("; ")),
             _ if !report.checks_passed() => "failed a check".into(),
             _ => continue,
         };
@@ -98,6 +99,8 @@ pub fn changes(figures: Change<&Figures>) -> Changes {
         cycles: figures.of(|figures| figures.cycles),
         stack_bytes: figures.of(|figures| figures.stack_bytes.into()),
         code_bytes: figures.of(|figures| figures.code_bytes.into()),
+        data_bytes: (figures.old.data_bytes.zip(figures.new.data_bytes))
+            .map(|(old, new)| Change { old: old.into(), new: new.into() }),
         mix: figures.of(|figures| figures.mix),
         functions,
     }

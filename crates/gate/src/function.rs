@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use avrprof_isa::{ByteAddress, Op, WordAddress};
 use avrprof_report::figures::{Figures, Share};
-use avrprof_report::{Address, Body, Report};
+use avrprof_report::{Address, Body, DataBytes, Function, Report};
 use avrprof_run::frame::Framed;
-use avrprof_run::{Target, reach};
+use avrprof_run::{Target, data, reach};
 
 use crate::program;
 
@@ -14,6 +14,8 @@ use crate::program;
 pub(crate) fn called(target: &Target, report: &Report, entry: ByteAddress, body: bool) -> Figures {
     let mut figures = Figures::of(report);
     add_reachable(&mut figures, target, entry, report.addresses.iter());
+    // The call has also counted the data that it reached through pointers.
+    figures.data_bytes = report.data_bytes.map(DataBytes::total);
     match report.body {
         Some(figures_of_body) if body => replace(figures, figures_of_body),
         _ => figures,
@@ -24,16 +26,10 @@ fn replace(figures: Figures, Body { cycles, stack_bytes, code_bytes, mix }: Body
     Figures { cycles, stack_bytes, code_bytes, mix, ..figures }
 }
 
-/// The slowest call of `entry` in a program's run, if there was any. The mix and the shares are
+/// The slowest call of `function` in a program's run. The mix and the shares are
 /// over all its calls. Counters cannot split a callee that others use too, so the mix leaves it out.
-pub(crate) fn within(
-    target: &Target,
-    report: &Report,
-    entry: ByteAddress,
-    body: bool,
-) -> Option<Figures> {
-    let function =
-        report.functions.iter().find(|found| found.address == entry.0 && found.calls > 0)?;
+pub(crate) fn within(target: &Target, report: &Report, function: &Function, body: bool) -> Figures {
+    let entry = ByteAddress(function.address);
     let mut functions = shares_under(report, &function.name);
     functions.insert(function.name.clone(), function.into());
     let (cycles, stack_bytes) = (function.max_cycles, function.stack_bytes);
@@ -47,11 +43,13 @@ pub(crate) fn within(
         }
     }
     figures.functions = functions.clone();
-    let ran = report.addresses.iter().filter(|address| functions.contains_key(&*address.function));
+    // Of the vector table, the reset vector leads to all the program, and the others to other handlers.
+    let is_inside = |name: &str| functions.contains_key(name) && name != "__vectors";
+    let ran = report.addresses.iter().filter(|address| is_inside(&address.function));
     figures.code_bytes = add_reachable(&mut figures, target, entry, ran);
 
     if !body {
-        return Some(figures);
+        return figures;
     }
     let framed = Framed {
         report,
@@ -61,7 +59,7 @@ pub(crate) fn within(
         core: target.config().core(),
     };
     let whole = Body { cycles, stack_bytes, code_bytes: figures.code_bytes, mix: figures.mix };
-    Some(replace(figures, framed.body(whole, function.calls)))
+    replace(figures, framed.body(whole, function.calls))
 }
 
 /// With several ways out of a function, there is no telling which its slowest call took.
@@ -91,7 +89,8 @@ fn shares_under(report: &Report, root: &str) -> BTreeMap<String, Share> {
     shares
 }
 
-/// Lists the functions that `entry` could have run but did not, and gives the size of all.
+/// Lists the functions that `entry` could have run but did not, and counts the data of all. Returns
+/// the size of their code.
 fn add_reachable<'a>(
     figures: &mut Figures,
     target: &Target,
@@ -99,7 +98,9 @@ fn add_reachable<'a>(
     ran: impl Iterator<Item = &'a Address>,
 ) -> u32 {
     let roots = ran.map(|at| ByteAddress(at.address)).chain([entry]).map(ByteAddress::word);
-    let reached = reach::functions(target.image().functions(), &target.machine().program, roots);
+    let (image, machine) = (target.image(), target.machine());
+    let reached = reach::functions(image.functions(), &machine.program, roots);
+    figures.data_bytes = Some(data::used(image, &machine.program, &reached, []).total());
     reached.iter().for_each(|function| program::add_idle(figures, function));
     reach::bytes(&reached)
 }

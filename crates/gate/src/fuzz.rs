@@ -1,20 +1,24 @@
 //! Fuzzing of the gate's readers.
 
-use avrprof_report::figures::Figures;
+use avrprof_report::baseline::AcceptedCase;
+use avrprof_report::gate::CaseReport;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::baseline::Stored;
-use crate::judge::judge;
-use crate::measure::Measured;
-use crate::{Config, Policy, baseline};
+use crate::baseline::{self, Stored};
+use crate::case::Case;
+use crate::config::Config;
+use crate::job::{Measured, Outcome};
+use crate::judge::{Judge, Policy};
 
 const CONFIG: &str = r#"
 limits = { cycles = "0.5%" , stack_bytes = 2 , mix.load = "any" }
+[defaults]
+file = "a.elf"
+allow_warnings = "reset"
 [[case]]
 name = "a"
-file = "a.elf"
 function = "f"
 args = [ "out:2" ]
 max_cycles = 2_500
@@ -51,11 +55,18 @@ fn damaged(text: &'static str) -> impl Strategy<Value = String> {
     })
 }
 
-fn figures(baseline: &str) -> Option<Figures> {
+fn accepted(baseline: &str) -> Option<AcceptedCase> {
     let Ok(Stored::Found(baseline)) = baseline::parse("fuzz".as_ref(), baseline) else {
         return None;
     };
-    baseline.cases.into_values().next().map(|entry| entry.figures)
+    baseline.cases.into_values().next()
+}
+
+/// Judges a run that has the figures of `BASELINE`.
+fn judge(config: &Config, case: &Case, policy: Policy, old: &AcceptedCase) -> CaseReport {
+    let measured = Measured { figures: accepted(BASELINE).unwrap().figures, ..Measured::default() };
+    let judge = Judge { case, policy, limits: &config.limits, baseline: Some(old) };
+    judge.judge(&Outcome { warnings: Vec::new(), result: Ok(measured) })
 }
 
 proptest! {
@@ -64,10 +75,9 @@ proptest! {
         match Config::parse("fuzz.toml".as_ref(), &text) {
             Err(error) => prop_assert!(error.to_string().starts_with("fuzz.toml")),
             Ok(config) => {
-                let same = figures(BASELINE).unwrap();
-                let measured = Measured::Figures(same.clone());
+                let same = accepted(BASELINE).unwrap();
                 for case in &config.cases {
-                    let report = judge(&config, case, Policy::Exact, Some(&same), &measured);
+                    let report = judge(&config, case, Policy::Exact, &same);
                     prop_assert!(report.measures.iter().all(|one| one.passed || one.ceiling.is_some()));
                 }
             }
@@ -76,11 +86,10 @@ proptest! {
 
     #[test]
     fn a_damaged_baseline_is_refused_or_shows_as_a_change(text in damaged(BASELINE)) {
-        if let Some(old) = figures(&text) {
+        if let Some(old) = accepted(&text) {
             let config = Config::parse("fuzz.toml".as_ref(), CONFIG).unwrap();
-            let new = figures(BASELINE).unwrap();
-            let differs = old != new;
-            let report = judge(&config, &config.cases[0], Policy::Limits, Some(&old), &Measured::Figures(new));
+            let differs = old.figures != accepted(BASELINE).unwrap().figures;
+            let report = judge(&config, &config.cases[0], Policy::Limits, &old);
             prop_assert_eq!(report.changes.is_some(), differs);
         }
     }

@@ -7,37 +7,33 @@ use avrprof_run::input::Input;
 use avrprof_run::{Error, MachineOptions};
 use rayon::prelude::*;
 
-use crate::case::Subject;
-use crate::{Case, Config};
+use crate::case::{Case, Subject};
 
 /// All that decides an image.
 #[derive(PartialEq, Eq, Hash)]
 struct Recipe<'a> {
-    input: Input,
-    machine: MachineOptions,
+    input: &'a Input,
+    machine: &'a MachineOptions,
     called: Vec<&'a str>,
 }
 
 impl<'a> Recipe<'a> {
-    fn of(config: &Config, case: &'a Case) -> Self {
-        let input = config.input(case);
+    fn of(case: &'a Case) -> Self {
         let called = match case.subject() {
-            Subject::Call(function) if input.is_source() => {
-                [function].into_iter().chain(case.against.as_deref()).collect()
-            }
+            Subject::Call(function) if case.input.is_source() => case.call.called(function),
             _ => Vec::new(),
         };
-        Self { input, machine: case.machine(), called }
+        Self { input: &case.input, machine: &case.machine, called }
     }
 }
 
 /// The image of each of `cases`, in their order.
-pub(crate) fn load(config: &Config, cases: &[&Case]) -> Vec<Result<Image, Error>> {
-    let recipes: Vec<_> = cases.iter().map(|case| Recipe::of(config, case)).collect();
+pub(crate) fn load(cases: &[&Case]) -> Vec<Result<Image, Error>> {
+    let recipes: Vec<_> = cases.iter().map(|case| Recipe::of(case)).collect();
     let distinct: HashSet<_> = recipes.iter().collect();
     let images: HashMap<_, _> = distinct
         .into_par_iter()
-        .map(|recipe| (recipe, recipe.input.load(&recipe.machine, &recipe.called)))
+        .map(|recipe| (recipe, recipe.input.load(recipe.machine, &recipe.called)))
         .collect();
     recipes.iter().map(|recipe| images[recipe].clone()).collect()
 }

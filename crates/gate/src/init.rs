@@ -9,7 +9,7 @@ use avrprof_report::{Report, Stop};
 use avrprof_run::{Limits, Target, Unobserved};
 use toml::Value;
 
-use crate::problems::{Transcript, problems};
+use crate::problems::{self, Transcript};
 
 /// The trial run gives up after about a second.
 const TRIAL_CYCLES: u64 = 200_000_000;
@@ -26,6 +26,7 @@ const HEAD: &str = r#"# The cases that `avrprof gate` measures. Paths are relati
 cycles = 0
 stack_bytes = 0
 code_bytes = 0
+data_bytes = 0
 # mix.load = 0   # gates a class too: load, store, mul, add, movw, stack or other
 "#;
 
@@ -56,7 +57,8 @@ pub fn first_config(target: &Target, file: &str, mcu: Option<&str>) -> FirstConf
         _ = writeln!(shared, "mcu = {}", quoted(mcu));
     }
     let is_endless = report.stop == Stop::Limit;
-    let trouble = problems(&report, &Transcript::default()).pop().filter(|_| !is_endless);
+    let trouble =
+        problems::of(&report, &Transcript::default(), |_| false).pop().filter(|_| !is_endless);
     let stopping = if is_endless {
         format!("stop_after = {TRIAL_CYCLES}   # or stop_at, stop_on\n")
     } else {

@@ -1,76 +1,161 @@
-//! Holds measured figures to their limits.
+//! Holds what a case measured to its baseline, its limits and its ceilings.
 
+use avrprof_report::Warning;
+use avrprof_report::baseline::AcceptedCase;
 use avrprof_report::diff::Change;
-use avrprof_report::figures::Figures;
 use avrprof_report::gate::{CaseReport, Measure, Verdict};
+use avrprof_report::wording::{counted, grouped};
 
-use crate::case::Subject;
-use crate::measure::Measured;
-use crate::metrics::GATED_BY_DEFAULT;
-use crate::values::Limit;
-use crate::{Case, Config, Policy, diff, metrics};
+use crate::case::{Case, Subject};
+use crate::job::{Measured, Outcome, Unmeasured};
+use crate::metrics::{self, Limit, Metrics};
+use crate::{diff, problems};
 
-pub(crate) fn judge(
-    config: &Config,
-    case: &Case,
-    policy: Policy,
-    baseline: Option<&Figures>,
-    measured: &Measured,
-) -> CaseReport {
-    let (name, line) = (case.name.clone(), case.line);
-    let unmeasured = |verdict, problems| CaseReport {
-        name,
-        line,
-        verdict,
-        problems,
-        measures: Vec::new(),
-        changes: None,
-    };
-    let figures = match measured {
-        Measured::Figures(figures) => figures,
-        Measured::Problems(problems) => return unmeasured(Verdict::Failed, problems.clone()),
-        Measured::Interrupted => return unmeasured(Verdict::Interrupted, Vec::new()),
-    };
-
-    let measures = measures(config, case, policy, baseline, figures);
-    let any = |test: fn(i128) -> bool| {
-        measures.iter().filter_map(Measure::change).any(|c| test(c.growth()))
-    };
-    let verdict = match baseline {
-        _ if measures.iter().any(|measure| !measure.passed) => Verdict::Failed,
-        None => Verdict::New,
-        _ if any(i128::is_positive) => Verdict::Grew,
-        _ if any(i128::is_negative) => Verdict::Improved,
-        _ => Verdict::Unchanged,
-    };
-    let changed = baseline.filter(|&old| old != figures);
-    let changes = changed.map(|old| diff::changes(Change { old, new: figures }));
-    CaseReport { measures, changes, ..unmeasured(verdict, Vec::new()) }
+/// What a difference from the baseline means. Ceilings and checks hold under each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    /// Growth past a limit fails.
+    Limits,
+    /// Any change to a gated figure fails.
+    Exact,
+    /// The figures become the baseline.
+    Update,
 }
 
-fn measures(
-    config: &Config,
-    case: &Case,
-    policy: Policy,
-    baseline: Option<&Figures>,
-    figures: &Figures,
-) -> Vec<Measure> {
-    let (shared, own, ceilings) = (config.limits.each(), case.limits.each(), case.ceilings());
-    let baseline = baseline.map(metrics::of);
-    let known = if matches!(case.subject(), Subject::Region(_)) { 1 } else { ceilings.len() };
-    let measure = |(index, (name, value)): (usize, (String, u64))| {
-        let default = (index < GATED_BY_DEFAULT).then_some(Limit::Absolute(0));
-        let (allowed, ceiling) = (own[index].or(shared[index]).or(default), ceilings[index]);
-        let baseline = baseline.as_ref().map(|all| all[index].1);
-        let limit = allowed.zip(baseline).and_then(|(allowed, base)| allowed.most(base));
-        let is_accepted = match policy {
-            Policy::Limits => limit.is_none_or(|limit| value <= limit),
-            Policy::Exact => limit.is_none() || baseline == Some(value),
-            Policy::Update => true,
+pub(crate) struct Judge<'a> {
+    pub case: &'a Case,
+    pub policy: Policy,
+    /// The limits that the case shares with others, those that override the rest first.
+    pub limits: &'a [Metrics<Limit>],
+    pub baseline: Option<&'a AcceptedCase>,
+}
+
+impl Judge<'_> {
+    pub fn judge(&self, outcome: &Outcome) -> CaseReport {
+        let mut report = CaseReport {
+            name: self.case.name.clone(),
+            line: self.case.line,
+            verdict: Verdict::Failed,
+            problems: Vec::new(),
+            warnings: outcome.warnings.clone(),
+            notes: Vec::new(),
+            measures: Vec::new(),
+            changes: None,
         };
-        let passed = is_accepted && ceiling.is_none_or(|ceiling| value <= ceiling);
-        let measure = Measure { name, value, baseline, limit, ceiling, passed };
-        (allowed.is_some() || ceiling.is_some()).then_some(measure)
-    };
-    metrics::of(figures).into_iter().enumerate().take(known).filter_map(measure).collect()
+        match &outcome.result {
+            Ok(measured) => self.compare(measured, &mut report),
+            Err(Unmeasured::Problems(problems)) => report.problems.clone_from(problems),
+            Err(Unmeasured::NeverRan(error)) => report.problems.push(error.message.clone()),
+            Err(Unmeasured::Interrupted) => report.verdict = Verdict::Interrupted,
+        }
+        report
+    }
+
+    fn compare(&self, measured: &Measured, report: &mut CaseReport) {
+        report.measures = self.measures(measured);
+        report.problems.extend(self.too_few_calls(measured));
+        if self.is_cut_by_limit(measured) {
+            report.notes.push(
+                "its cycles are only the time until `stop_after`, so they are not gated".into(),
+            );
+        }
+        if let Some(baseline) = self.baseline.filter(|_| self.policy != Policy::Update) {
+            report.problems.extend(other_ending(baseline, measured));
+            report.problems.extend(self.new_warnings(baseline, &report.warnings));
+            if baseline.ending.is_none() {
+                let note = "its baseline has no ending, warnings or `data_bytes`, so those are not \
+                            compared until the next update";
+                report.notes.push(note.into());
+            }
+        }
+        let growths = || report.measures.iter().filter_map(Measure::change).map(Change::growth);
+        report.verdict = match self.baseline {
+            _ if !report.problems.is_empty() => Verdict::Failed,
+            _ if report.measures.iter().any(|measure| !measure.passed) => Verdict::Failed,
+            None => Verdict::New,
+            _ if growths().any(i128::is_positive) => Verdict::Grew,
+            _ if growths().any(i128::is_negative) => Verdict::Improved,
+            _ => Verdict::Unchanged,
+        };
+        if let Some(old) = self.baseline.map(|baseline| &baseline.figures) {
+            let mut new = measured.figures.clone();
+            new.data_bytes = old.data_bytes.and(new.data_bytes);
+            report.changes = (*old != new).then(|| diff::changes(Change { old, new: &new }));
+        }
+    }
+
+    /// Whether the cycles say only when `stop_after` came. A baseline that has no ending may be of a
+    /// run that ended sooner, and then the cycles are all that shows the difference.
+    fn is_cut_by_limit(&self, measured: &Measured) -> bool {
+        let old = self.baseline.filter(|old| old.ending.is_none() && self.policy != Policy::Update);
+        measured
+            .cycles_to_limit
+            .is_some_and(|limit| old.is_none_or(|old| old.figures.cycles >= limit))
+    }
+
+    fn measures(&self, measured: &Measured) -> Vec<Measure> {
+        let old = self.baseline.map(|old| metrics::values(&old.figures)).unwrap_or_default();
+        let measure = |(name, value): (String, u64)| {
+            if name == "cycles" && self.is_cut_by_limit(measured) {
+                let (baseline, limit, ceiling) = (None, None, None);
+                return Some(Measure { name, value, baseline, limit, ceiling, passed: true });
+            }
+            let mut limits = self.case.limits.iter().chain(self.limits).chain([&Limit::DEFAULTS]);
+            let allowed = limits.find_map(|limits| limits.get(&name));
+            let ceiling = self.case.ceilings().get(&name).map(|ceiling| ceiling.0);
+            let baseline = old.iter().find(|old| old.0 == name).map(|old| old.1);
+            let limit = allowed.zip(baseline).and_then(|(allowed, base)| allowed.most(base));
+            let is_accepted = match self.policy {
+                Policy::Limits => limit.is_none_or(|limit| value <= limit),
+                Policy::Exact => limit.is_none() || baseline == Some(value),
+                Policy::Update => true,
+            };
+            let passed = is_accepted && ceiling.is_none_or(|ceiling| value <= ceiling);
+            let measure = Measure { name, value, baseline, limit, ceiling, passed };
+            (allowed.is_some() || ceiling.is_some()).then_some(measure)
+        };
+        let mut values = metrics::values(&measured.figures);
+        if let Subject::Region(_) = self.case.subject() {
+            values.retain(|(name, _)| name == "cycles");
+        }
+        values.into_iter().filter_map(measure).collect()
+    }
+
+    fn too_few_calls(&self, measured: &Measured) -> Option<String> {
+        let calls = measured.calls?;
+        let (made, old) = match self.case.subject() {
+            Subject::Within(name) => {
+                // The baselines of avrprof 0.1.0 have the calls only among the shares.
+                let share = |old: &AcceptedCase| Some(old.figures.functions.get(name)?.calls);
+                let old = self.baseline.and_then(|old| old.calls.or_else(|| share(old)));
+                (format!("it was called {}", counted(calls, "time")), old)
+            }
+            _ => (
+                format!("it was run {}", counted(calls, "time")),
+                self.baseline.and_then(|it| it.calls),
+            ),
+        };
+        match (self.case.min_calls, old.filter(|_| self.policy != Policy::Update)) {
+            (Some(least), _) => (calls < least.0)
+                .then(|| format!("{made}, and `min_calls` is {}", grouped(least.0))),
+            (None, old) => old.filter(|old| calls < old.div_ceil(2)).map(|old| {
+                format!("{made}, which is under half of its baseline's {}", grouped(old))
+            }),
+        }
+    }
+
+    fn new_warnings(&self, baseline: &AcceptedCase, warnings: &[Warning]) -> Vec<String> {
+        let Some(mut known) = baseline.warnings.clone() else { return Vec::new() };
+        let new = warnings.iter().filter(|it| !self.case.allows(it.kind) && known.insert(it.kind));
+        let problem = |warning: &Warning| {
+            let advice = problems::how_to_allow(warning.kind);
+            format!("it has a warning that its baseline lacks: {warning}\n  {advice}")
+        };
+        new.map(problem).collect()
+    }
+}
+
+fn other_ending(baseline: &AcceptedCase, measured: &Measured) -> Option<String> {
+    let old = baseline.ending.as_ref().filter(|&old| *old != measured.ending)?;
+    Some(format!("its ending is `{}`, and its baseline's was `{old}`", measured.ending))
 }

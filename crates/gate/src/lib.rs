@@ -1,7 +1,16 @@
 //! The gate: measures the cases of a configuration, and holds them to a baseline.
 //!
-//! A [`Gate`] runs the cases of a [`Config`] against its [`Baseline`], and gives a [`GateReport`].
-//! Whatever would let a case pass unmeasured is an error instead.
+//! In reading order:
+//!
+//! 1. `config` reads `avrprof.toml`. Each `case` has `keys`, which are its own and the options of a
+//!    run or a call, and limits for its `metrics`.
+//! 2. `images` loads the cases' code. A `job` runs one case under a `setup`, and takes the figures of
+//!    its `program` or its `function`, or finds the `problems` that make them meaningless.
+//! 3. `judge` compares what it measured with the `baseline`, and [`diff`] says what changed.
+//! 4. `gate` does all that for every case, and `init` writes a first configuration.
+//!
+//! Whatever would let a case pass unmeasured is an error. This crate knows no output format. It is
+//! internal to avrprof: its interface may change in any release.
 
 pub mod baseline;
 mod case;
@@ -10,18 +19,19 @@ pub mod diff;
 mod function;
 #[cfg(test)]
 mod fuzz;
+mod gate;
 mod images;
 mod init;
+mod job;
 mod judge;
-mod measure;
+mod keys;
 mod metrics;
 mod problems;
 mod program;
-mod run;
 mod setup;
-mod values;
 
 pub use case::Case;
 pub use config::{Config, ConfigFile};
+pub use gate::{Gate, Watch};
 pub use init::{FirstConfig, first_config};
-pub use run::{Gate, Policy, Watch};
+pub use judge::Policy;

@@ -1,57 +1,28 @@
-//! The figures that can be gated, and the settings that the configuration has for each.
+//! The figures that can be gated, and how much each may grow.
+
+use std::fmt;
+use std::str::FromStr;
 
 use avrprof_report::figures::Figures;
+use avrprof_run::option_value;
+use avrprof_run::units::{self, UnitError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::values::{Count, Limit};
+const MILLIONTHS_PER_PERCENT: u64 = 10_000;
 
-/// One value for each figure: cycles, stack, code, and the seven classes of the mix.
-pub(crate) type PerMetric<T> = [T; 10];
-
-/// The first few figures are gated unless the configuration says otherwise.
-pub(crate) const GATED_BY_DEFAULT: usize = 3;
-
-/// Each figure's key in the configuration, with its value.
-pub(crate) fn of(figures: &Figures) -> PerMetric<(String, u64)> {
-    let main = [
-        ("cycles".into(), figures.cycles),
-        ("stack_bytes".into(), figures.stack_bytes.into()),
-        ("code_bytes".into(), figures.code_bytes.into()),
-    ];
-    join(main, figures.mix.entries().map(|(class, count)| (format!("mix.{class}"), count)))
-}
-
-fn join<T>(main: [T; GATED_BY_DEFAULT], mix: [T; 7]) -> PerMetric<T> {
-    let mut all = main.into_iter().chain(mix);
-    std::array::from_fn(|_| all.next().expect("three and seven make ten"))
-}
-
-/// The growth that is allowed over the baseline.
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+/// A value for any of the figures.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Limits {
-    /// Of cycles. The default is 0.
-    cycles: Option<Limit>,
-    /// Of the stack. The default is 0.
-    stack_bytes: Option<Limit>,
-    /// Of code. The default is 0.
-    code_bytes: Option<Limit>,
-    /// Of the instructions of each class. A class is gated only if it is named.
-    mix: Option<Classes<Limit>>,
-}
-
-impl Limits {
-    pub(crate) fn each(&self) -> PerMetric<Option<Limit>> {
-        join([self.cycles, self.stack_bytes, self.code_bytes], Classes::each(self.mix))
-    }
-}
-
-pub(crate) fn ceilings(
-    main: [Option<u64>; GATED_BY_DEFAULT],
-    mix: Option<Classes<Count>>,
-) -> PerMetric<Option<u64>> {
-    join(main, Classes::each(mix).map(|ceiling| ceiling.map(|count| count.0)))
+#[schemars(rename = "{T}s")]
+pub struct Metrics<T> {
+    pub cycles: Option<T>,
+    pub stack_bytes: Option<T>,
+    pub code_bytes: Option<T>,
+    /// The tables and variables that the code uses, in flash and RAM together.
+    pub data_bytes: Option<T>,
+    /// The instructions of each class. A class is gated only if it is named.
+    pub mix: Option<Classes<T>>,
 }
 
 /// A value for any of the classes of instruction.
@@ -68,10 +39,91 @@ pub struct Classes<T> {
     other: Option<T>,
 }
 
-impl<T: Copy> Classes<T> {
-    fn each(classes: Option<Self>) -> [Option<T>; 7] {
-        classes.map_or([None; 7], |Self { load, store, mul, add, movw, stack, other }| {
-            [load, store, mul, add, movw, stack, other]
-        })
+impl<T: Copy> Metrics<T> {
+    /// The value for the figure that [`values`] calls `name`.
+    pub fn get(&self, name: &str) -> Option<T> {
+        match name {
+            "cycles" => self.cycles,
+            "stack_bytes" => self.stack_bytes,
+            "code_bytes" => self.code_bytes,
+            "data_bytes" => self.data_bytes,
+            "mix.load" => self.mix?.load,
+            "mix.store" => self.mix?.store,
+            "mix.mul" => self.mix?.mul,
+            "mix.add" => self.mix?.add,
+            "mix.movw" => self.mix?.movw,
+            "mix.stack" => self.mix?.stack,
+            "mix.other" => self.mix?.other,
+            _ => unreachable!("`values` names no figure `{name}`"),
+        }
     }
 }
+
+/// Each figure's key in the configuration, with its value, in the order of a report.
+pub(crate) fn values(figures: &Figures) -> Vec<(String, u64)> {
+    let mut values = vec![
+        ("cycles".into(), figures.cycles),
+        ("stack_bytes".into(), figures.stack_bytes.into()),
+        ("code_bytes".into(), figures.code_bytes.into()),
+    ];
+    values.extend(figures.mix.entries().map(|(class, count)| (format!("mix.{class}"), count)));
+    values.extend(figures.data_bytes.map(|bytes| ("data_bytes".into(), bytes.into())));
+    values
+}
+
+/// How much a figure may grow over its baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    Absolute(u64),
+    Millionths(u64),
+    Any,
+}
+
+impl Limit {
+    /// What holds where the configuration names no limit.
+    pub const DEFAULTS: Metrics<Self> = {
+        let none = Some(Self::Absolute(0));
+        Metrics { cycles: none, stack_bytes: none, code_bytes: none, data_bytes: none, mix: None }
+    };
+
+    /// The most that is allowed of a figure whose baseline is `base`.
+    pub fn most(self, base: u64) -> Option<u64> {
+        let growth = match self {
+            Self::Absolute(growth) => growth,
+            Self::Millionths(share) => {
+                (u128::from(base) * u128::from(share) / 1_000_000).try_into().unwrap_or(u64::MAX)
+            }
+            Self::Any => return None,
+        };
+        Some(base.saturating_add(growth))
+    }
+}
+
+impl FromStr for Limit {
+    type Err = UnitError;
+
+    fn from_str(text: &str) -> Result<Self, UnitError> {
+        let limit = match text.trim().strip_suffix('%').map(str::trim_end) {
+            Some(percent) => units::scaled(percent, MILLIONTHS_PER_PERCENT).map(Self::Millionths),
+            None if text.trim().eq_ignore_ascii_case("any") => Some(Self::Any),
+            None => units::count(text).ok().map(Self::Absolute),
+        };
+        limit.ok_or(UnitError(
+            r#"a whole number such as 2_500, a percentage such as "0.5%", or "any""#,
+        ))
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Absolute(growth) => write!(f, "{growth}"),
+            Self::Millionths(share) => {
+                write!(f, "{}%", share as f64 / MILLIONTHS_PER_PERCENT as f64)
+            }
+            Self::Any => f.write_str("any"),
+        }
+    }
+}
+
+option_value!(number Limit, "examples": [10, "0.5%", "any"]);

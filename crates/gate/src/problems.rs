@@ -1,11 +1,19 @@
-//! What went wrong in a case's run.
+//! What went wrong in a case's run, whatever its baseline says, and what it warned of.
 
-use avrprof_report::{Report, Severity, Stop};
+use avrprof_report::{Finding, Report, Severity, Stop, Warning, WarningKind};
+
+use crate::keys::as_keys;
 
 /// How much of the end of a program's output explains its failure.
 const TRANSCRIPT_BYTES: usize = 1024;
 const TRANSCRIPT_LINES: usize = 8;
 const BACKTRACE_LENGTH: usize = 6;
+/// Unrolled code can repeat one warning in every copy.
+const WARNINGS_OF_A_KIND: usize = 5;
+
+/// After a warning of one of these kinds, the figures are not those that the case asks for.
+const SPOILING: [WarningKind; 3] =
+    [WarningKind::MissedStop, WarningKind::Reset, WarningKind::OpenRegion];
 
 /// The end of what a program printed.
 #[derive(Default)]
@@ -19,15 +27,19 @@ impl Transcript {
 
     fn last_lines(&self) -> Vec<String> {
         let text = String::from_utf8_lossy(&self.0);
-        let lines: Vec<_> = text.lines().map(|line| format!("  printed: {line}")).collect();
+        let lines: Vec<_> = text.lines().map(|line| format!("\n  printed: {line}")).collect();
         lines[lines.len().saturating_sub(TRANSCRIPT_LINES)..].to_vec()
     }
 }
 
 /// Each problem is a sentence, and then any number of lines of detail.
-pub(crate) fn problems(report: &Report, transcript: &Transcript) -> Vec<String> {
+pub(crate) fn of(
+    report: &Report,
+    transcript: &Transcript,
+    is_allowed: impl Fn(WarningKind) -> bool,
+) -> Vec<String> {
     let cycles = report.cycles;
-    let ending = match &report.stop {
+    let mut problems = Vec::from_iter(match &report.stop {
         Stop::Fault { message, .. } => Some(format!("it faulted at cycle {cycles}: {message}")),
         Stop::Limit => Some(format!("it was still running at the limit of {cycles} cycles")),
         Stop::Exit { code } if *code != 0 => Some(format!("it exited with status {code}")),
@@ -35,20 +47,22 @@ pub(crate) fn problems(report: &Report, transcript: &Transcript) -> Vec<String> 
             Some("it ended the program, and never returned".into())
         }
         _ => None,
-    };
-    let mut problems = Vec::from_iter(ending.map(|sentence| {
-        let places =
-            report.backtrace.iter().take(BACKTRACE_LENGTH).map(|place| format!("  in {place}"));
-        [sentence]
-            .into_iter()
-            .chain(places)
-            .chain(transcript.last_lines())
-            .collect::<Vec<_>>()
-            .join("\n")
-    }));
+    });
+    problems.extend(report.failures.iter().cloned());
+    for kind in SPOILING.into_iter().filter(|&kind| !is_allowed(kind)) {
+        let warning = report.warnings.iter().find(|warning| warning.kind == kind);
+        problems.extend(warning.map(|warning| match kind {
+            WarningKind::MissedStop => warning.to_string(),
+            _ => format!("{warning}\n  {}", how_to_allow(kind)),
+        }));
+    }
+    if let Some(last) = problems.last_mut() {
+        let places = report.backtrace.iter().take(BACKTRACE_LENGTH);
+        last.extend(places.map(|place| format!("\n  in {place}")).chain(transcript.last_lines()));
+    }
     for check in report.checks.iter().flatten().filter(|check| !check.passed) {
         let error = check.findings.iter().find(|finding| finding.severity == Severity::Error);
-        let cause = error.map_or(String::new(), |finding| format!(": {}", finding.message));
+        let cause = error.map_or(String::new(), |finding| format!(": {}", explained(finding)));
         problems.push(format!("the {} check failed{cause}", check.name));
     }
     let failure = report.call.as_ref().and_then(|call| call.failure.as_ref());
@@ -56,4 +70,39 @@ pub(crate) fn problems(report: &Report, transcript: &Transcript) -> Vec<String> 
         *last += &format!("\n  {}", failure.command);
     }
     problems
+}
+
+pub(crate) fn how_to_allow(kind: WarningKind) -> String {
+    format!("if that is meant, add allow_warnings = [\"{}\"]", kind.name())
+}
+
+/// A finding, and below it the calls that lead to its instruction.
+fn explained(finding: &Finding) -> String {
+    let own = finding.place.iter().map(|place| (place, &finding.source));
+    let callers = finding.callers.iter().map(|caller| (&caller.place, &caller.source));
+    let lines = own.chain(callers).take(BACKTRACE_LENGTH).map(|(place, source)| match source {
+        Some(source) => format!("\n  in {place}, {source}"),
+        None => format!("\n  in {place}"),
+    });
+    [as_keys(&finding.message)].into_iter().chain(lines).collect()
+}
+
+/// The warnings of the run and of its checks.
+pub(crate) fn warnings(report: &Report) -> Vec<Warning> {
+    let mut all = report.warnings.clone();
+    for check in report.checks.iter().flatten() {
+        let findings = check.findings.iter().filter(|it| it.severity == Severity::Warning);
+        all.extend(findings.map(|finding| {
+            let kind = WarningKind::named(&finding.kind).or(WarningKind::named(&check.name));
+            let (message, place) = (finding.message.clone(), finding.place.clone());
+            Warning { kind: kind.unwrap_or_default(), message, place }
+        }));
+    }
+    let mut kept: Vec<Warning> = Vec::new();
+    for warning in all {
+        if kept.iter().filter(|other| other.kind == warning.kind).count() < WARNINGS_OF_A_KIND {
+            kept.push(Warning { message: as_keys(&warning.message), ..warning });
+        }
+    }
+    kept
 }

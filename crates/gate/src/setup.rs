@@ -2,18 +2,52 @@
 
 use std::collections::BTreeMap;
 
-use avrprof_check::hex;
-use avrprof_run::Target;
+use avrprof_check::{Argument, Options, hex};
+use avrprof_run::{Limits, Target};
 
-use crate::Case;
-use crate::case::Subject;
-use crate::measure::Work;
+use crate::case::{Case, Subject};
 
 /// A longer value is stored as its start and a hash.
 const LONGEST_VALUE: usize = 48;
 
 /// All that decides a case's figures, other than the code. Checks and limits do not.
-pub(crate) fn describe(case: &Case, target: &Target, work: &Work) -> BTreeMap<String, String> {
+pub(crate) type Setup = BTreeMap<String, String>;
+
+pub(crate) fn of_call(
+    case: &Case,
+    target: &Target,
+    arguments: &[Argument],
+    options: &Options,
+) -> Setup {
+    let arguments: Vec<_> = arguments.iter().map(|argument| digest(argument.to_string())).collect();
+    let unless_zero = |number: u64| (number != 0).then(|| number.to_string());
+    let own = [
+        ("args", (!arguments.is_empty()).then(|| arguments.join(" "))),
+        ("modulus", options.modulus.as_ref().map(|modulus| digest(modulus.to_string()))),
+        ("runs", options.runs.map(|runs| runs.to_string())),
+        ("seed", unless_zero(options.seed())),
+        ("offset", unless_zero(options.offset() as u64)),
+        ("uniform", options.uniform.then(|| "true".into())),
+    ];
+    describe(case, target, own)
+}
+
+pub(crate) fn of_run(case: &Case, target: &Target, limits: &Limits, input: Option<&[u8]>) -> Setup {
+    let own = [
+        ("input", input.map(|bytes| digest(hex::encode(bytes)))),
+        ("frequency", case.machine.frequency.map(|frequency| frequency.to_string())),
+        ("stop_after", limits.stop_after.map(|cycles| cycles.to_string())),
+        ("stop_at", case.run.stop_at.clone()),
+        ("stop_on", case.run.stop_on.as_ref().map(ToString::to_string)),
+    ];
+    describe(case, target, own)
+}
+
+fn describe<const N: usize>(
+    case: &Case,
+    target: &Target,
+    own: [(&str, Option<String>); N],
+) -> Setup {
     let config = target.config();
     let unless = |value: u32, usual: u32| (value != usual).then(|| value.to_string());
     let subject = match case.subject() {
@@ -22,34 +56,19 @@ pub(crate) fn describe(case: &Case, target: &Target, work: &Work) -> BTreeMap<St
         Subject::Within(function) => format!("{function} within the program"),
         Subject::Region(name) => format!("the region {name}"),
     };
-    let mut setup = vec![
+    let common = [
         ("subject", Some(subject)),
         ("body", case.body.then(|| "true".into())),
         ("mcu", Some(config.part.name.into())),
         ("ram", unless(config.ram_bytes, config.part.ram_bytes)),
         ("flash", unless(config.flash_bytes, config.part.flash_bytes)),
-        ("extension", config.mac_extension.then(|| "mac".into())),
+        ("extension", case.machine.extension.map(|extension| extension.to_string())),
     ];
-    match work {
-        Work::Call { arguments, options, .. } => {
-            let arguments: Vec<_> =
-                arguments.iter().map(|argument| digest(argument.to_string())).collect();
-            setup.extend([
-                ("args", (!arguments.is_empty()).then(|| arguments.join(" "))),
-                ("modulus", options.modulus.as_ref().map(|modulus| digest(modulus.to_string()))),
-                ("runs", options.runs.map(|runs| runs.to_string())),
-                ("seed", (options.seed != 0).then(|| options.seed.to_string())),
-            ]);
-        }
-        Work::Run { limits, input } => setup.extend([
-            ("input", input.as_ref().map(|bytes| digest(hex::encode(bytes)))),
-            ("frequency", case.frequency.map(|frequency| frequency.0.to_string())),
-            ("stop_after", limits.stop_after.map(|cycles| cycles.to_string())),
-            ("stop_at", case.stop_at.clone()),
-            ("stop_on", case.stop_on.clone()),
-        ]),
-    }
-    setup.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
+    common
+        .into_iter()
+        .chain(own)
+        .filter_map(|(key, value)| Some((key.to_owned(), value?)))
+        .collect()
 }
 
 /// `value`, which is ASCII, or if that is long its start and its hash.

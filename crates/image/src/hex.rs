@@ -1,9 +1,9 @@
-//! Reads Intel HEX files.
+//! Reads and writes Intel HEX files.
 
 use std::borrow::Cow;
 
 use crate::Cause;
-use crate::memories::{Chunk, Memories};
+use crate::memories::{Chunk, EEPROM, Memories};
 
 const DATA: u8 = 0;
 const END: u8 = 1;
@@ -19,7 +19,40 @@ pub(crate) fn is_hex(file: &[u8]) -> bool {
     lines(&ascii(file)).next().is_some_and(|(_, line)| line.starts_with(b":"))
 }
 
+/// Whether `file` is Intel HEX, for a file whose raw bytes could start with a colon too.
+pub fn is_wholly_hex(file: &[u8]) -> bool {
+    let text = ascii(file);
+    let is_record = |line: &[u8]| line.len() > 2 * FRAMING_BYTES && line[1].is_ascii_hexdigit();
+    let is_text =
+        lines(&text).all(|(_, line)| line.iter().all(|byte| (b' '..=b'~').contains(byte)));
+    is_text && is_hex(file) && lines(&text).next().is_some_and(|(_, line)| is_record(line))
+}
+
+/// The runs of bytes in a file for the EEPROM, each with its address there. The file may count from
+/// 0, as a `.eep` file does, or use the toolchain's addresses.
+pub fn eeprom(file: &[u8]) -> Result<Vec<(u32, Vec<u8>)>, Cause> {
+    let place = |address: u32| address.checked_sub(EEPROM.start).unwrap_or(address);
+    Ok(runs(file)?.into_iter().map(|(address, bytes)| (place(address), bytes)).collect())
+}
+
+/// A file that holds `bytes`, at most 64 KiB of them, from address 0.
+pub fn write(bytes: &[u8]) -> String {
+    let line = |address: u16, kind: u8, data: &[u8]| {
+        let mut record = [&[data.len() as u8], &address.to_be_bytes()[..], &[kind], data].concat();
+        record.push(checksum(&record));
+        format!(":{}\n", record.iter().map(|byte| format!("{byte:02X}")).collect::<String>())
+    };
+    let data = bytes.chunks(16).enumerate().map(|(row, data)| line(16 * row as u16, DATA, data));
+    data.chain([line(0, END, &[])]).collect()
+}
+
 pub(crate) fn read(file: &[u8]) -> Result<Memories, Cause> {
+    let runs = runs(file)?;
+    Memories::load(runs.iter().map(|(address, bytes)| Chunk { address: *address, bytes }).collect())
+}
+
+/// Each run of bytes that the file gives, with its address.
+fn runs(file: &[u8]) -> Result<Vec<(u32, Vec<u8>)>, Cause> {
     let mut runs: Vec<(u32, Vec<u8>)> = Vec::new();
     let mut base = 0;
     let mut ended = false;
@@ -54,7 +87,11 @@ pub(crate) fn read(file: &[u8]) -> Result<Memories, Cause> {
     if !ended {
         return Err(Cause::Damaged("it has no end-of-file record".into()));
     }
-    Memories::load(runs.iter().map(|(address, bytes)| Chunk { address: *address, bytes }).collect())
+    Ok(runs)
+}
+
+fn checksum(bytes: &[u8]) -> u8 {
+    bytes.iter().fold(0, |sum, &byte| sum.wrapping_sub(byte))
 }
 
 /// The text without a byte-order mark, and narrowed if it is the UTF-16 that PowerShell writes.
@@ -94,7 +131,7 @@ fn record(line: &[u8]) -> Result<Vec<u8>, String> {
         return Err(format!("it has {} digits, and should have {}", digits.len(), 2 * length));
     }
     let (found, covered) = (bytes[length - 1], &bytes[..length - 1]);
-    let expected = covered.iter().fold(0u8, |sum, &byte| sum.wrapping_sub(byte));
+    let expected = checksum(covered);
     if found != expected {
         return Err(format!("its checksum is {found:02X}, and should be {expected:02X}"));
     }

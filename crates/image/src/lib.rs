@@ -17,7 +17,7 @@ mod debug;
 mod elf;
 mod error;
 mod functions;
-mod hex;
+pub mod hex;
 mod image;
 pub mod limits;
 mod lookup;

@@ -4,6 +4,8 @@ use avrprof_kernels::catalogue::{Config, Kernel, Operation, WORD_SIZES};
 use avrprof_sim::part::ATMEGA128;
 use rayon::prelude::*;
 
+use avrprof_run::units::Count;
+
 use crate::measure::{Effort, Failure, Measurement, Trial, slowest};
 
 /// The lengths at which a parameterized kernel is measured.
@@ -125,7 +127,7 @@ fn at_each_length(kernel: &Kernel) -> Result<Vec<String>, Failure> {
 fn modexp_stack(kernel: &Kernel, bits: u32) -> Result<u32, Failure> {
     const CYCLES_PER_WORD_PAIR: u64 = 200;
     let mut trial = Trial::new(kernel, bits, Effort::ONCE, &ATMEGA128);
-    trial.options.max_cycles = Some(64 * CYCLES_PER_WORD_PAIR * u64::from(bits / 32).pow(2));
+    trial.options.max_cycles = Some(Count(64 * CYCLES_PER_WORD_PAIR * u64::from(bits / 32).pow(2)));
     Ok(trial.report()?.stack_bytes)
 }
 

@@ -6,7 +6,8 @@ use avrprof_image::{Image, Symbol};
 use avrprof_isa::ByteAddress;
 use avrprof_kernels::catalogue::{self, Bits, Kernel, Operation, Parameter};
 use avrprof_report::{Body, Check, Report, Severity, Stop};
-use avrprof_run::Unobserved;
+use avrprof_run::units::{Count, Size};
+use avrprof_run::{Extension, Unobserved};
 use avrprof_sim::Part;
 use avrprof_sim::part::ATMEGA128;
 
@@ -88,7 +89,7 @@ impl<'a> Trial<'a> {
         };
         let mut options = call::Options {
             check: Some(comparison(operation)),
-            runs: Some(effort.runs),
+            runs: Some(Count(effort.runs)),
             figures_only: !effort.thorough,
             // Only the figures of a kernel's loops are read from them.
             without_addresses: config.method.bits != Bits::Parameterized,
@@ -98,10 +99,10 @@ impl<'a> Trial<'a> {
         let code_bytes = kernel.program.bytes();
         let machine = &mut options.machine;
         machine.mcu = Some(part.name.to_owned());
-        machine.mac_extension = config.mac;
-        machine.flash_bytes =
-            (code_bytes > part.flash_bytes).then(|| code_bytes.next_power_of_two());
-        machine.ram_bytes = (operation == Operation::Modexp).then_some(MODEXP_RAM_BYTES);
+        machine.extension = config.mac.then_some(Extension::Mac);
+        machine.flash =
+            (code_bytes > part.flash_bytes).then(|| Size(code_bytes.next_power_of_two()));
+        machine.ram = (operation == Operation::Modexp).then_some(Size(MODEXP_RAM_BYTES));
         let arguments = config.signature().parameters().into_iter().map(argument).collect();
         Self { kernel, bits, arguments, options }
     }
@@ -136,7 +137,7 @@ impl<'a> Trial<'a> {
         }
         match report.body.filter(|_| report.stop == Stop::Returned && report.checks_passed()) {
             Some(body) => {
-                let enlarged_flash = self.options.machine.flash_bytes.is_some();
+                let enlarged_flash = self.options.machine.flash.is_some();
                 Ok(Measurement { report, body, enlarged_flash })
             }
             None => Err(self.wrong(format!("it ended with {:?}", report.stop))),

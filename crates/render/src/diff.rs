@@ -25,12 +25,15 @@ pub fn render(diff: &Diff, format: Format, top: usize) -> Result<String, Unsuppo
 fn document(diff: &Diff, top: usize) -> Document {
     let changes = &diff.changes;
     let mut document = Document::new(&format!("{} → {}", diff.files.old, diff.files.new));
-    let head = document.section("").facts([
+    let data = changes.data_bytes.filter(|data| data.old.max(data.new) > 0);
+    let facts = [
         fact("cycles", changes.cycles),
         fact("instructions", changes.mix.of(|mix| mix.total())),
         fact("stack bytes", changes.stack_bytes),
         fact("code bytes", changes.code_bytes),
-    ]);
+    ];
+    let facts = facts.into_iter().chain(data.map(|data| fact("data bytes", data)));
+    let head = document.section("").facts(facts);
     for warning in &diff.warnings {
         head.notice(Tone::Warning, "warning", warning.as_str());
     }

@@ -6,9 +6,11 @@ use std::path::Path;
 /// A way to write a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
-    /// For a terminal of 100 columns.
+    /// For a log or a pipe. It has 100 columns, unless a table needs more for its names.
     #[default]
     Text,
+    /// The same for a terminal, where tables shorten their names to fit.
+    Terminal,
     /// The whole model, which every other format can be made from.
     Json,
     /// One page that needs no network.
@@ -73,7 +75,7 @@ impl Format {
     /// What `--format` calls it.
     pub const fn name(self) -> &'static str {
         match self {
-            Self::Text => "text",
+            Self::Text | Self::Terminal => "text",
             Self::Json => "json",
             Self::Html => "html",
             Self::Markdown => "markdown",

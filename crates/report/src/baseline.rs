@@ -1,11 +1,12 @@
 //! The stored figures that the gate compares with.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::figures::Figures;
+use crate::{WarningKind, unique};
 
 /// The version of the baseline that this release writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
@@ -16,6 +17,7 @@ pub struct Baseline {
     /// The version of this format.
     pub format: u32,
     /// By name.
+    #[serde(deserialize_with = "unique::map")]
     pub cases: BTreeMap<String, AcceptedCase>,
 }
 
@@ -23,7 +25,19 @@ pub struct Baseline {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct AcceptedCase {
     /// What was measured, and on which part. Figures of another setup are not comparable.
+    #[serde(deserialize_with = "unique::map")]
     pub setup: BTreeMap<String, String>,
+    /// How its run ended: `returned`, `exit`, `halt`, `sleep`, `stop_after`, `stop_at` or `stop_on`.
+    /// A program that ended itself in another function than `main` has that too: `halt in done`.
+    /// Baselines of avrprof 0.1.0 have neither this, nor `warnings` or `calls`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ending: Option<String>,
+    /// The kinds of warning that it had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warnings: Option<BTreeSet<WarningKind>>,
+    /// For a function or a region within a program, its calls or its passes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calls: Option<u64>,
     /// What it cost.
     #[serde(flatten)]
     pub figures: Figures,

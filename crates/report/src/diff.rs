@@ -50,6 +50,9 @@ pub struct Changes {
     pub cycles: Change,
     pub stack_bytes: Change,
     pub code_bytes: Change,
+    /// Only if both sides measured it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data_bytes: Option<Change>,
     pub mix: Change<Mix>,
     /// The functions that changed, by their effect on cycles, then on code, then on the stack.
     pub functions: Vec<FunctionChange>,

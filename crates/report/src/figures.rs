@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Function, Mix, Report};
+use crate::{DataBytes, Function, Mix, Report, is_zero, unique};
 
 /// What one run, or one call, cost.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -16,9 +16,14 @@ pub struct Figures {
     pub stack_bytes: u32,
     /// The size of its code.
     pub code_bytes: u32,
+    /// The size of its tables and variables, in flash and RAM together. avrprof 0.1.0 did not
+    /// measure it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data_bytes: Option<u32>,
     /// The instructions that it executed, by class.
     pub mix: Mix,
     /// Each function's share, by name.
+    #[serde(deserialize_with = "unique::map")]
     pub functions: BTreeMap<String, Share>,
 }
 
@@ -43,10 +48,6 @@ pub struct Share {
     pub code_bytes: u64,
 }
 
-fn is_zero(figure: &u64) -> bool {
-    *figure == 0
-}
-
 impl From<&Function> for Share {
     fn from(function: &Function) -> Self {
         Self {
@@ -64,6 +65,7 @@ impl Figures {
         let Report { cycles, stack_bytes, code_bytes, mix, .. } = *report;
         let shares =
             report.functions.iter().map(|function| (function.name.clone(), function.into()));
-        Self { cycles, stack_bytes, code_bytes, mix, functions: shares.collect() }
+        let data_bytes = report.data_bytes.map(DataBytes::total);
+        Self { cycles, stack_bytes, code_bytes, data_bytes, mix, functions: shares.collect() }
     }
 }

@@ -3,7 +3,7 @@
 //! Start with [`Report`], which `run`, `profile` and `call` give. [`figures`] has the few figures of
 //! one that are worth comparing, and [`diff`], [`gate`] and [`baseline`] build on those. [`papers`]
 //! and [`compare`] are about avrprof's own kernels. [`wording`] spells numbers and lists for the
-//! messages that reports hold.
+//! messages that reports hold, and `unique` refuses a map that has a key twice.
 //!
 //! This crate knows neither the simulator nor any format. It is internal to avrprof: its interface
 //! may change in any release.
@@ -16,6 +16,7 @@ pub mod gate;
 mod kind;
 pub mod papers;
 mod profile;
+mod unique;
 pub mod wording;
 
 pub use kind::{FORMAT, ReportKind};

@@ -1,10 +1,11 @@
 //! Reads users' files, none without a limit, and text however Windows saved it.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// All of the file at `path`, which may have at most `most` bytes.
 pub fn read(path: &Path, most: usize) -> Result<Vec<u8>, Error> {
@@ -32,6 +33,7 @@ pub fn too_large(path: &Path, most: usize) -> Error {
         _ => format!("{most} bytes"),
     };
     Error::new(format!("{} is too large: the limit is {limit}", path.display()))
+        .of_kind(ErrorKind::InvalidFile)
 }
 
 pub fn cannot_read(path: &Path, error: &io::Error) -> Error {
@@ -39,6 +41,7 @@ pub fn cannot_read(path: &Path, error: &io::Error) -> Error {
         io::ErrorKind::NotFound => format!("{} does not exist", path.display()),
         _ => format!("{} cannot be read: {error}", path.display()),
     })
+    .of_kind(ErrorKind::Io)
 }
 
 /// Whether there is certainly no file at `path`.
@@ -46,18 +49,7 @@ pub fn is_missing(path: &Path) -> bool {
     matches!(path.try_exists(), Ok(false))
 }
 
-/// The text without a byte-order mark. Windows PowerShell's `>` saves UTF-16.
-pub fn decode(bytes: Vec<u8>) -> String {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-        char::decode_utf16(units).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-    };
-    let mut text: String = match bytes[..] {
-        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes),
-        _ => String::from_utf8(bytes)
-            .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned()),
-    };
-    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
-    text
+/// The text of a file in UTF-8, or with a byte-order mark in UTF-16, as Windows PowerShell saves it.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }

@@ -4,17 +4,33 @@ use std::path::{Path, PathBuf};
 
 use avrprof_image::{Build, Cause, Image};
 
-use crate::{Error, MachineOptions};
+use crate::{Error, MachineOptions, options};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Input {
-    pub file: PathBuf,
-    pub symbols: Option<PathBuf>,
-    pub link: Vec<PathBuf>,
-    /// Each is split as a shell would split it.
-    pub cflags: Vec<String>,
-    /// Where relative paths start and the compiler runs, if not in the working folder.
-    pub folder: Option<PathBuf>,
+options! {
+    /// A file, and the options that say how to load or build it.
+    pub struct Input, listed by input_options {
+        /// Take names and the layout of RAM from this ELF file, for a HEX or stripped file
+        #[arg(value_name = "FILE", help_heading = "Input")]
+        pub symbols: Option<PathBuf>,
+
+        /// Build this source file, object file or archive in too; may be given more than once
+        #[arg(value_name = "FILE", help_heading = "Input")]
+        pub link: Vec<PathBuf>,
+
+        /// Flags for avr-gcc, after its `-Os`; may be given more than once
+        #[arg(value_name = "FLAGS", allow_hyphen_values = true, help_heading = "Input")]
+        pub cflags: Vec<String>,
+    }
+    besides {
+        /// The firmware: an ELF or Intel HEX file, or a .S, .s, .c, .cpp, .o or .a file to build
+        #[serde(default)]
+        pub file: PathBuf,
+
+        /// Where relative paths start and the compiler runs, if not in the working folder.
+        #[arg(skip)]
+        #[serde(skip)]
+        pub folder: Option<PathBuf>,
+    }
 }
 
 impl Input {
@@ -36,7 +52,7 @@ impl Input {
             }
             (Some(symbols), false) => Ok(Image::load_with_symbols(&file, &self.locate(symbols))?),
             (None, false) => Image::load(&file).map_err(|error| match error.cause {
-                Cause::UnknownFormat => Error::new(error).help(format!(
+                Cause::UnknownFormat => Error::from(error).help(format!(
                     "give a .elf or .hex file, or {} to build",
                     Build::known_extensions()
                 )),
@@ -52,8 +68,8 @@ impl Input {
             link: &self.link,
             flags: &flags,
             mcu: machine.mcu.as_deref(),
-            ram_bytes: machine.ram_bytes,
-            flash_bytes: machine.flash_bytes,
+            ram_bytes: machine.ram.map(|size| size.0),
+            flash_bytes: machine.flash.map(|size| size.0),
             called,
             folder: self.folder.as_deref(),
         };
@@ -71,16 +87,14 @@ impl Input {
 
     /// The same as a command line, the file first. A report that is `kept` must be the same on
     /// every host, so there an absolute path shrinks to its last name.
-    pub fn words(&self, kept: bool) -> Vec<String> {
-        let spell = |path: &Path| match path.file_name() {
-            Some(name) if kept && path.is_absolute() => name.to_string_lossy().into_owned(),
-            _ if path.to_string_lossy().starts_with('-') => format!("./{}", path.display()),
-            _ => path.display().to_string(),
+    pub fn invocation(&self, kept: bool) -> Vec<String> {
+        let spell = |path: &PathBuf| match path.file_name() {
+            Some(name) if kept && path.is_absolute() => name.into(),
+            _ if path.to_string_lossy().starts_with('-') => Path::new(".").join(path),
+            _ => path.clone(),
         };
-        let mut words = vec![spell(&self.file)];
-        words.extend(self.symbols.iter().flat_map(|path| ["--symbols".to_owned(), spell(path)]));
-        words.extend(self.link.iter().flat_map(|path| ["--link".to_owned(), spell(path)]));
-        words.extend(self.cflags.iter().flat_map(|flags| ["--cflags".to_owned(), flags.clone()]));
-        words
+        let (symbols, link) = (self.symbols.as_ref().map(spell), self.link.iter().map(spell));
+        let options = Self { symbols, link: link.collect(), ..self.clone() }.words();
+        [vec![spell(&self.file).display().to_string()], options].concat()
     }
 }

@@ -1,18 +1,31 @@
 //! From a file and options to a machine, a run, and a report.
 //!
-//! [`input`] loads or builds the file. A [`Target`] is that image with the part that it runs on, and
-//! it does each further step: [`Target::machine`], [`Target::run`] and [`Target::report`].
-//! [`reach`] and [`frame`] work out one function's code size and body. [`saved`] reads a report back.
+//! In reading order:
 //!
-//! This crate knows nothing of direct calls, of the gate or of formats. It is internal to avrprof:
+//! - [`options`] declares each option once, and [`units`] reads values as people type them.
+//! - [`input`] loads or builds the file. `part`, `mmcu`, `start_up` and `exit` read from it what the
+//!   machine must know.
+//! - A [`Target`] is that image with the part that it runs on. `run` runs its machine, and `profile`
+//!   turns the machine's counters into a report.
+//! - [`Conditions`] say where a whole program's run is to stop and what it must print, and judge how
+//!   it ended.
+//! - [`reach`], [`data`] and [`frame`] work out one function's code, data and body.
+//! - [`source_lines`] adds lines of source to a report, and [`saved`] reads a report back.
+//! - [`eeprom`], [`files`], `error` and `place` serve the others.
+//!
+//! This crate must not know of direct calls, of the gate or of formats. It is internal to avrprof:
 //! its interface may change in any release.
 
+mod conditions;
+pub mod data;
+pub mod eeprom;
 mod error;
 mod exit;
 pub mod files;
 pub mod frame;
 pub mod input;
 mod mmcu;
+pub mod options;
 mod part;
 mod place;
 mod profile;
@@ -24,7 +37,8 @@ mod start_up;
 mod target;
 pub mod units;
 
-pub use error::Error;
+pub use conditions::{Conditions, Finished, Reached, RunOptions};
+pub use error::{Error, ErrorKind};
 pub use place::place;
 pub use run::{Limits, Observer, Run, Unobserved};
-pub use target::{Engine, MachineOptions, Target};
+pub use target::{Engine, Extension, MachineOptions, Target};

@@ -5,6 +5,8 @@ use avrprof_isa::{ByteAddress, Flow, Instruction, WordAddress};
 use avrprof_sim::program::Program;
 
 /// Every function that holds one of `roots` or can be reached from one, in order of address.
+///
+/// A root in the vector table stands for its handler alone, since the table leads to all the program.
 pub fn functions<'a>(
     table: &'a Functions,
     program: &Program,
@@ -19,7 +21,7 @@ pub fn functions<'a>(
         program,
     };
     for root in roots {
-        walk.follow(root);
+        walk.follow(walk.handler(root).unwrap_or(root));
     }
     while let Some(index) = walk.unswept.pop() {
         walk.sweep(&table[index]);
@@ -55,6 +57,14 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    /// Where the interrupt vector at `address` leads, if it is one.
+    fn handler(&self, address: WordAddress) -> Option<WordAddress> {
+        let vectors = self.table.first().filter(|first| first.name == "__vectors")?;
+        let jump = (address.0 > 0 && address.byte() < vectors.end)
+            .then(|| self.instruction(address))??;
+        Some(self.program.flash.wrap(jump.target(address)?))
+    }
+
     fn follow(&mut self, root: WordAddress) {
         self.pending.push(root);
         while let Some(start) = self.pending.pop() {

@@ -14,12 +14,15 @@ const SLICE_CYCLES: u64 = 1 << 22;
 /// When to stop firmware that has not stopped by itself. Cycles count from the start of the run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Limits {
-    /// Ends the run with [`Stop::Limit`]. The rest end it with [`Stop::Requested`].
+    /// Ends the run with [`Stop::Limit`].
     pub max_cycles: Option<u64>,
+    /// These two end it with [`Stop::Requested`].
     pub stop_after: Option<u64>,
     pub stop_at: Option<ByteAddress>,
-    /// Bytes of the firmware's output.
-    pub stop_on: Option<Vec<u8>>,
+    /// These end it with [`Stop::Failed`].
+    pub fail_at: Vec<ByteAddress>,
+    /// Whether the observer gets each byte as it is printed, so that it can end the run right there.
+    pub byte_by_byte: bool,
 }
 
 /// Watches a run, and may end it for the reason that it gives.
@@ -72,12 +75,12 @@ impl Target {
 
     /// Sets up a run, for a caller that will pause it.
     pub fn start<'a>(&'a self, machine: &mut Machine, limits: &'a Limits) -> Run<'a> {
-        if let Some(address) = limits.stop_at {
+        for address in limits.stop_at.iter().chain(&limits.fail_at) {
             machine.set_breakpoint(address.word(), true);
         }
-        machine.stop_at_output(limits.stop_on.is_some());
+        machine.stop_at_output(limits.byte_by_byte);
         machine.run_out_clock(limits.max_cycles.or(limits.stop_after).is_some());
-        Run { target: self, limits, started: machine.cycles, exit_code: None, recent: Vec::new() }
+        Run { target: self, limits, started: machine.cycles, exit_code: None }
     }
 }
 
@@ -87,8 +90,6 @@ pub struct Run<'a> {
     started: u64,
     /// What `exit` was given. Destructors run after it, and may change the registers.
     exit_code: Option<i32>,
-    /// The end of the output, as much as `stop_on` is long.
-    recent: Vec<u8>,
 }
 
 impl Run<'_> {
@@ -127,7 +128,6 @@ impl Run<'_> {
             let stop = stop?;
             self.judge(machine, stop)?;
             heard?;
-            self.listen(&output)?;
             if machine.cycles >= slice_end || stop == sim::Stop::AwaitingInput {
                 observer.progress(machine.cycles - self.started)?;
                 slice_end = machine.cycles.saturating_add(SLICE_CYCLES);
@@ -170,6 +170,9 @@ impl Run<'_> {
 
     fn at_breakpoint(&mut self, machine: &mut Machine) -> ControlFlow<Stop> {
         let here = Some(machine.pc);
+        if self.limits.fail_at.contains(&machine.pc.byte()) {
+            return ControlFlow::Break(Stop::Failed);
+        }
         if here == self.limits.stop_at.map(ByteAddress::word) {
             return ControlFlow::Break(Stop::Requested);
         }
@@ -186,18 +189,6 @@ impl Run<'_> {
             let message = sim::FaultKind::Abort.to_string();
             ControlFlow::Break(Stop::Fault { message, address: caller.byte().0 })
         })
-    }
-
-    fn listen(&mut self, output: &[u8]) -> ControlFlow<Stop> {
-        let Some(awaited) = &self.limits.stop_on else { return ControlFlow::Continue(()) };
-        for &byte in output {
-            self.recent.push(byte);
-            self.recent.drain(..self.recent.len().saturating_sub(awaited.len()));
-            if self.recent == *awaited {
-                return ControlFlow::Break(Stop::Requested);
-            }
-        }
-        ControlFlow::Continue(())
     }
 }
 

@@ -51,7 +51,7 @@ fn read(path: &Path) -> Option<String> {
     if !EXTENSIONS.contains(&extension.as_str()) || !path.is_file() {
         return None;
     }
-    files::read(&path, LARGEST_FILE).map(files::decode).ok()
+    files::read(&path, LARGEST_FILE).map(|file| files::decode(&file).into_owned()).ok()
 }
 
 fn pick(text: &str, numbers: &[u32]) -> BTreeMap<u32, String> {

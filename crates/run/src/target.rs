@@ -7,27 +7,59 @@ use avrprof_isa::{DataAddress, WordAddress};
 use avrprof_sim::{Config, ConfigError, Machine};
 
 use crate::mmcu::Mmcu;
-use crate::{Error, exit, part, start_up};
+use crate::units::{Frequency, Size};
+use crate::{Error, ErrorKind, exit, option_names, options, part, start_up};
 
-/// What the user may say about the machine. `None` leaves it to the file and the part.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct MachineOptions {
-    pub mcu: Option<String>,
-    pub frequency: Option<u64>,
-    pub ram_bytes: Option<u32>,
-    pub flash_bytes: Option<u32>,
-    pub mac_extension: bool,
-    pub no_stack_check: bool,
-    pub engine: Engine,
+options! {
+    /// What the user may say about the machine. The file and the part decide the rest.
+    #[command(next_help_heading = "Machine")]
+    pub struct MachineOptions, listed by machine_options {
+        /// atmega128, atmega328p, atmega1284p or atmega2560 [default: the file's part]
+        #[arg(short, value_name = "NAME")]
+        pub mcu: Option<String>,
+
+        /// The clock, for times: 16000000 or 16MHz [default: the file's, or else 16MHz]
+        #[arg(short, value_name = "HZ")]
+        pub frequency: Option<Frequency>,
+
+        /// Give the part this much RAM, such as 60k
+        #[arg(value_name = "SIZE")]
+        pub ram: Option<Size>,
+
+        /// Give the part this much flash, such as 4M
+        #[arg(value_name = "SIZE")]
+        pub flash: Option<Size>,
+
+        /// Add instructions that no real part has
+        #[arg(value_name = "NAME")]
+        pub extension: Option<Extension>,
+
+        /// Let the stack grow into static data
+        pub no_stack_check: bool,
+
+        /// What executes the code; reports are the same with each [default: auto]
+        pub engine: Option<Engine>,
+    }
 }
 
-/// What executes the instructions. Reports are the same with each.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Engine {
-    #[default]
-    Auto,
-    Interpreter,
-    Jit,
+option_names! {
+    /// Instructions that no real part has.
+    pub enum Extension {
+        /// Multiply-accumulate: `umac` and `shacr`
+        Mac = "mac",
+    }
+}
+
+option_names! {
+    /// What executes the instructions.
+    pub enum Engine {
+        /// Compile what is hot
+        Auto = "auto",
+        /// Compile nothing
+        Interpreter = "interpreter",
+        /// Compile all that can be
+        Jit = "jit",
+    }
 }
 
 #[cfg(feature = "jit")]
@@ -56,18 +88,26 @@ pub struct Target {
 
 impl Target {
     pub fn new(image: Image, options: &MachineOptions) -> Result<Self, Error> {
+        Self::fit(image, options).map_err(|error| error.of_kind(ErrorKind::Part))
+    }
+
+    fn fit(image: Image, options: &MachineOptions) -> Result<Self, Error> {
         let mmcu = Mmcu::of(&image);
         let part = part::choose(&image, options.mcu.as_deref(), mmcu.part)?;
         let factory = Config::new(part);
         let static_end = image.static_data_end().unwrap_or(part.ram_start);
         let starts = image.functions().iter().map(|function| function.start.word());
         let config = Config {
-            flash_bytes: options.flash_bytes.unwrap_or(part.flash_bytes),
-            ram_bytes: options.ram_bytes.unwrap_or(part.ram_bytes),
-            mac_extension: options.mac_extension,
+            flash_bytes: options.flash.map_or(part.flash_bytes, |size| size.0),
+            ram_bytes: options.ram.map_or(part.ram_bytes, |size| size.0),
+            mac_extension: options.extension == Some(Extension::Mac),
             static_end: (!options.no_stack_check).then_some(static_end),
             functions: starts.collect(),
-            frequency: options.frequency.or(mmcu.frequency).unwrap_or(factory.frequency),
+            frequency: options
+                .frequency
+                .map(|hertz| hertz.0)
+                .or(mmcu.frequency)
+                .unwrap_or(factory.frequency),
             start_up_cycles: part::crystal_start_up(part, image.fuses())
                 .unwrap_or(factory.start_up_cycles),
             eeprom: image.eeprom().to_vec(),
@@ -85,7 +125,7 @@ impl Target {
             doubt,
             exit: exit::find_exit(&image),
             aborts: exit::Aborts::find(&image),
-            engine: options.engine,
+            engine: options.engine.unwrap_or(Engine::Auto),
             image,
             config,
         })

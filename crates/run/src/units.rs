@@ -1,6 +1,9 @@
 //! Values as people type them: `2_500`, `1e9`, `60k`, `16MHz`, `1.5 s`.
 
+use std::fmt;
 use std::str::FromStr;
+
+use crate::option_value;
 
 const NANOSECONDS_PER_SECOND: u64 = 1_000_000_000;
 
@@ -9,7 +12,7 @@ type Units = [(&'static [&'static str], u64)];
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("expected {0}")]
-pub struct UnitError(&'static str);
+pub struct UnitError(pub &'static str);
 
 /// A count, of cycles or of runs. Here `k` is 1000.
 pub fn count(text: &str) -> Result<u64, UnitError> {
@@ -38,8 +41,69 @@ pub fn frequency(text: &str) -> Result<u64, UnitError> {
     hertz.ok_or(UnitError("a frequency, such as 16000000, 16MHz or 7.3728MHz"))
 }
 
+/// Declares the value of an option that is a number with a reader such as [`count`].
+#[macro_export]
+macro_rules! numbers {
+    ($($(#[$doc:meta])* $name:ident($number:ty) = $read:ident, $examples:tt;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub $number);
+
+        impl std::str::FromStr for $name {
+            type Err = $crate::units::UnitError;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                $read(text).map(Self)
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        $crate::option_value!(number $name, "examples": $examples);
+    )*};
+}
+
+numbers! {
+    /// A [`count`].
+    Count(u64) = count, [2500, "10M"];
+    /// A [`size`].
+    Size(u32) = size, [8192, "60k"];
+    /// A [`frequency`].
+    Frequency(u64) = frequency, [16000000, "16MHz"];
+}
+
+/// What firmware may print, as the user typed it. It is not empty.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Text(String);
+
+impl Text {
+    pub fn bytes(&self) -> Vec<u8> {
+        bytes(&self.0)
+    }
+}
+
+impl FromStr for Text {
+    type Err = UnitError;
+
+    fn from_str(text: &str) -> Result<Self, UnitError> {
+        (!text.is_empty()).then(|| Self(text.into())).ok_or(UnitError("a text that is not empty"))
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+option_value!(text Text, "minLength": 1);
+
 /// The bytes of `text`, in which `\n`, `\r`, `\t`, `\\` and `\x04` each stand for one.
-pub fn bytes(text: &str) -> Vec<u8> {
+fn bytes(text: &str) -> Vec<u8> {
     let digit = |digit: &u8| char::from(*digit).to_digit(16).map(|value| value as u8);
     let mut bytes = Vec::new();
     let mut rest = text.as_bytes();
@@ -63,7 +127,7 @@ pub fn bytes(text: &str) -> Vec<u8> {
 }
 
 /// A length of simulated time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Span {
     Cycles(u64),
     Nanoseconds(u64),
@@ -101,6 +165,17 @@ impl FromStr for Span {
         span.ok_or(UnitError("cycles or a time, such as 1000000, 5M, 250ms, 1.5s or 5min"))
     }
 }
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cycles(cycles) => write!(f, "{cycles}"),
+            Self::Nanoseconds(time) => write!(f, "{time}ns"),
+        }
+    }
+}
+
+option_value!(number Span, "examples": [1000000, "250ms"]);
 
 fn quantity(text: &str, units: &Units) -> Option<u64> {
     let text = text.trim().to_lowercase();

@@ -21,6 +21,13 @@ pub struct Region {
     started: u64,
 }
 
+impl Region {
+    /// How long the pass that is open has lasted at the [`Machine::thread_time`] `now`.
+    pub fn open_cycles(&self, now: u64) -> Option<u64> {
+        (self.open > 0).then(|| now.saturating_sub(self.started))
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Regions {
     all: Vec<Region>,
@@ -42,7 +49,8 @@ fn region_name(text: &[u8]) -> String {
 }
 
 impl Machine {
-    fn thread_time(&mut self) -> u64 {
+    /// The clock of regions, which leaves out sleep, handlers and other threads.
+    pub fn thread_time(&mut self) -> u64 {
         let time = self.awake_cycles();
         self.calls.stack().thread_time(time)
     }

@@ -8,11 +8,11 @@ use avrprof_image::{Cause, Image};
 use avrprof_render::diff::{FORMATS, render};
 use avrprof_report::diff::Change;
 use avrprof_report::{Report, Stop};
-use avrprof_run::files;
 use avrprof_run::saved::Saved;
+use avrprof_run::{Conditions, MachineOptions, RunOptions, Target, files};
 use clap::Args;
 
-use super::shared::{Console, Error, Output, RunOptions, Status, Top, interrupted, output};
+use super::shared::{Console, Error, Output, Status, Top, interrupted, output};
 
 /// Show what changed between two saved reports, or two firmware files
 ///
@@ -25,6 +25,9 @@ pub struct Arguments {
 
     /// The same, after the change
     new: PathBuf,
+
+    #[command(flatten)]
+    machine: MachineOptions,
 
     #[command(flatten)]
     options: RunOptions,
@@ -42,13 +45,15 @@ Examples:
   avrprof diff before.json after.json --format markdown";
 
 pub fn execute(arguments: Arguments) -> Result<Status, Error> {
-    let Arguments { old, new, options, output, top } = arguments;
-    let destination = output.open(FORMATS, [&old, &new])?;
+    let Arguments { old, new, machine, options, output, top } = arguments;
+    let destination = output.open(FORMATS, [&old, &new].into_iter().chain(&options.input))?;
     // Both are read before either runs, so that a mistyped name costs no wait.
     let sources = Change { old: Source::read(&old)?, new: Source::read(&new)? };
     // A saved report lists only what ran, so code that did not is kept only between two images.
     let images = sources.old.image().zip(sources.new.image()).map(|(old, new)| Change { old, new });
-    let reports = Change { old: sources.old.run(&options)?, new: sources.new.run(&options)? };
+    let input = options.read_input()?.unwrap_or_default();
+    let run = |source: &Source| source.run(&machine, &options, &input);
+    let reports = Change { old: run(&sources.old)?, new: run(&sources.new)? };
 
     let files = tell_apart(&old, &new);
     let was_cut_short =
@@ -59,7 +64,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     } else {
         diff::between(files, &reports, images)
     };
-    destination.write(&render(&diff, destination.format, top.rows()).map_err(Error::new)?)?;
+    destination.write(&render(&diff, destination.layout(), top.rows()).map_err(Error::new)?)?;
     Ok(if was_cut_short { Status::Interrupted } else { Status::Success })
 }
 
@@ -83,11 +88,20 @@ impl Source {
         if let Self::Image(image) = self { Some(image) } else { None }
     }
 
-    fn run(&self, options: &RunOptions) -> Result<Report, Error> {
+    fn run(
+        &self,
+        machine: &MachineOptions,
+        options: &RunOptions,
+        input: &[u8],
+    ) -> Result<Report, Error> {
         match self {
             Self::Saved(report) => Ok(Report::clone(report)),
             Self::Image(image) => {
-                options.run(&options.target(image.clone())?, &mut Console::silent())
+                let target = Target::new(image.clone(), machine)?;
+                let (conditions, mut console) =
+                    (Conditions::new(options, &target)?, Console::silent());
+                console.start(conditions.limits.stop_after);
+                Ok(conditions.run(&target, input.to_vec(), &mut console).report)
             }
         }
     }

@@ -9,12 +9,12 @@ use avrprof_check::DEFAULT_MAX_CYCLES;
 use avrprof_gate::{Config, Gate, Policy, Watch};
 use avrprof_render::gate;
 use avrprof_report::gate::Verdict;
-use avrprof_run::units;
+use avrprof_run::{Engine, units};
 use clap::Args;
 
-use super::shared::{EngineOption, Error, Output, Progress, Status, files, interrupted, output};
+use super::shared::{Error, Output, Progress, Status, files, interrupted, output};
 
-/// Fail when cycles, stack or code size have grown
+/// Fail when code has become slower, deeper, larger or wrong
 ///
 /// Measures the cases of avrprof.toml, and compares them with the baseline beside it. The exit
 /// status is 1 if a case fails, and 2 if the baseline is missing or stale.
@@ -40,8 +40,9 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_CYCLES, value_parser = units::count)]
     max_cycles: u64,
 
-    #[command(flatten)]
-    engine: EngineOption,
+    /// What executes the code of every case; reports are the same with each
+    #[arg(long)]
+    engine: Option<Engine>,
 
     #[command(flatten)]
     output: Output,
@@ -61,13 +62,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
         (_, true) => Policy::Exact,
         _ => Policy::Limits,
     };
-    let gate = Gate {
-        config: &config,
-        filter: filter.as_deref(),
-        policy,
-        max_cycles,
-        engine: engine.engine(),
-    };
+    let gate = Gate { config: &config, filter: filter.as_deref(), policy, max_cycles, engine };
     let cases = gate.cases()?;
     let baseline_path = config.baseline_path();
     let destination = output.open(gate::FORMATS, config.paths())?;
@@ -77,19 +72,19 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     if update {
         files::check_writable(&baseline_path)?;
     }
-    let tally = Tally {
+    let counter = CaseCounter {
         done: AtomicU64::new(0),
         progress: Progress::new("cases", Some(cases.len() as u64)),
     };
-    let (report, baseline) = gate.run(&tally)?;
-    drop(tally);
+    let (report, baseline) = gate.run(&counter)?;
+    drop(counter);
     if let Some(baseline) = baseline {
         let text = gate::baseline(&baseline);
         avrprof_gate::baseline::check_size(&baseline_path, &text)?;
         files::write_atomically(&baseline_path, text.as_bytes())?;
     }
 
-    destination.write(&gate::render(&report, destination.format).map_err(Error::new)?)?;
+    destination.write(&gate::render(&report, destination.layout()).map_err(Error::new)?)?;
     if !destination.is_on_screen() {
         _ = anstream::stderr().write_all(gate::brief(&report).as_bytes());
     }
@@ -108,12 +103,12 @@ fn nearest_config() -> PathBuf {
     (0..depth).map(at).find(|path| path.exists()).unwrap_or_else(|| at(0))
 }
 
-struct Tally {
+struct CaseCounter {
     done: AtomicU64,
     progress: Progress,
 }
 
-impl Watch for Tally {
+impl Watch for CaseCounter {
     fn case_done(&self) {
         self.progress.update(self.done.fetch_add(1, Ordering::Relaxed) + 1);
     }

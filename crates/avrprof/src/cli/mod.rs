@@ -8,6 +8,7 @@ mod gate;
 mod init;
 mod kernels;
 mod man;
+mod misuse;
 mod profile;
 mod report;
 mod run;
@@ -16,7 +17,6 @@ mod shared;
 
 use std::process::ExitCode;
 
-use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 use shared::{Error, Status, complain, interrupt, interrupted};
 
@@ -67,28 +67,15 @@ impl Command {
 
 pub fn main() -> ExitCode {
     interrupt::listen();
-    let status = match Cli::try_parse().map_err(misuse).and_then(|cli| cli.command.execute()) {
-        Ok(status) => status,
-        // Ctrl-C also ends a compiler, or whatever was writing to the input, and that is no news.
-        Err(_) if interrupted() => Status::Interrupted,
-        Err(error) => {
-            complain(&error);
-            Status::Unusable
-        }
-    };
+    let status =
+        match Cli::try_parse().map_err(misuse::explain).and_then(|cli| cli.command.execute()) {
+            Ok(status) => status,
+            // Ctrl-C also ends a compiler, or whatever was writing to the input, and that is no news.
+            Err(_) if interrupted() => Status::Interrupted,
+            Err(error) => {
+                complain(&error);
+                Status::Unusable
+            }
+        };
     status.into()
-}
-
-/// Gives a mistake in the arguments the shape of every other error: one line, and one of help.
-fn misuse(error: clap::Error) -> Error {
-    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
-        error.exit();
-    }
-    let text = error.to_string();
-    let one_line = |paragraph: &str| paragraph.lines().map(str::trim).collect::<Vec<_>>().join(" ");
-    let paragraphs: Vec<_> = text.split("\n\n").map(one_line).collect();
-    let labelled = |label| paragraphs.iter().find_map(|paragraph| paragraph.strip_prefix(label));
-    let usage = labelled("Usage: ").map(|usage| format!("the usage is `{usage}`"));
-    let help = labelled("tip: ").map(str::to_owned).or(usage);
-    Error::new(labelled("error: ").unwrap_or(&text)).maybe_help(help)
 }

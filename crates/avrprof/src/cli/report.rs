@@ -70,11 +70,11 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
             kernels::report(&destination, &comparison, kernels::compare::document)?;
         }
         ReportKind::Gate => {
-            let rendered = gate::render(&saved.gate()?, destination.format);
+            let rendered = gate::render(&saved.gate()?, destination.layout());
             destination.write(&rendered.map_err(Error::new)?)?;
         }
         ReportKind::Diff => {
-            let rendered = diff::render(&saved.parse()?, destination.format, detail.top.rows());
+            let rendered = diff::render(&saved.parse()?, destination.layout(), detail.top.rows());
             destination.write(&rendered.map_err(Error::new)?)?;
         }
         ReportKind::Profile | ReportKind::Call => {

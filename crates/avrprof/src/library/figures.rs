@@ -36,6 +36,16 @@ pub struct Body {
     pub mix: Mix,
 }
 
+/// The size of tables and variables, by where they lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DataBytes {
+    /// Tables that are read from flash.
+    pub flash: u32,
+    /// Static data.
+    pub ram: u32,
+}
+
 /// One function's share of a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -62,6 +72,12 @@ impl Mix {
     pub(super) fn of(mix: model::Mix) -> Self {
         let model::Mix { load, store, mul, add, movw, stack, other } = mix;
         Self { load, store, mul, add, movw, stack, other }
+    }
+}
+
+impl DataBytes {
+    pub(super) fn of(model::DataBytes { flash, ram }: model::DataBytes) -> Self {
+        Self { flash, ram }
     }
 }
 

@@ -7,10 +7,10 @@ use avrprof_image::Image;
 use avrprof_render::Format;
 use avrprof_render::profile::{Options, render};
 use avrprof_report as model;
-use avrprof_report::Stop;
 use avrprof_run::source_lines;
 
-use super::{Body, Error, Function, Mix};
+use super::error::Error;
+use super::figures::{Body, DataBytes, Function, Mix};
 
 /// What a run showed. It displays as the text that the command line prints, and
 /// [`render("json")`](Self::render) gives all that has no field or method here.
@@ -27,31 +27,46 @@ pub struct Report {
     pub stack_bytes: u32,
     /// For a program, all that it puts in flash. For a call, all that the function can reach.
     pub code_bytes: u32,
+    /// The tables and variables that this code uses.
+    pub data_bytes: DataBytes,
     /// The instructions executed, by class.
     pub mix: Mix,
     /// For a call, the figures without its frame.
     pub body: Option<Body>,
+    output: Vec<u8>,
     model: model::Report,
 }
 
 impl Report {
-    pub(super) fn new(mut model: model::Report, image: &Image) -> Self {
+    pub(super) fn new(mut model: model::Report, image: &Image, output: Vec<u8>) -> Self {
         source_lines::add(&mut model, image);
         let model::Report { cycles, sleep_cycles, instructions, stack_bytes, code_bytes, .. } =
             model;
         let (mix, body) = (Mix::of(model.mix), model.body.map(Body::of));
-        Self { cycles, sleep_cycles, instructions, stack_bytes, code_bytes, mix, body, model }
+        let data_bytes = DataBytes::of(model.data_bytes.unwrap_or_default());
+        Self {
+            cycles,
+            sleep_cycles,
+            instructions,
+            stack_bytes,
+            code_bytes,
+            data_bytes,
+            mix,
+            body,
+            output,
+            model,
+        }
     }
 
-    /// Whether the command line would have ended with status 0: the run came to a good end, and
-    /// every check passed.
+    /// Whether the command line would have ended with status 0: the run came to a good end, met
+    /// its conditions, and passed every check.
     pub fn passed(&self) -> bool {
-        let ended_well = match self.model.stop {
-            Stop::Exit { code } => code == 0,
-            Stop::Limit | Stop::Fault { .. } | Stop::Interrupted => false,
-            Stop::Returned | Stop::Sleep | Stop::Halt | Stop::Requested => true,
-        };
-        ended_well && self.model.checks_passed()
+        self.model.passed()
+    }
+
+    /// What a whole program printed to its standard output, up to 64 MiB.
+    pub fn output(&self) -> &[u8] {
+        &self.output
     }
 
     /// The figures of the function that has this name in the report, if it ran.

@@ -12,7 +12,7 @@ use crate::plan::Plan;
 
 /// The check called `name`. The error is why this call goes without it.
 pub fn make<'a>(name: CheckName, plan: &'a Plan<'a>) -> Result<Box<dyn Check + 'a>, &'static str> {
-    if plan.options.skip_checks.contains(&name) {
+    if plan.options.skip_check.contains(&name) {
         return Err("it was turned off");
     }
     Ok(match name {

@@ -10,7 +10,9 @@ pub fn ending(stop: &Stop) -> String {
         Stop::Limit => "it reached the cycle limit".into(),
         Stop::Sleep => "it went to sleep for good".into(),
         Stop::Halt => "it entered a loop that nothing ends".into(),
-        Stop::Returned | Stop::Requested | Stop::Interrupted => "it was stopped".into(),
+        Stop::Returned | Stop::Requested | Stop::Failed | Stop::Interrupted => {
+            "it was stopped".into()
+        }
     }
 }
 

@@ -18,6 +18,7 @@ pub use table::{Cell, Table};
 pub(crate) use table::{Kind, bar};
 pub use text::WIDTH;
 
+use self::text_table::Names;
 use crate::plot::{Flame, Plot};
 use crate::{Format, Unsupported, escape, html};
 
@@ -69,6 +70,7 @@ impl Document {
     pub fn render(&self, format: Format) -> Result<String, Unsupported> {
         Ok(match format {
             Format::Text => self.text(),
+            Format::Terminal => text::document(self, Names::Shortened),
             Format::Markdown => self.markdown(),
             Format::Csv => self.main_table().map(Table::csv).unwrap_or_default(),
             Format::Latex => latex::document(self),
@@ -78,9 +80,9 @@ impl Document {
         })
     }
 
-    /// For a terminal of [`WIDTH`] columns, with ANSI styles.
+    /// As [`Format::Text`], with ANSI styles.
     pub fn text(&self) -> String {
-        text::document(self)
+        text::document(self, Names::Whole)
     }
 
     /// As GitHub's Markdown, without the plots.

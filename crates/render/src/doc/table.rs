@@ -71,6 +71,8 @@ pub struct Cell {
     pub(crate) kind: Kind,
     /// Lines of a tree, drawn before the text.
     pub(crate) branch: String,
+    /// Whether it quotes source, which any text shortens to fit.
+    pub(crate) is_excerpt: bool,
     /// The fragment of a page that opens its code.
     pub(crate) link: Option<String>,
 }
@@ -89,6 +91,11 @@ impl Cell {
     /// A name from a program. A terminal shortens it where it would wrap words.
     pub fn code(name: impl AsRef<str>) -> Self {
         Span::code(name).into()
+    }
+
+    /// A line of source.
+    pub fn excerpt(line: impl AsRef<str>) -> Self {
+        Self { is_excerpt: true, ..Self::code(line) }
     }
 
     /// A number that people read as `shown`, and that CSV gives as `value`.

@@ -1,6 +1,7 @@
 //! A document for a terminal.
 
-use super::{Block, Document, Fact, Line, Section, Span, Tone, text_table};
+use super::text_table::{self, Names};
+use super::{Block, Document, Fact, Line, Section, Span, Tone};
 use crate::{Format, escape};
 
 /// The columns that text fits in.
@@ -9,13 +10,13 @@ const INDENT: &str = "  ";
 /// Between sections that stand side by side, and between headline figures.
 const GUTTER: usize = 4;
 
-pub(super) fn document(document: &Document) -> String {
+pub(super) fn document(document: &Document, names: Names) -> String {
     let title = Line::from(Span::new(&document.title).tone(Tone::Strong));
     let head = [&title, &document.subtitle].into_iter().filter(|line| line.width() > 0);
     let mut out = String::new();
     head.flat_map(|line| line.wrapped(WIDTH)).for_each(|line| line.paint(&mut out));
     for row in document.rows(Format::Text, |block| !matches!(block, Block::Flame(_))) {
-        for group in side_by_side(&row) {
+        for group in side_by_side(&row, names) {
             out.extend((!out.is_empty()).then_some('\n'));
             group.iter().for_each(|line| line.paint(&mut out));
         }
@@ -28,7 +29,7 @@ pub(super) fn code_section(
     title: &str,
     code: impl Iterator<Item = Line>,
 ) -> impl Iterator<Item = String> {
-    let head = [Line::default()].into_iter().chain(heading(title, WIDTH));
+    let head = [Line::default()].into_iter().chain(heading(title, WIDTH, Names::Whole));
     head.chain(code.map(indented)).map(|line| {
         let mut text = String::new();
         line.paint(&mut text);
@@ -47,7 +48,7 @@ fn separate(lines: &mut Vec<Line>) {
 }
 
 /// One group of lines for two sections that fit beside each other, or else one for each.
-fn side_by_side(row: &[&Section]) -> Vec<Vec<Line>> {
+fn side_by_side(row: &[&Section], names: Names) -> Vec<Vec<Line>> {
     let half = (WIDTH - GUTTER) / 2;
     let fits = |section: &Section| {
         section.tables().all(|table| text_table::fits(table, half - INDENT.len()))
@@ -55,16 +56,16 @@ fn side_by_side(row: &[&Section]) -> Vec<Vec<Line>> {
     };
     match row {
         [left, right] if fits(left) && fits(right) => {
-            let (left, right) = (section(left, half), section(right, half));
+            let (left, right) = (section(left, half, names), section(right, half, names));
             let at = |lines: &[Line], index: usize| lines.get(index).cloned().unwrap_or_default();
             let pair = |index| at(&left, index).padded(half + GUTTER).then(at(&right, index));
             vec![(0..left.len().max(right.len())).map(pair).collect()]
         }
-        _ => row.iter().map(|alone| section(alone, WIDTH)).collect(),
+        _ => row.iter().map(|alone| section(alone, WIDTH, names)).collect(),
     }
 }
 
-fn section(section: &Section, columns: usize) -> Vec<Line> {
+fn section(section: &Section, columns: usize, names: Names) -> Vec<Line> {
     let mut body = Vec::new();
     let mut previous: Option<&Block> = None;
     for current in &section.blocks {
@@ -79,19 +80,23 @@ fn section(section: &Section, columns: usize) -> Vec<Line> {
         if !joined {
             separate(&mut body);
         }
-        body.extend(block(current, columns - INDENT.len()));
+        body.extend(block(current, columns - INDENT.len(), names));
         previous = Some(current);
     }
-    heading(&section.title, columns).into_iter().chain(body.into_iter().map(indented)).collect()
+    heading(&section.title, columns, names)
+        .into_iter()
+        .chain(body.into_iter().map(indented))
+        .collect()
 }
 
-fn heading(title: &str, columns: usize) -> Option<Line> {
-    let title = Span::new(escape::shortened(title, columns - 2)).tone(Tone::Strong);
+fn heading(title: &str, columns: usize, names: Names) -> Option<Line> {
+    let room = if names == Names::Whole { usize::MAX } else { columns - 2 };
+    let title = Span::new(escape::shortened(title, room)).tone(Tone::Strong);
     let rule = Span::new("─".repeat((columns - 1).saturating_sub(title.width()))).tone(Tone::Dim);
     (title.width() > 0).then(|| Line::from(title).and(" ").and(rule))
 }
 
-fn block(block: &Block, columns: usize) -> Vec<Line> {
+fn block(block: &Block, columns: usize, names: Names) -> Vec<Line> {
     match block {
         Block::Paragraph(line) => line.wrapped(columns),
         Block::Notice(label, line) => {
@@ -101,7 +106,7 @@ fn block(block: &Block, columns: usize) -> Vec<Line> {
             lines.map(|line| std::mem::take(&mut lead).padded(hang).then(line)).collect()
         }
         Block::Facts(all) => facts(all, columns),
-        Block::Table(table) => text_table::lines(table, columns),
+        Block::Table(table) => text_table::lines(table, columns, names),
         Block::Code(lines) => lines.clone(),
         Block::Plot(plot) => plot.terminal(columns),
         Block::Flame(_) => Vec::new(),

@@ -11,17 +11,30 @@ const NARROWEST_TEXT: usize = 12;
 /// Rather than cut text below this, a table goes without its bars.
 const READABLE_TEXT: usize = 22;
 
+/// What becomes of a name that is too long for its column.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Names {
+    Shortened,
+    /// The column grows, so that the name can be searched for.
+    Whole,
+}
+
 /// Whether `table` shows whole, bars and all, in `room` columns.
 pub(super) fn fits(table: &Table, room: usize) -> bool {
     total(&natural(table)) <= room
 }
 
-pub(super) fn lines(table: &Table, room: usize) -> Vec<Line> {
+pub(super) fn lines(table: &Table, room: usize, names: Names) -> Vec<Line> {
     let titles: Vec<Cell> =
         table.titles.iter().map(|title| title.clone().tone(Tone::Dim).into()).collect();
     let titled = table.titles.iter().any(|title| title.width() > 0);
     let mut lines = Vec::new();
-    for panel in panels(natural(table), room) {
+    for mut panel in panels(natural(table), room) {
+        for column in panel.iter_mut().filter(|_| names == Names::Whole) {
+            let cells = table.rows.iter().map(|row| &row[column.index]);
+            let of_names = cells.filter(|cell| cell.span.code && !cell.is_excerpt).map(width);
+            column.width = of_names.fold(column.width, usize::max);
+        }
         if !lines.is_empty() {
             lines.push(Line::default());
         }
@@ -35,12 +48,16 @@ fn natural(table: &Table) -> Vec<Column> {
     let mut columns = table.columns();
     for column in &mut columns {
         let cells = table.rows.iter().map(|row| &row[column.index]);
-        let widths = cells.map(|cell| escape::width(&cell.branch) + cell.span.width());
+        let widths = cells.map(width);
         let least = if column.bars { NARROWEST_BAR } else { 0 };
         column.width = widths.fold(column.width.max(least), usize::max);
     }
     columns.retain(|column| column.width > 0);
     columns
+}
+
+fn width(cell: &Cell) -> usize {
+    escape::width(&cell.branch) + cell.span.width()
 }
 
 fn total(columns: &[Column]) -> usize {
@@ -106,7 +123,8 @@ fn cell(cell: &Cell, width: usize) -> Vec<Line> {
     match cell.kind {
         Kind::Bar(share) => vec![span.with_text(bar(share, width)).into()],
         Kind::Text if span.code => {
-            let branch = Span::new(escape::shortened(&cell.branch, width * 2 / 3)).tone(Tone::Dim);
+            let room = (width * 2 / 3).max(width.saturating_sub(span.width()));
+            let branch = Span::new(escape::shortened(&cell.branch, room)).tone(Tone::Dim);
             let name = escape::shortened(&span.text, width.saturating_sub(branch.width()));
             vec![Line::from(branch).and(span.with_text(name))]
         }

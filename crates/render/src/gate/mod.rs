@@ -3,11 +3,15 @@
 mod reasons;
 mod services;
 
+use std::collections::BTreeMap;
+
 use avrprof_report::baseline::Baseline;
 use avrprof_report::gate::{CaseReport, GateReport, Measure, Verdict};
+use avrprof_report::wording::listed;
 
+use self::reasons::{headline, is_absent, with_verdict};
 use crate::doc::{Cell, Document, Line, Section, Span, Table, Tone};
-use crate::{Format, Unsupported, diff, number};
+use crate::{Format, Unsupported, diff};
 
 pub const FORMATS: &[Format] = &[
     Format::Text,
@@ -31,7 +35,7 @@ pub fn render(report: &GateReport, format: Format) -> Result<String, Unsupported
         Format::Bencher => services::bencher(report),
         Format::BenchmarkAction => services::benchmark_action(report),
         // A terminal's reader starts from the end, and a page's from the top.
-        Format::Text => document(report, Headline::Last).text(),
+        Format::Text | Format::Terminal => document(report, Headline::Last).render(format)?,
         _ => document(report, Headline::First).render(format)?,
     })
 }
@@ -41,10 +45,10 @@ pub fn baseline(baseline: &Baseline) -> String {
     crate::json::spread(baseline, 4)
 }
 
-/// What failed and why, for the log of a job whose report went to a file or a service.
+/// What failed and why, and the warnings, for the log of a job whose report went to a file or a service.
 pub fn brief(report: &GateReport) -> String {
     let mut document = Document::new("");
-    explain_failures(&mut document, report);
+    explain(&mut document, report);
     conclude(document.section(""), report);
     document.text()
 }
@@ -61,7 +65,7 @@ fn document(report: &GateReport, headline: Headline) -> Document {
         conclude(document.section(""), report);
     }
     document.section("").table(overview(report));
-    explain_failures(&mut document, report);
+    explain(&mut document, report);
     if headline == Headline::Last {
         conclude(document.section(""), report);
     }
@@ -69,7 +73,15 @@ fn document(report: &GateReport, headline: Headline) -> Document {
 }
 
 fn overview(report: &GateReport) -> Table {
-    let titles = ["case", "verdict", "cycles", "change", "%", "stack", "change", "code", "change"];
+    let mut columns = vec![("cycles", "cycles"), ("stack_bytes", "stack"), ("code_bytes", "code")];
+    let mut measures = report.cases.iter().flat_map(|case| &case.measures);
+    if measures.any(|measure| measure.name == "data_bytes" && !is_absent(measure)) {
+        columns.push(("data_bytes", "data"));
+    }
+    let mut titles = vec!["case", "verdict"];
+    for &(name, title) in &columns {
+        titles.extend([title, "change"].into_iter().chain((name == "cycles").then_some("%")));
+    }
     let mut table = Table::new(titles).sortable();
     for case in &report.cases {
         let (verdict, tone) = match case.verdict {
@@ -81,10 +93,11 @@ fn overview(report: &GateReport) -> Table {
             Verdict::Interrupted => ("not run", Tone::Warning),
         };
         let mut cells = vec![Cell::code(&case.name), Cell::from(verdict).tone(tone)];
-        for (index, measure) in case.measures.iter().take(3).enumerate() {
+        for &(name, _) in &columns {
+            let Some(measure) = case.measures.iter().find(|it| it.name == name) else { break };
             let change = measure.change().filter(|change| change.growth() != 0);
             cells.extend([measure.value.into(), change.map(diff::growth).unwrap_or_default()]);
-            if index == 0 {
+            if name == "cycles" {
                 cells.push(
                     change.map(|by| Cell::percent_change(by.old, by.new)).unwrap_or_default(),
                 );
@@ -92,11 +105,18 @@ fn overview(report: &GateReport) -> Table {
         }
         table.row(cells);
     }
+    for name in &report.removed {
+        let tone = if report.exact { Tone::Bad } else { Tone::Warning };
+        table.row([Cell::code(name), Cell::from("removed").tone(tone)]);
+    }
     table
 }
 
-fn explain_failures(document: &mut Document, report: &GateReport) {
-    for case in with_verdict(report, Verdict::Failed) {
+/// A section for each case that failed or has warnings.
+fn explain(document: &mut Document, report: &GateReport) {
+    for case in
+        report.cases.iter().filter(|it| it.verdict == Verdict::Failed || !it.warnings.is_empty())
+    {
         let section = document.section(&case.name);
         for reason in reasons::of_failure(case) {
             let mut lines = reason.lines();
@@ -106,7 +126,10 @@ fn explain_failures(document: &mut Document, report: &GateReport) {
                 section.code(details);
             }
         }
-        if let Some(changes) = &case.changes {
+        for warning in reasons::other_warnings(case) {
+            section.notice(Tone::Warning, "warning", warning);
+        }
+        if let Some(changes) = case.changes.as_ref().filter(|_| case.verdict == Verdict::Failed) {
             diff::functions(
                 section,
                 changes.functions.iter().filter(|function| function.is_own()),
@@ -121,11 +144,24 @@ fn conclude(section: &mut Section, report: &GateReport) {
     for warning in &report.warnings {
         section.notice(Tone::Warning, "warning", warning.as_str());
     }
+    let mut notes = BTreeMap::<_, Vec<_>>::new();
+    for case in &report.cases {
+        case.notes.iter().for_each(|note| notes.entry(note).or_default().push(&case.name));
+    }
+    for (note, cases) in notes {
+        section.notice(Tone::Hue(4), "note", format!("{}: {note}", listed(&cases)));
+    }
     let (label, tone) = if report.passed { ("passed", Tone::Good) } else { ("failed", Tone::Bad) };
     section.notice(tone, label, headline(report));
     let update = || Span::code("avrprof gate --update");
     let moved = |measure: &Measure| !measure.passed && !reasons::is_over_ceiling(measure);
-    if report.cases.iter().flat_map(|case| &case.measures).any(moved) {
+    // A problem of the run itself leaves a case with no measures, and no update accepts that.
+    let differs = |case: &CaseReport| {
+        case.measures.iter().any(moved) || !case.measures.is_empty() && !case.problems.is_empty()
+    };
+    if !report.update
+        && (report.cases.iter().any(differs) || report.exact && !report.removed.is_empty())
+    {
         section.notice(
             Tone::Hue(4),
             "help",
@@ -139,36 +175,4 @@ fn conclude(section: &mut Section, report: &GateReport) {
             Line::from("the baseline can be tightened with ").and(update()),
         );
     }
-}
-
-/// The verdicts in numbers, and what became of the baseline.
-fn headline(report: &GateReport) -> String {
-    let kinds = [
-        (Verdict::Failed, "failed"),
-        (Verdict::Interrupted, "not run"),
-        (Verdict::Grew, if report.update { "grew" } else { "grew within limits" }),
-        (Verdict::Improved, "improved"),
-        (Verdict::New, "new"),
-        (Verdict::Unchanged, "unchanged"),
-    ];
-    let counts =
-        kinds.iter().map(|&(verdict, words)| (with_verdict(report, verdict).count(), words));
-    let counts: Vec<_> = counts
-        .filter(|&(count, _)| count > 0)
-        .map(|(count, words)| format!("{count} {words}"))
-        .collect();
-    let fate = match (report.update, report.passed) {
-        (false, _) => String::new(),
-        (true, true) => format!("; wrote {}", report.baseline),
-        (true, false) => format!("; {} was not written", report.baseline),
-    };
-    format!(
-        "of {}, {}{fate}",
-        number::counted(report.cases.len() as u64, "case"),
-        counts.join(", ")
-    )
-}
-
-fn with_verdict(report: &GateReport, verdict: Verdict) -> impl Iterator<Item = &CaseReport> {
-    report.cases.iter().filter(move |case| case.verdict == verdict)
 }

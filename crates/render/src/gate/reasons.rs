@@ -1,9 +1,9 @@
-//! Why a case failed, in sentences.
+//! The verdicts, and why a case failed, in sentences.
 
 use avrprof_report::diff::{Change, Changes, FunctionChange};
-use avrprof_report::gate::{CaseReport, Measure};
+use avrprof_report::gate::{CaseReport, GateReport, Measure, Verdict};
 
-use crate::number::{grouped, percent_change, signed};
+use crate::number::{counted, grouped, percent_change, signed};
 
 /// The functions that one sentence names.
 const NAMED_FUNCTIONS: usize = 5;
@@ -12,6 +12,18 @@ const NAMED_FUNCTIONS: usize = 5;
 pub(super) fn of_failure(case: &CaseReport) -> Vec<String> {
     let failed = case.measures.iter().filter(|measure| !measure.passed);
     case.problems.iter().cloned().chain(failed.map(sentence)).collect()
+}
+
+/// The warnings that are not among the reasons of a failure.
+pub(super) fn other_warnings(case: &CaseReport) -> impl Iterator<Item = String> {
+    let is_told = |text: &str| case.problems.iter().any(|problem| problem.contains(text));
+    let others = case.warnings.iter().filter(move |warning| !is_told(&warning.to_string()));
+    others.map(|warning| format!("{warning} [{}]", warning.kind.name()))
+}
+
+/// Whether `measure` is the data of code that has none, and had none.
+pub(super) fn is_absent(measure: &Measure) -> bool {
+    measure.name == "data_bytes" && measure.value.max(measure.baseline.unwrap_or(0)) == 0
 }
 
 pub(super) fn is_over_ceiling(measure: &Measure) -> bool {
@@ -68,4 +80,40 @@ fn function(function: &FunctionChange) -> String {
     let changed: Vec<_> =
         changed.map(|(what, change)| format!("{what} {}", signed(change.growth()))).collect();
     format!("{}: {}", function.name, changed.join(", "))
+}
+
+/// The verdicts in numbers, and what became of the baseline.
+pub(super) fn headline(report: &GateReport) -> String {
+    let kinds = [
+        (Verdict::Failed, "failed"),
+        (Verdict::Interrupted, "not run"),
+        (Verdict::Grew, if report.update { "grew" } else { "grew within limits" }),
+        (Verdict::Improved, "improved"),
+        (Verdict::New, "new"),
+        (Verdict::Unchanged, "unchanged"),
+    ];
+    let counts =
+        kinds.iter().map(|&(verdict, words)| (with_verdict(report, verdict).count(), words));
+    let counts: Vec<_> = counts
+        .chain([(report.removed.len(), "removed")])
+        .filter(|&(count, _)| count > 0)
+        .map(|(count, words)| format!("{count} {words}"))
+        .collect();
+    let fate = match (report.update, report.passed) {
+        (false, _) => String::new(),
+        (true, true) => format!("; wrote {}", report.baseline),
+        (true, false) => format!("; {} was not written", report.baseline),
+    };
+    format!(
+        "of {}, {}{fate}",
+        counted((report.cases.len() + report.removed.len()) as u64, "case"),
+        counts.join(", ")
+    )
+}
+
+pub(super) fn with_verdict(
+    report: &GateReport,
+    verdict: Verdict,
+) -> impl Iterator<Item = &CaseReport> {
+    report.cases.iter().filter(move |case| case.verdict == verdict)
 }

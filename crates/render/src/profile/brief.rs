@@ -6,13 +6,16 @@ use super::{backtrace, outcome};
 use crate::doc::{Document, Tone};
 use crate::number;
 
-/// One line, and after a fault or a limit the backtrace.
+/// One line, and after a fault, a failure or a limit the backtrace.
 pub fn brief(report: &Report) -> String {
     let mut details = Document::new("");
     let section = details.section("");
     if let Stop::Fault { message, .. } = &report.stop {
         let cycle = number::grouped(report.cycles);
         section.notice(Tone::Bad, "fault", format!("{message} (cycle {cycle})"));
+    }
+    for failure in &report.failures {
+        section.notice(Tone::Bad, "failed", failure.as_str());
     }
     let notes: String =
         report.notes.iter().map(|note| format!("; simulated with {note}")).collect();
@@ -24,7 +27,7 @@ pub fn brief(report: &Report) -> String {
         number::frequency(report.frequency),
         number::bytes(report.stack_bytes),
     );
-    if report.backtrace.is_empty() {
+    if report.backtrace.is_empty() && report.failures.is_empty() {
         return headline;
     }
     section.code(backtrace(report));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use avrprof_report::{Call, Check, FailingCase, Finding, Mismatch, NotChecked, Place, Severity};
 
-use super::{View, sum};
+use super::{LONGEST_NAME, View, sum};
 use crate::doc::{Cell, Document, Line, Section, Span, Table, Tone};
 use crate::{Format, escape, number};
 
@@ -120,7 +120,7 @@ fn quoted(code: &str, view: &View) -> Span {
 
 /// An instruction by function, address and source line.
 fn place(place: &Place, source: Option<&str>) -> String {
-    let name = escape::shortened(&place.to_string(), 48).into_owned();
+    let name = escape::shortened(&place.to_string(), LONGEST_NAME).into_owned();
     let source = source.map(|source| format!(", {source}")).unwrap_or_default();
     format!("{name} ({:#06x}{source})", place.address)
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use avrprof_report::{Address, Function, Report};
 
-use super::{REPEATED_NAME_COLUMNS, View, sum};
+use super::{View, sum};
 use crate::doc::{Cell, Document, Section, Table, Tone};
 use crate::{Format, escape, number};
 
@@ -96,7 +96,7 @@ pub(super) fn loops(document: &mut Document, view: &View) {
     let mut table = Table::new(["loop", "addresses", "iterations", "each", "cycles", "%", ""]);
     for found in loops.iter().take(rows(view)) {
         let function = view.indices.get(&*found.function).map(|&at| &view.report.functions[at]);
-        let name = escape::shortened(&found.function, REPEATED_NAME_COLUMNS);
+        let name = view.repeated(&found.function);
         let place = match function.and_then(|function| found.start.checked_sub(function.address)) {
             Some(offset @ 1..) => format!("{name}+{offset:#x}"),
             _ => name.into_owned(),
@@ -147,7 +147,7 @@ pub(super) fn lines(document: &mut Document, view: &View) {
             cycles.into(),
             Cell::percent(cycles, view.awake_cycles()),
             Cell::bar(cycles, largest),
-            Cell::code(escape::shortened(file.lines.get(&line).map_or("", String::as_str), 160)),
+            Cell::excerpt(escape::shortened(file.lines.get(&line).map_or("", String::as_str), 160)),
         ]);
     }
     note_cut(document.section("Hottest source lines").table(table), view, lines.len());

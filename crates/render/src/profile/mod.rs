@@ -13,6 +13,7 @@ mod listing_text;
 mod summary;
 mod tree;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::{self, Write};
 
@@ -21,10 +22,13 @@ pub use brief::brief;
 pub use summary::{backtrace, outcome};
 
 use crate::doc::{Cell, Document, Section};
-use crate::{Format, html, json, number};
+use crate::{Format, escape, html, json, number};
 
 /// Of a name that may stand in row after row. The table of functions has it whole.
 const REPEATED_NAME_COLUMNS: usize = 120;
+
+/// No program has a longer name, but a damaged report may.
+const LONGEST_NAME: usize = 2100;
 
 /// How much of a report the formats for people show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +74,7 @@ pub fn write(
             let code = listing_data::json(&view);
             out.write_all(html::page(&document(&view), Some(&code)).as_bytes())
         }
-        Format::Text | Format::Markdown | Format::Latex | Format::Svg => {
+        Format::Text | Format::Terminal | Format::Markdown | Format::Latex | Format::Svg => {
             let view = view();
             let text = document(&view).render(format).expect("a document has these formats");
             out.write_all(text.as_bytes())?;
@@ -108,7 +112,14 @@ struct View<'a> {
 impl<'a> View<'a> {
     fn new(report: &'a Report, format: Format, options: Options) -> Self {
         let names = report.functions.iter().map(|function| function.name.as_str());
+        let format = if format == Format::Terminal { Format::Text } else { format };
         Self { report, format, options, indices: names.zip(0..).collect() }
+    }
+
+    /// A name that may stand in row after row. Text leaves it to the table to shorten that.
+    fn repeated<'n>(&self, name: &'n str) -> Cow<'n, str> {
+        let is_text = self.format == Format::Text;
+        escape::shortened(name, if is_text { LONGEST_NAME } else { REPEATED_NAME_COLUMNS })
     }
 
     /// The cycles that percentages are of.

@@ -14,6 +14,7 @@ pub fn outcome(stop: &Stop) -> String {
         Stop::Sleep => "went to sleep for good".into(),
         Stop::Halt => "halted".into(),
         Stop::Requested => "stopped as asked".into(),
+        Stop::Failed => "failed".into(),
         Stop::Interrupted => "interrupted".into(),
         Stop::Limit => "reached the cycle limit".into(),
         Stop::Fault { .. } => "faulted".into(),
@@ -27,9 +28,13 @@ pub fn backtrace(report: &Report) -> Vec<Line> {
     let lines = runs.enumerate().map(|(depth, run)| {
         let place = &run[0];
         let lead = if depth == 0 { "  at  " } else { "  from" };
-        let line =
-            Line::from(Span::new(format!("{lead} {:#07x}  ", place.address)).tone(Tone::Dim))
-                .and(Span::code(escape::shortened(&escape::visible(&place.to_string()), 80)));
+        let line = Line::from(
+            Span::new(format!("{lead} {:#07x}  ", place.address)).tone(Tone::Dim),
+        )
+        .and(Span::code(escape::shortened(
+            &escape::visible(&place.to_string()),
+            super::LONGEST_NAME,
+        )));
         if run.len() > 1 { line.and(Span::new(", recursively").tone(Tone::Dim)) } else { line }
     });
     lines.collect()
@@ -50,6 +55,7 @@ pub(super) fn document(view: &View) -> Document {
         setting = format!("{} · {setting}", report.program);
     }
     let tone = match report.stop {
+        _ if !report.failures.is_empty() => Tone::Bad,
         Stop::Exit { code: 0 } => Tone::Dim,
         Stop::Fault { .. } | Stop::Limit | Stop::Exit { .. } => Tone::Bad,
         Stop::Interrupted => Tone::Warning,
@@ -91,6 +97,14 @@ fn facts(view: &View) -> Vec<Fact> {
         Fact::new("code", number::bytes(report.code_bytes))
             .detail(body(report.body.map(|body| number::bytes(body.code_bytes)))),
     ]);
+    if let Some(data) = report.data_bytes.filter(|data| data.total() > 0) {
+        let place = match (data.flash, data.ram) {
+            (0, _) => "in RAM".into(),
+            (_, 0) => "in flash".into(),
+            (_, ram) => format!("{} in RAM", number::grouped(ram.into())),
+        };
+        facts.push(Fact::new("data", number::bytes(data.total())).detail(place));
+    }
     if let Some(call) = &report.call {
         let (verdict, tone) = match report.checks.as_deref().unwrap_or_default() {
             [] => ("none", Tone::Dim),
@@ -115,6 +129,9 @@ fn notices(section: &mut Section, report: &Report) {
             section.notice(Tone::Bad, "limit", format!("still running after {cycle} cycles"));
         }
         _ => {}
+    }
+    for failure in &report.failures {
+        section.notice(Tone::Bad, "failed", failure.as_str());
     }
     if !report.backtrace.is_empty() {
         section.code(backtrace(report));

@@ -8,6 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Mix, Name, Words};
 
+/// For a count that JSON leaves out while it is zero.
+pub(crate) fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
 /// One function's share of a run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Function {
@@ -21,6 +26,9 @@ pub struct Function {
     pub interrupt: bool,
     /// How often it was entered.
     pub calls: u64,
+    /// How many of those calls the end of the run cut short. A recursion counts once.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unfinished_calls: u64,
     /// The cycles of its own instructions.
     pub self_cycles: u64,
     /// The same with its callees. Recursion counts once.

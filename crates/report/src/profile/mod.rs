@@ -50,7 +50,11 @@ pub struct Report {
     pub warnings: Vec<Warning>,
     /// Why the run ended.
     pub stop: Stop,
-    /// The calls under way when the run ended, innermost first. Given for a fault or a limit.
+    /// Each of the user's conditions that the run did not meet, such as a text that never came.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failures: Vec<String>,
+    /// The calls under way when the run ended, innermost first. Given for a fault, a limit or a
+    /// failure.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub backtrace: Vec<Place>,
     /// All cycles, those asleep included.
@@ -63,6 +67,9 @@ pub struct Report {
     pub stack_bytes: u32,
     /// For `profile` the flash image; for `call` the function and all that it can reach or did run.
     pub code_bytes: u32,
+    /// The tables and variables that this code uses. Reports of avrprof 0.1.0 do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data_bytes: Option<DataBytes>,
     /// The instructions executed, by class.
     pub mix: Mix,
     /// For `call`, the figures without the frame that the calling convention forces.
@@ -142,6 +149,16 @@ impl Report {
         self.checks.iter().flatten().all(|check| check.passed)
     }
 
+    /// Whether the run came to a good end, met the user's conditions and passed every check.
+    pub fn passed(&self) -> bool {
+        let ended_well = match self.stop {
+            Stop::Exit { code } => code == 0,
+            Stop::Limit | Stop::Fault { .. } | Stop::Interrupted | Stop::Failed => false,
+            Stop::Returned | Stop::Sleep | Stop::Halt | Stop::Requested => true,
+        };
+        ended_well && self.failures.is_empty() && self.checks_passed()
+    }
+
     /// Keeps only the named functions and their code. No top-level figure changes.
     pub fn narrow(&mut self, names: &[String]) {
         self.functions.retain(|function| names.contains(&function.name));
@@ -149,6 +166,22 @@ impl Report {
         self.addresses.retain(|address| is_named(&address.function));
         self.loops.retain(|found| is_named(&found.function));
         self.focus = names.to_vec();
+    }
+}
+
+/// The size of tables and variables, by where they lie.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct DataBytes {
+    /// Tables that are read from flash.
+    pub flash: u32,
+    /// Static data. The initial values that start-up code copies there are not counted again.
+    pub ram: u32,
+}
+
+impl DataBytes {
+    /// Both together.
+    pub fn total(self) -> u32 {
+        self.flash.saturating_add(self.ram)
     }
 }
 
@@ -178,4 +211,7 @@ pub struct Region {
     pub min_cycles: u64,
     /// The slowest pass.
     pub max_cycles: u64,
+    /// How long a pass had lasted that was still open when the run ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub open_cycles: Option<u64>,
 }

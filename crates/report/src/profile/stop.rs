@@ -23,6 +23,8 @@ pub enum Stop {
     Halt,
     /// The user's condition for stopping was met.
     Requested,
+    /// The firmware printed a text of `--fail-on`, or reached a symbol of `--fail-at`.
+    Failed,
     /// The user pressed Ctrl-C.
     Interrupted,
     /// The cycle limit was reached.

@@ -80,6 +80,7 @@ impl Nodes<'_> {
         for (index, node) in self.calls() {
             let function = &mut functions[self.functions[index]];
             function.calls += node.calls;
+            function.unfinished_calls += u64::from(node.unfinished.is_some());
             function.total_cycles += node.total_cycles;
             function.stack_bytes = function.stack_bytes.max(node.stack_bytes);
             let slowest = node.finished.map(|(_, slowest)| slowest).max(node.unfinished);

@@ -7,12 +7,13 @@ mod warnings;
 
 use std::cmp::Reverse;
 
+use avrprof_image::Functions;
 use avrprof_isa::ByteAddress;
 use avrprof_report::wording::counted;
 use avrprof_report::{Function, Name, Region, Report, Stop, Warning, WarningKind};
 use avrprof_sim::Machine;
 
-use crate::{Target, place};
+use crate::{Target, data, place};
 
 /// The innermost calls that a backtrace keeps.
 const BACKTRACE_LENGTH: usize = 32;
@@ -30,19 +31,18 @@ impl Target {
         let image = self.image();
         let table = &*image.functions_after_run(calls::entries(image, &profile.calls));
         let names: Vec<Name> = table.iter().map(|range| range.name.clone().into()).collect();
-        let calls = backtrace(machine, &stop);
         let mut report = Report {
             program: image.name().to_owned(),
             frequency: self.frequency(),
             notes: self.notes(),
             warnings: warnings::of_run(self, machine),
-            regions: machine.regions().iter().map(region).collect(),
-            backtrace: calls.iter().take(BACKTRACE_LENGTH).map(|&at| place(table, at)).collect(),
+            regions: regions(machine),
             stop,
             cycles: machine.cycles,
             sleep_cycles: machine.sleep_cycles,
             stack_bytes: profile.calls.stack_bytes,
             code_bytes: image.flash_bytes(),
+            data_bytes: Some(data::of_program(image, &machine.program, &profile.executed)),
             loops: loops::find(table, &names, &machine.program, &profile.executed),
             ..Report::new(self.config().part.name)
         };
@@ -62,29 +62,40 @@ impl Target {
         calls::count(&mut report, table, &names, &machine.program, &profile);
         report.functions.retain(|function| function.calls > 0 || function.self_cycles > 0);
         report.functions.sort_by_key(|function| (Reverse(function.self_cycles), function.address));
-        report.warnings.extend(warnings::unhandled_interrupt(&report.functions));
-        if let Some(outer @ 1..) = calls.len().checked_sub(BACKTRACE_LENGTH) {
-            let outer = counted(outer as u64, "outer call");
-            let message = format!("the backtrace leaves out {outer}");
-            report.warnings.push(Warning::new(WarningKind::Truncated, message));
+        if matches!(report.stop, Stop::Fault { .. } | Stop::Limit | Stop::Interrupted) {
+            add_backtrace(&mut report, table, machine);
         }
         report
     }
+
+    /// Says in `report` where the run ended, though it ended with no fault.
+    pub(crate) fn add_backtrace(&self, report: &mut Report, machine: &mut Machine) {
+        add_backtrace(report, self.image().functions(), machine);
+    }
 }
 
-fn region(region: &avrprof_sim::Region) -> Region {
-    let &avrprof_sim::Region { count, total_cycles, min_cycles, max_cycles, .. } = region;
-    Region { name: region.name.clone(), count, total_cycles, min_cycles, max_cycles }
+fn regions(machine: &mut Machine) -> Vec<Region> {
+    let now = machine.thread_time();
+    let region = |region: &avrprof_sim::Region| {
+        let &avrprof_sim::Region { count, total_cycles, min_cycles, max_cycles, .. } = region;
+        let (name, open_cycles) = (region.name.clone(), region.open_cycles(now));
+        Region { name, count, total_cycles, min_cycles, max_cycles, open_cycles }
+    };
+    machine.regions().iter().map(region).collect()
 }
 
-fn backtrace(machine: &mut Machine, stop: &Stop) -> Vec<ByteAddress> {
-    let innermost = match *stop {
+fn add_backtrace(report: &mut Report, table: &Functions, machine: &mut Machine) {
+    let innermost = match report.stop {
         Stop::Fault { address, .. } => ByteAddress(address),
-        Stop::Limit | Stop::Interrupted => machine.pc.byte(),
-        _ => return Vec::new(),
+        _ => machine.pc.byte(),
     };
     let mut callers = machine.calls.stack().backtrace().map(|from| from.byte()).peekable();
     // A call that faults has opened its frame already.
     callers.next_if_eq(&innermost);
-    [innermost].into_iter().chain(callers).collect()
+    let mut calls = [innermost].into_iter().chain(callers);
+    report.backtrace = calls.by_ref().take(BACKTRACE_LENGTH).map(|at| place(table, at)).collect();
+    if let outer @ 1.. = calls.count() {
+        let message = format!("the backtrace leaves out {}", counted(outer as u64, "outer call"));
+        report.warnings.push(Warning::new(WarningKind::Truncated, message));
+    }
 }

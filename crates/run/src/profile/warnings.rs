@@ -1,6 +1,7 @@
 //! Collects the warnings of a run, and gives each its kind.
 
-use avrprof_report::{Function, Warning, WarningKind};
+use avrprof_isa::{Flow, WordAddress};
+use avrprof_report::{Warning, WarningKind};
 use avrprof_sim::{self as sim, Machine};
 
 use crate::{Target, place};
@@ -12,6 +13,11 @@ pub(super) fn of_run(target: &Target, machine: &Machine) -> Vec<Warning> {
             .at(place(image.functions(), warning.address.byte()))
     };
     let mut warnings: Vec<_> = machine.warnings().iter().map(placed).collect();
+    let is_explained = warnings.iter().any(|warning| warning.kind == WarningKind::Reset);
+    if has_started_again(machine) && !is_explained {
+        let message = "the program started again from address 0";
+        warnings.push(Warning::new(WarningKind::Reset, message));
+    }
     if image.symbols_differ() {
         let message = "the symbols are those of other code, so the names of functions may be wrong";
         warnings.push(Warning::new(WarningKind::WrongSymbols, message));
@@ -41,10 +47,12 @@ fn kind(warning: &sim::WarningKind) -> WarningKind {
     }
 }
 
-/// avr-libc sends such an interrupt to the reset vector, unless the firmware has a catch-all.
-pub(super) fn unhandled_interrupt(ran: &[Function]) -> Option<Warning> {
-    let has_run = |name: &str| ran.iter().any(|function| function.name == name);
-    let message = "an interrupt that has no handler restarted the program";
-    (has_run("__bad_interrupt") && !has_run("__vector_default"))
-        .then(|| Warning::new(WarningKind::Reset, message))
+/// Whether the reset vector has run twice, as after a call through a null pointer.
+fn has_started_again(machine: &Machine) -> bool {
+    let reset = machine.program.slot(WordAddress(0));
+    reset.is_some_and(|slot| {
+        let is_vector = slot.instruction.flow() == Flow::Jump
+            && slot.instruction.target(WordAddress(0)).is_some_and(|to| to.0 > 0);
+        is_vector && slot.count > 1
+    })
 }

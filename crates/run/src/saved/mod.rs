@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
-use crate::{Error, files};
+use crate::{Error, ErrorKind, files};
 
 /// Of a model that [`Saved::parse_within`] reads.
 const MOST_TABLE_BYTES: usize = 16 << 20;
@@ -47,7 +47,7 @@ pub struct Saved {
 impl Saved {
     /// `file` is the contents of what messages call `path`.
     pub fn new(path: &Path, file: Vec<u8>) -> Result<Self, Error> {
-        let text = files::decode(file);
+        let text = files::decode(&file).into_owned();
         let foreign = || unusable(path, "is not a report that avrprof saved");
         match text.trim_start().chars().next() {
             None => return Err(unusable(path, "is empty")),
@@ -138,6 +138,7 @@ fn has_long_text(value: &Value) -> bool {
 
 fn unusable(path: &Path, cause: &str) -> Error {
     Error::new(format!("{} {cause}", path.display()))
+        .of_kind(ErrorKind::InvalidFile)
         .help("save a report with `avrprof profile FILE -o report.json`")
 }
 
@@ -150,6 +151,7 @@ pub fn newer(file: impl Display, format: u64, newest: u32) -> Error {
     Error::new(format!(
         "{file} is in format {format}, and this avrprof reads up to format {newest}"
     ))
+    .of_kind(ErrorKind::InvalidFile)
     .help("install a newer avrprof")
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use avrprof_report::wording::grouped;
 
-use crate::Error;
+use crate::{Error, ErrorKind};
 
 /// A profile's instructions take little for each value, and a full flash has two million.
 const ADDRESSES: usize = 0;
@@ -28,7 +28,8 @@ pub fn check(file: impl Display, json: &str, is_profile: bool) -> Result<(), Err
     match counts.into_iter().zip(LIMITS).find(|&(count, (limit, _))| count > limit) {
         Some((_, (limit, place))) => {
             let limit = grouped(limit);
-            Err(Error::new(format!("{file} is too large: the limit is {limit} values {place}")))
+            Err(Error::new(format!("{file} is too large: the limit is {limit} values {place}"))
+                .of_kind(ErrorKind::InvalidFile))
         }
         None => Ok(()),
     }

@@ -23,15 +23,14 @@ pub struct Console {
 
 impl Console {
     pub fn stdout() -> Self {
-        let shares_stderr = io::stdout().is_terminal();
+        let shares_stderr = io::stdout().is_terminal() || streams_are_one();
         Self { stream: Box::new(io::stdout()), shares_stderr, is_result: true, ..Self::stderr() }
     }
 
     /// For a run whose report goes to `destination`. If that is down the same pipe, as with
     /// `2>&1 | head`, then there is no use in going on once the pipe is closed.
     pub fn beside(destination: &Destination) -> Self {
-        let streams = || Some(Handle::stdout().ok()? == Handle::stderr().ok()?);
-        Self { is_result: destination.path.is_none() && streams() == Some(true), ..Self::stderr() }
+        Self { is_result: destination.path.is_none() && streams_are_one(), ..Self::stderr() }
     }
 
     fn stderr() -> Self {
@@ -56,7 +55,7 @@ impl Console {
     }
 
     /// A run starts, which will take `cycles` if that is known.
-    pub(super) fn start(&mut self, cycles: Option<u64>) {
+    pub fn start(&mut self, cycles: Option<u64>) {
         interrupt::will_ask();
         self.progress = Progress::new("cycles", cycles);
     }
@@ -73,6 +72,11 @@ impl Console {
             _ => Ok(()),
         }
     }
+}
+
+/// Whether stdout and stderr go to one file or pipe, as with `2>&1`.
+fn streams_are_one() -> bool {
+    matches!((Handle::stdout(), Handle::stderr()), (Ok(out), Ok(error)) if out == error)
 }
 
 impl Observer for Console {

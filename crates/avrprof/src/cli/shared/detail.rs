@@ -57,6 +57,6 @@ impl Detail {
     pub fn write(&self, report: &Report, destination: &Destination) -> Result<(), Error> {
         let short = !report.focus.is_empty() && report.addresses.len() <= UNASKED_LISTING;
         let options = Options { top: self.top.rows(), annotate: self.annotate || short };
-        destination.write_with(|out| profile::write(out, report, destination.format, options))
+        destination.write_with(|out| profile::write(out, report, destination.layout(), options))
     }
 }

@@ -1,116 +1,76 @@
-//! Runs a whole program from reset.
+//! Runs a whole program from reset, connected to its serial line and to the file that keeps its EEPROM.
 
 use std::path::PathBuf;
 
-use avrprof_image::Image;
 use avrprof_report::Report;
-use avrprof_run::units::Span;
-use avrprof_run::{Limits, Target, units};
+use avrprof_run::files::cannot_read;
+use avrprof_run::input::Input;
+use avrprof_run::{Conditions, MachineOptions, RunOptions, Target, eeprom};
 use clap::Args;
-use clap::builder::NonEmptyStringValueParser;
 
-use super::connections::Connections;
-use super::{Console, Error, InputOptions, MachineOptions, files};
+use super::stream::Stream;
+use super::{Console, Error, files};
 use crate::cli::debug::Debugging;
 
 #[derive(Args)]
 pub struct Firmware {
     #[command(flatten)]
-    input: InputOptions,
+    input: Input,
+
+    #[command(flatten)]
+    machine: MachineOptions,
 
     #[command(flatten)]
     options: RunOptions,
 
-    #[command(flatten)]
-    connections: Connections,
+    /// Keep the EEPROM in this file from one run to the next, as raw bytes or in Intel HEX
+    #[arg(long, value_name = "FILE")]
+    eeprom: Option<PathBuf>,
 
     #[command(flatten)]
     debugging: Debugging,
 }
 
-/// How to run a program, whichever it is.
-#[derive(Args)]
-pub struct RunOptions {
-    #[command(flatten)]
-    machine: MachineOptions,
-
-    #[command(flatten)]
-    stopping: Stopping,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Stopping")]
-struct Stopping {
-    /// Give up after N cycles, with status 124
-    #[arg(long, value_name = "N", value_parser = units::count)]
-    max_cycles: Option<u64>,
-
-    /// End normally after so many cycles, or after a simulated time such as 250ms
-    #[arg(long, value_name = "N|TIME")]
-    stop_after: Option<Span>,
-
-    /// End normally on reaching this function or label
-    #[arg(long, value_name = "SYMBOL")]
-    stop_at: Option<String>,
-
-    /// End normally when the firmware has printed TEXT, in which \n, \r, \t and \x04 are bytes
-    #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
-    stop_on: Option<String>,
-}
-
 impl Firmware {
     pub fn load(&self) -> Result<Target, Error> {
-        self.options.target(self.input.input().load(&self.options.machine.options(), &[])?)
+        Target::new(self.input.load(&self.machine, &[])?, &self.machine)
     }
 
     pub fn run(&self, target: &Target, console: &mut Console) -> Result<Report, Error> {
-        let limits = self.options.limits(target)?;
+        let conditions = Conditions::new(&self.options, target)?;
         let mut machine = target.machine();
-        self.connections.connect(&mut machine)?;
-        console.start(limits.stop_after);
-        let stop = self.debugging.run(target, &mut machine, &limits, console)?;
-        self.connections.keep_eeprom(&machine)?;
+        machine.connect(Box::new(
+            match self.options.input.as_deref().filter(|&path| path != "-") {
+                Some(path) => Stream::of_file(path).map_err(|error| cannot_read(path, &error))?,
+                None => Stream::of_stdin(),
+            },
+        ));
+        let mut kept = None;
+        if let Some(path) = &self.eeprom {
+            files::check_writable(path)?;
+            kept = Some((path, eeprom::load(path, machine.eeprom_mut())?));
+        }
+        console.start(conditions.limits.stop_after);
+        let finished =
+            conditions.run_with(target, &mut machine, console, |machine, limits, observer| {
+                self.debugging.run(target, machine, limits, observer)
+            })?;
+        if let Some((path, form)) = kept {
+            files::write_atomically(path, &form.encode(machine.eeprom()))?;
+        }
         console.finish()?;
-        Ok(target.report(&mut machine, stop))
+        Ok(finished.report)
     }
 
     /// The files that the run reads or writes, once it is known that it replaces none that it needs.
     pub fn paths(&self) -> Result<Vec<PathBuf>, Error> {
-        let mut paths: Vec<_> = self.input.input().paths().collect();
-        paths.extend(self.connections.line.clone());
-        for (what, written) in
-            [("EEPROM", &self.connections.eeprom), ("trace", &self.debugging.trace_file)]
-        {
+        let mut paths: Vec<_> = self.input.paths().chain(self.options.input.clone()).collect();
+        for (what, written) in [("EEPROM", &self.eeprom), ("trace", &self.debugging.trace_file)] {
             if let Some(path) = written {
                 files::check_spares(what, path, &paths)?;
                 paths.push(path.clone());
             }
         }
         Ok(paths)
-    }
-}
-
-impl RunOptions {
-    pub fn target(&self, image: Image) -> Result<Target, Error> {
-        Target::new(image, &self.machine.options())
-    }
-
-    fn limits(&self, target: &Target) -> Result<Limits, Error> {
-        let Stopping { max_cycles, stop_after, stop_at, stop_on } = &self.stopping;
-        Ok(Limits {
-            max_cycles: *max_cycles,
-            stop_after: stop_after.map(|span| span.cycles(target.frequency())),
-            stop_at: stop_at.as_ref().map(|name| target.image().find(name)).transpose()?,
-            stop_on: stop_on.as_deref().map(units::bytes),
-        })
-    }
-
-    pub fn run(&self, target: &Target, console: &mut Console) -> Result<Report, Error> {
-        let limits = self.limits(target)?;
-        console.start(limits.stop_after);
-        let mut machine = target.machine();
-        let stop = target.run(&mut machine, &limits, console);
-        console.finish()?;
-        Ok(target.report(&mut machine, stop))
     }
 }

@@ -1,13 +1,10 @@
 //! What the commands have in common.
 
-mod connections;
 mod console;
 mod detail;
 pub mod files;
 mod firmware;
-mod input;
 pub mod interrupt;
-mod machine;
 mod messages;
 pub mod output;
 mod progress;
@@ -17,10 +14,8 @@ mod stream;
 pub use avrprof_run::Error;
 pub use console::Console;
 pub use detail::{Detail, Top};
-pub use firmware::{Firmware, RunOptions};
-pub use input::InputOptions;
+pub use firmware::Firmware;
 pub use interrupt::interrupted;
-pub use machine::{EngineOption, MachineOptions};
 pub use messages::{complain, note, warn};
 pub use output::Output;
 pub use progress::Progress;

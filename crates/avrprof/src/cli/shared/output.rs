@@ -1,6 +1,6 @@
 //! `--format` and `-o`: which form a result takes, and where it goes.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anstream::adapter::StripBytes;
@@ -74,9 +74,19 @@ impl Destination {
         self.path.is_none() && self.format == Format::Text
     }
 
-    /// Says on stderr that a run faulted or reached its limit, if its report goes elsewhere.
+    /// The format to render in, which for text depends on where it goes.
+    pub fn layout(&self) -> Format {
+        if self.is_on_screen() && io::stdout().is_terminal() {
+            Format::Terminal
+        } else {
+            self.format
+        }
+    }
+
+    /// Says on stderr that a run faulted, failed or reached its limit, if its report goes elsewhere.
     pub fn tell_of_trouble(&self, report: &Report) {
-        if matches!(report.stop, Stop::Fault { .. } | Stop::Limit) && !self.is_on_screen() {
+        let is_cut_short = matches!(report.stop, Stop::Fault { .. } | Stop::Limit);
+        if (is_cut_short || !report.failures.is_empty()) && !self.is_on_screen() {
             _ = anstream::stderr().write_all(profile::brief(report).as_bytes());
         }
     }

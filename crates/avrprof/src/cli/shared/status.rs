@@ -23,7 +23,7 @@ impl Status {
             Stop::Limit => Self::Limit,
             Stop::Fault { .. } => Self::Fault,
             Stop::Interrupted => Self::Interrupted,
-            _ if !report.checks_passed() => Self::CheckFailed,
+            _ if !report.checks_passed() || !report.failures.is_empty() => Self::CheckFailed,
             Stop::Exit { code } => Self::Firmware(code),
             _ => Self::Success,
         }

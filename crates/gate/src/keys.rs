@@ -1,0 +1,112 @@
+//! The keys of a case: which there are, and which of them a case can use.
+//!
+//! Most keys are options of a run or of a call, so their names come from the schemas of the structs
+//! that declare those.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use avrprof_image::Build;
+use avrprof_run::RunOptions;
+use avrprof_run::options::respell;
+use schemars::{JsonSchema, Schema, SchemaGenerator, schema_for};
+use serde_json::{Value, json};
+use toml::de::{DeTable, DeValue};
+
+use crate::case::Case;
+
+/// The key of avrprof 0.1.0 for an option that has another name, and that name.
+pub const SYNONYM: (&str, &str) = ("skip_checks", "skip_check");
+
+/// The keys on which the use of others depends, each after those on which its own use does.
+pub const DECIDING: [&str; 7] =
+    ["file", "function", "region", "mode", "check", "against", "modulus"];
+
+/// Each key's schema, by its name.
+type Keys = BTreeMap<String, Value>;
+
+pub static ALL: LazyLock<Keys> = LazyLock::new(of::<Case>);
+static OF_A_CALL: LazyLock<Keys> = LazyLock::new(of::<avrprof_check::Options>);
+static OF_A_RUN: LazyLock<Keys> = LazyLock::new(of::<RunOptions>);
+
+fn of<T: JsonSchema>() -> Keys {
+    let mut schema = schema_for!(T).to_value();
+    serde_json::from_value(schema["properties"].take()).expect("a struct has properties")
+}
+
+pub fn takes_list(key: &str) -> bool {
+    ALL.get(key).is_some_and(|schema| schema["type"] == "array")
+}
+
+/// The schema of a case as users may write it, where one value stands for a list of one.
+pub fn schema(generator: &mut SchemaGenerator) -> Schema {
+    let mut case = Case::json_schema(generator).to_value();
+    for key in ALL.keys().filter(|key| takes_list(key)) {
+        let list = case["properties"][key].take();
+        let forms = [&json!({ "type": "array", "items": list["items"] }), &list["items"]];
+        case["properties"][key] = json!({ "description": list["description"], "anyOf": forms });
+    }
+    case["properties"][SYNONYM.0] = case["properties"][SYNONYM.1].clone();
+    case["additionalProperties"] = false.into();
+    Schema::try_from(case).expect("it is still an object")
+}
+
+/// Whether `value` asks for anything, which `false` and an empty list do not.
+pub fn is_set(value: &DeValue) -> bool {
+    value.as_bool() != Some(false) && value.as_array().is_none_or(|list| !list.is_empty())
+}
+
+/// Why `key` is of no use to a case that has the keys of `case`, if it is not. Such a key is refused
+/// in the case itself, since it might be a check that the user is counting on. In `[defaults]` it is
+/// meant for other cases.
+pub fn misfit(key: &str, value: &DeValue, case: &DeTable) -> Option<&'static str> {
+    let has = |key: &str| case.get(key).is_some_and(|value| is_set(value.get_ref()));
+    let text = |key: &str| case.get(key).and_then(|value| value.get_ref().as_str());
+    let is_call = has("function") && text("mode") != Some("within");
+    let is_source = Build::is_needed_for(text("file").unwrap_or_default().as_ref());
+    let is_beyond_cycles = match (key, value.as_table()) {
+        ("limits", Some(limits)) => limits.keys().any(|figure| figure.get_ref() != "cycles"),
+        _ => key.starts_with("max_") && key != "max_cycles",
+    };
+    Some(match key {
+        "function" if has("region") => "does not go with a `region`",
+        "region" if has("function") => "does not go with a `function`",
+        "mode" if has("region") && value.as_str() == Some("within") => return None,
+        "mode" | "body" if !has("function") => "needs a `function`",
+        _ if !is_call && (key == "args" || OF_A_CALL.contains_key(key)) => {
+            "is for a direct call, and this case runs the program"
+        }
+        _ if is_call && (key == "min_calls" || OF_A_RUN.contains_key(key)) => {
+            "is for a program's run, and this case is a direct call"
+        }
+        "min_calls" if !has("function") && !has("region") => "needs a `function` or a `region`",
+        _ if is_beyond_cycles && has("region") => {
+            "is of no use: a region has no figure but its cycles"
+        }
+        "link" | "cflags" if !is_source => "is for source, and this case's file is not",
+        "symbols" if is_source => "is of no use: source brings its own symbols",
+        "returns" | "scratch" if !has("against") => "needs `against`",
+        "modulus" if !has("check") && !has("against") => "needs `check` or `against`",
+        "partly_reduced" if !has("modulus") && !text("check").is_some_and(takes_modulus) => {
+            "needs a `check` that has a modulus"
+        }
+        _ => return None,
+    })
+}
+
+fn takes_modulus(check: &str) -> bool {
+    check.parse().is_ok_and(avrprof_check::Operation::takes_modulus)
+}
+
+/// Turns the flags that `message` names into keys, for a reader who typed those.
+pub fn as_keys(message: &str) -> String {
+    respell(message, |key, value| {
+        // As a key this is a ceiling, and the flag is the gate's own.
+        let key = Some(key).filter(|&key| ALL.contains_key(key) && key != "max_cycles")?;
+        Some(match value {
+            Some(value) if value.parse::<u64>().is_ok() => format!("{key} = {value}"),
+            Some(value) => format!("{key} = {value:?}"),
+            None => key.to_owned(),
+        })
+    })
+}

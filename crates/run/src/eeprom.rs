@@ -1,0 +1,56 @@
+//! The file that keeps the EEPROM from one run to the next, as raw bytes or in Intel HEX.
+
+use std::path::Path;
+
+use avrprof_image::limits::FILE_BYTES;
+use avrprof_image::{LoadError, hex};
+
+use crate::{Error, ErrorKind, files};
+
+/// A new file with one of these extensions is written in Intel HEX.
+const HEX_EXTENSIONS: [&str; 4] = ["hex", "ihex", "ihx", "eep"];
+
+/// The form in which a file holds the EEPROM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Raw,
+    Hex,
+}
+
+impl Form {
+    /// The file's contents for these bytes of EEPROM.
+    pub fn encode(self, eeprom: &[u8]) -> Vec<u8> {
+        match self {
+            Self::Raw => eeprom.to_vec(),
+            Self::Hex => hex::write(eeprom).into_bytes(),
+        }
+    }
+}
+
+/// Puts what the file has into `eeprom`, and gives the form that the file is to keep.
+pub fn load(path: &Path, eeprom: &mut [u8]) -> Result<Form, Error> {
+    let file = if files::is_missing(path) { Vec::new() } else { files::read(path, FILE_BYTES)? };
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let (form, runs) = if hex::is_wholly_hex(&file) {
+        let runs = hex::eeprom(&file).map_err(|cause| LoadError { path: path.into(), cause })?;
+        (Form::Hex, runs)
+    } else if file.is_empty() && HEX_EXTENSIONS.iter().any(|known| extension == *known) {
+        (Form::Hex, Vec::new())
+    } else {
+        (Form::Raw, vec![(0, file)])
+    };
+    let size = eeprom.len();
+    for (start, bytes) in runs {
+        let room = eeprom.get_mut(start as usize..).and_then(|rest| rest.get_mut(..bytes.len()));
+        let too_large = || {
+            Error::new(format!(
+                "{} is larger than this part's {size} bytes of EEPROM",
+                path.display()
+            ))
+            .of_kind(ErrorKind::InvalidFile)
+            .help("name a new file, and it will be made")
+        };
+        room.ok_or_else(too_large)?.copy_from_slice(&bytes);
+    }
+    Ok(form)
+}
