@@ -192,3 +192,56 @@ fn an_interrupt_without_a_handler_gets_a_warning() {
         assert_eq!(report["warnings"].to_string().contains("no handler"), is_warned, "{handler}");
     }
 }
+
+/// Prints `hi`, calls `passed`, and then runs `lines`. `awaited` is never reached.
+fn prints_then(lines: &str) -> String {
+    format!(
+        "ldi r24, 'h'\nout 0x0c, r24\nldi r24, 'i'\nout 0x0c, r24\nrcall passed\n{lines}\nawaited: nop\npassed: ret"
+    )
+}
+
+#[test]
+fn a_stop_that_never_comes_is_a_failure_or_a_warning() {
+    for stop in [["--stop-on", "bye"], ["--stop-at", "awaited"]] {
+        for stuck in
+            ["cli\n1: rjmp 1b", "ldi r24, 0x20\nout 0x35, r24\nsleep", "1: sbis 0x16, 0\nrjmp 1b"]
+        {
+            let report = ending(&prints_then(stuck), &stop, 1);
+            assert!(report["failures"][0].as_str().unwrap().contains(stop[1]), "{stuck}");
+        }
+        for lines in ["clr r24\nclr r25\nret", "1: inc r24\nrjmp 1b"] {
+            let report = ending(&prints_then(lines), &[stop, ["--stop-after", "999"]].concat(), 0);
+            assert_eq!(report["warnings"][0]["kind"], "missed-stop", "{lines}");
+        }
+    }
+}
+
+#[test]
+fn the_user_can_say_what_passes_and_what_fails() {
+    let exits = prints_then("clr r24\nclr r25\nret");
+    ending(&exits, &["--expect-output", "hi", "--fail-on", "ho", "--fail-at", "awaited"], 0);
+    for (options, reason, failure) in [
+        (["--expect-output", "h", "--expect-output", "ho"], "exit", "never printed `ho`"),
+        (["--fail-on", "ho", "--fail-on", "hi"], "failed", "printed `hi`"),
+        (["--fail-on", "hi", "--stop-on", "hi"], "failed", "printed `hi`"),
+        (["--fail-at", "awaited", "--fail-at", "passed"], "failed", "reached `passed`"),
+    ] {
+        let report = ending(&exits, &options, 1);
+        assert_eq!(report["stop"]["reason"], reason);
+        assert_eq!(report["failures"], json!([format!("the firmware {failure}")]));
+    }
+}
+
+#[test]
+fn the_summary_starts_on_a_line_of_its_own() {
+    let scratch = Scratch::new();
+    let elf = scratch.build_text(
+        "main.S",
+        &format!(".global main\nmain:\n{}", prints_then("cli\n1: rjmp 1b")),
+        &[],
+    );
+    let together =
+        scratch.tool("sh", &["-c", "\"$0\" run \"$1\" 2>&1", env!("CARGO_BIN_EXE_avrprof"), &elf]);
+    assert!(together.starts_with("hi\nhalted"), "{together}");
+    assert_eq!(scratch.avrprof(&["run", &elf]).expect(0).stdout, "hi");
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use crate::compatibility::assert_holds;
 use crate::source_lines::build_squares;
 use crate::support::{Scratch, finish, function};
 
@@ -167,20 +168,7 @@ fn the_other_commands_reports_of_format_1_still_render() {
         scratch.write("sample.json", sample);
         scratch.avrprof(&["report", "sample.json"]).expect(0).prints(figure);
         let again = scratch.avrprof(&["report", "sample.json", "--format", "json"]).expect(0);
-        assert!(holds(&again.json(), &serde_json::from_str(sample).unwrap()), "{figure}");
-    }
-}
-
-/// Whether `new` has all that `old` has. A release may add fields.
-fn holds(new: &Value, old: &Value) -> bool {
-    match (new, old) {
-        (Value::Object(_), Value::Object(old)) => {
-            old.iter().all(|(key, old)| holds(&new[key], old))
-        }
-        (Value::Array(new), Value::Array(old)) => {
-            new.len() == old.len() && new.iter().zip(old).all(|(new, old)| holds(new, old))
-        }
-        _ => new == old,
+        assert_holds(&again.json(), &serde_json::from_str(sample).unwrap(), figure);
     }
 }
 
@@ -209,4 +197,18 @@ fn the_other_commands_reports_render_from_their_json_too() {
         again("svg").prints(drawn).prints("<circle");
         again("callgrind").refuses("no callgrind format");
     }
+}
+
+#[test]
+fn a_long_name_is_whole_off_a_terminal() {
+    let scratch = Scratch::new();
+    let name = "a_rather_long_name_".repeat(8);
+    let source = format!("__attribute__((noinline)) int {name}(int x) {{ return x; }}");
+    let elf = scratch.build_text(
+        "long.c",
+        &format!("{source} int main(void) {{ volatile int x = 0; return {name}(x); }}"),
+        &[],
+    );
+    let text = scratch.avrprof(&["profile", &elf]).expect(0).prints(&name).stdout;
+    assert!(!text.contains('…'), "{text}");
 }

@@ -1,6 +1,6 @@
 //! The `avrprof` library.
 
-use avrprof::Firmware;
+use avrprof::{ErrorKind, Firmware};
 
 use crate::support::Scratch;
 
@@ -62,4 +62,37 @@ fn a_wrong_result_is_a_report_and_a_wrong_request_an_error() {
     assert!(error(call().check("plus").run()).contains("check(\"plus\"): expected one of mul"));
     assert!(error(firmware.call("bite", ["u8:1"]).run()).contains("did you mean `byte`"));
     assert!(error(firmware.clone().mcu("z80").profile(1)).contains("z80"));
+}
+
+#[test]
+fn an_error_has_a_kind_and_names_methods() {
+    let scratch = Scratch::new();
+    let firmware = load(&scratch);
+    scratch.write("broken.c", "int");
+    let unpaired = firmware.call("byte", ["u8:1"]).returns("u8").run().unwrap_err();
+    assert_eq!(unpaired.to_string(), "`returns()` needs `against()`");
+    for (error, kind) in [
+        (unpaired, ErrorKind::Usage),
+        (firmware.clone().engine("steam").profile(1).unwrap_err(), ErrorKind::Usage),
+        (Firmware::load(scratch.path("gone.elf")).unwrap_err(), ErrorKind::Io),
+        (Firmware::load(scratch.path("small.c")).unwrap_err(), ErrorKind::InvalidFile),
+        (Firmware::source(scratch.path("broken.c")).load().unwrap_err(), ErrorKind::Build),
+        (firmware.program().stop_at("nowhere").run().unwrap_err(), ErrorKind::Symbol),
+        (firmware.clone().mcu("z80").profile(1).unwrap_err(), ErrorKind::Part),
+    ] {
+        assert_eq!(error.kind(), kind, "{error}");
+    }
+}
+
+#[test]
+fn it_has_the_options_of_the_input_and_of_a_run() {
+    let scratch = Scratch::new();
+    scratch.write("main.c", "void put(char); int main(void) { put(LETTER); for (;;) put('.'); }");
+    scratch.write("put.c", "#include <avr/io.h>\nvoid put(char c) { UDR0 = c; }");
+    let source = Firmware::source(scratch.path("main.c")).link(scratch.path("put.c"));
+    let firmware = source.cflags("-DLETTER=65").mcu("atmega328p").ram(4096).load().unwrap();
+    let program = || firmware.program().max_cycles(10_000).stop_on("..");
+    let report = program().expect_output("A").run().unwrap();
+    assert!(report.passed() && report.output() == b"A..", "{report}");
+    assert!(!program().fail_at("put").run().unwrap().passed());
 }

@@ -3,6 +3,7 @@
 mod attribution;
 mod call;
 mod command_line;
+mod compatibility;
 mod devices;
 mod diff;
 mod endings;

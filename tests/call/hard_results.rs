@@ -17,7 +17,7 @@ fn every_mutant_falls(function: &str, buffers: &str, check: &str, mutants: [u8; 
     {
         let report = field.report(&format!("{} --seed {seed}", call(mutant)), 1);
         // The gate makes fewer runs than `call` does.
-        assert!(report["call"]["runs"].as_u64() <= Some(300), "{seed}: {}", report["call"]["runs"]);
+        assert!(report["call"]["runs"].as_u64() <= Some(100), "{seed}: {}", report["call"]["runs"]);
         if seed == 0 {
             field.repeat(&report).expect(1);
         }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Program, check};
+use super::{Program, check, findings};
 
 #[test]
 fn each_operation_accepts_its_own_function_and_no_other() {
@@ -42,7 +42,9 @@ fn a_partly_reduced_result_passes_only_if_allowed() {
         "mont_partly out:4 rand:4 rand:4 rand:4 n0:u32 --check mont",
     ] {
         numbers.repeat(&numbers.report(call, 1)).expect(1);
-        numbers.is_clean(&format!("{call} --partly-reduced --runs 2000"));
+        // Neither function promises anything for operands above the modulus.
+        let report = numbers.report(&format!("{call} --partly-reduced --runs 2000"), 0);
+        assert!(findings(&report, "result").iter().all(|it| it["kind"] == "above-modulus"));
     }
     numbers.report("add out:4 rand:4 rand:4 --check add --modulus fffffffb --partly-reduced", 1);
 }

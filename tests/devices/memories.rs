@@ -35,11 +35,28 @@ fn the_eeprom_can_be_kept_in_a_file() {
     assert_eq!(fs::read(scratch.path("kept")).unwrap(), [&[42][..], &[0xff; 1023]].concat());
 
     scratch.write("large", [0; 1025]);
-    scratch.write("counter.eep", ":0100000028D7\n:00000001FF\n");
     run("large").refuses("1024 bytes");
-    run("counter.eep").refuses("Intel HEX");
     run(&elf).refuses("would replace");
     run("absent/kept").refuses("folder does not exist");
+}
+
+#[test]
+fn the_eeproms_file_may_be_intel_hex_and_stays_so() {
+    let scratch = Scratch::new();
+    let elf = scratch.build_text("counter.c", COUNTER, &["-mmcu=atmega328p"]);
+    let run = |file| scratch.avrprof(&["run", &elf, "--eeprom", file]);
+    scratch.write("any name", "\u{feff}:0100000007F8\r\n:00000001FF\r\n");
+    for (file, first) in [("any name", 8), ("new.eep", 41)] {
+        run(file).expect(first.into());
+        run(file).expect(i32::from(first) + 1);
+        scratch.tool("avr-objcopy", &["-I", "ihex", "-O", "binary", file, "raw"]);
+        assert_eq!(
+            fs::read(scratch.path("raw")).unwrap(),
+            [&[first + 1][..], &[0xff; 1023]].concat()
+        );
+    }
+    scratch.write("damaged.eep", ":0100000007F9\n:00000001FF\n");
+    run("damaged.eep").refuses("checksum");
 }
 
 #[test]

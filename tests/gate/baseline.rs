@@ -1,13 +1,14 @@
 //! The baseline as a stored file.
 
 use super::{BASELINE, CALL, PROGRAM, Project, WITHIN};
+use crate::compatibility::assert_holds;
 use crate::support::{finish, project_path};
 
 #[test]
 fn format_1_is_still_read_and_written() {
     let sample = std::fs::read_to_string(project_path("tests/formats/baseline-1.json")).unwrap();
     let project = Project::with_baseline(&[WITHIN, CALL].concat());
-    assert_eq!(project.read(BASELINE), sample);
+    assert_holds(&project.baseline(), &serde_json::from_str(&sample).unwrap(), BASELINE);
     project.write(BASELINE, format!("\u{feff}{}", sample.replace('\n', "\r\n")));
     project.gate(&["--exact"]).expect(0);
 }
@@ -68,4 +69,31 @@ fn a_kill_or_a_full_disk_leaves_the_old_baseline_whole() {
     assert_eq!(std::fs::read_dir(project.path(".")).unwrap().count(), 3, "a draft was left behind");
     assert_eq!(update("").status, None);
     assert_eq!(project.read(BASELINE), before);
+}
+
+#[test]
+fn a_key_that_stands_twice_is_refused() {
+    let project = Project::with_baseline(&[CALL, WITHIN].concat());
+    let whole = project.read(BASELINE);
+    for (old, new, key) in [
+        ("\"inside\"", "\"add2\"", "add2"),
+        ("\"cycles\": 29,", "\"cycles\": 29, \"cycles\": 99,", "cycles"),
+        ("\"load\": 4,", "\"load\": 4, \"load\": 9,", "load"),
+        ("\"mcu\":", "\"mcu\": \"\", \"mcu\":", "mcu"),
+    ] {
+        project.write(BASELINE, whole.replace(old, new));
+        project.gate(&[]).refuses("duplicate").says(key);
+    }
+}
+
+#[test]
+fn a_case_that_was_removed_fails_an_exact_gate_and_shows_in_junit() {
+    let project = Project::with_baseline(&[CALL, WITHIN].concat());
+    project.configure(CALL);
+    project.gate(&["--format", "junit"]).expect(0).prints("name=\"inside\"").prints("<skipped");
+    project.gate(&["--exact", "--format", "junit"]).expect(1).prints("failures=\"1\"");
+    project.gate(&["--exact", "--format", "github"]).expect(1).prints("::error file=avrprof.toml");
+    project.gate(&["--exact", "add"]).expect(0);
+    project.gate(&["--update"]).expect(0);
+    project.gate(&["--exact"]).expect(0);
 }

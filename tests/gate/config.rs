@@ -82,12 +82,20 @@ fn a_key_that_would_be_ignored_is_refused() {
         ),
         (CALL.replace("[[case]]", "[[cases]]"), "unknown key `cases`"),
         (CALL.replace("name = \"add2\"", ""), "missing key `name`"),
-        (CALL.replace("\"add\"", "\"sum\""), "line 2, case `add2`: bad check `sum`"),
+        (CALL.replace("\"add\"", "\"sum\""), "line 7: bad `check`: expected one of mul"),
         (CALL.replace("out:2", "output:2"), "case `add2`: bad argument `output:2`"),
         (CALL.repeat(2), "line 9, case `add2`: the case on line 2 has the same name"),
         (format!("{CALL}mode = 'within'"), "`args` is for a direct call"),
         (format!("{CALL}stop_after = 5"), "`stop_after` is for a program's run"),
         (format!("{PROGRAM}check = 'mul'"), "`check` is for a direct call"),
+        (format!("{PROGRAM}min_calls = 1"), "`min_calls` needs a `function` or a `region`"),
+        (format!("{PROGRAM}allow_warnings = ['rest']"), "expected one of reset, open-region"),
+        (format!("{PROGRAM}stop_on = ''"), "line 5: bad `stop_on`"),
+        (format!("{CALL}runs = 0"), "`runs` must be at least 1"),
+        (format!("{CALL}fail_on = 'x'"), "`fail_on` is for a program's run"),
+        (format!("[defaults]\nstop_onn = 'x'{CALL}"), "line 2: unknown key `stop_onn`"),
+        (format!("[defaults]\nruns = 'many'{PROGRAM}"), "line 2: bad `runs`"),
+        (format!("[defaults]\nname = 'x'{CALL}"), "`name` cannot have a default"),
         (format!("{PROGRAM}mode = 'within'"), "`mode` needs a `function`"),
     ] {
         project.configure(&config).gate(&[]).refuses(message);
@@ -101,4 +109,42 @@ fn a_case_can_be_a_source_file() {
     project.write("f.S", ".global f\nf: .rept NOPS\n nop\n .endr\n ret\n");
     project.gate(&["--update"]).expect(0);
     assert_eq!(project.baseline()["cases"]["f"]["cycles"], 7);
+}
+
+#[test]
+fn a_default_goes_to_each_case_that_can_use_it_and_lacks_it() {
+    let defaults = "[defaults]\nfile = 'gated.elf'\nruns = 7\nstop_after = 999\nbody = true\n\
+                    cflags = '-O2'\nlimits = { cycles = 1, code_bytes = 2 }\n";
+    let cases =
+        [CALL, &CALL.replace("\"add2\"\nfile", "\"own\"\nfile"), "runs = 9", WITHIN, PROGRAM];
+    let project =
+        Project::new(&format!("{defaults}{}", cases.concat().replace("file = \"gated.elf\"", "")));
+    project.gate(&["--update"]).expect(0).prints("no case can use `cflags`");
+    let baseline = project.baseline();
+    let setup = |case: &str| {
+        ["runs", "stop_after", "body"].map(|key| baseline["cases"][case]["setup"][key].as_str())
+    };
+    assert_eq!(setup("add2"), [Some("7"), None, Some("true")]);
+    assert_eq!(setup("own"), [Some("9"), None, Some("true")]);
+    assert_eq!(setup("inside"), [None, Some("999"), Some("true")]);
+    assert_eq!(setup("program"), [None, Some("999"), None]);
+    project.change(&["-DNOP"]).gate(&[]).expect(0).prints("4 grew within limits");
+}
+
+#[test]
+fn every_option_of_a_run_or_a_call_is_a_key() {
+    let project = Project::new("");
+    let schema = project.avrprof(&["schema", "config"]).expect(0).json();
+    let of_the_command =
+        ["help", "format", "output", "top", "annotate", "eeprom", "gdb", "trace", "engine_"];
+    for command in ["profile", "call"] {
+        let help = project.avrprof(&[command, "-h"]).expect(0).stdout;
+        let rows = help.lines().filter(|row| row.trim_start().starts_with('-'));
+        for option in rows.filter_map(|row| row.split(' ').find_map(|word| word.strip_prefix("--")))
+        {
+            let key = option.replace('-', "_");
+            let is_key = schema["$defs"]["Case"]["properties"][&key].is_object();
+            assert!(is_key || of_the_command.iter().any(|it| key.starts_with(it)), "{key}");
+        }
+    }
 }

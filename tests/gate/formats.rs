@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{CALL, Project, WITHIN};
-use crate::support::{Scratch, project_path};
+use crate::support::{Scratch, finish, project_path};
 
 #[test]
 fn each_service_gets_its_format() {
@@ -56,4 +56,31 @@ fn the_schemas_in_the_manual_are_current() {
         let current = Scratch::new().avrprof(&["schema", kind]).expect(0).stdout;
         assert!(stored == current, "run `avrprof schema {kind} > {path}`");
     }
+}
+
+#[test]
+fn annotations_name_the_file_from_the_repositorys_root_and_put_the_worst_first() {
+    let project = Project::new("");
+    let case = |name: &str, keys: &str| format!("[[case]]\nname = '{name}'\n{keys}\n");
+    let defaults = "[defaults]\nfile = '../gated.elf'\nargs = ['out:2', 'rand:2', 'rand:2']\n";
+    let mild = (0..11).map(|index| case(&format!("mild {index}"), "")).collect::<String>();
+    let wrong = case("wrong", "function = 'add2'\ncheck = 'add'");
+    let large = case("large", "function = 'idle'");
+    project.write(".git/HEAD", "");
+    project.write("ci/avrprof.toml", [defaults, &mild, &large, &wrong].concat());
+    let gate = |options: &[&str]| {
+        finish(
+            project.avrprof_command().current_dir(project.path("ci")).arg("gate").args(options),
+            b"",
+        )
+    };
+    gate(&["--update"]).expect(0);
+    project.change(&["-DIDLE_NOP", "-DWRONG"]);
+    let annotations = gate(&["--format", "github"]).expect(1).stdout;
+    let lines: Vec<_> = annotations.lines().collect();
+    assert!(
+        lines.iter().all(|line| line.starts_with("::error file=ci/avrprof.toml,")),
+        "{annotations}"
+    );
+    assert!(lines[0].contains("::wrong ") && lines[1].contains("::large "), "{annotations}");
 }

@@ -2,8 +2,10 @@
 
 mod baseline;
 mod config;
+mod endings;
 mod formats;
 mod init;
+mod measures;
 mod verdicts;
 
 use std::ops::Deref;

@@ -13,8 +13,6 @@ const SEED_STEP: u64 = 0xd134_2543_de82_ef95;
 /// Keeps a run's operands independent of its garbage.
 const OPERAND_STREAM: u64 = 0x6f70_6572_616e_6473;
 const SOLVED_STREAM: u64 = 0x0000_736f_6c76_6564;
-/// Solving takes longer than most runs do, so after so many runs it is done less often.
-const OFTEN_SOLVED_RUNS: u64 = 1500;
 
 /// Names a case, and is enough to draw it again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +58,12 @@ impl Case {
     /// only if the arithmetic is modular.
     pub fn solved(&self, plan: &Plan) -> Option<Self> {
         let run = self.id.run;
-        let period = if run < OFTEN_SOLVED_RUNS { 3 } else { 30 };
+        // Solving takes longer than most runs do, so it becomes rarer. The gate makes 100 runs.
+        let period = match run {
+            ..100 => 1,
+            100..1500 => 3,
+            _ => 30,
+        };
         let is_modular = plan.numbers.operation.is_some() && plan.numbers.has_modulus();
         if !is_modular || plan.options.uniform || run == 0 || !run.is_multiple_of(period) {
             return None;

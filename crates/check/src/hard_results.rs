@@ -72,6 +72,11 @@ pub fn aim_at_residue(
 
 /// A residue close to 0, to a power of two, or to a number whose low bytes are zero.
 fn hard_residue(n: &BigUint, bytes: usize, source: &mut Operands) -> BigUint {
+    // The carry that a folded overflow causes shows only just above the width of the buffer.
+    if source.one_in(4) {
+        let reach = 8 << source.pick(5);
+        return (power_of_two(8 * bytes) + source.pick(reach)) % n;
+    }
     let centre = match source.pick(8) {
         0..=2 => BigUint::ZERO,
         3 => power_of_two(8 * bytes),

@@ -122,7 +122,7 @@ pub(crate) fn split_at_width(text: &str, columns: usize) -> (&str, &str) {
 /// `text` in at most `columns`. The middle goes, since long names differ at either end.
 pub fn shortened(text: &str, columns: usize) -> Cow<'_, str> {
     // Characters of no width must not make a name endless.
-    if text.len() <= 8 * columns && width(text) <= columns {
+    if text.len() / 8 <= columns && width(text) <= columns {
         return Cow::Borrowed(text);
     }
     let kept = columns.saturating_sub(1);

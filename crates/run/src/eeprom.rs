@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use avrprof_image::limits::FILE_BYTES;
 use avrprof_image::{LoadError, hex};
 
 use crate::{Error, ErrorKind, files};
 
+/// Room for the largest EEPROM in Intel HEX of one byte to a line, in UTF-16.
+const MOST_FILE_BYTES: usize = 4 << 20;
 /// A new file with one of these extensions is written in Intel HEX.
 const HEX_EXTENSIONS: [&str; 4] = ["hex", "ihex", "ihx", "eep"];
 
@@ -29,7 +30,17 @@ impl Form {
 
 /// Puts what the file has into `eeprom`, and gives the form that the file is to keep.
 pub fn load(path: &Path, eeprom: &mut [u8]) -> Result<Form, Error> {
-    let file = if files::is_missing(path) { Vec::new() } else { files::read(path, FILE_BYTES)? };
+    let size = eeprom.len();
+    let too_large = || {
+        Error::new(format!("{} is larger than this part's {size} bytes of EEPROM", path.display()))
+            .of_kind(ErrorKind::InvalidFile)
+            .help("name a new file, and it will be made")
+    };
+    let file = match files::read(path, MOST_FILE_BYTES) {
+        Err(_) if files::is_missing(path) => Vec::new(),
+        Err(error) if error.kind == ErrorKind::InvalidFile => return Err(too_large()),
+        file => file?,
+    };
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let (form, runs) = if hex::is_wholly_hex(&file) {
         let runs = hex::eeprom(&file).map_err(|cause| LoadError { path: path.into(), cause })?;
@@ -39,17 +50,8 @@ pub fn load(path: &Path, eeprom: &mut [u8]) -> Result<Form, Error> {
     } else {
         (Form::Raw, vec![(0, file)])
     };
-    let size = eeprom.len();
     for (start, bytes) in runs {
         let room = eeprom.get_mut(start as usize..).and_then(|rest| rest.get_mut(..bytes.len()));
-        let too_large = || {
-            Error::new(format!(
-                "{} is larger than this part's {size} bytes of EEPROM",
-                path.display()
-            ))
-            .of_kind(ErrorKind::InvalidFile)
-            .help("name a new file, and it will be made")
-        };
         room.ok_or_else(too_large)?.copy_from_slice(&bytes);
     }
     Ok(form)

@@ -16,7 +16,7 @@ pub fn explain(error: clap::Error) -> Error {
     let message = match (error.kind(), get(ContextKind::InvalidValue)) {
         (ErrorKind::InvalidValue, None) => format!("a value is required for '{argument}'"),
         (ErrorKind::InvalidValue | ErrorKind::ValueValidation, value) => {
-            let choices = get(ContextKind::ValidValue).map(|all| format!("expected one of {all}"));
+            let choices = get(ContextKind::ValidValue).map(|all| format!("possible values: {all}"));
             let cause = error.source().map(ToString::to_string).or(choices).unwrap_or_default();
             format!("invalid value '{}' for '{argument}': {cause}", value.unwrap_or_default())
         }
