@@ -6,7 +6,8 @@ use std::hint::black_box;
 use std::path::Path;
 
 use avrprof_image::Image;
-use avrprof_run::{Engine, MachineOptions, Target};
+use avrprof_run::engine::Engine;
+use avrprof_run::{MachineOptions, Target};
 use common::{FOUR, Scratch, build};
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 

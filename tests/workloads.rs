@@ -1,7 +1,7 @@
 //! The benchmark's programs, as a test of whole runs on each engine.
 
-use crate::support::Scratch;
 use crate::support::workloads::{FOUR, build};
+use crate::support::{Scratch, finish};
 
 #[test]
 fn each_prints_its_checksum_and_has_one_report_on_every_engine() {
@@ -9,9 +9,19 @@ fn each_prints_its_checksum_and_has_one_report_on_every_engine() {
     for (workload, checksum) in FOUR {
         let elf = build(&scratch, workload, "atmega128", &[]);
         let [auto, interpreter, jit] = ["auto", "interpreter", "jit"].map(|engine| {
-            let arguments = ["profile", &elf, "--format", "json", "--engine", engine];
+            let arguments =
+                ["profile", &elf, "--format", "json", "--engine", engine, "--engine-stats"];
             let outcome = scratch.avrprof(&arguments).expect(0);
-            assert_eq!(outcome.stderr.trim(), checksum, "{workload} on {engine}");
+            assert_eq!(outcome.stderr.lines().next(), Some(checksum), "{workload} on {engine}");
+            // The share of compiled code is the first percentage.
+            let share = outcome.stderr.split_whitespace().find_map(|word| word.strip_suffix('%'));
+            let share: f64 = share.unwrap().parse().unwrap();
+            let expected = match engine {
+                "interpreter" => 0.0..=0.0,
+                "auto" => 0.1..=100.0,
+                _ => 99.0..=100.0,
+            };
+            assert!(expected.contains(&share), "{workload}: {outcome}");
             outcome.stdout
         });
         assert!(auto == interpreter && auto == jit, "the reports of {workload} differ");
@@ -27,11 +37,45 @@ fn without_executable_memory_the_interpreter_takes_over() {
     let elf = build(&scratch, "branchy", "atmega128", &["-DROUNDS=10"]);
     let profile = ["profile", &elf, "--format", "json"];
     let expected = scratch.avrprof(&profile).expect(0).stdout;
-    for engine in ["auto", "jit"] {
-        let arguments = [&[env!("CARGO_BIN_EXE_avrprof")], &profile[..], &["--engine", engine]];
-        assert!(
-            scratch.tool(scratch.path("no_exec").to_str().unwrap(), &arguments.concat())
-                == expected
-        );
-    }
+    let refused = |options: &str| {
+        let mut command = scratch.command(scratch.path("no_exec").to_str().unwrap());
+        command.arg(env!("CARGO_BIN_EXE_avrprof")).args(profile).args(options.split(' '));
+        let outcome = finish(&mut command, b"").expect(0);
+        assert!(outcome.stdout == expected, "{options}");
+        outcome
+    };
+    assert!(!refused("--engine auto").stderr.contains("warning"));
+    refused("--engine jit --engine-stats")
+        .says("warning: `--engine jit` could not compile")
+        .says("the host refuses executable memory")
+        .says("the JIT cannot run here");
+}
+
+/// The cycles that `--engine-stats` shows in the row for `reason`.
+fn interpreted(stderr: &str, reason: &str) -> u64 {
+    let row = stderr.lines().find(|line| line.contains(reason));
+    let cycles = row.unwrap_or_else(|| panic!("no `{reason}` in {stderr}")).split_whitespace();
+    cycles.rev().nth(1).unwrap().replace(',', "").parse().unwrap()
+}
+
+#[test]
+fn the_statistics_say_why_cycles_were_interpreted() {
+    let scratch = Scratch::new();
+    let stats = |name: &str, body: &str, options: &str| {
+        let source = format!(".global main\nmain: {body}\n rjmp main\n");
+        let elf = scratch.build_text(name, &source, &["-nostartfiles"]);
+        let command = ["run", &elf, "--engine-stats", "--stop-after", "6000"];
+        let arguments: Vec<_> = command.into_iter().chain(options.split(' ')).collect();
+        scratch.avrprof(&arguments).expect(0).stderr
+    };
+    assert_eq!(interpreted(&stats("short.S", "inc r16", "--engine auto"), "warming up"), 6000);
+    assert_eq!(interpreted(&stats("stepped.S", "inc r16", "--trace"), "single steps"), 6000);
+    // Each iteration takes four cycles, of which `OUT` takes one.
+    let port = stats("port.S", "out 0x18, r16\n inc r16", "--engine jit");
+    assert_eq!(interpreted(&port, "I/O"), 1500);
+    // X is zero, so it points at a register and not at plain RAM.
+    let register = stats("register.S", "ld r16, X\n inc r17", "--engine jit");
+    assert!(interpreted(&register, "a guard failed") > 5990, "{register}");
+    let last = stats("last.S", "inc r16", "--engine jit --engine-without chaining,fast-loops");
+    assert_eq!(interpreted(&last, "a limit was due"), 3);
 }

@@ -7,7 +7,8 @@ use avrprof_report::baseline::{AcceptedCase, Baseline};
 use avrprof_report::gate::{GateReport, Verdict};
 use avrprof_report::wording::listed;
 use avrprof_report::{FORMAT, ReportKind};
-use avrprof_run::{Engine, Error};
+use avrprof_run::engine::{Engine, JitOptions};
+use avrprof_run::{Error, MachineOptions};
 use rayon::prelude::*;
 
 use crate::baseline::{self, Stored};
@@ -35,6 +36,7 @@ pub struct Gate<'a> {
     pub max_cycles: u64,
     /// Overrides that of each case.
     pub engine: Option<Engine>,
+    pub jit: &'a JitOptions,
 }
 
 impl Gate<'_> {
@@ -119,7 +121,9 @@ impl Gate<'_> {
     fn jobs<'c>(&self, cases: &[&'c Case]) -> Result<Vec<Job<'c>>, Error> {
         let job = |(&case, image): (&&'c Case, Result<_, _>)| {
             let job = image.and_then(|image| {
-                Job::new(case, image, self.config.folder(), self.max_cycles, self.engine)
+                let engine = self.engine.or(case.machine.engine);
+                let machine = MachineOptions { engine, jit: self.jit.clone(), ..case.machine.clone() };
+                Job::new(case, image, &machine, self.config.folder(), self.max_cycles)
             });
             job.map_err(|error| self.config.blame(case, error))
         };

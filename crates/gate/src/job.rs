@@ -11,7 +11,7 @@ use avrprof_report::wording::listed;
 use avrprof_report::{Stop, Warning};
 use avrprof_run::units::Count;
 use avrprof_run::{
-    Conditions, Engine, Error, Finished, MachineOptions, Observer, Reached, RunOptions, Target,
+    Conditions, Error, Finished, MachineOptions, Observer, Reached, RunOptions, Target,
 };
 
 use crate::case::{Case, Subject};
@@ -62,18 +62,16 @@ pub(crate) enum Unmeasured {
 }
 
 impl<'a> Job<'a> {
-    /// Paths in arguments start from `folder`. `max_cycles` and `engine` are the gate's own options.
+    /// Paths in arguments start from `folder`. `max_cycles` is the gate's own option.
     pub fn new(
         case: &'a Case,
         image: Image,
+        machine: &MachineOptions,
         folder: &Path,
         max_cycles: u64,
-        engine: Option<Engine>,
     ) -> Result<Self, Error> {
-        let machine =
-            MachineOptions { engine: engine.or(case.machine.engine), ..case.machine.clone() };
         let entry = case.function.as_ref().map(|name| image.find(name)).transpose()?;
-        let target = Target::new(image.with_entries(entry), &machine)?;
+        let target = Target::new(image.with_entries(entry), machine)?;
         let max_cycles = Some(Count(max_cycles));
         if let Subject::Call(function) = case.subject() {
             let arguments = case.args.iter().map(|text| Argument::parse(text, folder));
@@ -82,7 +80,7 @@ impl<'a> Job<'a> {
                 runs: case.call.runs.or(Some(DEFAULT_RUNS)),
                 invocation: case.input.invocation(true),
                 max_cycles,
-                machine,
+                machine: machine.clone(),
                 ..case.call.clone()
             });
             let setup = setup::of_call(case, &target, &arguments, &options);

@@ -1,11 +1,11 @@
-//! Executable memory, which is never writable at the same time.
+//! Holds host code in memory that is never writable and executable at the same time.
 
 use memmap2::{Mmap, MmapMut};
 
 use crate::compiler::HostCode;
 
 const CHUNK_BYTES: usize = 128 << 10;
-/// A cache line, and at least what any host asks of a function and its constants.
+/// This is a cache line, and at least what any host asks of a function and its constants.
 const ALIGNMENT: usize = 64;
 
 #[derive(Default)]
@@ -20,7 +20,8 @@ impl CodeMemory {
         self.chunks.len() * CHUNK_BYTES
     }
 
-    /// The address of a copy of `code`. After `None`, no earlier address may be used either.
+    /// Copies `code` in and returns its address. `None` means that the host has refused, and then
+    /// no earlier address may be used either, since its chunk may have been unmapped.
     #[expect(unsafe_code)]
     pub fn add(&mut self, code: &HostCode) -> Option<*const u8> {
         let code = code.bytes();

@@ -1,4 +1,6 @@
-//! Cranelift, set up for traces.
+//! Sets up Cranelift, and compiles traces and stubs with it.
+
+use std::time::{Duration, Instant};
 
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::Function;
@@ -7,7 +9,7 @@ use cranelift_codegen::settings::{self, Configurable};
 
 use crate::layout::Layout;
 use crate::lower;
-use crate::trace::Trace;
+use crate::trace::Job;
 
 /// Host code for one function, which may be placed anywhere. Only a [`Compiler`] makes it.
 pub struct HostCode(Vec<u8>);
@@ -18,17 +20,11 @@ impl HostCode {
     }
 }
 
-pub struct Job {
-    pub trace: Trace,
-    pub first_counter: usize,
-    pub first_script: usize,
-}
-
 pub enum Compiled {
-    /// The way in and the way out, which come before any trace.
+    /// The entry stub and the exit stub, which are compiled before any trace.
     Stubs([HostCode; 2]),
-    /// With no code if Cranelift has refused it.
-    Trace(Box<Job>, Option<HostCode>),
+    /// A trace, its code unless Cranelift has refused it, and the time that compiling took.
+    Trace(Box<Job>, Option<HostCode>, Duration),
 }
 
 pub struct Compiler {
@@ -38,7 +34,7 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// `None` on a host that Cranelift does not support.
+    /// Returns `None` on a host that Cranelift does not support.
     pub fn new(layout: Layout) -> Option<Self> {
         let mut flags = settings::builder();
         // The expression graph has already done what Cranelift's optimizer would, in less time.
@@ -62,13 +58,14 @@ impl Compiler {
 
     pub fn stubs(&mut self) -> Option<Compiled> {
         let (layout, convention) = (self.layout, self.isa.default_call_conv());
-        let way_in = self.compile(|function| lower::stubs::way_in(layout, convention, function))?;
-        Some(Compiled::Stubs([way_in, self.compile(lower::stubs::way_out)?]))
+        let entry_stub =
+            self.compile(|function| lower::stubs::entry_stub(layout, convention, function))?;
+        Some(Compiled::Stubs([entry_stub, self.compile(lower::stubs::exit_stub)?]))
     }
 
     pub fn trace(&mut self, job: Box<Job>) -> Compiled {
-        let layout = self.layout;
+        let (layout, start) = (self.layout, Instant::now());
         let code = self.compile(|function| lower::lower(&job, layout, function));
-        Compiled::Trace(job, code)
+        Compiled::Trace(job, code, start.elapsed())
     }
 }

@@ -1,26 +1,30 @@
-//! Decides what to compile and when, and runs what has been.
+//! Decides what to compile and when, and runs what has been compiled.
+
+use std::time::Instant;
 
 use avrprof_isa::{Reg, WordAddress};
+use avrprof_report::engine::{EngineStats, Obstacle, Optimizations, Reason};
 use avrprof_sim::program::{Marks, Program};
 use avrprof_sim::{Accelerator, Machine};
 use rustc_hash::FxHashMap;
 
 use crate::compiler::Compiled;
-use crate::events::Events;
 use crate::layout::Layout;
 use crate::queue::Queue;
 use crate::record::{Hints, record};
 use crate::runtime::Runtime;
 use crate::select::Selector;
+use crate::stats::Collector;
 use crate::trace::Target;
+use crate::trace_length::TraceLength;
 
 /// Starting the compiler costs a run about as long as interpreting this many cycles.
 const WARM_UP_CYCLES: u64 = 1_000_000;
-/// How many cycles are interpreted between two looks for hot code, at least.
-const SURVEY_CYCLES: u64 = 8192;
-/// How often a block is interpreted before it is worth a trace.
+/// At least this many cycles are interpreted between two scans for hot code.
+const SCAN_CYCLES: u64 = 8192;
+/// A block gets a trace once it has been interpreted this many times.
 const HOT: u64 = 64;
-/// Once events have become so frequent that traces are this many times too long, all start over.
+/// All traces are discarded once events are so frequent that one is this many times too long.
 const TOO_LONG: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,157 +35,217 @@ pub enum Mode {
     Eager,
 }
 
-/// The JIT for one machine. On a host that cannot run it, it leaves all to the interpreter.
+/// The JIT for one machine. On a host that cannot run it, it leaves everything to the interpreter.
 pub struct Jit {
     mode: Mode,
+    optimizations: Optimizations,
+    trace_length: TraceLength,
+    collector: Collector,
+    cache: Cache,
+}
+
+/// The traces and all that is known about them, which is discarded as a whole.
+#[derive(Default)]
+struct Cache {
     selector: Selector,
-    stage: Stage,
-    /// For each head, the registers that its trace needs to be zero, a bit for each.
-    zeros: FxHashMap<WordAddress, u32>,
+    /// This is set up for the first trace, so that a short run pays nothing.
+    backend: Option<Box<Backend>>,
+    /// What the trace at each head needs in order to start.
+    needs: FxHashMap<WordAddress, Needs>,
+    /// Why no trace starts at an address, if the reason is not that the code is cold.
+    reasons: FxHashMap<WordAddress, Reason>,
     /// The machine's cycles when the interpreter last took over.
     handed_over: Option<u64>,
+    /// The cycles that have been left to the interpreter, which are the clock for scans.
     interpreted: u64,
-    next_survey: u64,
-    events: Events,
+    next_scan: u64,
     /// The cycles of the longest trace.
     longest: u32,
 }
 
-enum Stage {
-    NotStarted,
-    Running(Box<Running>),
-    Unavailable,
-}
-
-struct Running {
+struct Backend {
     runtime: Runtime,
     queue: Queue,
 }
 
+#[derive(Clone, Copy)]
+struct Needs {
+    /// The registers that must be zero, a bit for each.
+    zeros: u32,
+    /// The cycles that must be left before the next event.
+    cycles: u32,
+}
+
+impl Cache {
+    fn new(mode: Mode) -> Self {
+        Self { next_scan: if mode == Mode::Tiered { WARM_UP_CYCLES } else { 0 }, ..Self::default() }
+    }
+
+    fn has_room(&self) -> bool {
+        self.backend.as_ref().is_none_or(|backend| backend.queue.has_room())
+    }
+}
+
 impl Jit {
-    pub fn new(mode: Mode) -> Self {
-        Self {
-            mode,
-            selector: Selector::default(),
-            stage: Stage::NotStarted,
-            zeros: FxHashMap::default(),
-            handed_over: None,
-            interpreted: 0,
-            next_survey: if mode == Mode::Tiered { WARM_UP_CYCLES } else { 0 },
-            events: Events::default(),
-            longest: 0,
-        }
+    /// `receiver` gets the statistics when the JIT is dropped with its machine.
+    pub fn new(
+        mode: Mode,
+        optimizations: Optimizations,
+        receiver: impl FnMut(&EngineStats) + Send + 'static,
+    ) -> Self {
+        let (trace_length, collector) =
+            (TraceLength::default(), Collector::new(Box::new(receiver)));
+        Self { mode, optimizations, trace_length, collector, cache: Cache::new(mode) }
     }
 
-    fn running(&mut self) -> Option<&mut Running> {
-        match &mut self.stage {
-            Stage::Running(running) => Some(running),
-            _ => None,
-        }
-    }
-
-    /// Sets up at the first need, so that a short run pays nothing.
-    fn start(&mut self, machine: &Machine) -> Option<&mut Running> {
-        if matches!(self.stage, Stage::NotStarted) {
+    fn start(&mut self, machine: &Machine) -> Result<(), Obstacle> {
+        if self.cache.backend.is_none() {
             let layout = Layout::new(machine.config(), &machine.program);
-            let elsewhere = (self.mode == Mode::Tiered).then(|| Queue::elsewhere(layout)).flatten();
-            let running = elsewhere.or_else(|| Queue::here(layout)).map(|queue| {
-                Box::new(Running { runtime: Runtime::new(layout, &machine.program), queue })
-            });
-            self.stage = running.map_or(Stage::Unavailable, Stage::Running);
+            let background = (self.mode == Mode::Tiered).then(|| Queue::background(layout));
+            let queue = background.flatten().or_else(|| Queue::foreground(layout));
+            let queue = queue.ok_or(Obstacle::Host)?;
+            let runtime = Runtime::new(layout, &machine.program);
+            self.cache.backend = Some(Box::new(Backend { runtime, queue }));
         }
-        self.running()
+        Ok(())
     }
 
-    /// Records the trace from where the machine stands, and has it compiled.
-    fn compile(&mut self, machine: &mut Machine) -> Option<()> {
-        let head = machine.pc;
-        self.selector.claim(head);
-        self.start(machine).filter(|running| !running.runtime.is_full())?;
-        let zeros = zero_registers(machine) & self.zeros.get(&head).unwrap_or(&u32::MAX);
-        let cycles = self.events.trace_cycles(machine.cycles);
-        let trace = record(machine, head, &Hints { selector: &self.selector, zeros, cycles });
+    /// Records the trace that starts where the machine stands, and submits it to the compiler.
+    /// Returns whether there was one.
+    fn compile(&mut self, machine: &mut Machine) -> Result<bool, Obstacle> {
+        self.cache.selector.claim(machine.pc);
+        self.start(machine)?;
+        Ok(self.record_and_submit(machine).is_some())
+    }
+
+    fn record_and_submit(&mut self, machine: &mut Machine) -> Option<()> {
+        let (head, start) = (machine.pc, Instant::now());
+        if self.cache.backend.as_ref()?.runtime.is_full() {
+            self.collector.stats.obstacle = Some(Obstacle::CacheFull);
+            return None;
+        }
+        let assumed_before = self.cache.needs.get(&head).map_or(u32::MAX, |needs| needs.zeros);
+        let hints = Hints {
+            selector: &self.cache.selector,
+            zeros: zero_registers(machine) & assumed_before,
+            cycles: self.trace_length.best(machine.cycles),
+            optimizations: self.optimizations,
+        };
+        let trace = record(machine, head, &hints);
+        self.collector.stats.compile_time += start.elapsed();
         let program = &mut machine.program;
         let Some(trace) = trace else {
-            // The interpreter does this instruction, and compiled code may follow it.
+            // The interpreter executes this instruction, and compiled code may follow it.
+            self.cache.reasons.insert(head, Reason::Unsupported);
             let next = head.offset(program.slot(head)?.words.into());
-            self.want_after(program, head, next);
+            self.request_successor(program, head, next);
             return None;
         };
-        self.zeros.insert(head, trace.zeros);
-        self.longest = self.longest.max(trace.longest());
-        self.selector.cover(&trace);
+        self.cache.needs.insert(head, Needs { zeros: trace.zeros, cycles: trace.longest() });
+        self.cache.longest = self.cache.longest.max(trace.longest());
+        self.cache.selector.cover(&trace);
         if let Target::Known(end) = trace.end.target {
-            self.want_after(program, head, end);
+            self.request_successor(program, head, end);
         }
-        let running = self.running()?;
-        running.queue.submit(running.runtime.admit(trace, &mut machine.calls)?);
+        let Backend { runtime, queue } = self.cache.backend.as_deref_mut()?;
+        queue.submit(runtime.reserve(trace, &mut machine.calls)?);
         Some(())
     }
 
-    /// Straight-line code is as hot where one trace ends as where it began, so its next trace
-    /// need not wait for a survey.
-    fn want_after(&mut self, program: &mut Program, head: WordAddress, next: WordAddress) {
-        self.selector.propose(next);
+    /// Asks for a trace at `next`, where the one from `head` ends, if it is about as hot.
+    /// Straight-line code then does not have to wait for a scan for each of its traces.
+    fn request_successor(&mut self, program: &mut Program, head: WordAddress, next: WordAddress) {
+        self.cache.selector.propose(next);
         let count = |address| program.slot(address).map_or(0, |slot| slot.count);
-        if self.selector.is_free(next)
+        if self.cache.selector.is_free(next)
             && (self.mode == Mode::Eager || 2 * count(next) >= count(head))
         {
             program.mark(next, Marks::ACCELERATED, true);
         }
     }
 
-    /// The machine stands where there is no trace. Returns whether there may be one now.
-    fn arrive(&mut self, machine: &mut Machine) -> bool {
+    /// Compiles a trace where the machine stands if one has been asked for, and returns whether
+    /// it did.
+    fn compile_if_requested(&mut self, machine: &mut Machine) -> Result<bool, Obstacle> {
         let pc = machine.pc;
-        let is_wanted =
-            self.mode == Mode::Eager || machine.program.is_marked(pc, Marks::ACCELERATED);
-        if !is_wanted {
-            return false;
+        if self.mode == Mode::Tiered && !machine.program.is_marked(pc, Marks::ACCELERATED) {
+            return Ok(false);
         }
         machine.program.mark(pc, Marks::ACCELERATED, false);
-        self.selector.is_free(pc) && self.has_room() && self.compile(machine).is_some()
+        Ok(self.cache.selector.is_free(pc) && self.cache.has_room() && self.compile(machine)?)
     }
 
-    /// The trace where the machine stands has refused to run. If that is for a register that it
-    /// took to be zero, it is compiled again without.
-    fn reconsider(&mut self, machine: &mut Machine) {
-        let needed = self.zeros.get(&machine.pc).unwrap_or(&0);
-        if needed & !zero_registers(machine) != 0 {
-            self.compile(machine);
+    /// Finds out why the trace where the machine stands has refused to run for `cycles`. If it
+    /// wrongly assumed a register to be zero, it is compiled again without that assumption.
+    fn handle_refusal(&mut self, machine: &mut Machine, cycles: u64) -> Result<Reason, Obstacle> {
+        let needs = self.cache.needs[&machine.pc];
+        if cycles >= self.cache.longest.into() && needs.zeros & !zero_registers(machine) != 0 {
+            self.compile(machine)?;
         }
+        Ok(if cycles < needs.cycles.into() { Reason::Event } else { Reason::Guard })
     }
 
-    /// Installs what has been compiled. `None` if the host turns out not to run it.
-    fn collect(&mut self, program: &mut Program) -> Option<()> {
-        let Stage::Running(running) = &mut self.stage else { return Some(()) };
-        while let Some(compiled) = running.queue.collect().ok()? {
-            match compiled {
-                Compiled::Stubs(stubs) => running.runtime.install_stubs(&stubs)?,
-                Compiled::Trace(job, code) => {
-                    self.selector.uncover(&job.trace, program);
-                    let Some(code) = code else { continue };
+    /// Installs whatever the compiler has finished.
+    fn install(&mut self, program: &mut Program) -> Result<(), Obstacle> {
+        let Some(Backend { runtime, queue }) = self.cache.backend.as_deref_mut() else {
+            return Ok(());
+        };
+        while let Some(compiled) = queue.collect()? {
+            let installed = match compiled {
+                Compiled::Stubs(stubs) => runtime.install_stubs(&stubs),
+                Compiled::Trace(job, code, time) => {
+                    self.collector.stats.compile_time += time;
+                    self.cache.selector.uncover(&job.trace, program);
+                    let Some(code) = code else {
+                        self.collector.stats.obstacle = Some(Obstacle::Rejected);
+                        continue;
+                    };
+                    let inside = job.trace.path.iter().map(|&(at, _)| (at, Reason::MidTrace));
+                    self.cache.reasons.extend(inside);
+                    self.collector.stats.traces += 1;
                     program.mark(job.trace.head, Marks::ACCELERATED, true);
-                    running.runtime.install(*job, &code)?;
+                    runtime.install(*job, &code)
                 }
-            }
+            };
+            installed.ok_or(Obstacle::ExecutableMemory)?;
         }
-        Some(())
+        Ok(())
     }
 
-    fn has_room(&mut self) -> bool {
-        self.running().is_none_or(|running| running.queue.has_room())
-    }
-
-    fn survey(&mut self, machine: &mut Machine) {
-        // A survey reads every candidate, so with many of them it comes less often.
-        self.next_survey = self.interpreted + SURVEY_CYCLES + 8 * self.selector.candidates() as u64;
+    fn scan(&mut self, machine: &mut Machine) {
+        let cache = &mut self.cache;
+        // A scan reads every candidate, so with many of them it comes less often.
+        cache.next_scan = cache.interpreted + SCAN_CYCLES + 8 * cache.selector.candidates() as u64;
         let heat = if self.mode == Mode::Tiered { HOT } else { 1 };
         // The trace is recorded when the machine next arrives there, with its registers to go by.
-        if self.has_room()
-            && let Some(head) = self.selector.survey(&machine.program, heat)
+        if cache.has_room()
+            && let Some(head) = cache.selector.scan(&machine.program, heat)
         {
             machine.program.mark(head, Marks::ACCELERATED, true);
+        }
+    }
+
+    /// Runs traces for as long as there are any, and returns why the interpreter has to go on.
+    fn run_traces(&mut self, machine: &mut Machine, deadline: u64) -> Result<Reason, Obstacle> {
+        let mut check_failed = false;
+        loop {
+            self.install(&mut machine.program)?;
+            let runtime = self.cache.backend.as_mut().map(|backend| &mut backend.runtime);
+            if let Some(runtime) = runtime.filter(|runtime| runtime.has_trace(machine.pc)) {
+                let cycles = deadline.saturating_sub(machine.cycles + 1);
+                match runtime.run(machine, cycles) {
+                    0 => return self.handle_refusal(machine, cycles),
+                    passed => self.collector.compiled(passed),
+                }
+                check_failed = runtime.check_failed;
+            } else if !self.compile_if_requested(machine)? {
+                return Ok(match self.cache.reasons.get(&machine.pc) {
+                    _ if check_failed => Reason::Guard,
+                    Some(&reason) => reason,
+                    None if self.cache.next_scan == WARM_UP_CYCLES => Reason::WarmUp,
+                    None => Reason::Cold,
+                });
+            }
         }
     }
 }
@@ -192,52 +256,48 @@ fn zero_registers(machine: &Machine) -> u32 {
 
 impl Accelerator for Jit {
     fn run(&mut self, machine: &mut Machine, deadline: u64) -> u64 {
-        if matches!(self.stage, Stage::Unavailable) {
+        if self.collector.reason == Reason::Unavailable {
             return u64::MAX;
         }
-        self.interpreted += self.handed_over.map_or(0, |then| machine.cycles.saturating_sub(then));
-        self.events.note(machine.cycles, deadline);
-        if self.interpreted >= self.next_survey {
+        self.interpreted(machine.awake_cycles(), false);
+        let since = self.cache.handed_over.map_or(0, |then| machine.cycles.saturating_sub(then));
+        self.cache.interpreted += since;
+        self.trace_length.note(machine.cycles, deadline);
+        if self.cache.interpreted >= self.cache.next_scan {
             if self.mode == Mode::Tiered
-                && self.longest > TOO_LONG * self.events.trace_cycles(machine.cycles)
+                && self.cache.longest > TOO_LONG * self.trace_length.best(machine.cycles)
             {
                 self.forget(&mut machine.program);
             } else {
-                self.survey(machine);
+                self.scan(machine);
             }
         }
-        loop {
-            if self.collect(&mut machine.program).is_none() {
-                self.forget(&mut machine.program);
-                self.stage = Stage::Unavailable;
-                return u64::MAX;
-            }
-            let cycles = deadline.saturating_sub(machine.cycles + 1);
-            let Some(running) = self.running().filter(|r| r.runtime.has_trace(machine.pc)) else {
-                if self.arrive(machine) { continue } else { break }
-            };
-            if running.runtime.run(machine, cycles) == 0 {
-                if cycles >= self.longest.into() {
-                    self.reconsider(machine);
-                }
-                break;
-            }
-        }
-        self.handed_over = Some(machine.cycles);
-        machine.cycles + self.next_survey.saturating_sub(self.interpreted)
+        self.collector.reason = self.run_traces(machine, deadline).unwrap_or_else(|obstacle| {
+            self.forget(&mut machine.program);
+            self.collector.stats.obstacle = Some(obstacle);
+            Reason::Unavailable
+        });
+        self.cache.handed_over = Some(machine.cycles);
+        machine.cycles + self.cache.next_scan.saturating_sub(self.cache.interpreted)
+    }
+
+    fn interpreted(&mut self, awake_cycles: u64, stepped: bool) {
+        let reason = if stepped { Reason::Stepped } else { self.collector.reason };
+        self.collector.interpreted(awake_cycles, reason);
     }
 
     fn flush_counts(&mut self, program: &mut Program) {
-        if let Stage::Running(running) = &mut self.stage {
-            self.selector.ignore_counts(program, |program| running.runtime.flush_counts(program));
+        if let Cache { backend: Some(backend), selector, .. } = &mut self.cache {
+            selector.ignore_counts(program, |program| backend.runtime.flush_counts(program));
         }
     }
 
     fn forget(&mut self, program: &mut Program) {
-        if self.handed_over.is_some() || self.running().is_some() {
+        if self.cache.handed_over.is_some() || self.cache.backend.is_some() {
             self.flush_counts(program);
             program.unmark_all(Marks::ACCELERATED);
-            *self = Self { events: std::mem::take(&mut self.events), ..Self::new(self.mode) };
+            self.collector.stats.flushes += u64::from(self.cache.backend.is_some());
+            self.cache = Cache::new(self.mode);
         }
     }
 }

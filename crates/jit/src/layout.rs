@@ -1,16 +1,16 @@
-//! The memory that compiled code shares with the runtime, apart from the machine's state.
+//! Describes the block of memory that compiled code shares with the runtime.
 
 use avrprof_isa::WordAddress;
 use avrprof_sim::Config;
 use avrprof_sim::program::Program;
 
-/// The most cycles that compiled code runs at a stretch, which bounds what it logs.
+/// Compiled code returns after at most this many cycles, which bounds the size of the call log.
 pub const SLICE_CYCLES: u64 = 1 << 16;
-/// For the exits and detours of all traces together.
+/// All traces together may have this many exits and if-converted branches.
 pub const MAX_COUNTERS: usize = 1 << 17;
 
-/// One block of 64-bit words, by word index: the run's own four, a counter for each exit, the
-/// host code for each flash address, and a copy of flash.
+/// The block is an array of 64-bit words, and the constants below are indices into it. It holds
+/// four variables, the counters of all traces, the dispatch table, and a copy of flash for `LPM`.
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
     pub program_words: u32,
@@ -19,16 +19,20 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Where compiled code left off.
+    /// The address at which compiled code left off, perhaps with [`Layout::CHECK_FAILED`].
     pub const PC: usize = 0;
     /// The cycles that may still pass.
     pub const BUDGET: usize = 1;
     /// The host's address of the next entry of the call log.
     pub const LOG_END: usize = 2;
-    /// How many quick laps a loop may make.
-    pub const LAPS: usize = 3;
+    /// How many fast iterations the running loop may make.
+    pub const FAST_ITERATIONS: usize = 3;
     pub const COUNTERS: usize = 4;
-    pub const ENTRIES: usize = Self::COUNTERS + MAX_COUNTERS;
+    /// The dispatch table has the host's address of the code for each word of flash.
+    pub const DISPATCH: usize = Self::COUNTERS + MAX_COUNTERS;
+
+    /// This bit of the word `PC` says that a guard or the budget ended compiled code.
+    pub const CHECK_FAILED: i64 = 1 << 32;
 
     pub fn new(config: &Config, program: &Program) -> Self {
         let program_bytes = program.flash.filled().len() as u32;
@@ -36,24 +40,25 @@ impl Layout {
         Self { program_words, program_bytes, flash_mask: config.flash_mask() }
     }
 
-    /// Where the word with this index lies in the block.
+    /// Returns the offset in bytes of the word with this index.
     pub fn offset(index: usize) -> i32 {
         i32::try_from(8 * index).expect("flash is a few megabytes at most")
     }
 
-    /// The entry for `address`, which outside the program is the way out.
-    pub fn entry(self, address: WordAddress) -> usize {
-        Self::ENTRIES + address.0.min(self.program_words) as usize
+    /// Returns the dispatch table's slot for `address`. All addresses beyond the program share the
+    /// last.
+    pub fn dispatch(self, address: WordAddress) -> usize {
+        Self::DISPATCH + address.0.min(self.program_words) as usize
     }
 
-    /// The entry after the program's last, which always leads back to the runtime.
-    pub fn way_out(self) -> usize {
-        Self::ENTRIES + self.program_words as usize
+    /// Returns the last slot of the dispatch table, which always holds the exit stub.
+    pub fn dispatch_end(self) -> usize {
+        Self::DISPATCH + self.program_words as usize
     }
 
-    /// The program, and then at least one erased byte.
+    /// Returns where the copy of flash starts. At least one erased byte follows the program.
     pub fn flash(self) -> usize {
-        self.way_out() + 1
+        self.dispatch_end() + 1
     }
 
     pub fn words(self) -> usize {

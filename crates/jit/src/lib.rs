@@ -1,15 +1,25 @@
-//! Compiles hot AVR code to host code, through Cranelift.
+//! A tracing JIT, which compiles hot AVR code to host code through Cranelift.
 //!
-//! The unit is a trace: one likely path through branches, calls and returns, with an exit
-//! wherever execution may leave it. `select` finds where traces should start, `record` runs the
-//! shared semantics on expressions to get one, `lower` compiles it, and `runtime` runs it.
+//! The unit of compilation is a trace: one likely path through branches, calls and returns, with a
+//! side exit wherever execution may leave it. The machine's state is exact at every exit, so the
+//! interpreter can take over at any of them. Read the modules in this order:
 //!
-//! Internal to avrprof: this crate's interface may change in any release.
+//! 1. `engine` decides what to compile and when. It asks `select` where traces should start, and
+//!    `trace_length` how long they should be.
+//! 2. `trace` and `expression` are the intermediate form, which `record` builds by running the
+//!    simulator's own semantics on expressions.
+//! 3. `lower` translates a trace to Cranelift's form, `compiler` compiles that, and `queue` moves
+//!    both to a second thread.
+//! 4. `runtime` calls the result. `code` is the executable memory, and `layout` describes the data
+//!    that compiled code shares with the runtime.
+//! 5. `stats` counts what `--engine-stats` shows.
+//!
+//! This crate knows nothing of files, symbols or peripherals, and does not state what any
+//! instruction does. It is internal to avrprof: its interface may change in any release.
 
 mod code;
 mod compiler;
 mod engine;
-mod events;
 mod expression;
 mod layout;
 mod lower;
@@ -17,6 +27,8 @@ mod queue;
 mod record;
 mod runtime;
 mod select;
+mod stats;
 mod trace;
+mod trace_length;
 
 pub use engine::{Jit, Mode};

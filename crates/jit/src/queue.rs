@@ -1,20 +1,20 @@
-//! Traces on their way through the compiler, on the caller's thread or on one of its own.
+//! Passes traces to the compiler and collects the results, on the caller's thread or a second one.
 
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 
-use crate::compiler::{Compiled, Compiler, Job};
-use crate::layout::Layout;
+use avrprof_report::engine::Obstacle;
 
-/// Enough to keep the compiler busy, and few enough that each choice is a recent one.
+use crate::compiler::{Compiled, Compiler};
+use crate::layout::Layout;
+use crate::trace::Job;
+
+/// This many jobs keep the compiler busy. With more, it would work on code that is no longer hot.
 const MAX_WAITING: usize = 3;
 
-/// The host has no compiler.
-pub struct Unsupported;
-
 enum Worker {
-    Here(Box<Compiler>, Sender<Compiled>),
-    /// A thread, which ends when this is dropped.
-    Elsewhere(Sender<Box<Job>>),
+    Foreground(Box<Compiler>, Sender<Compiled>),
+    /// The thread ends when this sender is dropped.
+    Background(Sender<Box<Job>>),
 }
 
 pub struct Queue {
@@ -32,37 +32,38 @@ fn start(layout: Layout, outbox: &Sender<Compiled>) -> Option<Compiler> {
 
 impl Queue {
     /// Compiles each job as it is submitted.
-    pub fn here(layout: Layout) -> Option<Self> {
+    pub fn foreground(layout: Layout) -> Option<Self> {
         let (outbox, results) = mpsc::channel();
-        let worker = Worker::Here(Box::new(start(layout, &outbox)?), outbox);
+        let worker = Worker::Foreground(Box::new(start(layout, &outbox)?), outbox);
         Some(Self { worker, results, waiting: 1 })
     }
 
-    /// Even setting Cranelift up takes milliseconds, so the second thread does that too.
-    pub fn elsewhere(layout: Layout) -> Option<Self> {
+    /// Compiles on a new thread, which also sets Cranelift up, since that takes milliseconds.
+    pub fn background(layout: Layout) -> Option<Self> {
         let ((jobs, inbox), (outbox, results)) = (mpsc::channel(), mpsc::channel());
         let work = move || {
             let mut compiler = start(layout, &outbox)?;
             inbox.into_iter().try_for_each(|job| outbox.send(compiler.trace(job)).ok())
         };
         std::thread::Builder::new().name("jit".to_owned()).spawn(work).ok()?;
-        Some(Self { worker: Worker::Elsewhere(jobs), results, waiting: 1 })
+        Some(Self { worker: Worker::Background(jobs), results, waiting: 1 })
     }
 
     pub fn has_room(&self) -> bool {
         self.waiting < MAX_WAITING
     }
 
-    pub fn submit(&mut self, job: Box<Job>) {
+    pub fn submit(&mut self, job: Job) {
+        let job = Box::new(job);
         self.waiting += 1;
-        // A worker that has gone shows when its results are collected.
+        // If the thread has ended, `collect` reports it.
         match &mut self.worker {
-            Worker::Here(compiler, outbox) => _ = outbox.send(compiler.trace(job)),
-            Worker::Elsewhere(jobs) => _ = jobs.send(job),
+            Worker::Foreground(compiler, outbox) => _ = outbox.send(compiler.trace(job)),
+            Worker::Background(jobs) => _ = jobs.send(job),
         }
     }
 
-    pub fn collect(&mut self) -> Result<Option<Compiled>, Unsupported> {
+    pub fn collect(&mut self) -> Result<Option<Compiled>, Obstacle> {
         if self.waiting == 0 {
             return Ok(None);
         }
@@ -72,7 +73,7 @@ impl Queue {
                 Ok(Some(compiled))
             }
             Err(TryRecvError::Empty) => Ok(None),
-            Err(TryRecvError::Disconnected) => Err(Unsupported),
+            Err(TryRecvError::Disconnected) => Err(Obstacle::Host),
         }
     }
 }

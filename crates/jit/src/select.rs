@@ -1,7 +1,8 @@
-//! Where traces should start.
+//! Finds the hot code at which traces should start.
 //!
-//! The interpreter counts every instruction anyway, so finding hot code costs it nothing: now
-//! and then, the counts at the starts of blocks are compared with what they were.
+//! The interpreter counts every instruction for the profile, so it needs no counters for the JIT.
+//! Now and then a scan compares the counts at the starts of basic blocks with those of the last scan.
+//! The address at which a trace starts is its head.
 
 use avrprof_isa::{Flow, WordAddress};
 use avrprof_sim::program::Program;
@@ -9,13 +10,13 @@ use rustc_hash::FxHashSet;
 
 use crate::trace::{Target, Trace};
 
-/// The start of a block that has no trace.
+/// The start of a basic block that has no trace.
 struct Candidate {
     address: WordAddress,
-    /// Its count at the last survey.
+    /// Its count at the last scan.
     seen: u64,
     /// How often it was interpreted since then, before compiled code last added its counts.
-    unsurveyed: u64,
+    unscanned: u64,
     /// How often it has been interpreted since a trace last covered it.
     heat: u64,
 }
@@ -23,7 +24,7 @@ struct Candidate {
 impl Candidate {
     fn catch_up(&mut self, program: &Program) {
         let before = std::mem::replace(&mut self.seen, count(program, self.address));
-        self.unsurveyed += self.seen.saturating_sub(before);
+        self.unscanned += self.seen.saturating_sub(before);
     }
 }
 
@@ -32,14 +33,14 @@ pub struct Selector {
     candidates: Vec<Candidate>,
     known: FxHashSet<WordAddress>,
     /// The targets of backward branches.
-    loop_tops: FxHashSet<WordAddress>,
-    /// Where a trace starts or soon will, or where none can.
+    loop_headers: FxHashSet<WordAddress>,
+    /// The addresses at which a trace starts or soon will, and those at which recording has failed.
     heads: FxHashSet<WordAddress>,
     /// The instructions of traces that are being compiled, and so are still interpreted.
     covered: FxHashSet<WordAddress>,
     /// How many of the program's decoded instructions have been looked at.
     examined: usize,
-    /// The address after the last of those.
+    /// The address after the last instruction that was looked at.
     expected: Option<WordAddress>,
 }
 
@@ -56,8 +57,8 @@ impl Selector {
         self.heads.contains(&address)
     }
 
-    pub fn is_loop_top(&self, address: WordAddress) -> bool {
-        self.loop_tops.contains(&address)
+    pub fn is_loop_header(&self, address: WordAddress) -> bool {
+        self.loop_headers.contains(&address)
     }
 
     pub fn is_free(&self, address: WordAddress) -> bool {
@@ -66,22 +67,23 @@ impl Selector {
 
     pub fn propose(&mut self, address: WordAddress) {
         if self.known.insert(address) {
-            self.candidates.push(Candidate { address, seen: 0, unsurveyed: 0, heat: 0 });
+            self.candidates.push(Candidate { address, seen: 0, unscanned: 0, heat: 0 });
         }
     }
 
-    /// The best place for the next trace, among those still running with at least `heat`.
-    pub fn survey(&mut self, program: &Program, heat: u64) -> Option<WordAddress> {
+    /// Returns the best head for the next trace, among the blocks that have run since the last scan
+    /// and have been interpreted at least `heat` times.
+    pub fn scan(&mut self, program: &Program, heat: u64) -> Option<WordAddress> {
         self.find_blocks(program);
         self.candidates.retain(|candidate| !self.heads.contains(&candidate.address));
         let mut best = None;
         for candidate in &mut self.candidates {
             candidate.catch_up(program);
-            let (address, recent) = (candidate.address, std::mem::take(&mut candidate.unsurveyed));
+            let (address, recent) = (candidate.address, std::mem::take(&mut candidate.unscanned));
             candidate.heat += recent;
             if recent > 0 && candidate.heat >= heat && !self.covered.contains(&address) {
-                // The blocks of a loop run about equally often, and its top is the best head.
-                let score = candidate.heat * if self.loop_tops.contains(&address) { 3 } else { 2 };
+                // The blocks of a loop run about equally often, and its header is the best head.
+                let score = candidate.heat * if self.loop_headers.contains(&address) { 3 } else { 2 };
                 best = best
                     .filter(|&(other, _)| other + other / 8 >= score)
                     .or(Some((score, address)));
@@ -104,7 +106,7 @@ impl Selector {
                 self.propose(slot.target);
             }
             if matches!(flow, Flow::Branch | Flow::Jump) && slot.target <= address {
-                self.loop_tops.insert(slot.target);
+                self.loop_headers.insert(slot.target);
             }
         }
         self.examined = program.decoded().len();
@@ -124,13 +126,14 @@ impl Selector {
         }
     }
 
-    /// Notes that `trace` now runs. Only what it leaves to the interpreter counts from here on.
+    /// Notes that `trace` is installed. Its blocks start cold again, so that only the executions
+    /// that it leaves to the interpreter can earn them a trace of their own.
     pub fn uncover(&mut self, trace: &Trace, program: &Program) {
         let path: FxHashSet<_> = trace.path.iter().map(|&(address, _)| address).collect();
         self.covered.retain(|address| !path.contains(address));
         for candidate in self.candidates.iter_mut().filter(|c| path.contains(&c.address)) {
             candidate.seen = count(program, candidate.address);
-            (candidate.unsurveyed, candidate.heat) = (0, 0);
+            (candidate.unscanned, candidate.heat) = (0, 0);
         }
     }
 

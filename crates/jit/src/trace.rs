@@ -1,16 +1,20 @@
-//! A recorded trace: what `record` makes and `lower` compiles.
+//! The intermediate form: a trace is a list of steps over a graph of expressions.
+//!
+//! Registers and flags are not stored by steps. Each exit lists the expression that each of them
+//! holds there, like the snapshots of other tracing JITs, so a value that no exit needs costs nothing.
 
 use std::mem::offset_of;
 use std::ops::Range;
 
 use avrprof_isa::semantics::Cell;
 use avrprof_isa::{Flag, Reg, WordAddress};
+use avrprof_report::engine::Optimizations;
 use avrprof_sim::calls::{CallSummary, Logged};
 use avrprof_sim::{Access, State};
 
 use crate::expression::{Address, Graph, Id, Node};
 
-/// A part of [`State`] that a trace holds as an expression: a cell, or the lowest SP.
+/// A part of [`State`] that a trace holds as an expression: a register, a flag, or the lowest SP.
 #[derive(Clone, Copy, Debug)]
 pub struct Place {
     pub offset: usize,
@@ -26,7 +30,7 @@ impl Place {
     pub const LOWEST_SP: usize = Cell::COUNT;
     pub const COUNT: usize = Cell::COUNT + 1;
 
-    /// By number, which for a cell is its index.
+    /// All places, by number. A cell's number is its index.
     pub const ALL: [Self; Self::COUNT] = {
         let mut places = [Self { offset: offset_of!(State, lowest_sp), width: 16 }; Self::COUNT];
         let others = [Cell::StackPointer, Cell::Rampz, Cell::Eind, Cell::Accumulator];
@@ -48,10 +52,11 @@ impl Place {
     };
 }
 
-/// What each place holds. `None` is what it held on entry.
+/// What each place holds. `None` means that it still holds what it did when the trace was entered.
 pub type Places = [Option<Id>; Place::COUNT];
 
-/// What must hold for compiled code to go on. Where it does not, the interpreter takes over.
+/// A condition that compiled code checks before it goes on. If it fails, the interpreter takes
+/// over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guard {
     /// `base + first ..= base + last` is plain RAM.
@@ -83,10 +88,11 @@ impl Guard {
     }
 }
 
+/// Where control goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     Known(WordAddress),
-    /// Not yet wrapped to the size of flash.
+    /// An address that is known only at run time, and not yet wrapped to the size of flash.
     Computed(Id),
     /// The interpreter, at this address.
     Interpreter(WordAddress),
@@ -101,20 +107,21 @@ impl Target {
     }
 }
 
+/// A side exit or the end of a trace, with the state of the machine there.
 #[derive(Clone, Debug)]
 pub struct Exit {
     pub places: Places,
     pub target: Target,
     pub cycles: u32,
     pub progress: Progress,
-    /// That of a branch which turns off into another function.
+    /// What to log if the side exit is a branch into another function.
     pub transfer: Option<Transfer>,
 }
 
 impl Exit {
-    /// To the interpreter, with nothing done.
+    /// The exit that is taken when a check on entry fails. It changes nothing.
     pub fn at_entry(head: WordAddress) -> Self {
-        let progress = Progress { instructions: 0, turned_off: false };
+        let progress = Progress { instructions: 0, diverged: false };
         let target = Target::Interpreter(head);
         Self { places: [None; _], target, cycles: 0, progress, transfer: None }
     }
@@ -134,21 +141,22 @@ impl Exit {
 #[derive(Clone, Copy, Debug)]
 pub struct Progress {
     pub instructions: usize,
-    /// Whether the last of them went the other way than the path does.
-    pub turned_off: bool,
+    /// Whether the last of those instructions is a branch that left the path.
+    pub diverged: bool,
 }
 
-/// A shorter way that a trace may have gone in place of a part of its path.
+/// An if-converted branch. The path holds its longer arm, and this says how the counts of
+/// instructions differ when the shorter arm is the one that applies.
 #[derive(Clone, Debug)]
-pub struct Detour {
+pub struct IfConversion {
     pub skipped: Range<usize>,
     pub instead: Vec<(WordAddress, bool)>,
 }
 
-/// What a counter counts.
-pub enum Tally {
+/// What one of a trace's counters counts. The count of each instruction follows from these.
+pub enum TraceCounter {
     Exit(Progress),
-    Detour(Detour),
+    IfConversion(IfConversion),
 }
 
 /// A call, return or jump that the call stack is told of.
@@ -156,13 +164,13 @@ pub enum Tally {
 pub struct Transfer {
     pub kind: Logged,
     pub from: WordAddress,
-    /// From the start of the trace.
+    /// The cycles since the start of the trace.
     pub cycles: u32,
     pub to: Target,
     pub sp: Id,
     pub lowest_sp: Id,
-    /// Which of the trace's scripts starts with this call, and is logged in its place.
-    pub script: Option<usize>,
+    /// The index of the call summary that starts with this call and is logged in its place, if any.
+    pub summary: Option<usize>,
 }
 
 impl Transfer {
@@ -178,18 +186,18 @@ pub enum Step {
         value: Id,
     },
     Log(Transfer),
-    /// Counts the detour if the bit `condition` is set.
-    Detour {
+    /// Counts the shorter arm, and refunds the cycles that it saves, if the bit `condition` is set.
+    IfConversion {
         condition: Id,
         saved_cycles: u32,
-        detour: Detour,
+        conversion: IfConversion,
     },
-    /// Takes the exit unless every guard holds.
+    /// Takes the side exit unless every guard holds.
     Guards {
         guards: Vec<Guard>,
         exit: Exit,
     },
-    /// Takes the exit if the bit `condition` equals `when`.
+    /// Takes the side exit if the bit `condition` equals `when`.
     Branch {
         condition: Id,
         when: bool,
@@ -201,7 +209,7 @@ impl Step {
     pub fn exit(&self) -> Option<&Exit> {
         match self {
             Self::Guards { exit, .. } | Self::Branch { exit, .. } => Some(exit),
-            Self::Store { .. } | Self::Log(_) | Self::Detour { .. } => None,
+            Self::Store { .. } | Self::Log(_) | Self::IfConversion { .. } => None,
         }
     }
 
@@ -211,45 +219,52 @@ impl Step {
             Self::Store { address, value } => vec![address.base, value],
             Self::Log(ref transfer) => transfer.operands().collect(),
             Self::Guards { ref guards, .. } => guards.iter().filter_map(|g| g.operand()).collect(),
-            Self::Branch { condition, .. } | Self::Detour { condition, .. } => vec![condition],
+            Self::Branch { condition, .. } | Self::IfConversion { condition, .. } => {
+                vec![condition]
+            }
         }
     }
 }
 
-/// Places that a loop holds in one host register.
+/// A loop-carried value: places that a loop keeps in one host register between iterations.
 pub struct Carried {
     pub places: Range<usize>,
-    /// At the start of a lap, and at its end.
+    /// The value at the start of an iteration.
     pub value: Id,
+    /// The value at its end.
     pub next: Id,
 }
 
 pub struct Trace {
     pub head: WordAddress,
     pub graph: Graph,
-    /// Checked on entry.
+    /// The guards that are checked on entry.
     pub guards: Vec<Guard>,
-    /// Each with the number of nodes that the graph had at that point.
+    /// Each step comes with the number of nodes that the graph had when it was recorded, which
+    /// orders it against loads.
     pub steps: Vec<(usize, Step)>,
     pub end: Exit,
     pub carried: Vec<Carried>,
-    pub scripts: Vec<CallSummary>,
-    /// The chance of getting to the end.
+    pub summaries: Vec<CallSummary>,
+    /// The estimated chance of reaching the end without taking a side exit.
     pub chance: f64,
     /// The instructions, each with whether it took its branch or skip.
     pub path: Vec<(WordAddress, bool)>,
     /// The registers that the guards need to be zero, a bit for each.
     pub zeros: u32,
+    pub optimizations: Optimizations,
 }
 
 impl Trace {
-    /// In the order of their counters.
-    pub fn tallies(&self) -> impl Iterator<Item = Tally> {
+    /// Lists the trace's counters in the order in which they lie in memory.
+    pub fn counters(&self) -> impl Iterator<Item = TraceCounter> {
         let steps = self.steps.iter().filter_map(|(_, step)| match step {
-            Step::Detour { detour, .. } => Some(Tally::Detour(detour.clone())),
-            _ => step.exit().map(|exit| Tally::Exit(exit.progress)),
+            Step::IfConversion { conversion, .. } => {
+                Some(TraceCounter::IfConversion(conversion.clone()))
+            }
+            _ => step.exit().map(|exit| TraceCounter::Exit(exit.progress)),
         });
-        steps.chain([Tally::Exit(self.end.progress)])
+        steps.chain([TraceCounter::Exit(self.end.progress)])
     }
 
     pub fn exits(&self) -> impl Iterator<Item = &Exit> {
@@ -265,7 +280,7 @@ impl Trace {
         self.exits().map(|exit| exit.cycles).max().unwrap_or(0)
     }
 
-    /// Whether a loop's laps may see different values of `id`.
+    /// Whether a loop's iterations may see different values of `id`.
     pub fn varies(&self, id: Id) -> bool {
         self.graph.needs(id, |node| match node {
             Node::Input(place) => self.end.places[place].is_some(),
@@ -273,8 +288,8 @@ impl Trace {
         })
     }
 
-    /// The guards that each lap of a loop must pass anew.
-    pub fn lap_guards(&self) -> Vec<Guard> {
+    /// The guards that each iteration of a loop must pass anew.
+    pub fn iteration_guards(&self) -> Vec<Guard> {
         let varies = |guard: &Guard| guard.operand().is_some_and(|id| self.varies(id));
         self.guards.iter().copied().filter(varies).collect()
     }
@@ -288,7 +303,7 @@ impl Trace {
         self.graph.needed_by(guards.chain(steps).chain(exits).chain(carried))
     }
 
-    /// For each place, the node of its value on entry, if that is `needed`.
+    /// Returns, for each place, the node of its value on entry, if that node is `needed`.
     pub fn inputs(&self, needed: &[bool]) -> [Option<Id>; Place::COUNT] {
         let mut inputs = [None; _];
         for id in self.graph.ids().filter(|id| needed[id.index()]) {
@@ -298,4 +313,12 @@ impl Trace {
         }
         inputs
     }
+}
+
+/// A trace with what the compiler needs to know besides.
+pub struct Job {
+    pub trace: Trace,
+    /// The numbers that the runtime has given to the trace's first counter and call summary.
+    pub first_counter: usize,
+    pub first_summary: usize,
 }

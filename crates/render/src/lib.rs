@@ -8,6 +8,7 @@
 pub mod compare;
 pub mod diff;
 pub mod doc;
+pub mod engine;
 pub mod escape;
 mod format;
 pub mod gate;

@@ -3,7 +3,8 @@
 //! Start with [`Report`], which `run`, `profile` and `call` give. [`figures`] has the few figures of
 //! one that are worth comparing, and [`diff`], [`gate`] and [`baseline`] build on those. [`papers`]
 //! and [`compare`] are about avrprof's own kernels. [`wording`] spells numbers and lists for the
-//! messages that reports hold, and `unique` refuses a map that has a key twice.
+//! messages that reports hold, and `unique` refuses a map that has a key twice. [`engine`] has the
+//! statistics of the JIT.
 //!
 //! This crate knows neither the simulator nor any format. It is internal to avrprof: its interface
 //! may change in any release.
@@ -11,6 +12,7 @@
 pub mod baseline;
 pub mod compare;
 pub mod diff;
+pub mod engine;
 pub mod figures;
 pub mod gate;
 mod kind;

@@ -5,8 +5,8 @@
 //! - [`options`] declares each option once, and [`units`] reads values as people type them.
 //! - [`input`] loads or builds the file. `part`, `mmcu`, `start_up` and `exit` read from it what the
 //!   machine must know.
-//! - A [`Target`] is that image with the part that it runs on. `run` runs its machine, and `profile`
-//!   turns the machine's counters into a report.
+//! - A [`Target`] is that image with the part that it runs on. [`engine`] gives its machine the
+//!   JIT, `run` runs it, and `profile` turns its counters into a report.
 //! - [`Conditions`] say where a whole program's run is to stop and what it must print, and judge how
 //!   it ended.
 //! - [`reach`], [`data`] and [`frame`] work out one function's code, data and body.
@@ -19,6 +19,7 @@
 mod conditions;
 pub mod data;
 pub mod eeprom;
+pub mod engine;
 mod error;
 mod exit;
 pub mod files;
@@ -41,4 +42,4 @@ pub use conditions::{Conditions, Finished, Reached, RunOptions};
 pub use error::{Error, ErrorKind};
 pub use place::place;
 pub use run::{Limits, Observer, Run, Unobserved};
-pub use target::{Engine, Extension, MachineOptions, Target};
+pub use target::{Extension, MachineOptions, Target};

@@ -6,6 +6,7 @@ use avrprof_image::Image;
 use avrprof_isa::{DataAddress, WordAddress};
 use avrprof_sim::{Config, ConfigError, Machine};
 
+use crate::engine::{Engine, JitOptions};
 use crate::mmcu::Mmcu;
 use crate::units::{Frequency, Size};
 use crate::{Error, ErrorKind, exit, option_names, options, part, start_up};
@@ -40,6 +41,11 @@ options! {
         /// What executes the code; reports are the same with each [default: auto]
         pub engine: Option<Engine>,
     }
+    besides {
+        #[command(flatten)]
+        #[serde(skip)]
+        pub jit: JitOptions,
+    }
 }
 
 option_names! {
@@ -50,36 +56,13 @@ option_names! {
     }
 }
 
-option_names! {
-    /// What executes the instructions.
-    pub enum Engine {
-        /// Compile what is hot
-        Auto = "auto",
-        /// Compile nothing
-        Interpreter = "interpreter",
-        /// Compile all that can be
-        Jit = "jit",
-    }
-}
-
-#[cfg(feature = "jit")]
-impl Engine {
-    fn jit_mode(self) -> Option<avrprof_jit::Mode> {
-        match self {
-            Self::Auto => Some(avrprof_jit::Mode::Tiered),
-            Self::Interpreter => None,
-            Self::Jit => Some(avrprof_jit::Mode::Eager),
-        }
-    }
-}
-
 /// An image that is known to fit its machine. It makes any number of machines, on any thread.
 #[derive(Clone, Debug)]
 pub struct Target {
     image: Image,
     config: Config,
-    #[cfg_attr(not(feature = "jit"), expect(dead_code, reason = "there is only the interpreter"))]
     engine: Engine,
+    jit: JitOptions,
     /// Why the part may be the wrong one.
     pub(crate) doubt: Option<String>,
     pub(crate) exit: Option<WordAddress>,
@@ -126,6 +109,7 @@ impl Target {
             exit: exit::find_exit(&image),
             aborts: exit::Aborts::find(&image),
             engine: options.engine.unwrap_or(Engine::Auto),
+            jit: options.jit.clone(),
             image,
             config,
         })
@@ -148,10 +132,7 @@ impl Target {
     pub fn machine(&self) -> Machine {
         let machine = Machine::new(self.config.clone(), self.image.flash());
         let mut machine = machine.expect("the image was found to fit");
-        #[cfg(feature = "jit")]
-        if let Some(mode) = self.engine.jit_mode() {
-            machine.accelerate(Box::new(avrprof_jit::Jit::new(mode)));
-        }
+        self.engine.install(&self.jit, &mut machine);
         for &address in self.exit.iter().chain(&self.aborts.breakpoints) {
             machine.set_breakpoint(address, true);
         }

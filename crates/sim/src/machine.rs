@@ -20,6 +20,10 @@ pub trait Accelerator: Send {
     /// cycle by which it wants to be asked again, if no [`Marks::ACCELERATED`] comes first.
     fn run(&mut self, machine: &mut Machine, deadline: u64) -> u64;
 
+    /// Tells it, for its statistics, that the interpreter has run until `awake_cycles` have passed,
+    /// and whether it was `stepped` one instruction at a time.
+    fn interpreted(&mut self, awake_cycles: u64, stepped: bool);
+
     /// Adds the executions that it has counted to the program's counters.
     fn flush_counts(&mut self, program: &mut Program);
 
@@ -195,7 +199,7 @@ impl Machine {
     /// Runs until something stops the machine, or `cycles` reaches `limit`.
     pub fn run(&mut self, limit: u64) -> Stop {
         self.poll_input();
-        loop {
+        let stop = loop {
             match self.before_instruction(limit) {
                 Err(stop) => break stop,
                 Ok(Some(_)) => continue,
@@ -222,6 +226,15 @@ impl Machine {
                 }
             }
             self.interpret();
+        };
+        self.tell_accelerator(false);
+        stop
+    }
+
+    fn tell_accelerator(&mut self, stepped: bool) {
+        let awake_cycles = self.awake_cycles();
+        if let Some(accelerator) = &mut self.accelerator {
+            accelerator.interpreted(awake_cycles, stepped);
         }
     }
 
@@ -235,6 +248,7 @@ impl Machine {
         self.poll_input();
         loop {
             if let Err(stop) = self.step_observed(limit, &mut observe) {
+                self.tell_accelerator(true);
                 return stop;
             }
         }
@@ -243,7 +257,9 @@ impl Machine {
     /// Takes one step, unless the machine stops first. A stop that the step causes comes next time.
     pub fn single_step(&mut self, limit: u64) -> Result<Step, Stop> {
         self.poll_input();
-        self.step_observed(limit, |_, _| {})
+        let step = self.step_observed(limit, |_, _| {});
+        self.tell_accelerator(true);
+        step
     }
 
     #[inline]

@@ -9,7 +9,8 @@ use avrprof_check::DEFAULT_MAX_CYCLES;
 use avrprof_gate::{Config, Gate, Policy, Watch};
 use avrprof_render::gate;
 use avrprof_report::gate::Verdict;
-use avrprof_run::{Engine, units};
+use avrprof_run::engine::{Engine, JitOptions};
+use avrprof_run::units;
 use clap::Args;
 
 use super::shared::{Error, Output, Progress, Status, files, interrupted, output};
@@ -45,6 +46,9 @@ pub struct Arguments {
     engine: Option<Engine>,
 
     #[command(flatten)]
+    jit: JitOptions,
+
+    #[command(flatten)]
     output: Output,
 }
 
@@ -55,14 +59,14 @@ const EXAMPLES: &str = r#"Examples:
   avrprof gate --format markdown >> "$GITHUB_STEP_SUMMARY""#;
 
 pub fn execute(arguments: Arguments) -> Result<Status, Error> {
-    let Arguments { filter, update, exact, config, max_cycles, engine, output } = arguments;
+    let Arguments { filter, update, exact, config, max_cycles, engine, jit, output } = arguments;
     let config = Config::read(&config.unwrap_or_else(nearest_config))?;
     let policy = match (update, exact) {
         (true, _) => Policy::Update,
         (_, true) => Policy::Exact,
         _ => Policy::Limits,
     };
-    let gate = Gate { config: &config, filter: filter.as_deref(), policy, max_cycles, engine };
+    let gate = Gate { config: &config, filter: filter.as_deref(), policy, max_cycles, engine, jit: &jit };
     let cases = gate.cases()?;
     let baseline_path = config.baseline_path();
     let destination = output.open(gate::FORMATS, config.paths())?;

@@ -18,7 +18,7 @@ mod shared;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use shared::{Error, Status, complain, interrupt, interrupted};
+use shared::{Error, Status, complain, interrupt, interrupted, report_on_engine};
 
 /// A cycle-exact AVR simulator and profiler
 #[derive(Parser)]
@@ -77,5 +77,6 @@ pub fn main() -> ExitCode {
                 Status::Unusable
             }
         };
+    report_on_engine();
     status.into()
 }

@@ -1,6 +1,6 @@
-//! The kinds of expression.
+//! Defines the operations that an expression can be.
 
-/// An expression. Its operands always have lower numbers.
+/// The number of a node in its graph. A node's operands always have lower numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Id(pub(super) u32);
 
@@ -39,11 +39,12 @@ pub enum Node {
     Constant(u64),
     /// What the place with this number held when the trace was entered.
     Input(usize),
-    /// What a loop's last lap left in the places from this one up.
+    /// The loop-carried value whose first place has this number.
     Carried(usize),
     /// A byte of RAM, as it is at the point where this node was made.
     Load(Address),
     Flash(Id),
+    /// `width` bits of a value, from the bit `shift` up.
     Field {
         of: Id,
         shift: u32,
@@ -60,11 +61,11 @@ pub enum Node {
     Carry(Id),
     Product(Id, Id),
     Bitwise(Bitwise, Id, Id),
-    /// Modulo 2^16.
+    /// A 16-bit word plus a constant, modulo 2^16.
     Offset(Id, i16),
     IsZero(Id),
     Min(Id, Id),
-    /// A bit, the value if it is set, and the value if it is not.
+    /// The second operand if the first, a bit, is set, and otherwise the third.
     Select(Id, Id, Id),
 }
 

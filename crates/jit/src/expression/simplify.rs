@@ -1,7 +1,8 @@
-//! Each operation, as the simplest node that gives its result.
+//! Builds the simplest node for each operation, by constant folding and algebraic rules.
 //!
-//! This is where the byte-wide steps of an AVR become wide ones again. Bytes that were cut from
-//! one value join back into it, and a sum that takes the carry of another continues that sum.
+//! This is where the byte-wide steps of an AVR become wide ones again. Bytes that were cut from one
+//! value join back into it, and a sum that takes the carry of another continues that sum. For
+//! example, `add r24, r22` and `adc r25, r23` become one 16-bit addition.
 
 use super::{Bitwise, Graph, Id, Node, Sum, mask};
 
@@ -24,7 +25,7 @@ impl Graph {
             Node::Join { high, width: at, .. } if shift >= at => {
                 self.field(high, shift - at, width)
             }
-            // A byte that is shifted again and again then stays two fields, however often that is.
+            // This keeps a byte that is shifted many times as two fields, and not a deep tree.
             Node::Join { low, width: at, high } if self.width(of) <= 8 => {
                 let low = self.field(low, shift, at - shift);
                 let high = self.field(high, 0, shift + width - at);
@@ -34,7 +35,7 @@ impl Graph {
         }
     }
 
-    /// `id` as (value, shift, width).
+    /// Returns `id` as (value, shift, width). Any node is at least a field of itself.
     pub fn as_field(&self, id: Id) -> (Id, u32, u32) {
         match self[id] {
             Node::Field { of, shift, width } => (of, shift, width),
@@ -48,7 +49,7 @@ impl Graph {
         })
     }
 
-    /// The join, if it takes no more work than `low` does.
+    /// Returns the join if it takes no more work than computing `low` does.
     fn join_for_free(&mut self, low: Id, width: u32, high: Id) -> Option<Id> {
         let ((of, shift, low_width), (high_of, high_shift, high_width)) =
             (self.as_field(low), self.as_field(high));
@@ -112,7 +113,7 @@ impl Graph {
         }
     }
 
-    /// If `top` takes the carry of an earlier sum: that sum, and the two as one.
+    /// If `top` takes the carry of an earlier sum, returns that sum and the two merged into one.
     pub fn continued(&mut self, top: Sum) -> Option<(Id, Sum)> {
         let Node::Carry(earlier) = self[top.carry] else { return None };
         let Node::Sum(low) = self[earlier] else { return None };
@@ -135,7 +136,8 @@ impl Graph {
         Some((earlier, Sum { a, b, width, ..low }))
     }
 
-    /// `id`, cut from `wide` where it was cut from `narrow`, which is the low part of `wide`.
+    /// Rewrites `id` to take its bits from the sum `wide` in place of `narrow`, which is the low
+    /// part of `wide`. The narrow sum is then dead.
     pub fn widened(&mut self, id: Id, narrow: Id, wide: Id) -> Id {
         match (self[id], self.as_field(id)) {
             (Node::IsZero(of), _) if self.as_field(of).0 == narrow => {
@@ -166,7 +168,7 @@ impl Graph {
         }
     }
 
-    /// `word` as (base, delta).
+    /// Splits `word` into a base and a constant offset.
     pub fn as_offset(&self, word: Id) -> (Id, i16) {
         match self[word] {
             Node::Offset(base, delta) => (base, delta),

@@ -1,34 +1,35 @@
-//! Guards, and the ways out of a trace.
+//! Emits guards, side exits and the end of a trace.
 
 use std::mem::offset_of;
 
+use avrprof_report::engine::Optimization;
 use avrprof_sim::{Access, State};
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I16};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
-use super::values::in_bounds;
+use super::lowering::Lowering;
+use super::stubs::{self, in_bounds};
 use super::write_back::writes;
-use super::{Lowering, stubs};
 use crate::expression::{Address, Id};
 use crate::layout::Layout;
 use crate::trace::{Exit, Guard, Target};
 
 /// A block off the main path, and how many values had been computed before any branch to it.
 #[derive(Clone, Copy)]
-pub struct OffPath {
+pub struct ColdBlock {
     pub block: Block,
     computed: usize,
 }
 
 impl Lowering<'_> {
-    pub fn off_path(&mut self) -> OffPath {
-        OffPath { block: self.cursor.func.dfg.make_block(), computed: self.computed.count() }
+    pub fn cold_block(&mut self) -> ColdBlock {
+        ColdBlock { block: self.cursor.func.dfg.make_block(), computed: self.computed.count() }
     }
 
     /// Goes to `failed` unless the budget lasts for the whole trace.
-    pub fn check_budget(&mut self, failed: OffPath) {
+    pub fn check_budget(&mut self, failed: ColdBlock) {
         let (budget, cycles) = (self.budget(), self.trace.longest());
         let short =
             self.cursor.ins().icmp_imm_u(IntCC::UnsignedLessThan, budget, i64::from(cycles));
@@ -36,14 +37,14 @@ impl Lowering<'_> {
     }
 
     /// Goes to `failed` unless all `guards` hold.
-    pub fn check(&mut self, guards: &[Guard], failed: OffPath) {
+    pub fn check(&mut self, guards: &[Guard], failed: ColdBlock) {
         for &guard in guards {
             let fails = self.fails(guard);
             self.branch_off(fails, false, failed);
         }
     }
 
-    /// As a byte.
+    /// Loads the byte that says how many bytes from `address` on are plain RAM.
     pub fn extent(&mut self, address: Address, access: Access) -> Value {
         let (pointer, offset) = self.indexed(State::offset_of_extents(access), address);
         self.cursor.ins().load(I8, in_bounds(), pointer, offset)
@@ -57,13 +58,13 @@ impl Lowering<'_> {
                 self.cursor.ins().icmp_imm_u(IntCC::UnsignedLessThanOrEqual, extent, span)
             }
             Guard::StackRoom(Address { base, delta }) => {
-                let base = self.exact(base);
+                let base = self.masked(base);
                 let sp = self.plus(base, delta);
                 let floor = self.load(16, self.state, offset_of!(State, stack_floor) as i32);
                 self.cursor.ins().icmp(IntCC::SignedLessThan, sp, floor)
             }
             Guard::AtMost(value, most) => {
-                let value = self.exact(value);
+                let value = self.masked(value);
                 self.cursor.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, value, i64::from(most))
             }
             Guard::Apart { distance, first, last } => {
@@ -80,7 +81,7 @@ impl Lowering<'_> {
     }
 
     /// Goes to `target` if `value` is not zero, or `if_zero` if it is, and otherwise carries on.
-    pub fn branch_off(&mut self, value: Value, if_zero: bool, target: OffPath) {
+    pub fn branch_off(&mut self, value: Value, if_zero: bool, target: ColdBlock) {
         let onward = self.cursor.func.dfg.make_block();
         let (non_zero, zero) =
             if if_zero { (onward, target.block) } else { (target.block, onward) };
@@ -93,8 +94,8 @@ impl Lowering<'_> {
         &mut self,
         condition: Id,
         when: bool,
-        target: impl FnOnce(&mut Self) -> OffPath,
-    ) -> OffPath {
+        target: impl FnOnce(&mut Self) -> ColdBlock,
+    ) -> ColdBlock {
         let (value, inverted) = self.test(condition);
         let target = target(self);
         self.branch_off(value, inverted == when, target);
@@ -102,7 +103,7 @@ impl Lowering<'_> {
     }
 
     /// Fills `target` with `exit`.
-    pub fn aside(&mut self, target: OffPath, exit: &Exit) {
+    pub fn fill_cold_block(&mut self, target: ColdBlock, exit: &Exit) {
         let (position, on_path) = (self.cursor.position(), self.computed.clone());
         self.computed.forget_after(target.computed);
         self.cursor.func.layout.append_block(target.block);
@@ -115,11 +116,14 @@ impl Lowering<'_> {
 
     pub fn address_of(&mut self, target: Target) -> Value {
         match target {
-            Target::Known(address) | Target::Interpreter(address) => self.constant(address.0),
+            Target::Known(address) => self.constant(address.0),
+            Target::Interpreter(address) => {
+                self.constant(i64::from(address.0) | Layout::CHECK_FAILED)
+            }
             Target::Computed(address) => {
                 let mask = self.layout.flash_mask >> 1;
                 let fits = self.graph.width(address) <= mask.count_ones();
-                let address = self.exact(address);
+                let address = self.masked(address);
                 if fits { address } else { self.cursor.ins().band_imm_u(address, i64::from(mask)) }
             }
         }
@@ -134,7 +138,8 @@ impl Lowering<'_> {
         self.count(counter, once);
     }
 
-    /// The cycles that might pass from the start of the trace or lap, plus what detours have saved.
+    /// Returns the budget at the start of the trace or iteration, plus the cycles that the shorter
+    /// arms of if-converted branches have saved since.
     pub fn budget(&mut self) -> Value {
         self.budget.unwrap_or_else(|| self.word(Layout::BUDGET))
     }
@@ -144,6 +149,8 @@ impl Lowering<'_> {
         self.plus(budget, -i64::from(cycles))
     }
 
+    /// Emits `exit`: it brings the state, the counter, the budget and the log up to date, and goes
+    /// to the target.
     pub fn leave(&mut self, exit: &Exit) {
         let computed_pc = exit.target.operand().map(|_| self.address_of(exit.target));
         let logged = self.logged;
@@ -166,10 +173,13 @@ impl Lowering<'_> {
             return;
         }
         let pc = computed_pc.unwrap_or_else(|| self.address_of(exit.target));
+        let chains = self.trace.optimizations.has(Optimization::Chaining);
         let code = match exit.target {
-            Target::Known(address) => self.word(self.layout.entry(address)),
-            Target::Interpreter(_) => self.word(self.layout.way_out()),
-            Target::Computed(_) => stubs::code(&mut self.cursor, self.layout, self.shared, pc),
+            Target::Known(address) if chains => self.word(self.layout.dispatch(address)),
+            Target::Computed(_) if chains => {
+                stubs::code(&mut self.cursor, self.layout, self.shared, pc)
+            }
+            _ => self.word(self.layout.dispatch_end()),
         };
         self.cursor.ins().return_call_indirect(self.chain, code, &[self.state, self.shared, pc]);
     }

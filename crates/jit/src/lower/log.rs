@@ -1,21 +1,22 @@
-//! Entries for the call log.
+//! Emits the stores that append calls, returns and jumps to the call log.
 
 use std::mem::offset_of;
 
 use avrprof_sim::calls::LogRecord;
 use cranelift_codegen::ir::Value;
 
-use super::Lowering;
+use super::lowering::Lowering;
 use crate::layout::Layout;
 use crate::trace::Transfer;
 
 impl Lowering<'_> {
-    /// Writes an entry past the end of the log. A script is logged so many `times`.
+    /// Writes an entry past the end of the log. An entry for a call summary stands for so many
+    /// `times`, or for one.
     pub fn log(&mut self, transfer: &Transfer, times: Option<Value>) {
-        let Transfer { kind, from, cycles, to, sp, lowest_sp, script } = *transfer;
-        let (site, to) = match script {
+        let Transfer { kind, from, cycles, to, sp, lowest_sp, summary } = *transfer;
+        let (site, to) = match summary {
             Some(index) => (
-                LogRecord::summary(self.first_script + index),
+                LogRecord::summary(self.first_summary + index),
                 times.unwrap_or_else(|| self.constant(1)),
             ),
             None => (LogRecord::site(kind, from), self.address_of(to)),

@@ -1,4 +1,4 @@
-//! When each expression is computed, and when each place is written back.
+//! Decides when each expression is computed, and when each place is written back to memory.
 
 use super::write_back::{Write, writes};
 use crate::expression::{Id, Node};
@@ -6,26 +6,28 @@ use crate::trace::{Place, Step, Trace};
 
 pub enum Action<'a> {
     Compute(Id),
-    /// Writes last values, which every later exit then shares.
+    /// Stores the final values of some places, so that no later exit has to.
     WriteBack(Write),
     Step(&'a Step),
-    /// A step that a quick lap leaves out.
-    Pass(&'a Step),
+    /// A step that a fast iteration leaves out.
+    Omit(&'a Step),
 }
 
+/// Which version of a trace is being emitted. Only loops have a fast one.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Pace {
+pub enum Version {
     Exact,
-    /// A lap that is known to take no exit. Unless it `logs`, one entry after the last lap does.
-    Quick {
+    /// An iteration that is known to take no side exit. Unless it `logs`, one entry is logged after
+    /// the last iteration.
+    Fast {
         logs: bool,
     },
 }
 
-impl Pace {
+impl Version {
     fn takes(self, step: &Step) -> bool {
         match (self, step) {
-            (Self::Quick { logs }, Step::Log(_)) => logs,
+            (Self::Fast { logs }, Step::Log(_)) => logs,
             _ => self == Self::Exact || step.exit().is_none(),
         }
     }
@@ -40,28 +42,29 @@ pub struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
-    /// Work is done in the AVR's order, which keeps few values alive. What only an exit needs is
-    /// left to that exit, and what is cheap or may fold into its user waits for that user.
-    pub fn new(trace: &'a Trace, pace: Pace) -> Self {
+    /// Orders the work as the AVR does, which keeps few values live. A value that only a side exit
+    /// needs is computed there, and a cheap one is computed at its use, into which it may fold.
+    pub fn new(trace: &'a Trace, version: Version) -> Self {
         let graph = &trace.graph;
         let anywhere = trace.needed();
         let read = trace.inputs(&anywhere);
         let body = || trace.steps.iter().map(|(_, step)| step);
 
-        // A loop leaves to its exits each place that no lap needs to find in memory.
+        // A loop stores a place on its main path only if an iteration or an exit expects it in
+        // memory.
         let is_stored = |&(place, _): &(usize, Id)| {
             let is_stale_at = |step: &Step| step.exit().is_some_and(|e| e.places[place].is_none());
             !trace.loops() || read[place].is_some() || body().any(is_stale_at)
         };
         let stored: Vec<_> = trace.end.changed().filter(is_stored).collect();
-        let roots = body().filter(|step| pace.takes(step)).flat_map(Step::operands);
+        let roots = body().filter(|step| version.takes(step)).flat_map(Step::operands);
         let roots = roots.chain(trace.end.target.operand());
         let roots = roots.chain(stored.iter().map(|&(_, value)| value));
         let on_path = graph.needed_by(roots.chain(trace.carried.iter().map(|c| c.next)));
-        let needed = if pace == Pace::Exact { &anywhere } else { &on_path };
+        let needed = if version == Version::Exact { &anywhere } else { &on_path };
         let inputs = trace.inputs(needed);
 
-        // Sorted by the number of nodes so far, then by the number of steps so far.
+        // A time is the number of nodes so far, and then the number of steps so far.
         let after = |id: Id| (id.index() + 1, 0);
         let mut timed = Vec::new();
         let mut carries = vec![false; graph.len()];
@@ -78,7 +81,8 @@ impl<'a> Schedule<'a> {
             }
         }
         let steps = || trace.steps.iter().zip(1..).map(|((nodes, step), n)| ((*nodes, n), step));
-        let action = |step| if pace.takes(step) { Action::Step(step) } else { Action::Pass(step) };
+        let action =
+            |step| if version.takes(step) { Action::Step(step) } else { Action::Omit(step) };
         timed.extend(steps().map(|(time, step)| (time, action(step))));
         for write in writes(graph, &stored) {
             let settled = write.places.clone().flat_map(|place| {

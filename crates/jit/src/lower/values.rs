@@ -1,69 +1,18 @@
-//! Expressions to Cranelift values, all 64 bits wide.
-//!
-//! A value is left loose, with anything above its width, until a use needs it exact.
+//! Emits the Cranelift instructions that compute expressions.
 
 use std::mem::offset_of;
 
 use avrprof_sim::State;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I16, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Value};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, Value};
 
-use super::Lowering;
+use super::computed::Form;
+use super::lowering::Lowering;
+use super::stubs::in_bounds;
 use crate::expression::{Address, Bitwise, Id, Node, Sum, mask};
 use crate::layout::Layout;
 use crate::trace::Place;
-
-#[derive(Clone, Copy)]
-pub enum Form {
-    Loose,
-    Exact,
-    /// A sum of exact operands, not cut to its width, so that its carry is in it.
-    Wide,
-}
-
-/// The values computed so far. Those that an exit computes are forgotten after it.
-#[derive(Clone)]
-pub struct Computed {
-    values: Vec<[Option<Value>; 3]>,
-    history: Vec<(Id, Form)>,
-}
-
-impl Computed {
-    pub fn new(nodes: usize) -> Self {
-        Self { values: vec![[None; 3]; nodes], history: Vec::new() }
-    }
-
-    fn get(&self, id: Id, form: Form) -> Option<Value> {
-        self.values[id.index()][form as usize]
-    }
-
-    fn set(&mut self, id: Id, form: Form, value: Value) -> Value {
-        self.values[id.index()][form as usize] = Some(value);
-        self.history.push((id, form));
-        value
-    }
-
-    pub fn bind(&mut self, id: Id, exact: Value) {
-        self.set(id, Form::Loose, exact);
-        self.set(id, Form::Exact, exact);
-    }
-
-    pub fn count(&self) -> usize {
-        self.history.len()
-    }
-
-    pub fn forget_after(&mut self, count: usize) {
-        for (id, form) in self.history.drain(count..) {
-            self.values[id.index()][form as usize] = None;
-        }
-    }
-}
-
-/// Every access is in bounds, by its guard or by its constant offset.
-pub fn in_bounds() -> MemFlagsData {
-    MemFlagsData::new().with_notrap()
-}
 
 impl Lowering<'_> {
     pub fn constant(&mut self, value: impl Into<i64>) -> Value {
@@ -133,55 +82,57 @@ impl Lowering<'_> {
         if let Some(base) = self.graph.as_constant(address.base) {
             return (self.state, offset + base as i32);
         }
-        let base = self.exact(address.base);
+        let base = self.masked(address.base);
         (self.cursor.ins().iadd(self.state, base), offset)
     }
 
     /// A value whose low `width` bits are those of `id`.
     pub fn low(&mut self, id: Id, width: u32) -> Value {
-        if width <= self.graph.width(id) { self.loose(id) } else { self.exact(id) }
+        if width <= self.graph.width(id) { self.unmasked(id) } else { self.masked(id) }
     }
 
-    pub fn loose(&mut self, id: Id) -> Value {
+    /// Returns `id` with anything in the bits above its width.
+    pub fn unmasked(&mut self, id: Id) -> Value {
         // Constants are made anew for each use, so that none has to be kept in a register.
         if let Some(constant) = self.graph.as_constant(id) {
             return self.constant(constant as i64);
         }
-        if let Some(value) = self.computed.get(id, Form::Loose) {
+        if let Some(value) = self.computed.get(id, Form::Unmasked) {
             return value;
         }
-        let (value, is_exact) = self.compute(id);
-        if is_exact {
-            self.computed.set(id, Form::Exact, value);
+        let (value, is_masked) = self.compute(id);
+        if is_masked {
+            self.computed.set(id, Form::Masked, value);
         }
-        self.computed.set(id, Form::Loose, value)
+        self.computed.set(id, Form::Unmasked, value)
     }
 
-    pub fn exact(&mut self, id: Id) -> Value {
-        let loose = self.loose(id);
+    /// Returns `id` with zeros above its width.
+    pub fn masked(&mut self, id: Id) -> Value {
+        let unmasked = self.unmasked(id);
         if self.graph.as_constant(id).is_some() {
-            return loose;
+            return unmasked;
         }
-        if let Some(value) = self.computed.get(id, Form::Exact) {
+        if let Some(value) = self.computed.get(id, Form::Masked) {
             return value;
         }
         let value = match self.graph.width(id) {
             width @ (8 | 16 | 32) => {
                 let narrow = [I8, I16, I32][width as usize / 16];
-                let narrow = self.cursor.ins().ireduce(narrow, loose);
+                let narrow = self.cursor.ins().ireduce(narrow, unmasked);
                 self.cursor.ins().uextend(I64, narrow)
             }
-            width => self.cursor.ins().band_imm_u(loose, mask(width) as i64),
+            width => self.cursor.ins().band_imm_u(unmasked, mask(width) as i64),
         };
-        self.computed.set(id, Form::Exact, value)
+        self.computed.set(id, Form::Masked, value)
     }
 
     /// Whether `value`, which stands for `id`, has nothing above its width.
-    fn is_exact(&self, id: Id, value: Value) -> bool {
-        self.graph.as_constant(id).is_some() || self.computed.get(id, Form::Exact) == Some(value)
+    fn is_masked(&self, id: Id, value: Value) -> bool {
+        self.graph.as_constant(id).is_some() || self.computed.get(id, Form::Masked) == Some(value)
     }
 
-    /// The value, and whether it is exact.
+    /// Emits `id`, and returns its value and whether that needs no masking.
     fn compute(&mut self, id: Id) -> (Value, bool) {
         let width = self.graph.width(id);
         match self.graph[id] {
@@ -190,43 +141,43 @@ impl Lowering<'_> {
                 let value = self.load(width, self.state, Place::ALL[place].offset as i32);
                 (value, width.is_multiple_of(8))
             }
-            Node::Carried(_) => unreachable!("bound at the start of each lap"),
+            Node::Carried(_) => unreachable!("bound at the start of each iteration"),
             Node::Load(address) => {
                 let (pointer, offset) = self.indexed(offset_of!(State, data), address);
                 (self.load(8, pointer, offset), true)
             }
             Node::Flash(address) => {
                 let (address, end) =
-                    (self.exact(address), self.constant(self.layout.program_bytes));
+                    (self.masked(address), self.constant(self.layout.program_bytes));
                 let wrapped =
                     self.cursor.ins().band_imm_u(address, i64::from(self.layout.flash_mask));
                 let index = self.cursor.ins().umin(wrapped, end);
                 let pointer = self.cursor.ins().iadd(self.shared, index);
                 (self.load(8, pointer, Layout::offset(self.layout.flash())), true)
             }
-            Node::Field { of, shift: 0, .. } => (self.loose(of), false),
+            Node::Field { of, shift: 0, .. } => (self.unmasked(of), false),
             Node::Field { of, shift, .. } => {
-                let whole = self.loose(of);
-                let is_exact = shift + width == self.graph.width(of) && self.is_exact(of, whole);
-                (self.cursor.ins().ushr_imm_u(whole, i64::from(shift)), is_exact)
+                let whole = self.unmasked(of);
+                let is_masked = shift + width == self.graph.width(of) && self.is_masked(of, whole);
+                (self.cursor.ins().ushr_imm_u(whole, i64::from(shift)), is_masked)
             }
             Node::Join { low, width, high } => {
-                let (upper, is_exact) = self.shifted(high, width);
+                let (upper, is_masked) = self.shifted(high, width);
                 if self.graph.as_constant(low) == Some(0) {
-                    return (upper, is_exact);
+                    return (upper, is_masked);
                 }
-                let lower = self.exact(low);
-                (self.cursor.ins().bor(lower, upper), is_exact)
+                let lower = self.masked(low);
+                (self.cursor.ins().bor(lower, upper), is_masked)
             }
             Node::Sum(sum) if self.carries[id.index()] => (self.wide(id, sum), false),
             Node::Sum(sum) => {
                 let value = self.sum(sum, |this, operand| this.low(operand, width));
-                let used_exactly = |operand| {
-                    let loose = self.computed.get(operand, Form::Loose);
+                let is_clean = |operand| {
+                    let unmasked = self.computed.get(operand, Form::Unmasked);
                     self.graph.width(operand) < width
-                        || loose.is_none_or(|loose| self.is_exact(operand, loose))
+                        || unmasked.is_none_or(|unmasked| self.is_masked(operand, unmasked))
                 };
-                (value, !self.graph.may_carry(sum) && [sum.a, sum.b].into_iter().all(used_exactly))
+                (value, !self.graph.may_carry(sum) && [sum.a, sum.b].into_iter().all(is_clean))
             }
             Node::Carry(of) => {
                 let Node::Sum(sum) = self.graph[of] else { unreachable!("only sums carry") };
@@ -235,53 +186,53 @@ impl Lowering<'_> {
                 (self.cursor.ins().ushr_imm_u(wide, i64::from(shift)), true)
             }
             Node::Product(a, b) => {
-                let (a, b) = (self.exact(a), self.exact(b));
+                let (a, b) = (self.masked(a), self.masked(b));
                 (self.cursor.ins().imul(a, b), true)
             }
             Node::Bitwise(operation, a, b) => {
                 let (x, y) = (self.low(a, width), self.low(b, width));
-                let is_exact = self.is_exact(a, x) && self.is_exact(b, y);
+                let is_masked = self.is_masked(a, x) && self.is_masked(b, y);
                 let value = match operation {
                     Bitwise::And => self.cursor.ins().band(x, y),
                     Bitwise::Or => self.cursor.ins().bor(x, y),
                     Bitwise::Xor => self.cursor.ins().bxor(x, y),
                 };
-                (value, is_exact)
+                (value, is_masked)
             }
             Node::Offset(word, delta) => {
                 let word = self.low(word, 16);
                 (self.plus(word, delta), false)
             }
             Node::IsZero(value) => {
-                let value = self.exact(value);
+                let value = self.masked(value);
                 let zero = self.cursor.ins().icmp_imm_u(IntCC::Equal, value, 0);
                 (self.cursor.ins().uextend(I64, zero), true)
             }
             Node::Select(condition, set, clear) => {
-                let condition = self.exact(condition);
+                let condition = self.masked(condition);
                 let (x, y) = (self.low(set, width), self.low(clear, width));
-                let is_exact = self.is_exact(set, x) && self.is_exact(clear, y);
-                (self.cursor.ins().select(condition, x, y), is_exact)
+                let is_masked = self.is_masked(set, x) && self.is_masked(clear, y);
+                (self.cursor.ins().select(condition, x, y), is_masked)
             }
             Node::Min(a, b) => {
-                let (a, b) = (self.exact(a), self.exact(b));
+                let (a, b) = (self.masked(a), self.masked(b));
                 (self.cursor.ins().umin(a, b), true)
             }
         }
     }
 
-    /// `id << by`, and whether that is exact.
+    /// Returns `id << by`, and whether that needs no masking.
     fn shifted(&mut self, id: Id, by: u32) -> (Value, bool) {
         if let Some(constant) = self.graph.as_constant(id) {
             return (self.constant((constant << by) as i64), true);
         }
-        let value = self.loose(id);
-        (self.cursor.ins().ishl_imm_u(value, i64::from(by)), self.is_exact(id, value))
+        let value = self.unmasked(id);
+        (self.cursor.ins().ishl_imm_u(value, i64::from(by)), self.is_masked(id, value))
     }
 
     fn wide(&mut self, id: Id, sum: Sum) -> Value {
         self.computed.get(id, Form::Wide).unwrap_or_else(|| {
-            let value = self.sum(sum, Self::exact);
+            let value = self.sum(sum, Self::masked);
             self.computed.set(id, Form::Wide, value)
         })
     }
@@ -301,16 +252,16 @@ impl Lowering<'_> {
     /// A value to branch on, and whether it is zero when the bit `condition` is set.
     pub fn test(&mut self, condition: Id) -> (Value, bool) {
         match self.graph[condition] {
-            Node::IsZero(value) => (self.exact(value), true),
+            Node::IsZero(value) => (self.masked(value), true),
             Node::Carry(of) if let Node::Sum(sum @ Sum { subtract: true, .. }) = self.graph[of] => {
                 let wide = self.wide(of, sum);
                 (self.cursor.ins().icmp_imm_s(IntCC::SignedLessThan, wide, 0), false)
             }
             Node::Field { of, shift, .. } => {
-                let whole = self.loose(of);
+                let whole = self.unmasked(of);
                 (self.cursor.ins().band_imm_u(whole, 1i64 << shift), false)
             }
-            _ => (self.exact(condition), false),
+            _ => (self.masked(condition), false),
         }
     }
 }

@@ -1,10 +1,11 @@
-//! Places back to the state in memory, several at a time where they hold one value or constants.
+//! Stores places to the machine's state. Neighbours that hold constants, or the bytes of one value,
+//! share one wide store.
 
 use std::ops::Range;
 
 use cranelift_codegen::ir::{InstBuilder, Value};
 
-use super::Lowering;
+use super::lowering::Lowering;
 use crate::expression::{Graph, Id};
 use crate::trace::Place;
 
@@ -73,7 +74,7 @@ impl Lowering<'_> {
             Source::Constant(constant) => self.constant(constant as i64),
             Source::Bits(of, 0) => self.low(of, write.width()),
             Source::Bits(of, shift) => {
-                let whole = self.loose(of);
+                let whole = self.unmasked(of);
                 self.cursor.ins().ushr_imm_u(whole, i64::from(shift))
             }
         }

@@ -1,4 +1,4 @@
-//! What a loop keeps in host registers from one lap to the next.
+//! Finds the loop-carried values, which stay in host registers from one iteration to the next.
 
 use std::ops::Range;
 
@@ -9,14 +9,14 @@ use crate::trace::{Carried, Place, Trace};
 /// The most registers that are carried as one value.
 const WIDEST: usize = 7;
 
-/// The places that `lap` both reads and changes. Registers that it leaves holding the parts of
-/// one value go together, so that a wide sum stays one from lap to lap.
-pub fn groups(lap: &Trace) -> Vec<Range<usize>> {
-    let inputs = lap.inputs(&lap.needed());
+/// Returns the places that `iteration` both reads and changes. Registers that end up holding the
+/// bytes of one value form one group, so that a wide sum need not be split and joined each time.
+pub fn groups(iteration: &Trace) -> Vec<Range<usize>> {
+    let inputs = iteration.inputs(&iteration.needed());
     let mut groups: Vec<Range<usize>> = Vec::new();
     let mut expected = None;
-    for (place, value) in lap.end.changed().filter(|&(place, _)| inputs[place].is_some()) {
-        let (of, shift, _) = lap.graph.as_field(value);
+    for (place, value) in iteration.end.changed().filter(|&(place, _)| inputs[place].is_some()) {
+        let (of, shift, _) = iteration.graph.as_field(value);
         let continues = place < Place::REGISTERS && expected == Some((place, of, shift));
         match groups.last_mut().filter(|group| continues && group.len() < WIDEST) {
             Some(group) => group.end += 1,
@@ -28,7 +28,7 @@ pub fn groups(lap: &Trace) -> Vec<Range<usize>> {
 }
 
 impl Recorder<'_> {
-    /// Starts a lap with `places` in one value, which is returned.
+    /// Starts an iteration with `places` in one value, which is returned.
     pub fn carry_in(&mut self, places: Range<usize>) -> Id {
         let width = places.clone().map(|place| Place::ALL[place].width).sum();
         let value = self.graph.carried(places.start, width);
@@ -38,7 +38,7 @@ impl Recorder<'_> {
         value
     }
 
-    /// Ends the lap that [`Recorder::carry_in`] started with `value`.
+    /// Ends the iteration that [`Recorder::carry_in`] started with `value`.
     pub fn carry_out(&mut self, places: Range<usize>, value: Id) -> Carried {
         let mut next = self.graph.constant(0);
         for (place, index) in places.clone().zip(0..) {

@@ -1,10 +1,11 @@
-//! What a trace must check so that nothing in it can fault, touch a device or be watched.
+//! Adds the guards that keep a trace from faulting, or from touching a device or a watched byte.
 //!
-//! A guard goes as early as its operand is known, and merges with others on the same pointer.
-//! Most traces therefore check everything once, before their first instruction.
+//! A guard is hoisted to the earliest point at which its operand is known, and merges there with
+//! others on the same pointer. Most traces therefore check everything once, on entry.
 
 use avrprof_isa::DataAddress;
 use avrprof_isa::semantics::{Cell, Cpu};
+use avrprof_report::engine::Optimization;
 use avrprof_sim::Access;
 use avrprof_sim::stack_write::StackWrite;
 
@@ -14,11 +15,11 @@ use crate::trace::{Guard, Step};
 
 /// Addresses share a base within a window of this size, which one extent can cover.
 const WINDOW: i32 = 240;
-/// No step of [`StackWrite::NEAR`] between two values up to here can have wrapped.
+/// Two values of SP up to this one that are within [`StackWrite::NEAR`] have no wrap between them.
 const HIGHEST_FRAME: u16 = u16::MAX - 2 * StackWrite::NEAR;
 
 impl Guard {
-    /// One guard for both, if there is one.
+    /// Returns one guard that implies both, if there is one.
     fn merged(self, other: Self) -> Option<Self> {
         match (self, other) {
             (
@@ -58,15 +59,15 @@ impl Recorder<'_> {
         let address @ Address { base, delta } = self.address(pointer);
         match self.graph.as_constant(pointer) {
             Some(known) if !self.config.ram().contains(&DataAddress(known as u16)) => {
-                self.declined = true;
+                self.unsupported = true;
             }
             _ => self.guard(Guard::Plain { base, first: delta, last: delta, access }),
         }
         address
     }
 
-    /// Guards what the calls that the trace has followed have pushed from a store to `address`, so
-    /// that their pops and returns stay known. Returns the lowest and the highest byte of that.
+    /// Guards against a store to `address` hitting what inlined calls have pushed, so that their
+    /// pops and return addresses stay known. Returns the lowest and the highest of those bytes.
     pub fn guard_pushed(&mut self, address: Address) -> Option<[Address; 2]> {
         let sp = self.get(Cell::StackPointer);
         let [lowest, highest] =
@@ -83,7 +84,7 @@ impl Recorder<'_> {
         Some([lowest, highest])
     }
 
-    /// Modulo 2^16.
+    /// Returns `a - b`, modulo 2^16.
     fn difference(&mut self, a: Id, b: Id) -> Id {
         let carry = self.graph.constant(0);
         self.graph.sum(Sum { a, b, carry, subtract: true, width: 16 })[0]
@@ -95,13 +96,13 @@ impl Recorder<'_> {
         self.note_lowest_sp(sp);
     }
 
-    /// Lets through only a frame that fits. A switch of stacks is the interpreter's.
+    /// Guards a write to SP that reserves a frame. A switch of stacks is left to the interpreter.
     pub fn guard_stack_write(&mut self, to: Id) {
         let write = StackWrite::at(&self.program.flash, self.pc, self.is_between_halves_of_sp());
         let from = self.settled_sp.take().unwrap_or_else(|| self.get(Cell::StackPointer));
         match write {
             StackWrite::FirstHalf => self.settled_sp = Some(from),
-            StackWrite::Loaded => self.declined = true,
+            StackWrite::Loaded => self.unsupported = true,
             StackWrite::Frame | StackWrite::Unknown => {
                 let highest = self.config.ram().end().0.min(HIGHEST_FRAME);
                 self.guard(Guard::AtMost(from, highest));
@@ -119,13 +120,19 @@ impl Recorder<'_> {
     }
 
     pub fn guard(&mut self, guard: Guard) {
+        self.place_guard(guard, self.uses(Optimization::GuardHoisting));
+    }
+
+    /// Adds `guard` to the earliest check that can take it if it is to be `hoisted`, and otherwise
+    /// puts it just before the instruction in progress.
+    pub fn place_guard(&mut self, guard: Guard, hoisted: bool) {
         let is_ready = |nodes| guard.operand().is_none_or(|id| self.graph.is_ready_at(id, nodes));
         let later = self.steps.iter_mut().filter_map(|(nodes, step)| match step {
             Step::Guards { guards, .. } => Some((*nodes, guards)),
             _ => None,
         });
         let mut points = std::iter::once((0, &mut self.guards)).chain(later);
-        if let Some((_, guards)) = points.find(|&(nodes, _)| is_ready(nodes)) {
+        if let Some((_, guards)) = points.find(|&(nodes, _)| hoisted && is_ready(nodes)) {
             match guards.iter_mut().find_map(|earlier| Some((earlier.merged(guard)?, earlier))) {
                 Some((merged, earlier)) => *earlier = merged,
                 None => guards.push(guard),
@@ -135,7 +142,7 @@ impl Recorder<'_> {
             self.steps.insert(self.checkpoint.steps, (self.checkpoint.nodes, step));
             self.checkpoint.steps += 1;
         } else {
-            self.declined = true;
+            self.unsupported = true;
         }
     }
 }

@@ -1,42 +1,39 @@
-//! Records a trace, by following the likely path and running the semantics on expressions.
+//! Records a trace by following the likely path and running the semantics on expressions.
+//!
+//! Nothing is executed: the profile's counts say which way each branch usually goes. `walk` chooses
+//! the path with the help of `heuristics`, and `recorder` turns each instruction into expressions and
+//! steps. The other modules each add one thing: guards, if-conversion, loop-carried values and call
+//! summaries.
 
 mod carried;
-mod detour;
-mod foresight;
 mod guards;
+mod heuristics;
+mod if_conversion;
 mod recorder;
-mod scripts;
+mod summaries;
 mod walk;
 
 use std::ops::Range;
 
 use avrprof_isa::WordAddress;
+use avrprof_report::engine::Optimization;
 use avrprof_sim::Machine;
 
-use crate::select::Selector;
 use crate::trace::Trace;
+pub use recorder::Hints;
 use recorder::Recorder;
 
-/// What recording needs to know beyond the machine.
-pub struct Hints<'a> {
-    pub selector: &'a Selector,
-    /// The registers that may be taken to be zero at the head, a bit for each.
-    pub zeros: u32,
-    /// The length at which a trace ends.
-    pub cycles: u32,
-}
-
-/// The trace from `head`. `None` if its first instruction is one for the interpreter.
+/// Records the trace from `head`. Returns `None` if the first instruction cannot be compiled.
 pub fn record(machine: &mut Machine, head: WordAddress, hints: &Hints<'_>) -> Option<Trace> {
     let first = record_with(machine, head, hints, &[])?;
-    if !first.loops() {
+    if !first.loops() || !hints.optimizations.has(Optimization::RegisterPromotion) {
         return Some(first);
     }
-    // Now that it is known what one lap hands to the next, the lap is recorded again.
+    // The first recording shows what one iteration hands to the next, and the second uses that.
     record_with(machine, head, hints, &carried::groups(&first)).filter(Trace::loops).or(Some(first))
 }
 
-/// With each of `groups` of places carried from lap to lap.
+/// Records with each of `groups` of places as one loop-carried value.
 fn record_with(
     machine: &mut Machine,
     head: WordAddress,
@@ -44,14 +41,16 @@ fn record_with(
     groups: &[Range<usize>],
 ) -> Option<Trace> {
     let (config, program) = machine.config_and_program();
-    let mut recorder = Recorder::new(config, program, head, hints.zeros);
+    let mut recorder = Recorder::new(config, program, head, hints);
     let values: Vec<_> = groups.iter().map(|group| recorder.carry_in(group.clone())).collect();
-    let (mut recorder, target, chance) = walk::follow(recorder, hints);
+    let (mut recorder, target, chance) = walk::follow(recorder);
     let carried =
         groups.iter().zip(values).map(|(group, value)| recorder.carry_out(group.clone(), value));
     let carried = carried.collect();
     let mut trace = recorder.finish(target, carried, chance)?;
     trace.graph.finish();
-    scripts::gather(&mut trace);
+    if hints.optimizations.has(Optimization::CallSummaries) {
+        summaries::gather(&mut trace);
+    }
     Some(trace)
 }

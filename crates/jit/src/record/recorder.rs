@@ -1,16 +1,28 @@
-//! The semantics on expressions.
+//! Runs the semantics of instructions on expressions, and collects the steps of the trace.
 
 use avrprof_isa::semantics::{Cell, Cpu, Domain, Signal};
 use avrprof_isa::{Core, DataAddress, Op, Reg, WordAddress};
+use avrprof_report::engine::{Optimization, Optimizations};
 use avrprof_sim::calls::Logged;
 use avrprof_sim::program::{Marks, Program, Slot};
 use avrprof_sim::{Access, Config};
 
 use crate::expression::{Address, Bitwise, Graph, Id, Node, Sum};
+use crate::select::Selector;
 use crate::trace::{Carried, Exit, Guard, Place, Places, Progress, Step, Target, Trace, Transfer};
 
 const FOR_THE_INTERPRETER: Marks =
     Marks::MAY_STOP.union(Marks::JUMPS_TO_ITSELF).union(Marks::REQUEST);
+
+/// What recording needs to know besides the machine.
+pub struct Hints<'a> {
+    pub selector: &'a Selector,
+    /// The registers that may be assumed to be zero at the head, a bit for each.
+    pub zeros: u32,
+    /// The length at which a trace ends.
+    pub cycles: u32,
+    pub optimizations: Optimizations,
+}
 
 /// A point between instructions at which the trace can be left.
 #[derive(Clone)]
@@ -21,6 +33,7 @@ pub(super) struct Checkpoint {
 }
 
 pub(super) struct Recorder<'a> {
+    pub hints: &'a Hints<'a>,
     pub config: &'a Config,
     pub program: &'a mut Program,
     pub graph: Graph,
@@ -28,23 +41,22 @@ pub(super) struct Recorder<'a> {
     pub pc: WordAddress,
     pub next: WordAddress,
     /// Whether the instruction in progress has to be left to the interpreter.
-    pub declined: bool,
-    /// The last one before the instruction in progress.
+    pub unsupported: bool,
+    /// The last checkpoint before the instruction in progress.
     pub checkpoint: Checkpoint,
-    /// Those that are checked on entry.
+    /// The guards that are checked on entry.
     pub guards: Vec<Guard>,
     /// What SP was, while only one half of a new value has been written.
     pub settled_sp: Option<Id>,
-    /// What SP was before the outermost of the calls that the trace is inside.
+    /// What SP was before the outermost of the inlined calls in progress.
     pub sp_before_calls: Option<Id>,
     pub path: Vec<(WordAddress, bool)>,
     pub places: Places,
     pub head: WordAddress,
-    /// The registers that may be taken to be zero on entry, and those that have been.
-    zeros_offered: u32,
+    /// The registers that have been assumed to be zero on entry, a bit for each.
     zeros: u32,
     pub cycles: u32,
-    /// Bytes of RAM whose values are known.
+    /// The stored bytes whose values are still known, for forwarding to later loads.
     memory: Vec<(Address, Id)>,
     /// How many nodes there were at the last store.
     last_store: usize,
@@ -55,7 +67,7 @@ impl<'a> Recorder<'a> {
         config: &'a Config,
         program: &'a mut Program,
         head: WordAddress,
-        zeros: u32,
+        hints: &'a Hints<'a>,
     ) -> Self {
         Self {
             config,
@@ -64,11 +76,11 @@ impl<'a> Recorder<'a> {
             steps: Vec::new(),
             pc: head,
             next: head,
-            declined: false,
+            unsupported: false,
             checkpoint: Checkpoint { exit: Exit::at_entry(head), nodes: 0, steps: 0 },
             guards: Vec::new(),
             head,
-            zeros_offered: zeros,
+            hints,
             zeros: 0,
             settled_sp: None,
             sp_before_calls: None,
@@ -78,6 +90,10 @@ impl<'a> Recorder<'a> {
             memory: Vec::new(),
             last_store: 0,
         }
+    }
+
+    pub fn uses(&self, optimization: Optimization) -> bool {
+        self.hints.optimizations.has(optimization)
     }
 
     pub fn is_between_halves_of_sp(&self) -> bool {
@@ -102,19 +118,21 @@ impl<'a> Recorder<'a> {
         self.next = self.program.flash.wrap(self.pc.offset(slot.words.into()));
         self.path.push((self.pc, false));
         self.cycles += u32::from(slot.cycles);
-        if matches!(slot.instruction.op, Op::Adc | Op::Sbc | Op::Cpc) {
+        if matches!(slot.instruction.op, Op::Adc | Op::Sbc | Op::Cpc)
+            && self.uses(Optimization::ZeroSpeculation)
+        {
             self.assume_zero(slot.instruction.r);
         }
         Some(slot)
     }
 
-    /// Compilers and kernels keep a register at zero to add carries with. Knowing which one it is
-    /// halves the work of their sums.
+    /// Speculates that `register` is zero on entry. Compilers and kernels keep a register at zero
+    /// to add carries with, and knowing which one it is halves the work of their sums.
     fn assume_zero(&mut self, register: Reg) {
         let (place, bit) = (register.index(), 1 << register.number());
-        if self.places[place].is_none() && self.zeros_offered & !self.zeros & bit != 0 {
+        if self.places[place].is_none() && self.hints.zeros & !self.zeros & bit != 0 {
             let input = self.place(place);
-            self.guard(Guard::AtMost(input, 0));
+            self.place_guard(Guard::AtMost(input, 0), true);
             self.zeros |= bit;
         }
     }
@@ -132,7 +150,7 @@ impl<'a> Recorder<'a> {
 
     pub fn finish(self, target: Target, carried: Vec<Carried>, chance: f64) -> Option<Trace> {
         let end = self.exit(target);
-        let Self { head, graph, guards, steps, path, zeros, .. } = self;
+        let Self { head, graph, guards, steps, path, zeros, hints, .. } = self;
         (!path.is_empty()).then_some(Trace {
             head,
             graph,
@@ -140,15 +158,16 @@ impl<'a> Recorder<'a> {
             steps,
             end,
             carried,
-            scripts: Vec::new(),
+            summaries: Vec::new(),
             chance,
             path,
             zeros,
+            optimizations: hints.optimizations,
         })
     }
 
     fn exit(&self, target: Target) -> Exit {
-        let progress = Progress { instructions: self.path.len(), turned_off: false };
+        let progress = Progress { instructions: self.path.len(), diverged: false };
         Exit { places: self.places, target, cycles: self.cycles, progress, transfer: None }
     }
 
@@ -172,17 +191,18 @@ impl<'a> Recorder<'a> {
         to
     }
 
-    /// Has the path take the branch or skip in progress.
+    /// Makes the path take the branch or skip in progress.
     pub fn take(&mut self, slot: &Slot) {
         self.cycles += u32::from(slot.taken_cycles);
         self.path.last_mut().into_iter().for_each(|(_, taken)| *taken = true);
     }
 
-    /// Leaves the path if `condition` equals `when`, which means that the branch is `taken`.
-    pub fn turn_off(&mut self, condition: Id, when: bool, slot: &Slot, taken: bool) {
+    /// Adds a side exit for when `condition` equals `when`. `taken` says which outcome of the
+    /// branch that is.
+    pub fn side_exit(&mut self, condition: Id, when: bool, slot: &Slot, taken: bool) {
         let mut exit = self.exit(Target::Known(if taken { slot.target } else { self.next }));
         exit.cycles += if taken { slot.taken_cycles.into() } else { 0 };
-        exit.progress.turned_off = true;
+        exit.progress.diverged = true;
         if slot.marks.intersects(Marks::leaves(taken)) {
             let transfer = self.transfer(Logged::Jump, self.pc, exit.target);
             exit.places[Place::LOWEST_SP] = Some(transfer.sp);
@@ -197,7 +217,7 @@ impl<'a> Recorder<'a> {
 
     fn transfer(&mut self, kind: Logged, from: WordAddress, to: Target) -> Transfer {
         let (sp, lowest_sp) = (self.get(Cell::StackPointer), self.place(Place::LOWEST_SP));
-        Transfer { kind, from, cycles: self.cycles, to, sp, lowest_sp, script: None }
+        Transfer { kind, from, cycles: self.cycles, to, sp, lowest_sp, summary: None }
     }
 
     pub fn log(&mut self, kind: Logged, from: WordAddress, to: Target) {
@@ -214,7 +234,7 @@ impl<'a> Recorder<'a> {
         self.resolve(place, self.places[place])
     }
 
-    /// `value`, or else what `place` held on entry.
+    /// Returns `value`, or else what `place` held on entry.
     pub fn resolve(&mut self, place: usize, value: Option<Id>) -> Id {
         match value {
             Some(value) => value,
@@ -240,7 +260,8 @@ impl<'a> Recorder<'a> {
     fn sum(&mut self, a: Id, b: Id, carry: Id, subtract: bool) -> [Id; 2] {
         let top = Sum { a, b, carry, subtract, width: 8 };
         // Once a byte of a sum has been stored, a wider sum would only compute it again.
-        let continued = (carry.index() >= self.last_store).then(|| self.graph.continued(top));
+        let widens = carry.index() >= self.last_store && self.uses(Optimization::WideSums);
+        let continued = widens.then(|| self.graph.continued(top));
         let Some((narrow, whole)) = continued.flatten() else { return self.graph.sum(top) };
         let [wide, carry] = self.graph.sum(whole);
         for value in self.places.iter_mut().flatten() {
@@ -313,7 +334,8 @@ impl Cpu for Recorder<'_> {
     }
 
     fn set(&mut self, cell: Cell, value: Id) {
-        // The bits below a flag mean nothing, so they may be whatever lies below it already.
+        // A flag is stored at its home bit of a byte. The bits below it are ignored, so the flag
+        // can be cut from its source together with them, which saves a shift.
         let below = Place::ALL[cell.index()].width - cell.bits();
         let stored = match self.graph.as_field(value) {
             _ if below == 0 => value,
@@ -345,7 +367,9 @@ impl Cpu for Recorder<'_> {
             }
             None => false,
         });
-        self.memory.push((address, value));
+        if self.uses(Optimization::StoreForwarding) {
+            self.memory.push((address, value));
+        }
         self.last_store = self.graph.len();
         self.step(Step::Store { address, value });
     }
@@ -368,7 +392,7 @@ impl Cpu for Recorder<'_> {
     }
 
     fn store_port_bit(&mut self, _: DataAddress, _: u8, _: bool) {
-        self.declined = true;
+        self.unsupported = true;
     }
 
     fn grow_stack(&mut self, sp: Id) {
@@ -383,7 +407,7 @@ impl Cpu for Recorder<'_> {
     fn signal(&mut self, signal: Signal) {
         match signal {
             Signal::InterruptsMayOpen => self.guard(Guard::NoInterruptWaiting),
-            _ => self.declined = true,
+            _ => self.unsupported = true,
         }
     }
 }

@@ -1,12 +1,12 @@
-//! Which way a trace goes, and where it ends.
+//! Chooses the path that a trace takes, and where it ends.
 
 use avrprof_isa::WordAddress;
 use avrprof_isa::semantics::{Cell, Control, Cpu, execute};
+use avrprof_report::engine::Optimization;
 use avrprof_sim::calls::Logged;
 use avrprof_sim::program::Slot;
 
-use super::Hints;
-use super::foresight::{is_brief_loop, likely_way};
+use super::heuristics::likely_direction;
 use super::recorder::Recorder;
 use crate::expression::{Bitwise, Id};
 use crate::trace::Target;
@@ -19,13 +19,9 @@ const SHORT_CYCLES: u32 = 30;
 const MIN_CHANCE: f64 = 0.2;
 
 /// Records the likely path. Also returns where it leads, and the chance of getting there.
-pub(super) fn follow<'a>(
-    recorder: Recorder<'a>,
-    hints: &'a Hints<'a>,
-) -> (Recorder<'a>, Target, f64) {
+pub(super) fn follow(recorder: Recorder<'_>) -> (Recorder<'_>, Target, f64) {
     let (highest, returns) = (recorder.head, Vec::new());
-    let mut walk =
-        Walk { recorder, hints, returns, fresh: 0, highest, resumes: false, chance: 1.0 };
+    let mut walk = Walk { recorder, returns, scope_start: 0, highest, resumes: false, chance: 1.0 };
     let target = loop {
         match walk.advance() {
             Some(Target::Known(next)) if walk.goes_on_to(next) => {}
@@ -38,15 +34,14 @@ pub(super) fn follow<'a>(
 
 struct Walk<'a> {
     recorder: Recorder<'a>,
-    hints: &'a Hints<'a>,
-    /// For each call that the trace has followed: where it returns to, and the caller's `fresh`.
+    /// For each inlined call in progress, its return address and the caller's `scope_start`.
     returns: Vec<(WordAddress, usize)>,
-    /// Where on the path the present call or unrolled lap began. Coming back to an instruction
-    /// since then closes a loop.
-    fresh: usize,
-    /// The highest address so far, beyond which the path need not be searched.
+    /// The index on the path at which the present call or unrolled iteration began. Coming back to
+    /// an instruction that was recorded since then closes a loop.
+    scope_start: usize,
+    /// The highest address so far. A higher one cannot be on the path, which saves a search.
     highest: WordAddress,
-    /// Whether the last instruction ended a call or a lap that the trace has followed.
+    /// Whether the last instruction ended an inlined call or an unrolled iteration.
     resumes: bool,
     chance: f64,
 }
@@ -59,7 +54,7 @@ impl Walk<'_> {
         self.resumes = false;
         let (next, sp) = (self.recorder.next, self.recorder.get(Cell::StackPointer));
         let control = execute(&mut self.recorder, &slot.instruction);
-        if self.recorder.declined {
+        if self.recorder.unsupported {
             return None;
         }
         let (kind, target) = match control {
@@ -76,9 +71,10 @@ impl Walk<'_> {
         self.recorder.log(kind, from, target);
         Some(match (kind, target) {
             (Logged::Call, Target::Known(callee)) => {
-                if self.recorder.is_short(callee) {
-                    let fresh = std::mem::replace(&mut self.fresh, self.recorder.path.len());
-                    self.returns.push((next, fresh));
+                if self.recorder.uses(Optimization::Inlining) && self.recorder.may_inline(callee) {
+                    let scope_start =
+                        std::mem::replace(&mut self.scope_start, self.recorder.path.len());
+                    self.returns.push((next, scope_start));
                     self.recorder.sp_before_calls.get_or_insert(sp);
                 } else {
                     self.chance = 0.0;
@@ -86,8 +82,8 @@ impl Walk<'_> {
                 target
             }
             (Logged::Return, _) => {
-                let Some((expected, fresh)) = self.returns.pop() else { return Some(target) };
-                (self.fresh, self.resumes) = (fresh, true);
+                let Some((expected, scope_start)) = self.returns.pop() else { return Some(target) };
+                (self.scope_start, self.resumes) = (scope_start, true);
                 self.recorder.sp_before_calls.take_if(|_| self.returns.is_empty());
                 match target {
                     Target::Computed(popped) => self.expect(popped, expected),
@@ -103,20 +99,21 @@ impl Walk<'_> {
             Some(condition) => {
                 let taken = condition == u64::from(when);
                 self.resumes = slot.target <= from;
-                if taken && slot.target <= from && is_brief_loop(slot, from) {
-                    self.fresh = self.recorder.path.len();
+                if taken && slot.target <= from && self.recorder.may_unroll(slot, from) {
+                    self.scope_start = self.recorder.path.len();
                 }
                 taken
             }
             None => {
-                let (taken, chance) = likely_way(slot, from);
+                let (taken, chance) = likely_direction(slot, from);
                 if chance < PREDICTABLE
-                    && let Some(meeting) = self.recorder.go_both_ways(slot, condition, when)
+                    && self.recorder.uses(Optimization::IfConversion)
+                    && let Some(meeting) = self.recorder.if_convert(slot, condition, when)
                 {
                     return Target::Known(meeting);
                 }
                 self.chance *= chance;
-                self.recorder.turn_off(condition, when != taken, slot, !taken);
+                self.recorder.side_exit(condition, when != taken, slot, !taken);
                 taken
             }
         };
@@ -126,7 +123,7 @@ impl Walk<'_> {
         self.recorder.go(from, slot, taken)
     }
 
-    /// Leaves the trace unless a return goes where the call would have it go.
+    /// Adds a side exit for a return that does not go back to its inlined call.
     fn expect(&mut self, popped: Id, expected: WordAddress) -> Target {
         let graph = &mut self.recorder.graph;
         let constant = graph.constant(expected.0.into());
@@ -141,16 +138,16 @@ impl Walk<'_> {
         if self.recorder.is_between_halves_of_sp() {
             return true;
         }
-        let Recorder { head, cycles, ref path, .. } = self.recorder;
-        let has_passed =
-            next <= self.highest && path[self.fresh..].iter().any(|&(address, _)| address == next);
+        let Recorder { head, cycles, hints, ref path, .. } = self.recorder;
+        let has_passed = next <= self.highest
+            && path[self.scope_start..].iter().any(|&(address, _)| address == next);
         self.highest = self.highest.max(next);
-        if cycles >= self.hints.cycles || self.chance < MIN_CHANCE || next == head || has_passed {
+        if cycles >= hints.cycles || self.chance < MIN_CHANCE || next == head || has_passed {
             return false;
         }
         // Code that has a trace of its own is compiled again only where that saves much.
-        let selector = self.hints.selector;
-        match (selector.is_head(next), selector.is_loop_top(next)) {
+        let selector = hints.selector;
+        match (selector.is_head(next), selector.is_loop_header(next)) {
             (false, _) => true,
             (true, true) => self.recorder.starts_known_loop(next) || !self.returns.is_empty(),
             (true, false) => cycles < SHORT_CYCLES || self.resumes || !self.returns.is_empty(),

@@ -2,13 +2,14 @@
 
 use avrprof_isa::{DataAddress, Flow, Instruction, Op, Reg, WordAddress, decode_with};
 use avrprof_jit::Mode;
+use avrprof_report::engine::EngineStats;
 use avrprof_sim::part::PARTS;
 use avrprof_sim::{Config, Stop};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::lockstep::Lockstep;
+use crate::lockstep::{Lockstep, assert_compiled};
 use crate::seeds;
 
 /// Any word, though seldom one that ends a run at once, and often one that touches SP or SREG.
@@ -47,6 +48,7 @@ fn config(random: &mut ChaCha8Rng, words: u32) -> Config {
 
 #[test]
 fn both_engines_do_the_same_with_any_flash() {
+    let mut stats = EngineStats::default();
     for seed in seeds(60) {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let words = *[64, 256, 300].choose(&mut random).unwrap();
@@ -70,6 +72,7 @@ fn both_engines_do_the_same_with_any_flash() {
                 }
             }
         }
-        engines.compare_profiles();
+        stats += &engines.finish();
     }
+    assert_compiled(&stats);
 }

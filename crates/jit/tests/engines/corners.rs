@@ -5,7 +5,7 @@ use avrprof_jit::Mode;
 use avrprof_sim::{Access, Config, Machine, Stop, part};
 
 use crate::generator::{Generator, Program, SPH, SPL, on_zero, r};
-use crate::lockstep::Lockstep;
+use crate::lockstep::{Lockstep, assert_compiled};
 
 const BUFFER: u16 = 0x400;
 const SP: u16 = 0x800;
@@ -18,7 +18,7 @@ fn load(code: Generator) -> Lockstep {
     Lockstep::new(&config, &flash, Mode::Eager, 0)
 }
 
-/// Calls `entry` with X on the buffer and a hundred laps to count, unless `prepare` changes that.
+/// Calls `entry` with X on the buffer and a hundred iterations to count, unless `prepare` changes that.
 fn call(engines: &mut Lockstep, entry: u32, prepare: impl Fn(&mut Machine)) -> Stop {
     engines.each(|machine| {
         machine.state.set_pair(Reg::X, BUFFER);
@@ -28,6 +28,15 @@ fn call(engines: &mut Lockstep, entry: u32, prepare: impl Fn(&mut Machine)) -> S
     });
     let stop = engines.run(5000);
     engines.compare_profiles();
+    stop
+}
+
+/// Makes one such call of a new program, and asserts that compiled code ran.
+#[track_caller]
+fn call_once(code: Generator, entry: u32, prepare: impl Fn(&mut Machine)) -> Stop {
+    let mut engines = load(code);
+    let stop = call(&mut engines, entry, prepare);
+    assert_compiled(&engines.finish());
     stop
 }
 
@@ -75,6 +84,7 @@ fn the_largest_product_still_carries() {
     let mut engines = load(code);
     call(&mut engines, entry, |machine| machine.state.set_pair(r(2), 0xffff));
     assert_eq!(engines.stepped.state.sreg() & 1, 1);
+    assert_compiled(&engines.finish());
 }
 
 #[test]
@@ -90,11 +100,12 @@ fn a_sum_that_cannot_carry_keeps_no_stray_bits_of_its_operands() {
     let mut engines = load(code);
     call(&mut engines, entry, |machine| machine.state.set_pair(r(2), 0x01ff));
     assert_eq!(engines.stepped.state.pair(r(0)), 0x81);
+    assert_compiled(&engines.finish());
 }
 
-/// Only the second recording of the lap finds that r1 changes, so the loop does not carry it.
+/// Only the second recording of the iteration finds that r1 changes, so the loop does not carry it.
 #[test]
-fn a_register_taken_for_zero_may_change_in_a_later_lap() {
+fn a_register_taken_for_zero_may_change_in_a_later_iteration() {
     let mut code = Generator::new(0);
     let top = code.start_function();
     code.emit_two(Op::Adc, r(2), r(1));
@@ -106,10 +117,11 @@ fn a_register_taken_for_zero_may_change_in_a_later_lap() {
     let mut engines = load(code);
     call(&mut engines, top, |machine| machine.state.data[usize::from(BUFFER) + 50] = 7);
     assert_eq!(engines.stepped.state.registers[2], 7);
+    assert_compiled(&engines.finish());
 }
 
 #[test]
-fn a_pointer_that_a_lap_loads_is_guarded_in_each() {
+fn a_pointer_that_an_iteration_loads_is_guarded_in_each() {
     let mut code = Generator::new(0);
     let top = code.start_function();
     code.emit(Op::LdXInc, Reg::Z, 0);
@@ -117,7 +129,7 @@ fn a_pointer_that_a_lap_loads_is_guarded_in_each() {
     code.count_down_to(top);
     code.ret();
     let address = DataAddress(0x607);
-    let stop = call(&mut load(code), top, |machine| {
+    let stop = call_once(code, top, |machine| {
         machine.state.set_pair(Reg::Z, 0x600);
         machine.state.data[usize::from(BUFFER) + 50] = 7;
         machine.watch(address..=address, Access::Write, true);
@@ -126,7 +138,7 @@ fn a_pointer_that_a_lap_loads_is_guarded_in_each() {
 }
 
 #[test]
-fn a_lap_may_store_the_pointer_of_the_next() {
+fn an_iteration_may_store_the_pointer_of_the_next() {
     let mut code = Generator::new(0);
     let top = code.start_function();
     code.emit(Op::LdZ, r(0), 0);
@@ -140,8 +152,9 @@ fn a_lap_may_store_the_pointer_of_the_next() {
         machine.state.set_pair(Reg::Y, BUFFER + 90);
         machine.state.set_pair(Reg::Z, 0x600);
     });
-    // Nine laps follow the one that stores a count of ten there.
+    // Nine iterations follow the one that stores a count of ten there.
     assert_eq!(engines.stepped.state.registers[2], 90);
+    assert_compiled(&engines.finish());
 }
 
 #[test]
@@ -154,7 +167,7 @@ fn a_pointer_wraps_though_all_that_it_reads_lies_below_it() {
     code.emit(Op::Adiw, Reg::X, 2);
     code.emit(Op::Rjmp, r(0), -5);
     code.ret();
-    let stop = call(&mut load(code), top, |machine| machine.state.set_pair(Reg::X, 0xffc0));
+    let stop = call_once(code, top, |machine| machine.state.set_pair(Reg::X, 0xffc0));
     assert_eq!(stop, Stop::Returned);
 }
 
@@ -178,6 +191,7 @@ fn any_store_of_a_callee_may_hit_what_has_been_pushed() {
         call(&mut engines, entry, |machine| machine.state.set_pair(Reg::Y, y));
         assert_eq!(engines.stepped.state.registers[register], 100);
     }
+    assert_compiled(&engines.finish());
 }
 
 #[test]
@@ -193,10 +207,10 @@ fn a_loop_of_calls_may_pop_the_frame_that_it_runs_in() {
     code.emit(Op::Sleep, r(0), 0);
     let entry = code.start_function();
     code.call(inner);
-    assert_eq!(call(&mut load(code), entry, |_| {}), Stop::Sleep);
+    assert_eq!(call_once(code, entry, |_| {}), Stop::Sleep);
 }
 
-/// No jump is logged, so the lap is one script, and yet each return enters another function.
+/// No jump is logged, so the iteration is one call summary, and yet each return enters another function.
 #[test]
 fn a_loop_may_be_closed_by_a_return() {
     let mut code = Generator::new(0);
@@ -208,7 +222,7 @@ fn a_loop_may_be_closed_by_a_return() {
     code.start_function();
     code.pop(2);
     code.return_to(top);
-    assert_eq!(call(&mut load(code), top, |_| {}), Stop::Limit);
+    assert_eq!(call_once(code, top, |_| {}), Stop::Limit);
 }
 
 #[test]
@@ -226,11 +240,11 @@ fn a_return_from_above_a_borrowed_stack_starts_a_thread() {
     code.pop(1);
     code.call(callee);
     code.emit(Op::Sleep, r(0), 0);
-    assert_eq!(call(&mut load(code), entry, |_| {}), Stop::Sleep);
+    assert_eq!(call_once(code, entry, |_| {}), Stop::Sleep);
 }
 
 #[test]
-fn a_script_may_recurse() {
+fn a_call_summary_may_recurse() {
     let mut code = Generator::new(0);
     let callee = code.start_function();
     code.emit(Op::Sbrs, r(16), 0);
@@ -243,7 +257,7 @@ fn a_script_may_recurse() {
     code.call(callee);
     code.count_down_to(top);
     code.ret();
-    assert_eq!(call(&mut load(code), top, |_| {}), Stop::Returned);
+    assert_eq!(call_once(code, top, |_| {}), Stop::Returned);
 }
 
 /// All in one function, so that nothing but SP tells that the inner return ends both calls.
@@ -259,7 +273,7 @@ fn a_return_may_end_two_calls() {
     let top = code.here();
     code.call(outer);
     code.return_to(top);
-    assert_eq!(call(&mut load(code), top, |_| {}), Stop::Limit);
+    assert_eq!(call_once(code, top, |_| {}), Stop::Limit);
 }
 
 #[test]
@@ -273,11 +287,11 @@ fn a_return_may_end_no_call() {
     code.call(callee);
     code.count_down_to(top);
     code.ret();
-    assert_eq!(call(&mut load(code), top, |_| {}), Stop::Returned);
+    assert_eq!(call_once(code, top, |_| {}), Stop::Returned);
 }
 
 #[test]
-fn a_script_counts_into_the_new_tree_once_the_profile_is_cleared() {
+fn a_call_summary_counts_into_the_new_tree_once_the_profile_is_cleared() {
     let mut code = Generator::new(0);
     let [callee, other] = [(); 2].map(|()| code.empty_function());
     let entry = code.start_function();
@@ -291,4 +305,5 @@ fn a_script_counts_into_the_new_tree_once_the_profile_is_cleared() {
         engines.clear_profiles();
         assert_eq!(call(&mut engines, start, |_| {}), Stop::Returned);
     }
+    assert_compiled(&engines.finish());
 }

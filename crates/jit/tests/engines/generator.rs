@@ -253,8 +253,8 @@ impl Generator {
     fn sweep(&mut self) {
         let (counter, pointer) = (r(20), *[Reg::X, Reg::Z].choose(&mut self.random).unwrap());
         let (any, few) = (self.random.random_range(1..40), self.random.random_range(1..5));
-        let laps = *[any, few].choose(&mut self.random).unwrap();
-        self.emit(Op::Ldi, counter, laps);
+        let iterations = *[any, few].choose(&mut self.random).unwrap();
+        self.emit(Op::Ldi, counter, iterations);
         self.emit(Op::Andi, pointer, 3);
         self.emit(Op::Ldi, pointer.high(), 4);
         let steps = match (pointer == Reg::X, self.random.random_bool(0.7)) {

@@ -1,14 +1,18 @@
 //! One program on both engines, compared at every stop with a machine that goes step by step.
 
+use std::sync::mpsc::{self, Receiver};
+
 use avrprof_isa::{Reg, WordAddress};
 use avrprof_jit::{Jit, Mode};
+use avrprof_report::engine::{EngineStats, Optimizations};
 use avrprof_sim::{Config, Machine, Profile, Stop};
 
 pub struct Lockstep {
-    /// The reference, which has only the interpreter's general core.
+    /// The reference, which takes only the interpreter's slow path.
     pub stepped: Machine,
     interpreted: Machine,
     compiled: Machine,
+    stats: Receiver<EngineStats>,
     seed: u64,
     /// The cycles awake before the profiles were last cleared.
     dropped: u64,
@@ -24,10 +28,23 @@ fn processor(machine: &Machine) -> impl std::fmt::Debug + PartialEq {
 
 impl Lockstep {
     pub fn new(config: &Config, flash: &[u8], mode: Mode, seed: u64) -> Self {
+        Self::with(config, flash, mode, Optimizations::default(), seed)
+    }
+
+    pub fn with(
+        config: &Config,
+        flash: &[u8],
+        mode: Mode,
+        optimizations: Optimizations,
+        seed: u64,
+    ) -> Self {
+        let (sender, stats) = mpsc::channel();
         let [stepped, interpreted, mut compiled] =
             [(); 3].map(|()| Machine::new(config.clone(), flash).unwrap());
-        compiled.accelerate(Box::new(Jit::new(mode)));
-        Self { stepped, interpreted, compiled, seed, dropped: 0 }
+        compiled.accelerate(Box::new(Jit::new(mode, optimizations, move |stats| {
+            _ = sender.send(stats.clone())
+        })));
+        Self { stepped, interpreted, compiled, stats, seed, dropped: 0 }
     }
 
     pub fn each(&mut self, change: impl Fn(&mut Machine)) {
@@ -66,9 +83,26 @@ impl Lockstep {
         profile
     }
 
+    /// Compares the profiles, and returns what the JIT did.
+    pub fn finish(mut self) -> EngineStats {
+        self.compare_profiles();
+        drop(self.compiled);
+        let stats = self.stats.recv().unwrap();
+        assert_eq!(stats.obstacle, None, "seed {}", self.seed);
+        assert_eq!(stats.cycles(), self.stepped.awake_cycles(), "seed {}", self.seed);
+        stats
+    }
+
     pub fn clear_profiles(&mut self) {
         self.compare_profiles();
         self.each(Machine::clear_profile);
         self.dropped = self.stepped.awake_cycles();
     }
+}
+
+/// Asserts that over a quarter of the cycles ran as compiled code. Otherwise a test might only
+/// compare the interpreter with itself.
+#[track_caller]
+pub fn assert_compiled(stats: &EngineStats) {
+    assert!(4 * stats.compiled_cycles > stats.cycles(), "{stats:?}");
 }

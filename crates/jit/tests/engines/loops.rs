@@ -1,16 +1,17 @@
 //! Tight loops that run into the ends of memory, watched bytes, their own stack, and limits.
 //!
-//! These are what get quick laps and scripts, which decide beforehand how far they may go.
+//! These are what get fast iterations and call summaries, which decide beforehand how far they may go.
 
 use avrprof_isa::{DataAddress, Instruction, Op, Reg, WordAddress};
 use avrprof_jit::Mode;
+use avrprof_report::engine::{EngineStats, Optimizations};
 use avrprof_sim::{Access, Config, Stop, part};
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::generator::{Generator, Program, SPH, SPL, on_zero, r};
-use crate::lockstep::Lockstep;
+use crate::lockstep::{Lockstep, assert_compiled};
 use crate::seeds;
 
 const COUNTER: Reg = Reg::new(20);
@@ -63,7 +64,7 @@ fn callee(code: &mut Generator, earlier: &[u32], looping: u32) -> u32 {
     start
 }
 
-/// One thing that a lap does. A branch may take it `out` of the loop.
+/// One thing that an iteration does. A branch may take it `out` of the loop.
 fn work(code: &mut Generator, callees: &[u32], out: u32) {
     let pointer = *POINTERS.choose(&mut code.random).unwrap();
     match code.random.random_range(0..16) {
@@ -149,52 +150,59 @@ fn registers(random: &mut ChaCha8Rng, config: &Config, sp: u16) -> [u8; 32] {
     registers
 }
 
-#[test]
-fn a_loop_stops_at_whatever_it_runs_into() {
-    for seed in seeds(100) {
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let (Program { flash, mut functions }, entry) = program(seed);
-        // A function may begin anywhere, as where a call returns to.
-        let words = entry.0..flash.len() as u32 / 2;
-        functions.extend(words.filter(|_| random.random_bool(0.02)).map(WordAddress));
-        functions.sort();
-        functions.dedup();
-        let part = [&part::ATMEGA128, &part::ATMEGA2560][seed as usize % 2];
-        let whole_space = 0x10000 - u32::from(part.ram_start.0);
-        let config = Config {
-            functions,
-            ram_bytes: *[whole_space, part.ram_bytes].choose(&mut random).unwrap(),
-            static_end: Some(DataAddress(STATIC_END)),
-            ..Config::new(part)
-        };
-        let mut engines = Lockstep::new(&config, &flash, Mode::Eager, seed);
-        let mut ram = vec![0; config.ram_bytes as usize];
-        random.fill_bytes(&mut ram);
-        let watched = DataAddress(WATCHED);
-        let access = *[Access::Read, Access::Write].choose(&mut random).unwrap();
+/// Runs the loop of `seed` from many states.
+pub fn run_loop(seed: u64, optimizations: Optimizations) -> EngineStats {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let (Program { flash, mut functions }, entry) = program(seed);
+    // A function may begin anywhere, as where a call returns to.
+    let words = entry.0..flash.len() as u32 / 2;
+    functions.extend(words.filter(|_| random.random_bool(0.02)).map(WordAddress));
+    functions.sort();
+    functions.dedup();
+    let part = [&part::ATMEGA128, &part::ATMEGA2560][seed as usize % 2];
+    let whole_space = 0x10000 - u32::from(part.ram_start.0);
+    let config = Config {
+        functions,
+        ram_bytes: *[whole_space, part.ram_bytes].choose(&mut random).unwrap(),
+        static_end: Some(DataAddress(STATIC_END)),
+        ..Config::new(part)
+    };
+    let mut engines = Lockstep::with(&config, &flash, Mode::Eager, optimizations, seed);
+    let mut ram = vec![0; config.ram_bytes as usize];
+    random.fill_bytes(&mut ram);
+    let watched = DataAddress(WATCHED);
+    let access = *[Access::Read, Access::Write].choose(&mut random).unwrap();
+    engines.each(|machine| {
+        machine.state.data[part.ram_start.index()..][..ram.len()].copy_from_slice(&ram);
+        machine.watch(watched..=watched, access, true);
+    });
+    for round in 0..40 {
+        match round {
+            8 => engines.recompile(),
+            30 => engines.clear_profiles(),
+            _ => {}
+        }
+        let sp = *STACKS.choose(&mut random).unwrap();
+        let registers = registers(&mut random, &config, sp);
         engines.each(|machine| {
-            machine.state.data[part.ram_start.index()..][..ram.len()].copy_from_slice(&ram);
-            machine.watch(watched..=watched, access, true);
+            machine.state.registers = registers;
+            machine.call(entry, DataAddress(sp));
         });
-        for round in 0..40 {
-            match round {
-                8 => engines.recompile(),
-                30 => engines.clear_profiles(),
-                _ => {}
-            }
-            let sp = *STACKS.choose(&mut random).unwrap();
-            let registers = registers(&mut random, &config, sp);
-            engines.each(|machine| {
-                machine.state.registers = registers;
-                machine.call(entry, DataAddress(sp));
-            });
-            for _ in 0..3 {
-                let stop = engines.run(random.random_range(1..3000));
-                if !matches!(stop, Stop::Limit | Stop::Watched { .. }) {
-                    break;
-                }
+        for _ in 0..3 {
+            let stop = engines.run(random.random_range(1..3000));
+            if !matches!(stop, Stop::Limit | Stop::Watched { .. }) {
+                break;
             }
         }
-        engines.compare_profiles();
     }
+    engines.finish()
+}
+
+#[test]
+fn a_loop_stops_at_whatever_it_runs_into() {
+    let mut stats = EngineStats::default();
+    for seed in seeds(100) {
+        stats += &run_loop(seed, Optimizations::default());
+    }
+    assert_compiled(&stats);
 }

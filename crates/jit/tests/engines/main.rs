@@ -7,6 +7,7 @@ mod corners;
 mod generator;
 mod lockstep;
 mod loops;
+mod optimizations;
 mod simavr;
 mod storm;
 mod structured;

@@ -6,9 +6,10 @@ use std::process::{Command, Stdio};
 
 use avrprof_isa::DataAddress;
 use avrprof_jit::Mode;
+use avrprof_report::engine::EngineStats;
 use avrprof_sim::{Stop, part};
 
-use crate::lockstep::Lockstep;
+use crate::lockstep::{Lockstep, assert_compiled};
 use crate::seeds;
 use crate::structured::load;
 
@@ -33,6 +34,7 @@ fn run_in_simavr(runner: &Path, flash: &[u8]) -> Vec<u8> {
 
 #[test]
 fn registers_flags_memory_and_cycles_are_those_of_simavr() {
+    let mut stats = EngineStats::default();
     let folder = tempfile::tempdir().unwrap();
     let runner = folder.path().join("runner");
     build_runner(&runner);
@@ -54,5 +56,7 @@ fn registers_flags_memory_and_cycles_are_those_of_simavr() {
         );
         assert_eq!(state.sp.to_le_bytes(), theirs[DataAddress::SPL.index()..][..2], "seed {seed}");
         assert!(state.data[ram.clone()] == theirs[ram], "memory, seed {seed}");
+        stats += &engines.finish();
     }
+    assert_compiled(&stats);
 }

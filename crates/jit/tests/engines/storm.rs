@@ -2,11 +2,12 @@
 
 use avrprof_isa::{DataAddress, Instruction, Op};
 use avrprof_jit::Mode;
+use avrprof_report::engine::EngineStats;
 use avrprof_sim::{Config, Stop, part};
 use rand::RngExt;
 
 use crate::generator::{Generator, SREG, r};
-use crate::lockstep::Lockstep;
+use crate::lockstep::{Lockstep, assert_compiled};
 use crate::seeds;
 
 // The ATmega128's ports and vectors.
@@ -63,18 +64,22 @@ fn interrupts_taken(engines: &mut Lockstep) -> u64 {
 
 #[test]
 fn interrupts_strike_at_the_same_cycles() {
+    let mut stats = EngineStats::default();
     let mut interrupts = 0;
     for seed in seeds(40) {
         let mut engines = load(seed, Mode::Eager, true);
         while engines.run(5000) == Stop::Limit {}
         interrupts += interrupts_taken(&mut engines);
+        stats += &engines.finish();
     }
+    assert_compiled(&stats);
     assert!(interrupts > 2000, "{interrupts}");
 }
 
 /// The traces of the quiet stretch are then too long, and the JIT starts over.
 #[test]
 fn a_storm_that_breaks_late_changes_nothing() {
+    let mut stats = EngineStats::default();
     for seed in seeds(3) {
         let mut engines = load(seed, Mode::Tiered, false);
         // A limit counts as an event, so the quiet stretch has none.
@@ -90,5 +95,8 @@ fn a_storm_that_breaks_late_changes_nothing() {
             }
         }
         assert!(interrupts_taken(&mut engines) > 2000, "seed {seed}");
+        stats += &engines.finish();
     }
+    // The share depends on how soon the host lets the second thread run.
+    assert!(stats.compiled_cycles > 0 && stats.flushes > 0, "{stats:?}");
 }

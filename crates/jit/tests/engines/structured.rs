@@ -2,12 +2,13 @@
 
 use avrprof_isa::DataAddress;
 use avrprof_jit::Mode;
+use avrprof_report::engine::EngineStats;
 use avrprof_sim::{Access, Config, FaultKind, Part, Stop, part};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::generator::Generator;
-use crate::lockstep::Lockstep;
+use crate::lockstep::{Lockstep, assert_compiled};
 use crate::seeds;
 
 pub fn load(part: &'static Part, seed: u64, rounds: i32) -> (Config, Vec<u8>) {
@@ -17,6 +18,7 @@ pub fn load(part: &'static Part, seed: u64, rounds: i32) -> (Config, Vec<u8>) {
 
 #[test]
 fn a_cycle_limit_stops_on_the_same_instruction() {
+    let mut stats = EngineStats::default();
     for seed in seeds(60) {
         let part = [&part::ATMEGA128, &part::ATMEGA2560][seed as usize % 2];
         let (config, flash) = load(part, seed, 30);
@@ -27,12 +29,14 @@ fn a_cycle_limit_stops_on_the_same_instruction() {
             stop = engines.run(random.random_range(1..3000));
         }
         assert_eq!(stop, Stop::Sleep, "seed {seed}");
-        engines.compare_profiles();
+        stats += &engines.finish();
     }
+    assert_compiled(&stats);
 }
 
 #[test]
 fn code_that_arrives_from_the_second_thread_changes_nothing() {
+    let mut stats = EngineStats::default();
     for seed in seeds(6) {
         let (config, flash) = load(&part::ATMEGA128, seed, 200);
         let mut engines = Lockstep::new(&config, &flash, Mode::Tiered, seed);
@@ -40,12 +44,15 @@ fn code_that_arrives_from_the_second_thread_changes_nothing() {
             assert_eq!(engines.run(u64::MAX), Stop::Sleep, "seed {seed}");
             engines.each(|machine| machine.pc.0 = 0);
         }
-        engines.compare_profiles();
+        stats += &engines.finish();
     }
+    // The share depends on how soon the host lets the second thread run.
+    assert!(stats.compiled_cycles > 0, "{stats:?}");
 }
 
 #[test]
 fn a_watched_access_stops_on_the_same_instruction() {
+    let mut stats = EngineStats::default();
     let mut stops = 0;
     for seed in seeds(20) {
         let (config, flash) = load(&part::ATMEGA128, seed, 20);
@@ -56,13 +63,15 @@ fn a_watched_access_stops_on_the_same_instruction() {
         while let Stop::Watched { .. } = engines.run(u64::MAX) {
             stops += 1;
         }
-        engines.compare_profiles();
+        stats += &engines.finish();
     }
+    assert_compiled(&stats);
     assert!(stops > 100);
 }
 
 #[test]
 fn the_stack_overflows_on_the_same_instruction() {
+    let mut stats = EngineStats::default();
     let mut overflows = 0;
     for seed in seeds(30) {
         let (config, flash) = load(&part::ATMEGA128, seed, 5);
@@ -73,7 +82,8 @@ fn the_stack_overflows_on_the_same_instruction() {
             assert!(matches!(fault.kind, FaultKind::StackOverflow { .. }), "seed {seed}");
             overflows += 1;
         }
-        engines.compare_profiles();
+        stats += &engines.finish();
     }
+    assert_compiled(&stats);
     assert!(overflows > 10);
 }

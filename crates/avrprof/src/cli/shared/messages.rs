@@ -28,3 +28,13 @@ fn say(indent: &str, label: &str, colour: AnsiColor, message: &str) {
     let message = escape::visible(message);
     _ = writeln!(anstream::stderr(), "{indent}{style}{label}:{style:#} {message}");
 }
+
+/// Shows the statistics if they were asked for, and warns if `--engine jit` could not compile.
+pub fn report_on_engine() {
+    if let Some(stats) = avrprof_run::engine::stats() {
+        _ = write!(anstream::stderr(), "\n{}", avrprof_render::engine::stats(&stats).text());
+    }
+    if let Some(obstacle) = avrprof_run::engine::obstacle() {
+        warn(format!("`--engine jit` could not compile, so the interpreter took over: {obstacle}"));
+    }
+}

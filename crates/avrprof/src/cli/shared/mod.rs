@@ -16,7 +16,7 @@ pub use console::Console;
 pub use detail::{Detail, Top};
 pub use firmware::Firmware;
 pub use interrupt::interrupted;
-pub use messages::{complain, note, warn};
+pub use messages::{complain, note, report_on_engine, warn};
 pub use output::Output;
 pub use progress::Progress;
 pub use status::Status;

@@ -1,12 +1,16 @@
-//! Calls that begin and end with no exit or detour between, as one entry of the log.
+//! Replaces the log entries of inlined calls with call summaries.
+//!
+//! If no side exit or if-converted branch lies between a call and its return, the call takes the same
+//! cycles and stack every time. It is then described once, at compile time, and compiled code logs one
+//! entry for it and all its nested calls.
 
 use avrprof_sim::calls::{CallSummary, Logged, SummaryTransfer};
 
 use crate::expression::{Graph, Id};
 use crate::trace::{Step, Target, Trace, Transfer};
 
-/// `transfer` as seen from `first`, if that is the same each time.
-fn cue(graph: &Graph, first: &Transfer, transfer: &Transfer) -> Option<SummaryTransfer> {
+/// Describes `transfer` relative to `first`, if that description holds for every execution.
+fn relative(graph: &Graph, first: &Transfer, transfer: &Transfer) -> Option<SummaryTransfer> {
     let Transfer { kind: kind @ (Logged::Call | Logged::Return), to: Target::Known(to), .. } =
         *transfer
     else {
@@ -30,30 +34,30 @@ fn cue(graph: &Graph, first: &Transfer, transfer: &Transfer) -> Option<SummaryTr
     })
 }
 
-/// The script that starts with the first of `steps`.
-fn script(trace: &Trace, first: &Transfer, steps: &[(usize, Step)]) -> Option<CallSummary> {
+/// Returns the call summary that starts with the first of `steps`, if there is one.
+fn summary(trace: &Trace, first: &Transfer, steps: &[(usize, Step)]) -> Option<CallSummary> {
     let steps = steps.iter().filter(|(_, step)| !matches!(step, Step::Store { .. }));
-    let cues = steps.map_while(|(_, step)| match step {
-        Step::Log(transfer) => cue(&trace.graph, first, transfer),
+    let transfers = steps.map_while(|(_, step)| match step {
+        Step::Log(transfer) => relative(&trace.graph, first, transfer),
         _ => None,
     });
-    CallSummary::new(cues, trace.end.cycles)
+    CallSummary::new(transfers, trace.end.cycles)
 }
 
-/// Replaces the transfers of each script in `trace` by one step, which logs the script.
+/// Replaces the transfers of each summary in `trace` by one step, which logs the summary.
 pub fn gather(trace: &mut Trace) {
     let steps = std::mem::take(&mut trace.steps);
-    let mut scripted = 0;
+    let mut summarized = 0;
     for (index, (nodes, step)) in steps.iter().enumerate() {
         let step = match step {
-            Step::Log(_) if scripted > 0 => {
-                scripted -= 1;
+            Step::Log(_) if summarized > 0 => {
+                summarized -= 1;
                 continue;
             }
-            Step::Log(first) => script(trace, first, &steps[index..]).map(|script| {
-                scripted = script.transfers() - 1;
-                trace.scripts.push(script);
-                Step::Log(Transfer { script: Some(trace.scripts.len() - 1), ..*first })
+            Step::Log(first) => summary(trace, first, &steps[index..]).map(|summary| {
+                summarized = summary.transfers() - 1;
+                trace.summaries.push(summary);
+                Step::Log(Transfer { summary: Some(trace.summaries.len() - 1), ..*first })
             }),
             _ => None,
         }

@@ -1,7 +1,7 @@
-//! Short branches that go either way, compiled as both ways and a choice between their results.
+//! If-conversion: compiles both arms of a short branch, and selects between their results.
 //!
-//! The host cannot predict a branch on a bit of data, as in a CRC or a division, and a wrong guess
-//! costs more than a few instructions too many.
+//! The host cannot predict a branch on a bit of data, as in a CRC or a division, and a misprediction
+//! costs more than computing a few instructions in vain.
 
 use avrprof_isa::semantics::execute;
 use avrprof_isa::{Flow, Op, WordAddress};
@@ -9,19 +9,19 @@ use avrprof_sim::program::{Marks, Slot};
 
 use super::recorder::Recorder;
 use crate::expression::{Bitwise, Id};
-use crate::trace::{Detour, Place, Places, Step};
+use crate::trace::{IfConversion, Place, Places, Step};
 
-/// The most instructions on either way before the two meet again.
+/// Each arm may have this many instructions before the two meet again.
 const LONGEST: usize = 12;
 
-/// One way on from a branch, as far as it only computes in registers.
-struct Way {
+/// The instructions that follow one outcome of a branch, as far as they only compute in registers.
+struct Arm {
     taken: bool,
     instructions: Vec<(WordAddress, Slot)>,
     end: WordAddress,
 }
 
-impl Way {
+impl Arm {
     fn addresses(&self) -> impl Iterator<Item = WordAddress> {
         self.instructions.iter().map(|&(address, _)| address).chain([self.end])
     }
@@ -47,49 +47,44 @@ impl Recorder<'_> {
         effects.side_effects.is_empty() && !slot.marks.intersects(Marks::LEAVES)
     }
 
-    fn way(&mut self, taken: bool, start: WordAddress) -> Way {
-        let mut way = Way { taken, instructions: Vec::new(), end: start };
-        while way.instructions.len() < LONGEST && way.end != self.head {
-            let Some(slot) = self.fetch(way.end).filter(|slot| self.only_computes(slot)) else {
+    fn arm(&mut self, taken: bool, start: WordAddress) -> Arm {
+        let mut arm = Arm { taken, instructions: Vec::new(), end: start };
+        while arm.instructions.len() < LONGEST && arm.end != self.head {
+            let Some(slot) = self.fetch(arm.end).filter(|slot| self.only_computes(slot)) else {
                 break;
             };
             let next = match (slot.instruction.flow(), slot.instruction.op) {
-                (Flow::Next, _) => self.program.flash.wrap(way.end.offset(slot.words.into())),
+                (Flow::Next, _) => self.program.flash.wrap(arm.end.offset(slot.words.into())),
                 (_, Op::Rjmp | Op::Jmp) => slot.target,
                 _ => break,
             };
-            way.instructions.push((std::mem::replace(&mut way.end, next), slot));
+            arm.instructions.push((std::mem::replace(&mut arm.end, next), slot));
         }
-        way
+        arm
     }
 
-    /// What the places hold after `way`. They are left as they were.
-    fn after(&mut self, way: &Way) -> Places {
+    /// Returns what the places would hold after `arm`, and leaves them as they were.
+    fn after(&mut self, arm: &Arm) -> Places {
         let before = self.places;
-        for (_, slot) in &way.instructions {
+        for (_, slot) in &arm.instructions {
             execute(self, &slot.instruction);
         }
         std::mem::replace(&mut self.places, before)
     }
 
-    /// Records both ways from the branch in progress, which is taken if `condition` equals `when`.
-    /// Returns where they meet, or `None` if they do not, soon enough.
-    pub fn go_both_ways(
-        &mut self,
-        branch: &Slot,
-        condition: Id,
-        when: bool,
-    ) -> Option<WordAddress> {
+    /// Records both arms of the branch in progress, which is taken if `condition` equals `when`.
+    /// Returns the address at which they meet, or `None` if they do not meet soon enough.
+    pub fn if_convert(&mut self, branch: &Slot, condition: Id, when: bool) -> Option<WordAddress> {
         if branch.marks.intersects(Marks::LEAVES) {
             return None;
         }
-        let mut ways = [self.way(true, branch.target), self.way(false, self.next)];
+        let mut arms = [self.arm(true, branch.target), self.arm(false, self.next)];
         let meeting =
-            ways[0].addresses().find(|&at| ways[1].addresses().any(|other| other == at))?;
-        ways.iter_mut().for_each(|way| way.end_at(meeting));
-        // The path goes the longer way, so that the budget covers both.
-        ways.sort_by_key(|way| way.cycles(branch));
-        let [short, long] = ways;
+            arms[0].addresses().find(|&at| arms[1].addresses().any(|other| other == at))?;
+        arms.iter_mut().for_each(|arm| arm.end_at(meeting));
+        // The path takes the longer arm, so that the budget covers either.
+        arms.sort_by_key(|arm| arm.cycles(branch));
+        let [short, long] = arms;
 
         let unexpected = self.graph.constant((when != short.taken).into());
         let is_short = self.graph.bitwise(Bitwise::Xor, condition, unexpected);
@@ -108,10 +103,12 @@ impl Recorder<'_> {
         let start = self.path.len();
         self.path.extend(long.path(self.pc));
         self.cycles += long.cycles(branch);
-        let detour =
-            Detour { skipped: start..self.path.len(), instead: short.path(self.pc).collect() };
+        let conversion = IfConversion {
+            skipped: start..self.path.len(),
+            instead: short.path(self.pc).collect(),
+        };
         let saved_cycles = long.cycles(branch) - short.cycles(branch);
-        self.step(Step::Detour { condition: is_short, saved_cycles, detour });
+        self.step(Step::IfConversion { condition: is_short, saved_cycles, conversion });
         Some(meeting)
     }
 }
