@@ -1,6 +1,6 @@
 //! The configuration as people type it.
 
-use super::{BASELINE, CALL, PROGRAM, Project};
+use super::{BASELINE, CALL, PROGRAM, Project, WITHIN};
 use crate::support::finish;
 
 #[test]
