@@ -122,7 +122,8 @@ impl Gate<'_> {
         let job = |(&case, image): (&&'c Case, Result<_, _>)| {
             let job = image.and_then(|image| {
                 let engine = self.engine.or(case.machine.engine);
-                let machine = MachineOptions { engine, jit: self.jit.clone(), ..case.machine.clone() };
+                let machine =
+                    MachineOptions { engine, jit: self.jit.clone(), ..case.machine.clone() };
                 Job::new(case, image, &machine, self.config.folder(), self.max_cycles)
             });
             job.map_err(|error| self.config.blame(case, error))

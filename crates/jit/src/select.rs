@@ -83,7 +83,8 @@ impl Selector {
             candidate.heat += recent;
             if recent > 0 && candidate.heat >= heat && !self.covered.contains(&address) {
                 // The blocks of a loop run about equally often, and its header is the best head.
-                let score = candidate.heat * if self.loop_headers.contains(&address) { 3 } else { 2 };
+                let score =
+                    candidate.heat * if self.loop_headers.contains(&address) { 3 } else { 2 };
                 best = best
                     .filter(|&(other, _)| other + other / 8 >= score)
                     .or(Some((score, address)));

@@ -66,7 +66,8 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
         (_, true) => Policy::Exact,
         _ => Policy::Limits,
     };
-    let gate = Gate { config: &config, filter: filter.as_deref(), policy, max_cycles, engine, jit: &jit };
+    let gate =
+        Gate { config: &config, filter: filter.as_deref(), policy, max_cycles, engine, jit: &jit };
     let cases = gate.cases()?;
     let baseline_path = config.baseline_path();
     let destination = output.open(gate::FORMATS, config.paths())?;
