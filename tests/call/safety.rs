@@ -205,12 +205,7 @@ fn a_stray_write_in_a_library_routine_names_its_caller() {
         int main(void) { return 0; }";
     let scratch = Scratch::new();
     let program = Program { elf: scratch.build_text("f.c", source, &["-g"]), scratch };
-    program
-        .call("f out:4 u16:5")
-        .expect(1)
-        .prints("memset")
-        .prints("called from f+")
-        .prints("f.c:2");
+    program.call("f out:4 u16:5").expect(1).prints("memset").prints("from f+").prints("f.c:2");
 }
 
 #[test]
@@ -218,6 +213,6 @@ fn like_findings_are_shown_as_one() {
     let code = "f: movw r30, r24\n .irp n, 0,1,2,3,4,5,6,7\n std Z+\\n, r1\n .endr\n ret";
     let program = Program::of_assembly(code, &[]);
     assert_eq!(findings(&program.report("f rand:8", 1), "memory").len(), 8);
-    let text = program.call("f rand:8").prints("and 7 more like it").stdout;
+    let text = program.call("f rand:8").prints("an input; and 7").prints("more like it").stdout;
     assert_eq!(text.matches("error").count(), 1, "{text}");
 }

@@ -159,6 +159,6 @@ fn a_hang_fails_a_baseline_that_has_no_ending() {
         baseline["cases"]["it"].as_object_mut().unwrap().remove(added).unwrap();
     }
     project.write(BASELINE, baseline.to_string());
-    project.gate(&["--exact"]).expect(0).prints("until the next update");
+    project.gate(&["--exact"]).expect(0).prints("so those are not compared");
     project.rebuild(&["-DHALTS", "-DBLINKS"]).gate(&[]).expect(1).prints("cycles grew");
 }

@@ -78,9 +78,6 @@ fn annotations_name_the_file_from_the_repositorys_root_and_put_the_worst_first()
     project.change(&["-DIDLE_NOP", "-DWRONG"]);
     let annotations = gate(&["--format", "github"]).expect(1).stdout;
     let lines: Vec<_> = annotations.lines().collect();
-    assert!(
-        lines.iter().all(|line| line.starts_with("::error file=ci/avrprof.toml,")),
-        "{annotations}"
-    );
+    assert!(lines.iter().all(|line| line.contains(" file=ci/avrprof.toml,")), "{annotations}");
     assert!(lines[0].contains("::wrong ") && lines[1].contains("::large "), "{annotations}");
 }

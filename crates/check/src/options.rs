@@ -105,6 +105,22 @@ options! {
 }
 
 impl Options {
+    /// Refuses options that make no sense together.
+    pub fn validate(&self) -> Result<(), Error> {
+        let problem = if self.runs.is_some_and(|runs| runs.0 == 0) {
+            "`--runs` must be at least 1"
+        } else if self.returns.is_some() && self.against.is_none() {
+            "`--returns` needs `--against`"
+        } else if !self.scratch.is_empty() && self.against.is_none() {
+            "`--scratch` needs `--against`"
+        } else if self.modulus.is_some() && self.check.is_none() && self.against.is_none() {
+            "`--modulus` needs `--check` or `--against`"
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(problem))
+    }
+
     pub fn seed(&self) -> u64 {
         self.seed.map_or(0, |seed| seed.0)
     }

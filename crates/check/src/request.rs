@@ -41,7 +41,7 @@ impl<'a> Request<'a> {
     ) -> Result<Self, Error> {
         let entry = image.find(function)?;
         let reference = options.against.as_ref().map(|name| image.find(name)).transpose()?;
-        check_options(options)?;
+        options.validate()?;
         let mut arguments = resolve(typed)?;
         let numbers = Numbers::new(&mut arguments, options)?;
         options.expect.iter().try_for_each(|expected| check_expectation(expected, &arguments))?;
@@ -130,21 +130,6 @@ fn scratch_variable(image: &Image, name: &str) -> Result<Vec<Range<usize>>, Erro
         return Err(Error::new(message));
     }
     Ok(found)
-}
-
-fn check_options(options: &Options) -> Result<(), Error> {
-    let problem = if options.runs.is_some_and(|runs| runs.0 == 0) {
-        "`--runs` must be at least 1"
-    } else if options.returns.is_some() && options.against.is_none() {
-        "`--returns` needs `--against`"
-    } else if !options.scratch.is_empty() && options.against.is_none() {
-        "`--scratch` needs `--against`"
-    } else if options.modulus.is_some() && options.check.is_none() && options.against.is_none() {
-        "`--modulus` needs `--check` or `--against`"
-    } else {
-        return Ok(());
-    };
-    Err(Error::new(problem))
 }
 
 fn resolve(typed: &[Argument]) -> Result<Vec<Argument>, Error> {

@@ -83,6 +83,7 @@ impl<'a> Job<'a> {
                 machine: machine.clone(),
                 ..case.call.clone()
             });
+            options.validate()?;
             let setup = setup::of_call(case, &target, &arguments, &options);
             return Ok(Self {
                 case,

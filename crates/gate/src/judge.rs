@@ -63,7 +63,7 @@ impl Judge<'_> {
             report.problems.extend(other_ending(baseline, measured));
             report.problems.extend(self.new_warnings(baseline, &report.warnings));
             if baseline.ending.is_none() {
-                let note = "its baseline has no ending, warnings or `data_bytes`, so those are not \
+                let note = "the baseline has no ending, warnings or `data_bytes`, so those are not \
                             compared until the next update";
                 report.notes.push(note.into());
             }

@@ -53,6 +53,7 @@ SEPARATE void step(uint8_t index) {
 #elif defined(CALLS_NULL)
     if (boots++ == 0) ((void (*volatile)(void))0)();
 #elif defined(WARNS)
+    sei();
     sleep_cpu();
 #endif
 }

@@ -48,7 +48,7 @@ pub(super) fn tree(document: &mut Document, view: &View) {
             lasts.push(visit.last);
         }
         let node = visit.node;
-        let name = Cell::code(view.repeated(&node.function));
+        let name = Cell::code(view.repeated(&node.function, visits.len()));
         table.row([
             Cell { branch, link: view.link(&node.function, None), ..name },
             node.calls.into(),

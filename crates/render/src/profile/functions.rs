@@ -96,7 +96,7 @@ pub(super) fn loops(document: &mut Document, view: &View) {
     let mut table = Table::new(["loop", "addresses", "iterations", "each", "cycles", "%", ""]);
     for found in loops.iter().take(rows(view)) {
         let function = view.indices.get(&*found.function).map(|&at| &view.report.functions[at]);
-        let name = view.repeated(&found.function);
+        let name = view.repeated(&found.function, loops.len().min(rows(view)));
         let place = match function.and_then(|function| found.start.checked_sub(function.address)) {
             Some(offset @ 1..) => format!("{name}+{offset:#x}"),
             _ => name.into_owned(),

@@ -26,6 +26,7 @@ use crate::{Format, escape, html, json, number};
 
 /// Of a name that may stand in row after row. The table of functions has it whole.
 const REPEATED_NAME_COLUMNS: usize = 120;
+const ROWS_WITH_WHOLE_NAMES: usize = 1000;
 
 /// No program has a longer name, but a damaged report may.
 const LONGEST_NAME: usize = 2100;
@@ -116,10 +117,11 @@ impl<'a> View<'a> {
         Self { report, format, options, indices: names.zip(0..).collect() }
     }
 
-    /// A name that may stand in row after row. Text leaves it to the table to shorten that.
-    fn repeated<'n>(&self, name: &'n str) -> Cow<'n, str> {
-        let is_text = self.format == Format::Text;
-        escape::shortened(name, if is_text { LONGEST_NAME } else { REPEATED_NAME_COLUMNS })
+    /// A name that may stand in each of `rows` rows. Text leaves it to the table to shorten that,
+    /// unless the copies could take megabytes.
+    fn repeated<'n>(&self, name: &'n str, rows: usize) -> Cow<'n, str> {
+        let is_whole = self.format == Format::Text && rows <= ROWS_WITH_WHOLE_NAMES;
+        escape::shortened(name, if is_whole { LONGEST_NAME } else { REPEATED_NAME_COLUMNS })
     }
 
     /// The cycles that percentages are of.

@@ -80,7 +80,7 @@ proptest! {
             section.facts(numbers.iter().map(|number| Fact::new("n", number.to_string())));
         }
 
-        let text = plain(&document.text());
+        let text = plain(&document.render(Format::Terminal).unwrap());
         prop_assert!(text.lines().all(|line| escape::width(line) <= WIDTH), "{text}");
         for number in numbers {
             prop_assert!(text.contains(&avrprof_render::number::grouped(number)), "{text}");
