@@ -109,7 +109,7 @@ impl<'a> AccessLog<'a> {
                 self.stack_start = self.stack_start.min(earlier);
             }
             let lowest = if self.stack_start < before { self.stack_start } else { address };
-            machine.calls.stack().note_write_below_sp(lowest as u16);
+            machine.profiler.calls.stack().note_write_below_sp(lowest as u16);
         }
     }
 

@@ -69,5 +69,5 @@ fn reach(machine: &Machine, instruction: &Instruction) -> Option<Reach> {
 pub fn callers(machine: &mut Machine) -> Vec<WordAddress> {
     /// A deep recursion would fill a page.
     const MAX_CALLERS: usize = 16;
-    machine.calls.stack().backtrace().take(MAX_CALLERS).collect()
+    machine.profiler.calls.stack().backtrace().take(MAX_CALLERS).collect()
 }

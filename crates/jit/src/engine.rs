@@ -148,7 +148,7 @@ impl Jit {
             self.request_successor(program, head, end);
         }
         let Backend { runtime, queue } = self.cache.backend.as_deref_mut()?;
-        queue.submit(runtime.reserve(trace, &mut machine.calls)?);
+        queue.submit(runtime.reserve(trace, &mut machine.profiler.calls)?);
         Some(())
     }
 

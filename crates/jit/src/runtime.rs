@@ -103,7 +103,7 @@ impl Runtime {
     pub fn run(&mut self, machine: &mut Machine, cycles: u64) -> u64 {
         let Some(entry_stub) = self.entry_stub else { return 0 };
         let budget = cycles.min(SLICE_CYCLES);
-        let entries = machine.calls.open(machine.awake_cycles() + budget);
+        let entries = machine.profiler.calls.open(machine.awake_cycles() + budget);
         // An instruction takes at least a cycle, and logs at most one transfer.
         entries.reserve(budget as usize);
         let log = entries.spare_capacity_mut().as_mut_ptr();

@@ -100,7 +100,7 @@ impl Conditions {
     /// `input`.
     pub fn run(&self, target: &Target, input: Vec<u8>, observer: &mut dyn Observer) -> Finished {
         let mut machine = target.machine();
-        machine.connect(Box::new(input.into_iter()));
+        machine.host.connect(Box::new(input.into_iter()));
         let mut listener = self.listener(observer);
         let stop = target.run(&mut machine, &self.limits, &mut listener);
         self.judge(target, &mut machine, stop, &listener)

@@ -44,7 +44,7 @@ impl Aborts {
             _ => return None,
         };
         let is_inside = |at: &WordAddress| self.functions.iter().any(|words| words.contains(at));
-        let places = [here].into_iter().chain(machine.calls.stack().backtrace());
+        let places = [here].into_iter().chain(machine.profiler.calls.stack().backtrace());
         let mut outward = places.skip_while(|at| !is_inside(at));
         outward.next().map(|inside| outward.next().unwrap_or(inside))
     }

@@ -78,8 +78,8 @@ impl Target {
         for address in limits.stop_at.iter().chain(&limits.fail_at) {
             machine.set_breakpoint(address.word(), true);
         }
-        machine.stop_at_output(limits.byte_by_byte);
-        machine.run_out_clock(limits.max_cycles.or(limits.stop_after).is_some());
+        machine.host.stops_at_output = limits.byte_by_byte;
+        machine.host.runs_out_clock = limits.max_cycles.or(limits.stop_after).is_some();
         Run { target: self, limits, started: machine.cycles, exit_code: None }
     }
 }
@@ -115,13 +115,13 @@ impl Run<'_> {
         let mut slice_end = machine.cycles.saturating_add(SLICE_CYCLES);
         loop {
             let stop = advance(machine, slice_end.min(end));
-            let output = machine.take_output();
+            let output = machine.host.take_output();
             let heard = if output.is_empty() {
                 ControlFlow::Continue(())
             } else {
                 observer.output(&output)
             };
-            let errors = machine.take_error_output();
+            let errors = machine.host.take_error_output();
             if !errors.is_empty() {
                 observer.error_output(&errors);
             }

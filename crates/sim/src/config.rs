@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 
 use avrprof_isa::{Core, DataAddress, Timing, WordAddress};
+use avrprof_parts::Part;
 
-use crate::Part;
-use crate::interrupts::SHORTEST_START_UP;
+use crate::clock::SHORTEST_START_UP;
 
 #[derive(Clone, Debug)]
 pub struct Config {

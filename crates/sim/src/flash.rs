@@ -30,6 +30,12 @@ impl Flash {
         self.bytes.get((address & self.mask) as usize).copied().unwrap_or(ERASED as u8)
     }
 
+    /// The C string at the byte address `start`.
+    pub(crate) fn text(&self, start: u16) -> &[u8] {
+        let reach = self.bytes.get(start.into()..self.bytes.len().min(1 << 16)).unwrap_or_default();
+        reach.split(|&byte| byte == 0).next().unwrap_or_default()
+    }
+
     pub fn word(&self, address: WordAddress) -> u16 {
         let low = address.byte().0;
         u16::from_le_bytes([self.byte(low), self.byte(low + 1)])

@@ -1,8 +1,8 @@
-//! What passes between the firmware and whoever runs it: output, input and warnings.
+//! What passes between the firmware and whoever runs it: output, input, warnings and stops.
 
 use avrprof_isa::{Instruction, WordAddress};
 
-use crate::{Machine, Stop};
+use crate::stop::{Fault, FaultKind, Stop};
 
 /// With more output than this waiting, the machine stops to have it taken.
 const MAX_UNTAKEN_BYTES: usize = 1 << 22;
@@ -81,96 +81,93 @@ impl Input {
         None
     }
 
+    /// Waits a moment for the line, if the machine last stopped for want of input.
+    pub fn wait_if_awaited(&mut self) {
+        if let Some(line) = self.line.as_mut().filter(|_| std::mem::take(&mut self.awaited)) {
+            line.wait();
+        }
+    }
+
     pub fn is_open(&self) -> bool {
         self.line.is_some()
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Host {
-    pub input: Input,
-    pub error_output: Vec<u8>,
-    /// The line end that the console was last given, if it may be the first of a pair.
-    pub console_line_end: Option<u8>,
-    pub warnings: Vec<Warning>,
-    /// The cycles and the instructions at which the firmware last reset avrtest's counters.
-    pub counter_origins: [u64; 2],
-    /// Whether avrtest's start-up code has made the call that it may make only once.
-    pub has_started: bool,
-    /// Whether an endless wait lasts until the cycle limit.
+pub struct Host {
+    /// Whether the machine stops after each byte that the firmware prints.
+    pub stops_at_output: bool,
+    /// Whether a wait that nothing can end lasts until the cycle limit, rather than end the run.
     pub runs_out_clock: bool,
+    pub(crate) input: Input,
+    pub(crate) error_output: Vec<u8>,
+    pub(crate) warnings: Vec<Warning>,
+    /// Why the machine is to stop after the instruction in progress.
+    pub(crate) stopping: Option<Stop>,
+    /// The cycles and the instructions at which the firmware last reset avrtest's counters.
+    pub(crate) counter_origins: [u64; 2],
+    /// Whether avrtest's start-up code has made the call that it may make only once.
+    pub(crate) has_started: bool,
     output: Vec<u8>,
-    stop_at_output: bool,
 }
 
-impl Machine {
-    /// Makes [`Machine::run`] stop after each byte that the firmware prints, or no longer.
-    pub fn stop_at_output(&mut self, on: bool) {
-        self.host.stop_at_output = on;
-    }
-
+impl Host {
     /// What the firmware has printed since this was last called.
     pub fn take_output(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.host.output)
+        std::mem::take(&mut self.output)
     }
 
     /// The same for what it has printed to standard error.
     pub fn take_error_output(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.host.error_output)
+        std::mem::take(&mut self.error_output)
     }
 
     /// Gives the firmware its input. Without a line it has none.
     pub fn connect(&mut self, line: Box<dyn Line>) {
-        self.host.input.line = Some(line);
-    }
-
-    /// Makes a wait that nothing can end last until the cycle limit, rather than end the run.
-    pub fn run_out_clock(&mut self, on: bool) {
-        self.host.runs_out_clock = on;
+        self.input.line = Some(line);
     }
 
     /// Each kind once, in the order in which they arose.
     pub fn warnings(&self) -> &[Warning] {
-        &self.host.warnings
+        &self.warnings
     }
 
-    pub(crate) fn warn(&mut self, kind: WarningKind) {
-        self.warn_at(self.pc, kind);
-    }
-
-    pub(crate) fn warn_at(&mut self, address: WordAddress, kind: WarningKind) {
-        if self.host.warnings.iter().all(|warning| warning.kind != kind) {
-            self.host.warnings.push(Warning { address, kind });
+    pub(crate) fn warn(&mut self, address: WordAddress, kind: WarningKind) {
+        if self.warnings.iter().all(|warning| warning.kind != kind) {
+            self.warnings.push(Warning { address, kind });
         }
     }
 
     pub(crate) fn print(&mut self, bytes: &[u8]) {
-        self.host.output.extend_from_slice(bytes);
-        if self.host.stop_at_output || self.host.output.len() > MAX_UNTAKEN_BYTES {
+        self.output.extend_from_slice(bytes);
+        if self.stops_at_output || self.output.len() > MAX_UNTAKEN_BYTES {
             self.stop(Stop::Output);
         }
     }
 
+    /// Ends the run after the instruction in progress. The first fault outranks all else.
+    pub(crate) fn stop(&mut self, stop: Stop) {
+        match (self.stopping, stop) {
+            (Some(Stop::Fault(_)), _) => {}
+            (None, _) | (_, Stop::Fault(_)) => self.stopping = Some(stop),
+            _ => {}
+        }
+    }
+
+    pub(crate) fn fault(&mut self, address: WordAddress, kind: FaultKind) {
+        self.stop(Stop::Fault(Fault { address, kind }));
+    }
+
     pub(crate) fn await_input(&mut self) {
-        self.host.input.awaited = true;
+        self.input.awaited = true;
         self.stop(Stop::AwaitingInput);
     }
 
-    /// The firmware waits for what will never come.
-    pub(crate) fn end_wait(&mut self, stop: Stop, warning: WarningKind) {
-        self.warn(warning);
-        if !self.host.runs_out_clock {
+    /// Notes that the firmware waits at `address` for something that will never come.
+    pub(crate) fn end_wait(&mut self, address: WordAddress, awaited: &'static str, stop: Stop) {
+        self.warn(address, WarningKind::WaitsForEver(awaited));
+        if !self.runs_out_clock {
             self.stop(stop);
         }
-    }
-
-    /// Takes in what has come down the line while the machine stood still.
-    #[inline]
-    pub(crate) fn poll_input(&mut self) {
-        let Input { line: Some(line), awaited } = &mut self.host.input else { return };
-        if std::mem::take(awaited) {
-            line.wait();
-        }
-        self.listen_again();
     }
 }

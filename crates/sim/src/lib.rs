@@ -1,33 +1,48 @@
-//! The simulated machine: state, instruction semantics, interpreter, parts and peripherals.
+//! The simulated machine and its interpreter.
 //!
-//! Internal to avrprof: this crate's interface may change in any release.
+//! In reading order:
+//!
+//! - `config` says what to build, and `stop` says why a run has ended.
+//! - `state` has the registers and RAM, and `processor` the little else that the processor keeps.
+//! - `flash` has the bytes of the program, and [`program`] decodes them and counts their executions.
+//!   `request`, [`stack_write`] and `functions` read from the code what an instruction means.
+//! - `host` takes output, warnings and stops, and gives input.
+//! - `peripheral` is the trait that each of the `peripherals` implements, on a `clock`. The `bus`
+//!   owns them.
+//! - `profiler` holds the shadow stack of [`calls`] and the `regions`.
+//! - `machine` puts these parts together, and `execution` runs them.
+//!
+//! This crate must not know of files, symbols, reports or the JIT. It is internal to avrprof: its
+//! interface may change in any release.
 
 mod bus;
 pub mod calls;
+mod clock;
 mod config;
-mod conventions;
-mod external_ram;
+mod execution;
 mod flash;
 mod functions;
 mod host;
-mod interpreter;
-mod interrupts;
 mod machine;
+mod peripheral;
 mod peripherals;
-mod profile;
+mod processor;
+mod profiler;
 pub mod program;
 mod regions;
+mod request;
 pub mod stack_write;
 mod state;
 mod stop;
 
 pub use avrprof_parts as part;
 pub use config::{Config, ConfigError};
+pub use execution::Step;
 pub use flash::Flash;
 pub use host::{Line, Received, Warning, WarningKind};
-pub use machine::{Accelerator, Machine, Step};
+pub use machine::{Accelerator, Machine};
 pub use part::Part;
-pub use profile::{Executed, Profile};
+pub use profiler::{Executed, Profile};
 pub use regions::Region;
 pub use state::{Access, State};
 pub use stop::{Fault, FaultKind, Stop};

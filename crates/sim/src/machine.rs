@@ -1,18 +1,19 @@
-//! The machine, and the loop that shares its work between interpreter and accelerator.
+//! The machine, which is its parts put together. The module `execution` makes it run.
 
 use std::ops::RangeInclusive;
 
-use avrprof_isa::{Core, DataAddress, Instruction, WordAddress};
-use rustc_hash::{FxHashMap, FxHashSet};
+use avrprof_isa::{Core, DataAddress, Flag, WordAddress};
 
-use crate::calls::{CallLog, CallStack, Transfer, TransferKind};
-use crate::host::Host;
-use crate::interrupts::Processor;
-use crate::peripherals::Peripherals;
+use crate::bus::{Bus, Master};
+use crate::calls::{Transfer, TransferKind};
+use crate::config::{Config, ConfigError};
+use crate::host::{Host, WarningKind};
+use crate::peripheral::ResetCause;
+use crate::processor::Processor;
+use crate::profiler::{Profile, Profiler};
 use crate::program::{Marks, Program};
-use crate::regions::Regions;
-use crate::stack_write::StackWrite;
-use crate::{Access, Config, ConfigError, Fault, FaultKind, State, Stop};
+use crate::state::{Access, State};
+use crate::stop::FaultKind;
 
 /// Something faster than the interpreter that leaves the machine just as the interpreter would.
 pub trait Accelerator: Send {
@@ -31,18 +32,6 @@ pub trait Accelerator: Send {
     fn forget(&mut self, program: &mut Program);
 }
 
-/// The least that a machine does at a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
-    Instruction(Instruction),
-    /// A marker, or one of avrtest's calls.
-    Request,
-    /// The entry into the interrupt with this vector.
-    Interrupt(u8),
-    Slept,
-    Reset,
-}
-
 pub struct Machine {
     pub state: Box<State>,
     pub pc: WordAddress,
@@ -50,28 +39,14 @@ pub struct Machine {
     /// Those of `cycles` that passed asleep.
     pub sleep_cycles: u64,
     pub program: Program,
-    pub calls: CallLog,
-    pub(crate) config: Config,
+    pub bus: Bus,
+    pub profiler: Profiler,
+    pub host: Host,
     pub(crate) processor: Processor,
-    pub(crate) peripherals: Peripherals,
-    pub(crate) host: Host,
-    pub(crate) regions: Regions,
-    /// Each vector that has been taken, and where it leads.
-    pub(crate) handlers: Vec<(WordAddress, WordAddress)>,
-    pub(crate) watched_beyond_ram: FxHashSet<(DataAddress, Access)>,
+    pub(crate) config: Config,
     pub(crate) accelerator: Option<Box<dyn Accelerator>>,
-    /// Cycles that an instruction took beyond those of the table.
-    pub(crate) stalls: FxHashMap<WordAddress, u64>,
-    /// The interpreter hands back to the run loop at this cycle.
-    pub(crate) pause: u64,
-    /// What SP was, while only one half of a new value has been written.
-    pub(crate) settled_sp: Option<u16>,
-    pub(crate) stack_writes: FxHashMap<(WordAddress, bool), StackWrite>,
-    pub(crate) stopping: Option<Stop>,
-    /// When and where a breakpoint was last reported, so that a run can go on from it.
-    last_breakpoint: Option<(u64, WordAddress)>,
     /// SP at the entry of a direct call.
-    called_with_sp: Option<u16>,
+    pub(crate) called_with_sp: Option<u16>,
 }
 
 impl Machine {
@@ -84,32 +59,20 @@ impl Machine {
             pc: WordAddress(0),
             cycles: 0,
             sleep_cycles: 0,
-            calls: CallLog::new(CallStack::from_reset(
-                program.functions.clone(),
-                config.reset_sp(),
-            )),
-            program,
-            processor: Processor::default(),
-            peripherals: Peripherals::new(&config),
+            bus: Bus::new(&config),
+            profiler: Profiler::new(&program, config.reset_sp()),
             host: Host::default(),
-            regions: Regions::default(),
-            handlers: Vec::new(),
-            watched_beyond_ram: FxHashSet::default(),
+            processor: Processor::default(),
             accelerator: None,
-            stalls: FxHashMap::default(),
-            pause: 0,
-            settled_sp: None,
-            stack_writes: FxHashMap::default(),
-            stopping: None,
-            last_breakpoint: None,
             called_with_sp: None,
+            program,
             config,
         };
         for access in [Access::Read, Access::Write] {
             machine.state.set_plain(machine.config.ram(), access, true);
         }
         machine.set_stack(machine.config.reset_sp());
-        machine.power_on_peripherals();
+        machine.on_bus(|bus, master| bus.reset(master, ResetCause::PowerOn));
         Ok(machine)
     }
 
@@ -135,7 +98,7 @@ impl Machine {
         self.mark_stop(address, Marks::BREAKPOINT, on);
     }
 
-    fn mark_stop(&mut self, address: WordAddress, mark: Marks, on: bool) {
+    pub(crate) fn mark_stop(&mut self, address: WordAddress, mark: Marks, on: bool) {
         let is_new =
             on && self.program.slot(address).is_some_and(|slot| !slot.marks.intersects(mark));
         if let Some(accelerator) = self.accelerator.as_mut().filter(|_| is_new) {
@@ -147,182 +110,23 @@ impl Machine {
     /// Makes [`Machine::run`] stop after each `access` to these bytes, or no longer.
     /// Other accesses lose no speed.
     pub fn watch(&mut self, addresses: RangeInclusive<DataAddress>, access: Access, on: bool) {
-        let ram = self.config.ram();
-        let in_ram = *addresses.start().max(ram.start())..=*addresses.end().min(ram.end());
-        if !in_ram.is_empty() {
-            self.state.set_plain(in_ram, access, !on);
-        }
-        if !ram.contains(addresses.start()) || !ram.contains(addresses.end()) {
-            for address in (addresses.start().0..=addresses.end().0).map(DataAddress) {
-                _ = self.watched_beyond_ram.remove(&(address, access));
-                self.watched_beyond_ram.extend(on.then_some((address, access)));
-            }
-        }
+        self.bus.memory.watch(&mut self.state, addresses, access, on);
     }
 
-    /// Prepares a direct call of `entry`, with the return address pushed at `sp`, and starts the
-    /// call stack anew. [`Machine::run`] then ends with [`Stop::Returned`]. The clock runs on,
-    /// and every call finds the peripherals as the first one did.
-    pub fn call(&mut self, entry: WordAddress, sp: DataAddress) {
-        let return_point = self.return_point();
-        self.mark_stop(return_point, Marks::RETURN_POINT, true);
-        (self.stopping, self.settled_sp, self.last_breakpoint) = (None, None, None);
-        self.processor = Processor::default();
-        self.rewind_peripherals();
-        self.regions.abandon_open();
-        self.pc = entry;
-        self.set_stack(sp.0);
-        self.push_return_address(return_point);
-        self.state.lowest_sp = self.state.sp;
-        self.called_with_sp = Some(self.state.sp);
-        let time = self.awake_cycles();
-        self.calls.stack().restart_in_call(entry, self.state.sp, time);
-    }
-
-    pub(crate) fn set_stack(&mut self, sp: u16) {
-        (self.state.sp, self.state.lowest_sp) = (sp, sp);
-        self.place_stack_floor();
-    }
-
-    /// The last address that every part can return to, which is seldom in the program.
-    fn return_point(&self) -> WordAddress {
-        self.program.flash.wrap(WordAddress(0xffff))
-    }
-
-    fn has_returned(&self) -> bool {
-        self.called_with_sp.is_some_and(|entry_sp| {
-            self.pc == self.return_point()
-                && (self.state.sp > entry_sp || self.program.slot(self.pc).is_none())
+    /// The byte at `address`, with none of the effects of reading it. `None` outside memory.
+    pub fn peek(&self, address: DataAddress) -> Option<u8> {
+        let (state, memory) = (&self.state, &self.bus.memory);
+        Some(match address {
+            DataAddress(..32) => state.registers[address.index()],
+            DataAddress::RAMPZ if self.core().rampz_mask != 0 => state.rampz,
+            DataAddress::EIND if self.core().eind_mask != 0 => state.eind,
+            DataAddress::SPL => state.sp as u8,
+            DataAddress::SPH => (state.sp >> 8) as u8,
+            DataAddress::SREG => state.sreg(),
+            _ if address < *memory.ram.start() => self.bus.peek(address, &state.data, self.cycles),
+            _ if memory.ram.contains(&address) => state.data[address.index()],
+            _ => memory.wait_states(address, &state.data).map(|_| state.data[address.index()])?,
         })
-    }
-
-    /// Runs until something stops the machine, or `cycles` reaches `limit`.
-    pub fn run(&mut self, limit: u64) -> Stop {
-        self.poll_input();
-        let stop = loop {
-            match self.before_instruction(limit) {
-                Err(stop) => break stop,
-                Ok(Some(_)) => continue,
-                Ok(None) => {}
-            }
-            if self.interrupt_is_open() {
-                // The one instruction that runs after I is set.
-                self.pause = 0;
-                self.step();
-                continue;
-            }
-            self.pause = limit.min(self.peripherals.next_event);
-            if self.settled_sp.is_some() {
-                // An accelerator gets the machine only once both halves of SP are written.
-                self.pause = 0;
-            } else if let Some(mut accelerator) = self.accelerator.take() {
-                let ask_again = accelerator.run(self, self.pause);
-                self.accelerator = Some(accelerator);
-                self.pause = self.pause.min(ask_again);
-                match self.before_instruction(limit) {
-                    Err(stop) => break stop,
-                    Ok(Some(_)) => continue,
-                    Ok(None) => {}
-                }
-            }
-            self.interpret();
-        };
-        self.tell_accelerator(false);
-        stop
-    }
-
-    fn tell_accelerator(&mut self, stepped: bool) {
-        let awake_cycles = self.awake_cycles();
-        if let Some(accelerator) = &mut self.accelerator {
-            accelerator.interpreted(awake_cycles, stepped);
-        }
-    }
-
-    /// Like [`Machine::run`] on the interpreter's general core alone, and shows `observe` each
-    /// instruction just before it is executed.
-    pub fn run_observed(
-        &mut self,
-        limit: u64,
-        mut observe: impl FnMut(&mut Machine, &Instruction),
-    ) -> Stop {
-        self.poll_input();
-        loop {
-            if let Err(stop) = self.step_observed(limit, &mut observe) {
-                self.tell_accelerator(true);
-                return stop;
-            }
-        }
-    }
-
-    /// Takes one step, unless the machine stops first. A stop that the step causes comes next time.
-    pub fn single_step(&mut self, limit: u64) -> Result<Step, Stop> {
-        self.poll_input();
-        let step = self.step_observed(limit, |_, _| {});
-        self.tell_accelerator(true);
-        step
-    }
-
-    #[inline]
-    fn step_observed(
-        &mut self,
-        limit: u64,
-        observe: impl FnOnce(&mut Machine, &Instruction),
-    ) -> Result<Step, Stop> {
-        if let Some(step) = self.before_instruction(limit)? {
-            return Ok(step);
-        }
-        let slot = self.program.fetch(self.pc).ok();
-        let instruction = slot.filter(|slot| !slot.marks.intersects(Marks::REQUEST));
-        let instruction = instruction.map(|slot| slot.instruction);
-        if let Some(instruction) = &instruction {
-            observe(self, instruction);
-        }
-        self.pause = 0;
-        self.step();
-        match instruction {
-            Some(instruction) => Ok(Step::Instruction(instruction)),
-            None => self.stopping.take().map_or(Ok(Step::Request), Err),
-        }
-    }
-
-    /// Stops, or takes a step that is no instruction. `None` if an instruction comes next.
-    #[inline]
-    fn before_instruction(&mut self, limit: u64) -> Result<Option<Step>, Stop> {
-        if self.stopping.is_some() {
-            return self.stopping.take().map_or(Ok(None), Err);
-        }
-        if self.has_returned() {
-            return Err(Stop::Returned);
-        }
-        if self.needs_attention() {
-            if self.cycles >= limit {
-                return Err(Stop::Limit);
-            }
-            if let Some(step) = self.attend(limit) {
-                return Ok(Some(step));
-            }
-        }
-        let now = (self.cycles, self.pc);
-        if self.program.is_marked(self.pc, Marks::BREAKPOINT)
-            && self.last_breakpoint.replace(now) != Some(now)
-        {
-            return Err(Stop::Breakpoint);
-        }
-        if self.cycles >= limit { Err(Stop::Limit) } else { Ok(None) }
-    }
-
-    /// Ends the run after the instruction in progress. The first fault outranks all else.
-    pub(crate) fn stop(&mut self, stop: Stop) {
-        self.pause = 0;
-        match (self.stopping, stop) {
-            (Some(Stop::Fault(_)), _) => {}
-            (None, _) | (_, Stop::Fault(_)) => self.stopping = Some(stop),
-            _ => {}
-        }
-    }
-
-    pub(crate) fn fault(&mut self, kind: FaultKind) {
-        self.stop(Stop::Fault(Fault { address: self.pc, kind }));
     }
 
     /// The clock of the call stack.
@@ -330,11 +134,98 @@ impl Machine {
         self.cycles - self.sleep_cycles
     }
 
+    /// The clock of regions, which leaves out sleep, handlers and other threads.
+    pub fn thread_time(&mut self) -> u64 {
+        let time = self.awake_cycles();
+        self.profiler.calls.stack().thread_time(time)
+    }
+
+    /// The profile so far, as if every open call ended now.
+    pub fn profile(&mut self) -> Profile {
+        self.flush_counts();
+        let time = self.awake_cycles();
+        let profile = self.profiler.profile(&self.program, self.state.lowest_sp, time);
+        // Looking only now costs the engines nothing.
+        for it in profile.executed.iter().filter(|it| it.instruction.has_undefined_result()) {
+            self.host.warn(it.address, WarningKind::UndefinedResult(it.instruction));
+        }
+        profile
+    }
+
+    /// The `stack_bytes` that [`Machine::profile`] would give, without the cost of building it.
+    pub fn deepest_stack_bytes(&mut self) -> u32 {
+        self.profiler.calls.stack().deepest_bytes(self.state.lowest_sp)
+    }
+
+    /// Drops all counts, as of start-up code. Follow it with [`Machine::call`].
+    pub fn clear_profile(&mut self) {
+        let origin = self.host.counter_origins[1].wrapping_sub(self.instructions());
+        self.host.counter_origins[1] = origin;
+        self.host.warnings.clear();
+        self.profiler.clear(&mut self.program);
+    }
+
+    /// Brings the counters of the program up to date with what compiled code has executed.
+    pub fn flush_counts(&mut self) {
+        if let Some(accelerator) = &mut self.accelerator {
+            accelerator.flush_counts(&mut self.program);
+        }
+    }
+
+    /// How many instructions the profile has counted.
+    pub(crate) fn instructions(&mut self) -> u64 {
+        self.flush_counts();
+        let slots = self.program.decoded().iter().filter_map(|&at| self.program.slot(at));
+        slots.map(|slot| slot.count).sum()
+    }
+
+    /// Lends the other parts to the bus for one operation.
+    #[inline]
+    pub(crate) fn on_bus<R>(&mut self, operate: impl FnOnce(&mut Bus, &mut Master) -> R) -> R {
+        let Self { state, host, program, pc, cycles, .. } = self;
+        let mut master =
+            Master { state, host, flash: &program.flash, pc: *pc, cycles: *cycles, stall: 0 };
+        let result = operate(&mut self.bus, &mut master);
+        if let stall @ 1.. = master.stall {
+            self.stall(stall);
+        }
+        result
+    }
+
+    /// Makes the instruction in progress take `cycles` longer.
+    pub(crate) fn stall(&mut self, cycles: u64) {
+        *self.profiler.stalls.entry(self.pc).or_default() += cycles;
+        if self.processor.held_at == Some(self.cycles) {
+            self.processor.held_at = Some(self.cycles + cycles);
+        }
+        self.cycles += cycles;
+    }
+
+    /// Whether an interrupt is pending and I is set.
+    #[inline]
+    pub(crate) fn interrupt_is_open(&self) -> bool {
+        self.state.interrupt_waiting && self.state.flag(Flag::I)
+    }
+
+    /// Starts a stack at `sp`.
+    pub(crate) fn set_stack(&mut self, sp: u16) {
+        (self.state.sp, self.state.lowest_sp) = (sp, sp);
+        self.state.place_stack_floor(self.config.static_end);
+    }
+
+    pub(crate) fn warn(&mut self, kind: WarningKind) {
+        self.host.warn(self.pc, kind);
+    }
+
+    pub(crate) fn fault(&mut self, kind: FaultKind) {
+        self.host.fault(self.pc, kind);
+    }
+
     /// Tells the call stack of a transfer that ends at the present cycle.
     #[inline(never)]
     pub(crate) fn transfer(&mut self, kind: TransferKind, from: WordAddress, to: WordAddress) {
-        let sp = self.state.sp;
+        let (sp, time) = (self.state.sp, self.awake_cycles());
         let lowest_sp = std::mem::replace(&mut self.state.lowest_sp, sp);
-        self.calls.record(Transfer { kind, from, to, sp, lowest_sp, time: self.awake_cycles() });
+        self.profiler.calls.record(Transfer { kind, from, to, sp, lowest_sp, time });
     }
 }

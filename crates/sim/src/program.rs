@@ -2,11 +2,14 @@
 
 use avrprof_isa::{Flow, Instruction, Op, WordAddress};
 use bitflags::bitflags;
+use rustc_hash::FxHashMap;
 
-use crate::conventions::Request;
+use crate::config::Config;
 use crate::flash::{ERASED, Flash};
 use crate::functions::Functions;
-use crate::{Config, FaultKind};
+use crate::request::Request;
+use crate::stack_write::StackWrite;
+use crate::stop::FaultKind;
 
 bitflags! {
     /// Reasons for the interpreter to leave its fast path at an instruction.
@@ -73,6 +76,7 @@ pub struct Program {
     pub(crate) slots: Vec<Slot>,
     pub(crate) functions: Functions,
     decoded: Vec<WordAddress>,
+    stack_writes: FxHashMap<(WordAddress, bool), StackWrite>,
 }
 
 impl Program {
@@ -83,6 +87,7 @@ impl Program {
             slots: vec![Slot::UNDECODED; words],
             functions: Functions::new(&config.functions, WordAddress(words as u32)),
             decoded: Vec::new(),
+            stack_writes: FxHashMap::default(),
         }
     }
 
@@ -112,6 +117,12 @@ impl Program {
 
     pub fn unmark_all(&mut self, marks: Marks) {
         self.slots.iter_mut().for_each(|slot| slot.marks.set(marks, false));
+    }
+
+    /// [`StackWrite::at`], worked out once for each instruction.
+    pub(crate) fn stack_write(&mut self, address: WordAddress, is_second: bool) -> StackWrite {
+        let classify = || StackWrite::at(&self.flash, address, is_second);
+        *self.stack_writes.entry((address, is_second)).or_insert_with(classify)
     }
 
     /// The instruction at `address`, or the fault that executing it would be.

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Machine, WarningKind};
+use crate::flash::Flash;
+use crate::host::WarningKind;
 
 const MAX_REGIONS: usize = 4096;
 const MAX_NAME_BYTES: usize = 2048;
@@ -22,7 +23,7 @@ pub struct Region {
 }
 
 impl Region {
-    /// How long the pass that is open has lasted at the [`Machine::thread_time`] `now`.
+    /// How long the pass that is open has lasted at the thread time `now`.
     pub fn open_cycles(&self, now: u64) -> Option<u64> {
         (self.open > 0).then(|| now.saturating_sub(self.started))
     }
@@ -30,15 +31,10 @@ impl Region {
 
 #[derive(Default)]
 pub(crate) struct Regions {
-    all: Vec<Region>,
+    /// In the order in which they were first met.
+    pub all: Vec<Region>,
     /// By the address of a name, of which each marker has its own copy.
     indices: FxHashMap<u16, Option<usize>>,
-}
-
-impl Regions {
-    pub fn abandon_open(&mut self) {
-        self.all.iter_mut().for_each(|region| region.open = 0);
-    }
 }
 
 fn region_name(text: &[u8]) -> String {
@@ -48,36 +44,22 @@ fn region_name(text: &[u8]) -> String {
     }
 }
 
-impl Machine {
-    /// The clock of regions, which leaves out sleep, handlers and other threads.
-    pub fn thread_time(&mut self) -> u64 {
-        let time = self.awake_cycles();
-        self.calls.stack().thread_time(time)
-    }
-
-    /// In the order in which they were first met.
-    pub fn regions(&self) -> &[Region] {
-        &self.regions.all
-    }
-
-    pub(crate) fn begin_region(&mut self, name: u16) {
-        let now = self.thread_time();
-        let Some(region) = self.region(name) else { return };
+/// A `name` is the flash address of a string, and `now` is the time of the running thread.
+impl Regions {
+    pub fn begin(&mut self, flash: &Flash, name: u16, now: u64) -> Result<(), WarningKind> {
+        let region = self.region(flash, name)?;
         if region.open == 0 {
             region.started = now;
         }
         region.open += 1;
+        Ok(())
     }
 
-    pub(crate) fn end_region(&mut self, name: u16) {
-        let now = self.thread_time();
-        let Some(region) = self.region(name) else { return };
-        let Some(open) = region.open.checked_sub(1) else {
-            let warning = WarningKind::RegionNotOpen(region.name.clone());
-            return self.warn(warning);
-        };
-        region.open = open;
-        if open == 0 {
+    pub fn end(&mut self, flash: &Flash, name: u16, now: u64) -> Result<(), WarningKind> {
+        let region = self.region(flash, name)?;
+        let open = region.open.checked_sub(1);
+        region.open = open.ok_or_else(|| WarningKind::RegionNotOpen(region.name.clone()))?;
+        if region.open == 0 {
             let cycles = now.saturating_sub(region.started);
             region.min_cycles =
                 if region.count == 0 { cycles } else { region.min_cycles.min(cycles) };
@@ -85,12 +67,17 @@ impl Machine {
             region.total_cycles += cycles;
             region.count += 1;
         }
+        Ok(())
     }
 
-    fn region(&mut self, name: u16) -> Option<&mut Region> {
-        let Regions { all, indices } = &mut self.regions;
+    pub fn abandon_open(&mut self) {
+        self.all.iter_mut().for_each(|region| region.open = 0);
+    }
+
+    fn region(&mut self, flash: &Flash, name: u16) -> Result<&mut Region, WarningKind> {
+        let Self { all, indices } = self;
         let index = *indices.entry(name).or_insert_with(|| {
-            let name = region_name(&self.program.flash.text(name));
+            let name = region_name(flash.text(name));
             all.iter().position(|region| region.name == name).or_else(|| {
                 (all.len() < MAX_REGIONS).then(|| {
                     all.push(Region { name, ..Region::default() });
@@ -98,9 +85,6 @@ impl Machine {
                 })
             })
         });
-        if index.is_none() {
-            self.warn(WarningKind::TooManyRegions(MAX_REGIONS));
-        }
-        Some(&mut self.regions.all[index?])
+        Ok(&mut all[index.ok_or(WarningKind::TooManyRegions(MAX_REGIONS))?])
     }
 }

@@ -4,9 +4,8 @@ use std::fmt;
 use std::mem::offset_of;
 use std::ops::RangeInclusive;
 
-use avrprof_isa::{DataAddress, Flag, Reg};
-
 use avrprof_isa::semantics::Cell;
+use avrprof_isa::{DataAddress, Flag, Reg};
 
 const DATA_SPACE: usize = 0x10000;
 
@@ -27,7 +26,7 @@ impl fmt::Display for Access {
 pub struct State {
     pub registers: [u8; 32],
     /// One byte a flag, of which only the bit [`State::home_bit`] means anything.
-    flags: [u8; 8],
+    pub(crate) flags: [u8; 8],
     pub sp: u16,
     /// The lowest SP since the last transfer that the call stack was told of.
     pub lowest_sp: u16,
@@ -130,6 +129,13 @@ impl State {
     pub(crate) fn grow_stack(&mut self, sp: u16) -> bool {
         self.lowest_sp = self.lowest_sp.min(sp);
         sp >= self.stack_floor
+    }
+
+    /// Guards static data from the stack in use, unless that stack is itself static data.
+    pub(crate) fn place_stack_floor(&mut self, static_end: Option<DataAddress>) {
+        let end = static_end.filter(|end| self.sp >= end.0);
+        // SP points below the last byte pushed.
+        self.stack_floor = end.map_or(0, |end| end.0.saturating_sub(1));
     }
 
     pub fn flag(&self, flag: Flag) -> bool {

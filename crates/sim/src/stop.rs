@@ -2,7 +2,7 @@
 
 use avrprof_isa::{DataAddress, Instruction, WordAddress};
 
-use crate::Access;
+use crate::state::Access;
 
 /// Why [`crate::Machine::run`] returned. It can go on after `Limit`, `Breakpoint`, `Watched`,
 /// `Output` and `AwaitingInput`.

@@ -144,7 +144,7 @@ impl<'a> ConstantTime<'a> {
     }
 
     fn record(&mut self, machine: &mut Machine, step: &Step, leak: Leak, sources: Sources) {
-        let (key, case) = ((step.pc, machine.calls.stack().backtrace().next()), self.case);
+        let (key, case) = ((step.pc, machine.profiler.calls.stack().backtrace().next()), self.case);
         let site = self.leaks.entry(key).or_insert_with(|| {
             let (callers, ways) = (callers(machine), BTreeSet::new());
             let is_skip = step.instruction.flow() == Flow::Skip;

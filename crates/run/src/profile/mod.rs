@@ -81,7 +81,7 @@ fn regions(machine: &mut Machine) -> Vec<Region> {
         let (name, open_cycles) = (region.name.clone(), region.open_cycles(now));
         Region { name, count, total_cycles, min_cycles, max_cycles, open_cycles }
     };
-    machine.regions().iter().map(region).collect()
+    machine.profiler.regions().iter().map(region).collect()
 }
 
 fn add_backtrace(report: &mut Report, table: &Functions, machine: &mut Machine) {
@@ -89,7 +89,7 @@ fn add_backtrace(report: &mut Report, table: &Functions, machine: &mut Machine) 
         Stop::Fault { address, .. } => ByteAddress(address),
         _ => machine.pc.byte(),
     };
-    let mut callers = machine.calls.stack().backtrace().map(|from| from.byte()).peekable();
+    let mut callers = machine.profiler.calls.stack().backtrace().map(|from| from.byte()).peekable();
     // A call that faults has opened its frame already.
     callers.next_if_eq(&innermost);
     let mut calls = [innermost].into_iter().chain(callers);

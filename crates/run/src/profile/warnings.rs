@@ -12,7 +12,7 @@ pub(super) fn of_run(target: &Target, machine: &Machine) -> Vec<Warning> {
         Warning::new(kind(&warning.kind), warning.kind.to_string())
             .at(place(image.functions(), warning.address.byte()))
     };
-    let mut warnings: Vec<_> = machine.warnings().iter().map(placed).collect();
+    let mut warnings: Vec<_> = machine.host.warnings().iter().map(placed).collect();
     let is_explained = warnings.iter().any(|warning| warning.kind == WarningKind::Reset);
     if has_started_again(machine) && !is_explained {
         let message = "the program started again from address 0";
@@ -23,7 +23,7 @@ pub(super) fn of_run(target: &Target, machine: &Machine) -> Vec<Warning> {
         warnings.push(Warning::new(WarningKind::WrongSymbols, message));
     }
     warnings.extend(target.doubt.iter().map(|doubt| Warning::new(WarningKind::WrongPart, doubt)));
-    for region in machine.regions().iter().filter(|region| region.open > 0) {
+    for region in machine.profiler.regions().iter().filter(|region| region.open > 0) {
         let message = format!("the run ended inside region `{}`", region.name);
         warnings.push(Warning::new(WarningKind::OpenRegion, message));
     }

@@ -1,25 +1,36 @@
 //! A timer: its registers and its prescaler. The count is worked out when it is needed.
 
-use super::clock::{Clock, Clocks};
+use std::sync::Arc;
+
+use avrprof_parts::io::{Bit, Io, TimerInterrupt, TimerLayout, TimerSpec};
+
 use super::counter::Waveform::{FastPwm, PhaseAndFrequencyCorrect, PhaseCorrect, Plain};
 use super::counter::{Counter, Top};
-use super::{NEVER, Outlook};
-use crate::part::io::{Bit, TimerInterrupt, TimerLayout, TimerSpec};
+use crate::clock::{Clock, Clocks, NEVER, SleepMode};
+use crate::host::WarningKind;
+use crate::peripheral::{Context, NextEvent, Peripheral, Read, ResetCause};
 
+/// TSM, which keeps the prescalers' reset bits set.
+const HOLD_PRESCALERS: u8 = 1 << 7;
 /// By clock select less one, the powers of two by which a prescaler divides.
 const SHARED_SHIFTS: &[u32] = &[0, 3, 6, 8, 10];
 const ASYNCHRONOUS_SHIFTS: &[u32] = &[0, 3, 5, 6, 7, 8, 10];
 
 #[derive(Clone, Copy, Debug)]
-pub enum TimerRegister {
+enum Register {
     /// One that holds the bits of this mask. The others are strobes, and read as zero.
     Control(u8),
     Low(Value),
     High(Value),
+    /// These three may be shared with other timers.
+    Flags,
+    Mask,
+    PrescalerReset,
+    CrystalSelect,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Value {
+enum Value {
     Count,
     Compare(u8),
     Capture,
@@ -27,7 +38,9 @@ pub enum Value {
 
 #[derive(Clone, Debug)]
 pub struct Timer {
+    part: &'static Io,
     spec: &'static TimerSpec,
+    registers: Arc<[(usize, Register)]>,
     counter: Counter,
     /// The high byte that all 16-bit registers share.
     temp: u8,
@@ -39,11 +52,41 @@ pub struct Timer {
     synced: u64,
 }
 
+fn registers(part: &Io, spec: &TimerSpec) -> Vec<(usize, Register)> {
+    use Register::{Control, High, Low};
+    let (mut registers, capture) = match spec.layout {
+        TimerLayout::Compact { control } => (vec![(control, Control(0x7f))], None),
+        TimerLayout::Narrow { control_a: a, control_b: b } => {
+            (vec![(a, Control(0xf3)), (b, Control(0x0f))], None)
+        }
+        TimerLayout::Wide { control_a: a, control_b: b, control_c: c, capture } => {
+            (vec![(a, Control(0xff)), (b, Control(0xdf)), (c, Control(0))], Some(capture))
+        }
+    };
+    let compare = (0..).zip(spec.compare).map(|(unit, at)| (at, Value::Compare(unit)));
+    for (address, value) in
+        compare.chain([(Some(spec.count), Value::Count), (capture, Value::Capture)])
+    {
+        registers.extend(address.map(|low| (low, Low(value))));
+        registers.extend(capture.and(address).map(|low| (low + 1, High(value))));
+    }
+    for interrupt in spec.interrupts.iter().flatten() {
+        // Firmware polls the flags more than anything else, so they are found first.
+        registers.insert(0, (interrupt.flag.0, Register::Flags));
+        registers.push((interrupt.enable.0, Register::Mask));
+    }
+    registers.push((part.prescaler_resets[0].0, Register::PrescalerReset));
+    registers.extend(spec.asynchronous.then_some((part.crystal_select.0, Register::CrystalSelect)));
+    registers
+}
+
 impl Timer {
-    pub fn new(spec: &'static TimerSpec) -> Self {
+    pub fn new(part: &'static Io, spec: &'static TimerSpec) -> Self {
         let is_wide = matches!(spec.layout, TimerLayout::Wide { .. });
         Self {
+            part,
             spec,
+            registers: registers(part, spec).into(),
             counter: Counter::new(if is_wide { 0xffff } else { 0xff }),
             temp: 0,
             clock_select: 0,
@@ -54,30 +97,14 @@ impl Timer {
         }
     }
 
-    pub fn registers(spec: &TimerSpec) -> Vec<(usize, TimerRegister)> {
-        use TimerRegister::{Control, High, Low};
-        let (mut registers, capture) = match spec.layout {
-            TimerLayout::Compact { control } => (vec![(control, Control(0x7f))], None),
-            TimerLayout::Narrow { control_a: a, control_b: b } => {
-                (vec![(a, Control(0xf3)), (b, Control(0x0f))], None)
-            }
-            TimerLayout::Wide { control_a: a, control_b: b, control_c: c, capture } => {
-                (vec![(a, Control(0xff)), (b, Control(0xdf)), (c, Control(0))], Some(capture))
-            }
-        };
-        let compare = (0..).zip(spec.compare).map(|(unit, at)| (at, Value::Compare(unit)));
-        for (address, value) in
-            compare.chain([(Some(spec.count), Value::Count), (capture, Value::Capture)])
-        {
-            registers.extend(address.map(|low| (low, Low(value))));
-            registers.extend(capture.and(address).map(|low| (low + 1, High(value))));
-        }
-        registers
+    fn register(&self, address: usize) -> Register {
+        let found = self.registers.iter().find(|&&(at, _)| at == address);
+        found.expect("the bus passes on only the addresses that the timer has named").1
     }
 
     /// Runs the counter up to `time`. Returns whether that set a flag.
     #[inline]
-    pub fn catch_up(&mut self, clocks: &Clocks, time: u64) -> bool {
+    fn catch_up(&mut self, clocks: &Clocks, time: u64) -> bool {
         let now = self.source(clocks, time).max(self.synced);
         let (from, flags) = (std::mem::replace(&mut self.synced, now), self.counter.flags);
         if let Some(shift) = self.shift().filter(|_| now != from) {
@@ -86,27 +113,16 @@ impl Timer {
         self.counter.flags != flags
     }
 
-    pub fn read(&mut self, register: TimerRegister, stored: u8) -> u8 {
-        let bytes = |value| match value {
+    fn bytes(&self, value: Value) -> [u8; 2] {
+        match value {
             Value::Count => self.counter.count.to_le_bytes(),
             Value::Compare(unit) => self.counter.buffers[usize::from(unit)].to_le_bytes(),
             Value::Capture => self.counter.capture.to_le_bytes(),
-        };
-        match register {
-            TimerRegister::Control(_) => stored,
-            TimerRegister::Low(value @ Value::Compare(_)) => bytes(value)[0],
-            TimerRegister::High(value @ Value::Compare(_)) => bytes(value)[1],
-            TimerRegister::Low(value) => {
-                let [low, high] = bytes(value);
-                self.temp = high;
-                low
-            }
-            TimerRegister::High(_) => self.temp,
         }
     }
 
     /// Writes the low byte of `value` at the end of the cycle before `time`.
-    pub fn write_low(&mut self, value: Value, low: u8, clocks: &Clocks, time: u64) {
+    fn write_low(&mut self, value: Value, low: u8, clocks: &Clocks, time: u64) {
         let word = u16::from_le_bytes([low, self.temp]);
         // A write of the count takes the place of that cycle's step.
         self.catch_up(clocks, time.saturating_sub(matches!(value, Value::Count).into()));
@@ -118,12 +134,8 @@ impl Timer {
         }
     }
 
-    pub fn write_high(&mut self, high: u8) {
-        self.temp = high;
-    }
-
     /// Takes the mode and the clock from the control registers.
-    pub fn configure(&mut self, data: &[u8]) {
+    fn configure(&mut self, data: &[u8]) {
         let (mode, clock_control) = match self.spec.layout {
             TimerLayout::Compact { control } => {
                 (Bit::gather(&[Bit(control, 6), Bit(control, 3)], data), control)
@@ -152,57 +164,38 @@ impl Timer {
         self.counter.set_mode(waveform, top);
     }
 
-    pub fn counts_pin_edges(&self) -> bool {
-        usize::from(self.clock_select) > self.shifts().len()
-    }
-
-    /// Follows the bit that resets the prescaler, which may be `held` set.
-    pub fn reset_prescaler(&mut self, reset: bool, held: bool) {
-        if reset || self.prescaler_held {
+    /// Follows the bit that resets this timer's prescaler, which TSM may hold set.
+    fn write_prescaler_reset(&mut self, address: usize, value: u8, data: &mut [u8]) {
+        let bits = self.part.prescaler_resets.map(|bit| 1 << bit.1);
+        let is_held = value & HOLD_PRESCALERS != 0;
+        data[address] = if is_held { value } else { value & !(bits[0] | bits[1]) };
+        let resets = value & bits[usize::from(self.spec.asynchronous)] != 0;
+        if resets || self.prescaler_held {
             self.origin = self.synced;
         }
-        self.prescaler_held = reset && held;
+        self.prescaler_held = resets && is_held;
     }
 
-    pub fn select_crystal(&mut self, on: bool, clocks: &Clocks, time: u64) {
-        if self.spec.asynchronous && std::mem::replace(&mut self.on_crystal, on) != on {
-            self.synced = self.source(clocks, time);
+    fn write_crystal_select(&mut self, address: usize, value: u8, io: &mut Context) {
+        // The bits below say that an update is under way, which none ever is here.
+        io.data[address] = value & u8::MAX << self.part.crystal_select.1;
+        let on = self.part.crystal_select.is_set(io.data);
+        if std::mem::replace(&mut self.on_crystal, on) != on {
+            self.synced = self.source(io.clocks, io.now);
             self.origin = self.synced;
         }
-    }
-
-    pub fn is_asynchronous(&self) -> bool {
-        self.spec.asynchronous
     }
 
     /// This timer's bits of the flag register at `address`.
-    pub fn flags_in(&self, address: usize) -> u8 {
+    fn flags_in(&self, address: usize) -> u8 {
         let set = self.interrupts().filter(|(flag, _)| self.counter.flags & flag != 0);
         set.filter(|(_, spec)| spec.flag.0 == address).map(|(_, spec)| 1 << spec.flag.1).sum()
     }
 
-    pub fn clear_flags(&mut self, chosen: impl Fn(&TimerInterrupt) -> bool) {
+    fn clear_flags(&mut self, chosen: impl Fn(&TimerInterrupt) -> bool) {
         for (flag, _) in self.interrupts().filter(|(_, spec)| chosen(spec)) {
             self.counter.flags &= !flag;
         }
-    }
-
-    pub fn outlook(&self, data: &[u8], clocks: &Clocks) -> Outlook {
-        let (mut pending, mut awaited) = (0, 0);
-        for (flag, spec) in self.interrupts().filter(|(_, spec)| spec.enable.is_set(data)) {
-            if self.counter.flags & flag != 0 {
-                pending |= 1 << spec.vector;
-            } else {
-                awaited |= flag;
-            }
-        }
-        let due = self.shift().filter(|_| awaited != 0).and_then(|shift| {
-            let tick =
-                ((self.synced - self.origin) >> shift) + self.counter.ticks_until(awaited)?;
-            let source = self.origin.checked_add(tick.checked_mul(1 << shift)?)?;
-            Some(clocks.when(self.clock(), source))
-        });
-        Outlook { pending, due: due.unwrap_or(NEVER) }
     }
 
     /// Each interrupt, after its bit among the counter's flags.
@@ -215,7 +208,7 @@ impl Timer {
         clocks.periods(self.clock(), time)
     }
 
-    pub fn clock(&self) -> Clock {
+    fn clock(&self) -> Clock {
         match (self.on_crystal, self.spec.asynchronous) {
             (true, _) => Clock::Crystal,
             (false, true) => Clock::AsynchronousTimer,
@@ -231,5 +224,101 @@ impl Timer {
     fn shift(&self) -> Option<u32> {
         let shift = *self.shifts().get(usize::from(self.clock_select.checked_sub(1)?))?;
         (shift == 0 || !self.prescaler_held).then_some(shift)
+    }
+}
+
+impl Peripheral for Timer {
+    fn registers(&self) -> Vec<usize> {
+        self.registers.iter().map(|&(address, _)| address).collect()
+    }
+
+    fn reset(&mut self, _: ResetCause, _: &mut Context) {
+        *self = Self::new(self.part, self.spec);
+    }
+
+    fn read(&mut self, address: usize, io: &mut Context) -> Read {
+        let register = self.register(address);
+        if matches!(register, Register::Mask | Register::PrescalerReset | Register::CrystalSelect) {
+            return io.stored(address);
+        }
+        let has_set_flag = self.catch_up(io.clocks, io.now);
+        let value = match register {
+            Register::Flags => self.flags_in(address),
+            Register::Low(value @ Value::Compare(_)) => self.bytes(value)[0],
+            Register::High(value @ Value::Compare(_)) => self.bytes(value)[1],
+            Register::Low(value) => {
+                let [low, high] = self.bytes(value);
+                self.temp = high;
+                low
+            }
+            Register::High(_) => self.temp,
+            _ => io.data[address],
+        };
+        if has_set_flag { Read::Changed(value) } else { Read::Running(value) }
+    }
+
+    fn write(&mut self, address: usize, byte: u8, io: &mut Context) {
+        let register = self.register(address);
+        if !matches!(register, Register::Low(_)) {
+            self.catch_up(io.clocks, io.now);
+        }
+        match register {
+            Register::Low(value) => self.write_low(value, byte, io.clocks, io.now),
+            Register::High(_) => self.temp = byte,
+            Register::Control(mask) => {
+                io.data[address] = byte & mask;
+                self.configure(io.data);
+                if usize::from(self.clock_select) > self.shifts().len() {
+                    io.warn(WarningKind::Unmodelled("a timer's external clock"));
+                }
+            }
+            Register::Flags => {
+                self.clear_flags(|it| it.flag.0 == address && byte >> it.flag.1 & 1 != 0)
+            }
+            Register::Mask => io.data[address] = byte,
+            Register::PrescalerReset => self.write_prescaler_reset(address, byte, io.data),
+            Register::CrystalSelect => self.write_crystal_select(address, byte, io),
+        }
+    }
+
+    fn next_event(&mut self, io: &mut Context) -> NextEvent {
+        self.catch_up(io.clocks, io.now);
+        let (mut pending, mut awaited) = (0, 0);
+        for (flag, spec) in self.interrupts().filter(|(_, spec)| spec.enable.is_set(io.data)) {
+            if self.counter.flags & flag != 0 {
+                pending |= 1 << spec.vector;
+            } else {
+                awaited |= flag;
+            }
+        }
+        let due = self.shift().filter(|_| awaited != 0).and_then(|shift| {
+            let tick =
+                ((self.synced - self.origin) >> shift) + self.counter.ticks_until(awaited)?;
+            let source = self.origin.checked_add(tick.checked_mul(1 << shift)?)?;
+            Some(io.clocks.when(self.clock(), source))
+        });
+        NextEvent { pending, due: due.unwrap_or(NEVER) }
+    }
+
+    fn acknowledge(&mut self, vector: u8, io: &mut Context) {
+        self.catch_up(io.clocks, io.now);
+        self.clear_flags(|interrupt| interrupt.vector == vector);
+    }
+
+    fn wakes(&self, mode: SleepMode, clocks: &Clocks) -> bool {
+        clocks.runs_in(self.clock(), mode)
+    }
+
+    /// A debugger sees the high byte itself, where the firmware would see TEMP.
+    fn peek(&mut self, address: usize, io: &mut Context) -> u8 {
+        let read = self.read(address, io);
+        match self.register(address) {
+            Register::High(value) => self.bytes(value)[1],
+            _ => read.value(),
+        }
+    }
+
+    fn acts_on_ones(&self, address: usize) -> bool {
+        matches!(self.register(address), Register::Flags)
     }
 }

@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 
-use super::{NEVER, Outlook};
-use crate::host::Input;
-use crate::part::io::UsartSpec;
+use avrprof_parts::io::UsartSpec;
+
+use crate::clock::{Clock, NEVER};
+use crate::host::WarningKind;
+use crate::peripheral::{Awaited, Context, NextEvent, Peripheral, Read, ResetCause};
 
 // The status register. The same bits of the control register enable the three interrupts.
 const RECEIVED: u8 = 1 << 7;
@@ -22,15 +24,17 @@ const NINE_BITS: u8 = 1 << 2;
 const SYNCHRONOUS: u8 = 1 << 6;
 const PARITY: u8 = 1 << 5;
 const TWO_STOP_BITS: u8 = 1 << 3;
-pub const EIGHT_BITS: u8 = 0b110;
+const EIGHT_BITS: u8 = 0b110;
 
 const RECEIVE_BUFFER_BYTES: usize = 2;
 /// A looped-back line holds this many bytes for a receiver that is not read, and loses the rest.
 const MAX_LOOPED_BYTES: usize = 4096;
 
+/// Its times are periods of the I/O clock.
 #[derive(Clone, Debug)]
 pub struct Usart {
     spec: &'static UsartSpec,
+    number: usize,
     /// When the frame that is going out ends.
     sending_until: Option<u64>,
     buffer_full: bool,
@@ -45,9 +49,10 @@ pub struct Usart {
 }
 
 impl Usart {
-    pub fn new(spec: &'static UsartSpec) -> Self {
+    pub fn new(spec: &'static UsartSpec, number: usize) -> Self {
         Self {
             spec,
+            number,
             sending_until: None,
             buffer_full: false,
             transmitted: false,
@@ -58,8 +63,14 @@ impl Usart {
         }
     }
 
+    /// Sends and receives up to the present, and returns the time.
     #[inline]
-    pub fn catch_up(&mut self, data: &[u8], input: &mut Input, now: u64) {
+    fn catch_up(&mut self, io: &mut Context) -> u64 {
+        let (data, input, now) =
+            (&*io.data, &mut io.host.input, io.clocks.periods(Clock::Io, io.now));
+        if io.wires.loopback && self.number == 0 {
+            self.looped.get_or_insert_default();
+        }
         while let Some(end) = self.sending_until.filter(|&end| end <= now) {
             let more = std::mem::take(&mut self.buffer_full);
             self.sending_until = more.then(|| end.saturating_add(self.frame_cycles(data)));
@@ -76,9 +87,30 @@ impl Usart {
             }
             self.receiving_since = self.next_arrival(data);
         }
+        now
     }
 
-    pub fn status(&self, data: &[u8]) -> u8 {
+    /// Asks a line that was quiet for input again. Returns whether that has changed the status.
+    pub fn listen(&mut self, io: &mut Context) -> bool {
+        let before = self.status(io.data);
+        self.catch_up(io);
+        self.status(io.data) != before
+    }
+
+    fn read_status(&mut self, io: &mut Context) -> Read {
+        let look =
+            |it: &Self, data: &[u8]| (it.status(data), it.is_at_rest(data), it.is_starved(data));
+        let before = look(self, io.data);
+        self.catch_up(io);
+        match look(self, io.data) {
+            after if after != before => Read::Changed(after.0),
+            (status, false, _) => Read::Running(status),
+            (status, true, true) => Read::Steady(status, Awaited::Input),
+            (status, true, false) => Read::Steady(status, Awaited::Other("a USART that is idle")),
+        }
+    }
+
+    fn status(&self, data: &[u8]) -> u8 {
         let flag = |on: bool, bit: u8| if on { bit } else { 0 };
         data[self.spec.status] & STORED_STATUS
             | flag(!self.received.is_empty(), RECEIVED)
@@ -86,12 +118,7 @@ impl Usart {
             | flag(!self.buffer_full, BUFFER_EMPTY)
     }
 
-    pub fn write_status(&mut self, data: &mut [u8], value: u8) {
-        self.transmitted &= value & TRANSMITTED == 0;
-        data[self.spec.status] = value & STORED_STATUS;
-    }
-
-    pub fn write_control(&mut self, data: &mut [u8], value: u8, now: u64) {
+    fn write_control(&mut self, data: &mut [u8], value: u8, now: u64) {
         if (data[self.spec.control] ^ value) & RECEIVER_ON != 0 {
             self.received.clear();
             self.looped.iter_mut().for_each(VecDeque::clear);
@@ -100,19 +127,15 @@ impl Usart {
         data[self.spec.control] = value;
     }
 
-    pub fn receive(&mut self, now: u64) -> u8 {
+    fn receive(&mut self, now: u64) -> u8 {
         if self.received.len() == RECEIVE_BUFFER_BYTES {
             self.receiving_since = now;
         }
         self.received.pop_front().unwrap_or(0)
     }
 
-    pub fn loop_back(&mut self) {
-        self.looped.get_or_insert_default();
-    }
-
     /// Returns whether the buffer had room for `byte`.
-    pub fn send(&mut self, data: &[u8], byte: u8, now: u64) -> bool {
+    fn send(&mut self, data: &[u8], byte: u8, now: u64) -> bool {
         if let Some(line) = self.looped.as_mut().filter(|line| line.len() < MAX_LOOPED_BYTES) {
             if line.is_empty() {
                 (self.receiving_since, self.line_quiet) =
@@ -132,10 +155,6 @@ impl Usart {
         !std::mem::replace(&mut self.buffer_full, true)
     }
 
-    pub fn acknowledge(&mut self, vector: u8) {
-        self.transmitted &= vector != self.spec.first_vector + 2;
-    }
-
     /// Whether the receiver would take a byte now, if the line had one.
     pub fn is_starved(&self, data: &[u8]) -> bool {
         self.line_quiet && self.has_room(data) && self.looped.is_none()
@@ -146,19 +165,8 @@ impl Usart {
     }
 
     /// Whether only more input could change the status.
-    pub fn is_at_rest(&self, data: &[u8]) -> bool {
+    fn is_at_rest(&self, data: &[u8]) -> bool {
         self.sending_until.is_none() && (self.line_quiet || !self.has_room(data))
-    }
-
-    pub fn outlook(&self, data: &[u8]) -> Outlook {
-        let enabled = data[self.spec.control];
-        let (raised, awaited) = (enabled & self.status(data), enabled & !self.status(data));
-        let flags = [RECEIVED, BUFFER_EMPTY, TRANSMITTED].into_iter().zip(self.spec.first_vector..);
-        let pending = flags.map(|(flag, vector)| u64::from(raised & flag != 0) << vector).sum();
-        let sent = self.sending_until.filter(|_| awaited & (BUFFER_EMPTY | TRANSMITTED) != 0);
-        let listens = awaited & RECEIVED != 0 && self.has_room(data) && !self.line_quiet;
-        let arrival = if listens { self.next_arrival(data) } else { NEVER };
-        Outlook { pending, due: sent.unwrap_or(NEVER).min(arrival) }
     }
 
     fn has_room(&self, data: &[u8]) -> bool {
@@ -189,5 +197,62 @@ impl Usart {
         };
         let divider = u16::from_le_bytes(self.spec.baud.map(|address| data[address])) & 0xfff;
         u64::from(bits) * samples * (u64::from(divider) + 1)
+    }
+}
+
+impl Peripheral for Usart {
+    fn registers(&self) -> Vec<usize> {
+        let UsartSpec { status, control, format, baud, data, .. } = *self.spec;
+        vec![status, control, format, baud[0], baud[1], data]
+    }
+
+    fn reset(&mut self, _: ResetCause, io: &mut Context) {
+        *self = Self::new(self.spec, self.number);
+        io.data[self.spec.format] = EIGHT_BITS;
+    }
+
+    fn read(&mut self, address: usize, io: &mut Context) -> Read {
+        if address == self.spec.status {
+            self.read_status(io)
+        } else if address == self.spec.data {
+            let now = self.catch_up(io);
+            Read::Changed(self.receive(now))
+        } else {
+            io.stored(address)
+        }
+    }
+
+    fn write(&mut self, address: usize, value: u8, io: &mut Context) {
+        let now = self.catch_up(io);
+        if address == self.spec.status {
+            self.transmitted &= value & TRANSMITTED == 0;
+            io.data[address] = value & STORED_STATUS;
+        } else if address == self.spec.control {
+            self.write_control(io.data, value, now);
+        } else if address == self.spec.data {
+            if !self.send(io.data, value, now) {
+                io.warn(WarningKind::TransmitterOverrun);
+            }
+            io.host.print(&[value]);
+        } else {
+            io.data[address] = value;
+        }
+    }
+
+    fn next_event(&mut self, io: &mut Context) -> NextEvent {
+        self.catch_up(io);
+        let (enabled, status) = (io.data[self.spec.control], self.status(io.data));
+        let (raised, awaited) = (enabled & status, enabled & !status);
+        let flags = [RECEIVED, BUFFER_EMPTY, TRANSMITTED].into_iter().zip(self.spec.first_vector..);
+        let pending = flags.map(|(flag, vector)| u64::from(raised & flag != 0) << vector).sum();
+        let sent = self.sending_until.filter(|_| awaited & (BUFFER_EMPTY | TRANSMITTED) != 0);
+        let listens = awaited & RECEIVED != 0 && self.has_room(io.data) && !self.line_quiet;
+        let arrival = if listens { self.next_arrival(io.data) } else { NEVER };
+        NextEvent { pending, due: io.clocks.when(Clock::Io, sent.unwrap_or(NEVER).min(arrival)) }
+    }
+
+    fn acknowledge(&mut self, vector: u8, io: &mut Context) {
+        self.catch_up(io);
+        self.transmitted &= vector != self.spec.first_vector + 2;
     }
 }

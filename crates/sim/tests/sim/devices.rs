@@ -55,8 +55,8 @@ fn looping(part: &'static Part, body: &[Instruction]) -> Machine {
     // So slow a clock that the watchdog, the EEPROM and the crystal all have their turn.
     let config = Config { frequency: 100_000, ..Config::new(part) };
     let mut machine = Machine::new(config, &assemble(&code)).unwrap();
-    machine.connect(Box::new(Vec::from_iter(0..=255).into_iter()));
-    machine.run_out_clock(true);
+    machine.host.connect(Box::new(Vec::from_iter(0..=255).into_iter()));
+    machine.host.runs_out_clock = true;
     machine
 }
 
@@ -78,7 +78,7 @@ proptest! {
         }
         let outcome = |machine: &mut Machine| {
             let memory: Vec<_> = (0..0x600).map(|at| machine.peek(DataAddress(at))).collect();
-            (machine.cycles, machine.sleep_cycles, memory, machine.take_output(), machine.profile())
+            (machine.cycles, machine.sleep_cycles, memory, machine.host.take_output(), machine.profile())
         };
         let whole = outcome(&mut whole);
         let charged: u64 = whole.4.executed.iter().map(|executed| executed.cycles).sum();

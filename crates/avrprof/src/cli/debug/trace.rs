@@ -154,7 +154,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn is_in_function(&self, machine: &mut Machine) -> bool {
-        let mut places = [machine.pc].into_iter().chain(machine.calls.stack().backtrace());
+        let mut places = [machine.pc].into_iter().chain(machine.profiler.calls.stack().backtrace());
         self.function.as_ref().is_none_or(|range| places.any(|place| range.contains(&place.byte())))
     }
 

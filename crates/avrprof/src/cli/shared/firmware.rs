@@ -39,7 +39,7 @@ impl Firmware {
     pub fn run(&self, target: &Target, console: &mut Console) -> Result<Report, Error> {
         let conditions = Conditions::new(&self.options, target)?;
         let mut machine = target.machine();
-        machine.connect(Box::new(
+        machine.host.connect(Box::new(
             match self.options.input.as_deref().filter(|&path| path != "-") {
                 Some(path) => Stream::of_file(path).map_err(|error| cannot_read(path, &error))?,
                 None => Stream::of_stdin(),
@@ -48,7 +48,7 @@ impl Firmware {
         let mut kept = None;
         if let Some(path) = &self.eeprom {
             files::check_writable(path)?;
-            kept = Some((path, eeprom::load(path, machine.eeprom_mut())?));
+            kept = Some((path, eeprom::load(path, machine.bus.eeprom_mut())?));
         }
         console.start(conditions.limits.stop_after);
         let finished =
@@ -56,7 +56,7 @@ impl Firmware {
                 self.debugging.run(target, machine, limits, observer)
             })?;
         if let Some((path, form)) = kept {
-            files::write_atomically(path, &form.encode(machine.eeprom()))?;
+            files::write_atomically(path, &form.encode(machine.bus.eeprom()))?;
         }
         console.finish()?;
         Ok(finished.report)

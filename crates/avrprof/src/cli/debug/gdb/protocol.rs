@@ -80,7 +80,7 @@ impl Debuggee<'_> {
             ..RAM => (address < machine.config().flash_bytes)
                 .then(|| machine.program.flash.byte(address)),
             RAM..EEPROM => machine.peek(data_address(address)?),
-            EEPROM.. => machine.eeprom().get((address - EEPROM) as usize).copied(),
+            EEPROM.. => machine.bus.eeprom().get((address - EEPROM) as usize).copied(),
         }
     }
 
@@ -90,7 +90,7 @@ impl Debuggee<'_> {
             ..RAM => (self.read(address)? == byte).then_some(()),
             RAM..EEPROM => self.machine.poke(data_address(address)?, byte).then_some(()),
             EEPROM.. => {
-                *self.machine.eeprom_mut().get_mut((address - EEPROM) as usize)? = byte;
+                *self.machine.bus.eeprom_mut().get_mut((address - EEPROM) as usize)? = byte;
                 Some(())
             }
         }

@@ -8,7 +8,11 @@
 use avrprof_isa::semantics::{Cell, SideEffects};
 use avrprof_isa::{DataAddress, Flow, Op, WordAddress};
 
-use crate::{Flash, State};
+use crate::flash::Flash;
+use crate::host::Host;
+use crate::peripheral::Awaited;
+use crate::state::State;
+use crate::stop::{FaultKind, Stop};
 
 /// How often a lone read repeats before memory is worth comparing.
 const SUSPICIOUS_READS: u32 = 4096;
@@ -18,17 +22,6 @@ const FIRST_INTERVAL: u64 = 1 << 15;
 const MAX_ACCESSES: usize = 32;
 /// How many instructions are searched for the end of a loop, or for the use of a value.
 const LOOK_AHEAD: usize = 24;
-
-/// What a read of a steady register waits for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Awaited {
-    Unmodelled(&'static str),
-    Input,
-    /// A register that holds what was last written to it.
-    Storage,
-    /// Anything else, by the words for it in a warning.
-    Other(&'static str),
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct SteadyRead {
@@ -43,8 +36,8 @@ pub struct Moment<'a> {
     /// The part of the data space that can have changed.
     pub memory: &'a [u8],
     pub time: u64,
-    /// The cycles since the watchdog was last restarted.
-    pub watchdog_age: u64,
+    /// The cycles since the last `WDR`. A loop that has one finds them the same each time.
+    pub since_wdr: u64,
 }
 
 /// The program counter, the registers, SREG, SP, RAMPZ, EIND and the accumulator.
@@ -55,7 +48,7 @@ struct Saved {
     registers: Registers,
     memory: Vec<u8>,
     time: u64,
-    watchdog_age: u64,
+    since_wdr: u64,
     /// Where memory last differed. A counter in memory is likely to differ there again.
     difference: usize,
     /// The I/O since: each read and each written register once.
@@ -72,7 +65,7 @@ impl Saved {
             registers,
             memory: now.memory.to_vec(),
             time: now.time,
-            watchdog_age: now.watchdog_age,
+            since_wdr: now.since_wdr,
             difference: 0,
             reads: Vec::new(),
             written: Vec::new(),
@@ -102,7 +95,7 @@ impl Saved {
     }
 
     fn into_loop(self, polls: Vec<SteadyRead>, now: &Moment) -> EndlessLoop {
-        let feeds_watchdog = self.watchdog_age == now.watchdog_age;
+        let feeds_watchdog = self.since_wdr == now.since_wdr;
         EndlessLoop { polls, feeds_watchdog, period: now.time - self.time, saved: self }
     }
 }
@@ -202,16 +195,43 @@ impl PollDetector {
 /// A loop that only a handler, more input or the watchdog can end.
 pub struct EndlessLoop {
     /// The reads that it waits on. There is at least one.
-    pub polls: Vec<SteadyRead>,
+    polls: Vec<SteadyRead>,
     pub feeds_watchdog: bool,
     period: u64,
     saved: Saved,
 }
 
 impl EndlessLoop {
+    /// Tells `host` what the loop at `pc` waits for, unless a handler may yet end the wait.
+    pub fn report(&self, host: &mut Host, pc: WordAddress, flash: &Flash, handlers_run: bool) {
+        let input_is_open = host.input.is_open();
+        // Input may yet end the loop. Failing that, the gravest cause is the one to name.
+        let rank = |awaited: &Awaited| match awaited {
+            Awaited::Input if input_is_open => 0,
+            Awaited::Unmodelled(_) => 1,
+            Awaited::Input => 2,
+            Awaited::Other(_) => 3,
+            Awaited::Storage => 4,
+        };
+        let Some(awaited) = self.polls.iter().map(|read| read.awaited).min_by_key(rank) else {
+            return;
+        };
+        let what = match awaited {
+            _ if handlers_run && !self.ignores_handlers(flash) => return,
+            Awaited::Unmodelled(name) => return host.fault(pc, FaultKind::PollsForEver(name)),
+            _ if handlers_run => return,
+            Awaited::Input if input_is_open && host.runs_out_clock => return,
+            Awaited::Input if input_is_open => return host.await_input(),
+            Awaited::Input => "more input",
+            Awaited::Storage => "an I/O register that nothing changes",
+            Awaited::Other(what) => what,
+        };
+        host.end_wait(pc, what, Stop::Halt);
+    }
+
     /// Whether the loop tests nothing that a handler could change: no RAM, and no register but
     /// those that are not modelled.
-    pub fn ignores_handlers(&self, flash: &Flash) -> bool {
+    fn ignores_handlers(&self, flash: &Flash) -> bool {
         let (reads, pc) = (&self.saved.reads, self.saved.registers.0);
         let closing = flash.code_from(pc).take(LOOK_AHEAD).find_map(|(address, instruction)| {
             Some((instruction.target(address).filter(|&start| start <= pc)?, address))

@@ -3,6 +3,8 @@
 use avrprof_parts::io::Generation;
 
 pub const NEVER: u64 = u64::MAX;
+/// How long the clock takes to come back from standby, and on the factory's fuses from any mode.
+pub const SHORTEST_START_UP: u32 = 6;
 const CRYSTAL_HERTZ: u128 = 32_768;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,11 +55,16 @@ pub struct Clocks {
     frequency: u64,
     generation: Generation,
     gates: [Gate; 3],
+    sleep: Option<SleepMode>,
 }
 
 impl Clocks {
     pub fn new(frequency: u64, generation: Generation) -> Self {
-        Self { frequency, generation, gates: [Gate { lag: 0, closed_at: NEVER }; _] }
+        Self { frequency, generation, gates: [Gate { lag: 0, closed_at: NEVER }; _], sleep: None }
+    }
+
+    pub fn restart(&mut self) {
+        *self = Self::new(self.frequency, self.generation);
     }
 
     pub fn runs_in(&self, clock: Clock, mode: SleepMode) -> bool {
@@ -74,12 +81,17 @@ impl Clocks {
 
     /// Stops the clocks that do not run in `sleep`, and starts the others.
     pub fn set_sleep(&mut self, sleep: Option<SleepMode>, now: u64) {
+        self.sleep = sleep;
         for clock in [Clock::Io, Clock::AsynchronousTimer, Clock::Crystal] {
             let runs = sleep.is_none_or(|mode| self.runs_in(clock, mode));
             let gate = &mut self.gates[clock as usize];
             gate.lag += now.saturating_sub(gate.closed_at);
             gate.closed_at = if runs { NEVER } else { now };
         }
+    }
+
+    pub fn sleep(&self) -> Option<SleepMode> {
+        self.sleep
     }
 
     pub fn runs(&self, clock: Clock) -> bool {

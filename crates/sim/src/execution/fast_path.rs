@@ -1,28 +1,40 @@
-//! Instructions that need only registers and plain RAM, in a loop that calls nothing.
+//! The interpreter's fast path, for the instructions that need only registers and plain RAM.
 //!
-//! That lets the host keep all it needs in its own registers. An instruction that turns out to
-//! need more is undone, and left to the general core.
+//! Its loop calls no function, so the host can keep all that it needs in its own registers. An
+//! instruction that turns out to need more is undone, and left to the slow path. For example,
+//! `LD r0, X+` has already stepped X when its address proves to be an I/O register.
 
 use std::hint::cold_path;
 
+use avrprof_isa::semantics::{self, Cell, Concrete, Cpu, Signal};
 use avrprof_isa::{Core, DataAddress, Flag, WordAddress};
 
-use super::Onward;
+use super::onward::Onward;
 use crate::calls::TransferKind;
 use crate::flash::Flash;
+use crate::machine::Machine;
 use crate::program::Slot;
-use crate::{Access, Machine, State};
-use avrprof_isa::semantics::{self, Cell, Concrete, Cpu, Signal};
+use crate::state::{Access, State};
 
 /// One instruction's view of the machine.
-struct Plain<'a> {
+struct FastPath<'a> {
     state: &'a mut State,
     flash: &'a Flash,
     next: WordAddress,
-    /// What the last cells to be set held before, latest first. A pointer takes two, and the
-    /// longest return address three.
-    overwritten: [Option<(Cell, u32)>; 3],
+    undo: Undo,
+    /// The instruction has been undone, and changes nothing from here on.
     declined: bool,
+}
+
+/// What an instruction has overwritten. One that would overfill a list is declined before that
+/// write, so none is ever lost. The compiler drops all this where no decline can follow.
+#[derive(Default)]
+struct Undo {
+    /// The latest come first. `ELPM Rd, Z+` writes four cells, and a call up to three bytes.
+    cells: [Option<(Cell, u32)>; 4],
+    bytes: [Option<(DataAddress, u8)>; 3],
+    flags: Option<[u8; 8]>,
+    lowest_sp: Option<u16>,
 }
 
 /// Where and when the loop stands.
@@ -32,12 +44,12 @@ struct Position {
 }
 
 impl Machine {
-    /// Goes on until the cycle `pause`, or an instruction that is marked or not plain.
-    pub(super) fn interpret_plain(&mut self) {
+    /// Goes on until the cycle `pause`, or an instruction that is marked or needs the slow path.
+    pub(super) fn run_fast_path(&mut self, pause: u64) {
         loop {
             let mut at = Position { pc: self.pc, cycles: self.cycles };
             let (slots, flash) = (&mut self.program.slots, &self.program.flash);
-            let transfer = run(&mut self.state, slots, flash, &mut at, self.pause);
+            let transfer = run(&mut self.state, slots, flash, &mut at, pause);
             (self.pc, self.cycles) = (at.pc, at.cycles);
             let Some((kind, to)) = transfer else { return };
             self.pc = self.program.flash.wrap(to);
@@ -67,9 +79,9 @@ fn run(
             cold_path();
             next = pc.offset(2);
         }
-        let mut core = Plain { state, flash, next, overwritten: [None; _], declined: false };
-        let control = semantics::execute(&mut core, &slot.instruction);
-        if core.declined {
+        let mut cpu = FastPath { state, flash, next, undo: Undo::default(), declined: false };
+        let control = semantics::execute(&mut cpu, &slot.instruction);
+        if cpu.declined {
             break;
         }
         slot.count += 1;
@@ -87,14 +99,23 @@ fn run(
     transfer
 }
 
-impl Plain<'_> {
-    /// Flags, RAM and the lowest SP are not put back: the general core runs this instruction
-    /// next, and writes the same to them.
+impl FastPath<'_> {
     #[inline(always)]
     fn decline(&mut self) {
         cold_path();
-        for (cell, value) in std::mem::take(&mut self.overwritten).into_iter().flatten() {
-            self.state.set(cell, value);
+        let Undo { cells, bytes, flags, lowest_sp } = std::mem::take(&mut self.undo);
+        let state = &mut *self.state;
+        for (cell, value) in cells.into_iter().flatten() {
+            state.set(cell, value);
+        }
+        for (address, byte) in bytes.into_iter().flatten() {
+            state.data[address.index()] = byte;
+        }
+        if let Some(flags) = flags {
+            state.flags = flags;
+        }
+        if let Some(lowest_sp) = lowest_sp {
+            state.lowest_sp = lowest_sp;
         }
         self.declined = true;
     }
@@ -109,9 +130,9 @@ impl Plain<'_> {
     }
 }
 
-impl Concrete for Plain<'_> {}
+impl Concrete for FastPath<'_> {}
 
-impl Cpu for Plain<'_> {
+impl Cpu for FastPath<'_> {
     #[inline(always)]
     fn core(&self) -> &Core {
         &self.flash.core
@@ -129,16 +150,21 @@ impl Cpu for Plain<'_> {
 
     #[inline(always)]
     fn set(&mut self, cell: Cell, value: u32) {
-        if !self.declined {
-            let [latest, earlier, _] = self.overwritten;
-            self.overwritten = [Some((cell, self.state.get(cell))), latest, earlier];
-            self.state.set(cell, value);
+        match (cell, self.undo.cells) {
+            _ if self.declined => return,
+            (Cell::Flag(_), _) => _ = self.undo.flags.get_or_insert(self.state.flags),
+            (_, [a, b, c, None]) => self.undo.cells = [Some((cell, self.state.get(cell))), a, b, c],
+            _ => return self.decline(),
         }
+        self.state.set(cell, value);
     }
 
     #[inline(always)]
     fn set_flag_from(&mut self, flag: Flag, value: u32, index: u32) {
-        self.state.set_flag_from(flag, value, index);
+        if !self.declined {
+            self.undo.flags.get_or_insert(self.state.flags);
+            self.state.set_flag_from(flag, value, index);
+        }
     }
 
     #[inline(always)]
@@ -163,7 +189,9 @@ impl Cpu for Plain<'_> {
     #[inline(always)]
     fn store_address(&mut self, address: DataAddress, value: u32) {
         if self.reaches(address, Access::Write) {
-            self.state.data[address.index()] = value as u8;
+            let [a, b, None] = self.undo.bytes else { return self.decline() };
+            let before = std::mem::replace(&mut self.state.data[address.index()], value as u8);
+            self.undo.bytes = [Some((address, before)), a, b];
         }
     }
 
@@ -179,8 +207,11 @@ impl Cpu for Plain<'_> {
 
     #[inline(always)]
     fn grow_stack(&mut self, sp: u32) {
-        if !self.declined && !self.state.grow_stack(sp as u16) {
-            self.decline();
+        if !self.declined {
+            self.undo.lowest_sp.get_or_insert(self.state.lowest_sp);
+            if !self.state.grow_stack(sp as u16) {
+                self.decline();
+            }
         }
     }
 

@@ -1,0 +1,317 @@
+//! The bus, which owns the peripherals and takes each access of an I/O register to them.
+//!
+//! An instruction reaches I/O in its last cycle. A read sees the state at the start of that cycle,
+//! and a write lands at its end. A register that no peripheral has named holds what is written to it.
+
+mod memory;
+mod polling;
+mod scheduler;
+
+use std::any::Any;
+
+use avrprof_isa::{DataAddress, Flag};
+use avrprof_parts::io::Generation;
+use memory::Memory;
+use polling::{EndlessLoop, Moment, PollDetector, SteadyRead};
+pub(crate) use scheduler::Master;
+use scheduler::Scheduler;
+
+use crate::clock::{Clock, NEVER, SleepMode};
+use crate::config::Config;
+use crate::host::Host;
+use crate::peripheral::{Awaited, Context, Peripheral, Read, ResetCause};
+use crate::peripherals::{Eeprom, Usart, Watchdog};
+
+pub struct Bus {
+    /// The machine's cycle at which a peripheral is next due.
+    pub(crate) next_event: u64,
+    pub(crate) memory: Memory,
+    pub(crate) polls: PollDetector,
+    /// For each I/O address, a bit for each peripheral that has a register there.
+    map: Box<[u128]>,
+    generation: Generation,
+    scheduler: Scheduler,
+    /// The machine's cycle at the scheduler's time 0, modulo 2^64.
+    epoch: u64,
+    /// The machine's cycle at the last `WDR`.
+    last_wdr: u64,
+    snapshot: Option<Box<Snapshot>>,
+    /// Whether the peripherals may differ from the snapshot.
+    touched: bool,
+}
+
+/// The peripherals as the first direct call found them.
+struct Snapshot {
+    scheduler: Scheduler,
+    /// The data space, for its I/O registers and external RAM.
+    data: Vec<u8>,
+    time: u64,
+}
+
+/// The numbers of the bits that are set.
+fn members(mut set: u128) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(lowest)
+    })
+}
+
+fn downcast<P: Peripheral>(peripheral: &mut dyn Peripheral) -> &mut P {
+    (peripheral as &mut dyn Any).downcast_mut().expect("it was found by its type")
+}
+
+impl Bus {
+    /// Makes a bus that has yet to be [`Bus::reset`].
+    pub(crate) fn new(config: &Config) -> Self {
+        let scheduler = Scheduler::new(config);
+        let mut map = vec![0; config.part.ram_start.index()];
+        // simavr's registers come last, and take the place of whatever has their address.
+        let taken = [config.console, config.command].map(|it| it.map(DataAddress::index));
+        for (index, peripheral) in scheduler.peripherals.iter().enumerate() {
+            for address in peripheral.registers() {
+                if let Some(set) = map.get_mut(address) {
+                    *set = 1 << index | if taken.contains(&Some(address)) { 0 } else { *set };
+                }
+            }
+        }
+        Self {
+            next_event: NEVER,
+            memory: Memory::new(config),
+            polls: PollDetector::default(),
+            map: map.into(),
+            generation: config.part.io.generation,
+            scheduler,
+            epoch: 0,
+            last_wdr: 0,
+            snapshot: None,
+            touched: false,
+        }
+    }
+
+    pub(crate) fn reset(&mut self, master: &mut Master, cause: ResetCause) {
+        master.state.data[..self.map.len()].fill(0);
+        (self.epoch, self.polls) = (master.cycles, PollDetector::default());
+        self.scheduler.reset(cause, master);
+        self.reschedule(master);
+    }
+
+    /// Gives a direct call the peripherals and external RAM just as the first one found them.
+    pub(crate) fn rewind(&mut self, master: &mut Master) {
+        let (time, data) = (self.time(master), &mut master.state.data);
+        let snapshot = self.snapshot.get_or_insert_with(|| {
+            Box::new(Snapshot { scheduler: self.scheduler.clone(), data: data.to_vec(), time })
+        });
+        if self.touched {
+            data[..self.map.len()].copy_from_slice(&snapshot.data[..self.map.len()]);
+            self.scheduler.clone_from(&snapshot.scheduler);
+            self.polls = PollDetector::default();
+        }
+        if std::mem::take(&mut self.memory.external_ram_written) {
+            let start = self.memory.ram.end().index() + 1;
+            data[start..].copy_from_slice(&snapshot.data[start..]);
+        }
+        self.epoch = master.cycles.wrapping_sub(snapshot.time);
+        self.reschedule(master);
+        self.touched = false;
+    }
+
+    fn time(&self, master: &Master) -> u64 {
+        master.cycles.wrapping_sub(self.epoch)
+    }
+
+    /// Tells the machine of the schedule as it now is.
+    fn reschedule(&mut self, master: &mut Master) {
+        self.touched = true;
+        master.state.interrupt_waiting = self.scheduler.interrupt_is_waiting();
+        self.next_event = match self.scheduler.next_due() {
+            NEVER => NEVER,
+            due => master.cycles.saturating_add(due.saturating_sub(self.time(master))),
+        };
+    }
+
+    /// Does something to a peripheral that may change its next event.
+    fn change<R>(
+        &mut self,
+        master: &mut Master,
+        index: usize,
+        act: impl FnOnce(&mut dyn Peripheral, &mut Context) -> R,
+    ) -> R {
+        let now = self.time(master);
+        let (peripheral, mut io) = self.scheduler.open(index, master, now);
+        let result = act(peripheral, &mut io);
+        self.scheduler.update(index, master, now);
+        self.reschedule(master);
+        result
+    }
+
+    pub(crate) fn read(&mut self, master: &mut Master, address: DataAddress) -> u8 {
+        self.touched = true;
+        let (at, now) = (address.index(), self.time(master).saturating_sub(1));
+        let mut value = if self.map[at] == 0 { master.state.data[at] } else { 0 };
+        let mut steady = Some(Awaited::Storage);
+        for index in members(self.map[at]) {
+            let (peripheral, mut io) = self.scheduler.open(index, master, now);
+            let read = peripheral.read(at, &mut io);
+            value |= read.value();
+            steady =
+                if let Read::Steady(_, awaited) = read { steady.and(Some(awaited)) } else { None };
+            if let Read::Changed(_) = read {
+                self.scheduler.update(index, master, now);
+                self.reschedule(master);
+            }
+        }
+        match steady {
+            Some(awaited) => self.note_poll(master, SteadyRead { pc: master.pc, address, awaited }),
+            None => self.polls.note_progress(),
+        }
+        value
+    }
+
+    pub(crate) fn write(&mut self, master: &mut Master, address: DataAddress, value: u8) {
+        self.touched = true;
+        let (at, set) = (address.index(), self.map[address.index()]);
+        if members(set).all(|index| self.scheduler.peripherals[index].is_stateless()) {
+            self.polls.note_write(address);
+        } else {
+            self.polls.note_progress();
+        }
+        if set == 0 {
+            master.state.data[at] = value;
+        }
+        for index in members(set) {
+            self.change(master, index, |peripheral, io| peripheral.write(at, value, io));
+        }
+    }
+
+    /// Returns the byte that `SBI` or `CBI` writes.
+    pub(crate) fn with_bit(
+        &mut self,
+        master: &mut Master,
+        port: DataAddress,
+        bit: u8,
+        set: bool,
+    ) -> u8 {
+        let at = port.index();
+        let is_alone = self.generation == Generation::Newer
+            && members(self.map[at]).any(|it| self.scheduler.peripherals[it].acts_on_ones(at));
+        let others = if is_alone { 0 } else { self.read(master, port) & !(1 << bit) };
+        others | u8::from(set) << bit
+    }
+
+    /// What a debugger sees of an I/O register. It reads copies, so the firmware sees no change.
+    pub(crate) fn peek(&self, address: DataAddress, data: &[u8], cycles: u64) -> u8 {
+        let (at, Scheduler { peripherals, clocks, wires, .. }) = (address.index(), &self.scheduler);
+        let peek = |index: usize| {
+            let mut io = Context {
+                now: cycles.wrapping_sub(self.epoch),
+                data: &mut data[..self.map.len()].to_vec(),
+                clocks,
+                wires: &mut { *wires },
+                host: &mut Host::default(),
+                pc: Default::default(),
+                stall: &mut 0,
+            };
+            peripherals[index].clone().peek(at, &mut io)
+        };
+        members(self.map[at]).map(peek).reduce(|a, b| a | b).unwrap_or(data[at])
+    }
+
+    /// Brings the peripherals that are due up to date. Returns the reset that one has asked for.
+    pub(crate) fn handle_events(&mut self, master: &mut Master) -> Option<ResetCause> {
+        self.scheduler.handle_events(master, self.time(master));
+        self.reschedule(master);
+        self.scheduler.wires.reset
+    }
+
+    /// Chooses the interrupt to take, and tells its peripheral.
+    pub(crate) fn acknowledge_interrupt(&mut self, master: &mut Master) -> Option<u8> {
+        let (vector, index) = self.scheduler.first_pending()?;
+        self.polls.note_progress();
+        self.change(master, index, |peripheral, io| peripheral.acknowledge(vector, io));
+        Some(vector)
+    }
+
+    /// Stops the clocks that `sleep` stops, and starts the others.
+    pub(crate) fn set_sleep(&mut self, master: &mut Master, sleep: Option<SleepMode>) {
+        let now = self.time(master);
+        self.scheduler.clocks.set_sleep(sleep, now);
+        for index in 0..self.scheduler.peripherals.len() {
+            self.scheduler.update(index, master, now);
+        }
+        self.reschedule(master);
+    }
+
+    fn note_poll(&mut self, master: &mut Master, read: SteadyRead) {
+        let (time, state) = (self.time(master), &*master.state);
+        let memory = match self.memory.external_ram_written {
+            true => &state.data[..],
+            false => &state.data[..=self.memory.ram.end().index()],
+        };
+        let now = Moment { state, memory, time, since_wdr: master.cycles - self.last_wdr };
+        if let Some(endless) = self.polls.note_read(read, &now, master.flash) {
+            self.diagnose(master, &endless);
+        }
+    }
+
+    #[cold]
+    fn diagnose(&self, master: &mut Master, endless: &EndlessLoop) {
+        if self.watchdog_will_reset(&master.state.data) && !endless.feeds_watchdog {
+            return;
+        }
+        let put_off = self.watchdog().filter(|_| endless.feeds_watchdog).map(|(index, _)| index);
+        let may_interrupt = self.input_would_interrupt(master.host, &master.state.data)
+            || self.scheduler.active.iter().any(|&(index, event)| {
+                event.pending != 0 || event.due != NEVER && Some(index) != put_off
+            });
+        let handlers_run = master.state.flag(Flag::I) && may_interrupt;
+        endless.report(master.host, master.pc, master.flash, handlers_run);
+    }
+}
+
+/// The few ways in which the processor and the host reach a peripheral without a register.
+impl Bus {
+    pub fn eeprom(&self) -> &[u8] {
+        self.scheduler.all::<Eeprom>().next().map_or(&[], |(_, eeprom)| &eeprom.bytes)
+    }
+
+    pub fn eeprom_mut(&mut self) -> &mut [u8] {
+        self.touched = true;
+        let Some((index, _)) = self.scheduler.all::<Eeprom>().next() else { return &mut [] };
+        &mut downcast::<Eeprom>(&mut *self.scheduler.peripherals[index]).bytes
+    }
+
+    fn watchdog(&self) -> Option<(usize, &Watchdog)> {
+        self.scheduler.all().next()
+    }
+
+    pub(crate) fn watchdog_will_reset(&self, data: &[u8]) -> bool {
+        self.watchdog().is_some_and(|(_, watchdog)| watchdog.will_reset(data))
+    }
+
+    pub(crate) fn restart_watchdog(&mut self, master: &mut Master) {
+        self.last_wdr = master.cycles;
+        if let Some((index, _)) = self.watchdog() {
+            self.change(master, index, |it, io| downcast::<Watchdog>(it).restart(io));
+        }
+    }
+
+    /// Lets each receiver that found the line quiet look again.
+    pub(crate) fn listen(&mut self, master: &mut Master) {
+        let starved =
+            self.scheduler.all::<Usart>().filter(|(_, it)| it.is_starved(&master.state.data));
+        for index in Vec::from_iter(starved.map(|(index, _)| index)) {
+            if self.change(master, index, |it, io| downcast::<Usart>(it).listen(io)) {
+                self.polls.note_progress();
+            }
+        }
+    }
+
+    /// Whether input that has yet to come would raise an interrupt.
+    pub(crate) fn input_would_interrupt(&self, host: &Host, data: &[u8]) -> bool {
+        let listens = |usart: &Usart| usart.is_starved(data) && usart.interrupts_on_arrival(data);
+        host.input.is_open()
+            && self.scheduler.clocks.runs(Clock::Io)
+            && self.scheduler.all().any(|(_, usart)| listens(usart))
+    }
+}

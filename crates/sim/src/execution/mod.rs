@@ -1,0 +1,19 @@
+//! Makes a machine run. Each module adds methods to it, and uses only those listed after it.
+//!
+//! - `run` is the loop that shares the work between the interpreter and an accelerator.
+//! - `interrupts` does what is due between two instructions.
+//! - `fast_path` interprets the instructions that need only registers and plain RAM.
+//! - `slow_path` interprets any one instruction.
+//! - `requests` and `waiting` are what the slow path does at a marker, at `SLEEP` and at a jump to
+//!   itself.
+//! - `onward` finds the next instruction for both paths.
+
+mod fast_path;
+mod interrupts;
+mod onward;
+mod requests;
+mod run;
+mod slow_path;
+mod waiting;
+
+pub use interrupts::Step;

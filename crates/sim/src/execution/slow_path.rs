@@ -1,0 +1,214 @@
+//! The interpreter's slow path, which executes one instruction, whatever that does.
+
+use avrprof_isa::semantics::{self, Cell, Concrete, Cpu, Signal};
+use avrprof_isa::{Core, DataAddress, Flow, WordAddress};
+use avrprof_parts::io::SPM;
+
+use super::onward::Onward;
+use crate::calls::TransferKind;
+use crate::host::WarningKind;
+use crate::machine::Machine;
+use crate::program::{Marks, Slot};
+use crate::stack_write::StackWrite;
+use crate::state::Access;
+use crate::stop::{FaultKind, Stop};
+
+/// The machine during an instruction: `pc` is on it, and `cycles` at its end.
+struct SlowPath<'a> {
+    machine: &'a mut Machine,
+    next: WordAddress,
+}
+
+impl Machine {
+    /// Runs one instruction, whatever its marks. A jump to itself repeats until the cycle `pause`.
+    pub(super) fn step(&mut self, pause: u64) {
+        let from = self.pc;
+        let slot = match self.program.fetch(from) {
+            Ok(slot) => slot,
+            Err(kind @ FaultKind::EmptyFlash { .. }) => {
+                let address = self.profiler.calls.stack().source_of_jump_to(from).unwrap_or(from);
+                return self.host.fault(address, kind);
+            }
+            Err(kind) => return self.fault(kind),
+        };
+        let (to, jumped) = if slot.marks.intersects(Marks::REQUEST) {
+            let Some(next) = self.serve(&slot.instruction) else { return };
+            (next, true)
+        } else {
+            self.execute(&slot)
+        };
+        self.pc = self.program.flash.wrap(to);
+        // A function whose last instruction ends the run does not run into the next.
+        if slot.marks.intersects(Marks::leaves(jumped)) && self.host.stopping != Some(Stop::Sleep) {
+            self.transfer(TransferKind::Jump, from, self.pc);
+        }
+        if jumped && slot.marks.intersects(Marks::JUMPS_TO_ITSELF) {
+            self.spin(&slot, pause);
+        }
+    }
+
+    /// Returns where control goes, and whether that is by a jump.
+    fn execute(&mut self, slot: &Slot) -> (WordAddress, bool) {
+        let (from, next) = (self.pc, self.pc.offset(slot.words.into()));
+        self.program.slots[from.index()].count += 1;
+        self.cycles += u64::from(slot.cycles);
+        let control = semantics::execute(&mut SlowPath { machine: self, next }, &slot.instruction);
+        match Onward::of(control, &mut self.program.slots[from.index()], &mut self.cycles) {
+            Onward::Next => (next, false),
+            Onward::Jump(to) => (to, true),
+            Onward::Transfer(kind, to) => {
+                self.transfer(kind, from, self.program.flash.wrap(to));
+                (to, true)
+            }
+        }
+    }
+
+    /// Pushes `address` as a call does.
+    pub(super) fn push_return_address(&mut self, address: WordAddress) {
+        semantics::push_return_address(&mut SlowPath { machine: self, next: address });
+    }
+
+    /// Writes a byte for a debugger, and returns whether there is memory at `address`.
+    pub fn poke(&mut self, address: DataAddress, value: u8) -> bool {
+        if self.peek(address).is_none() {
+            return false;
+        }
+        let [low, high] = self.state.sp.to_le_bytes();
+        match address {
+            DataAddress::SPL => self.set_stack(u16::from_le_bytes([value, high])),
+            DataAddress::SPH => self.set_stack(u16::from_le_bytes([low, value])),
+            _ if address < self.config.part.ram_start => {
+                SlowPath { next: self.pc, machine: self }.store(address.0.into(), value.into());
+            }
+            _ => self.state.data[address.index()] = value,
+        }
+        true
+    }
+
+    /// Does what comes of an access that is not plain, apart from its data: a stall, a watchpoint or
+    /// a fault. Returns whether the address is that of an I/O register.
+    #[inline]
+    fn reach(&mut self, address: DataAddress, access: Access) -> bool {
+        let memory = &mut self.bus.memory;
+        if memory.is_watched(address, access) {
+            self.host.stop(Stop::Watched { by: self.pc, address, access });
+        }
+        if address > *memory.ram.end() {
+            memory.external_ram_written |= access == Access::Write;
+            match memory.wait_states(address, &self.state.data) {
+                Some(wait_states) => self.wait_for_external_ram(wait_states),
+                None => self.fault(FaultKind::OutsideMemory { address, access }),
+            }
+        }
+        address < self.config.part.ram_start
+    }
+
+    /// The bytes of a return address are paid for as one access.
+    fn wait_for_external_ram(&mut self, wait_states: u8) {
+        let per_byte = 1 + u64::from(wait_states);
+        let flow = self.program.slot(self.pc).map(|slot| slot.instruction.flow());
+        if !self.processor.entering && !matches!(flow, Some(Flow::Call | Flow::Return)) {
+            self.stall(per_byte);
+        } else if self.processor.delayed_at != self.cycles {
+            self.stall(2 * per_byte + 1);
+            self.processor.delayed_at = self.cycles;
+        }
+    }
+}
+
+impl Concrete for SlowPath<'_> {}
+
+impl Cpu for SlowPath<'_> {
+    fn core(&self) -> &Core {
+        self.machine.core()
+    }
+
+    fn return_address(&self) -> u32 {
+        self.machine.program.flash.wrap(self.next).0
+    }
+
+    fn get(&mut self, cell: Cell) -> u32 {
+        self.machine.state.get(cell)
+    }
+
+    fn set(&mut self, cell: Cell, value: u32) {
+        self.machine.state.set(cell, value);
+    }
+
+    fn load(&mut self, address: u32) -> u32 {
+        semantics::load_direct(self, DataAddress(address as u16))
+    }
+
+    fn store(&mut self, address: u32, value: u32) {
+        semantics::store_direct(self, DataAddress(address as u16), value);
+    }
+
+    fn load_address(&mut self, address: DataAddress) -> u32 {
+        let machine = &mut *self.machine;
+        if !machine.state.is_plain(address, Access::Read) && machine.reach(address, Access::Read) {
+            machine.on_bus(|bus, master| bus.read(master, address)).into()
+        } else {
+            machine.state.data[address.index()].into()
+        }
+    }
+
+    fn store_address(&mut self, address: DataAddress, value: u32) {
+        let machine = &mut *self.machine;
+        if !machine.state.is_plain(address, Access::Write) && machine.reach(address, Access::Write)
+        {
+            machine.on_bus(|bus, master| bus.write(master, address, value as u8));
+        } else {
+            machine.state.data[address.index()] = value as u8;
+        }
+    }
+
+    fn load_flash(&mut self, address: u32) -> u32 {
+        self.machine.program.flash.byte(address).into()
+    }
+
+    fn store_port_bit(&mut self, port: DataAddress, bit: u8, set: bool) {
+        let value = self.machine.on_bus(|bus, master| bus.with_bit(master, port, bit, set));
+        self.store_address(port, value.into());
+    }
+
+    fn grow_stack(&mut self, sp: u32) {
+        let state = &mut self.machine.state;
+        if !state.grow_stack(sp as u16) {
+            let (sp, static_end) = (DataAddress(state.sp), DataAddress(state.stack_floor + 1));
+            self.machine.fault(FaultKind::StackOverflow { sp, static_end });
+        }
+    }
+
+    fn write_stack_pointer(&mut self, sp: u32) {
+        let (pc, to, machine) = (self.machine.pc, sp as u16, &mut *self.machine);
+        let settled = machine.processor.settled_sp.take();
+        let write = machine.program.stack_write(pc, settled.is_some());
+        let from = settled.unwrap_or(machine.state.sp);
+        machine.state.sp = to;
+        if write == StackWrite::FirstHalf {
+            machine.processor.settled_sp = Some(from);
+        } else if write.switches_stacks(from, to) {
+            machine.state.place_stack_floor(machine.config.static_end);
+            machine.transfer(TransferKind::StackSwitch { left: from }, pc, pc);
+        } else {
+            let wrapped =
+                to > from.max(machine.config.ram().end().0) && to - from > i16::MAX as u16;
+            self.grow_stack(if wrapped { 0 } else { sp });
+        }
+    }
+
+    fn signal(&mut self, signal: Signal) {
+        let machine = &mut *self.machine;
+        match signal {
+            Signal::InterruptsMayOpen => machine.processor.held_at = Some(machine.cycles),
+            Signal::Sleep => machine.fall_asleep(),
+            Signal::RestartWatchdog => machine.on_bus(|bus, master| bus.restart_watchdog(master)),
+            Signal::WriteFlash => machine.warn(WarningKind::Unmodelled(SPM)),
+            Signal::Break => machine.warn(WarningKind::Break),
+            Signal::Unimplemented => {
+                let instruction = machine.program.slots[machine.pc.index()].instruction;
+                machine.fault(FaultKind::MissingInstruction(instruction));
+            }
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! What a peripheral is to the bus.
+//!
+//! No peripheral is ticked. It works out its state when the firmware reaches one of its registers,
+//! and it tells the bus when it will next raise an interrupt. For example, a timer remembers when it
+//! last counted, adds the cycles since then when it is read, and asks to be looked at again in the
+//! cycle of its overflow.
+
+use std::any::Any;
+
+use avrprof_isa::WordAddress;
+use dyn_clone::DynClone;
+
+use crate::clock::{Clock, Clocks, NEVER, SleepMode};
+use crate::host::{Host, WarningKind};
+
+/// How long the first step of a timed sequence allows for the second.
+pub const UNLOCK_CYCLES: u64 = 4;
+
+/// A device behind some I/O registers. An `address` is the data address of one of them.
+///
+/// It is cloned so that every direct call can start from the same state, and so that a debugger can
+/// look at a copy.
+pub trait Peripheral: Any + DynClone + Send {
+    /// Returns the addresses of its registers. If several peripherals name one address, a write goes
+    /// to each of them, and a read gives the bits of all.
+    fn registers(&self) -> Vec<usize>;
+
+    /// Takes the state that it has after a reset, power-on included. The bus has cleared
+    /// [`Context::data`], and [`Context::now`] is 0.
+    fn reset(&mut self, cause: ResetCause, io: &mut Context);
+
+    /// Reads a register. [`Context::now`] is the start of the instruction's last cycle.
+    fn read(&mut self, address: usize, io: &mut Context) -> Read;
+
+    /// Writes a register. [`Context::now`] is the end of the instruction's last cycle.
+    fn write(&mut self, address: usize, value: u8, io: &mut Context);
+
+    /// Catches up with [`Context::now`], and says which interrupts are pending and when that may
+    /// change. The bus asks at that time, and after each reset, write, [`Read::Changed`], interrupt
+    /// taken and change of sleep mode.
+    fn next_event(&mut self, _io: &mut Context) -> NextEvent {
+        NextEvent::NONE
+    }
+
+    /// Is told that the processor takes its interrupt `vector`, which may clear a flag.
+    fn acknowledge(&mut self, _vector: u8, _io: &mut Context) {}
+
+    /// Whether its interrupts end a sleep in `mode`.
+    fn wakes(&self, mode: SleepMode, clocks: &Clocks) -> bool {
+        clocks.runs_in(Clock::Io, mode)
+    }
+
+    /// What a debugger shows of a register. The bus calls this on a copy, so it may change anything.
+    fn peek(&mut self, address: usize, io: &mut Context) -> u8 {
+        self.read(address, io).value()
+    }
+
+    /// Whether a one that is written to this register does something, such as clear a flag. On most
+    /// parts `SBI` and `CBI` then write zeros to the other bits.
+    fn acts_on_ones(&self, _address: usize) -> bool {
+        false
+    }
+
+    /// Whether all its state is in [`Context::data`]. A loop that writes only to such peripherals
+    /// can still be found to be endless.
+    fn is_stateless(&self) -> bool {
+        false
+    }
+}
+
+dyn_clone::clone_trait_object!(Peripheral);
+
+/// All that a peripheral can reach.
+pub struct Context<'a> {
+    /// The cycles since the last reset.
+    pub now: u64,
+    /// The data space. A peripheral may keep its settings here, at their registers' addresses.
+    pub data: &'a mut [u8],
+    /// Converts `now` to the periods of a clock that sleep may stop.
+    pub clocks: &'a Clocks,
+    pub wires: &'a mut Wires,
+    pub host: &'a mut Host,
+    /// The instruction in progress.
+    pub pc: WordAddress,
+    /// The cycles by which that instruction is delayed.
+    pub stall: &'a mut u64,
+}
+
+impl Context<'_> {
+    pub fn warn(&mut self, kind: WarningKind) {
+        self.host.warn(self.pc, kind);
+    }
+
+    /// Reads a register that holds what was last written to it.
+    pub fn stored(&self, address: usize) -> Read {
+        Read::Steady(self.data[address], Awaited::Storage)
+    }
+}
+
+/// The signals that a peripheral gives to the rest of the chip. A reset clears them.
+#[derive(Clone, Copy, Default)]
+pub struct Wires {
+    /// The chip is to be reset before the next instruction.
+    pub reset: Option<ResetCause>,
+    /// The first USART's transmitter is wired to its own receiver.
+    pub loopback: bool,
+}
+
+/// Each has the value of its flag in the reset status register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResetCause {
+    PowerOn = 1,
+    External = 1 << 1,
+    Watchdog = 1 << 3,
+}
+
+/// The value of a register, and what the bus may conclude from the read.
+#[derive(Clone, Copy)]
+pub enum Read {
+    /// The value will stay until the firmware writes something, so a loop that waits for another
+    /// value is endless.
+    Steady(u8, Awaited),
+    /// The value may change as time passes.
+    Running(u8),
+    /// The read has changed the peripheral, so its next event may be another.
+    Changed(u8),
+}
+
+impl Read {
+    pub fn value(self) -> u8 {
+        let (Self::Steady(value, _) | Self::Running(value) | Self::Changed(value)) = self;
+        value
+    }
+}
+
+/// What a loop that polls a steady register is waiting for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Awaited {
+    Unmodelled(&'static str),
+    Input,
+    /// A register that holds what was last written to it.
+    Storage,
+    /// Anything else, by the words that end "the firmware waits for ever for".
+    Other(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NextEvent {
+    /// A bit for each vector whose interrupt is enabled and flagged.
+    pub pending: u64,
+    /// The time at which that may next change, which is after [`Context::now`], or [`NEVER`].
+    pub due: u64,
+}
+
+impl NextEvent {
+    pub const NONE: Self = Self { pending: 0, due: NEVER };
+}

@@ -1,0 +1,85 @@
+//! Holds what a run counts beyond the executions of each instruction, and adds it all up.
+
+use avrprof_isa::{Instruction, WordAddress};
+use rustc_hash::FxHashMap;
+
+use crate::calls::{CallLog, CallProfile, CallStack};
+use crate::program::Program;
+use crate::regions::{Region, Regions};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Profile {
+    /// By ascending address. Their cycles add up to those that the machine was awake.
+    pub executed: Vec<Executed>,
+    pub calls: CallProfile,
+}
+
+/// An instruction that ran. One that faulted on an access did; an illegal one did not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Executed {
+    pub address: WordAddress,
+    /// An address in the function that is charged: `address`, or for a vector its handler's.
+    pub owner: WordAddress,
+    pub instruction: Instruction,
+    pub count: u64,
+    /// How often the branch or skip was taken.
+    pub taken: u64,
+    /// Over all executions, stalls included, and for a vector the entries into its interrupt.
+    pub cycles: u64,
+}
+
+pub struct Profiler {
+    pub calls: CallLog,
+    pub(crate) regions: Regions,
+    /// Each vector that has been taken, and where it leads.
+    pub(crate) handlers: Vec<(WordAddress, WordAddress)>,
+    /// The cycles that each instruction took beyond those of the timing table.
+    pub(crate) stalls: FxHashMap<WordAddress, u64>,
+}
+
+impl Profiler {
+    pub(crate) fn new(program: &Program, sp: u16) -> Self {
+        Self {
+            calls: CallLog::new(CallStack::from_reset(program.functions.clone(), sp)),
+            regions: Regions::default(),
+            handlers: Vec::new(),
+            stalls: FxHashMap::default(),
+        }
+    }
+
+    /// In the order in which they were first met.
+    pub fn regions(&self) -> &[Region] {
+        &self.regions.all
+    }
+
+    /// Where the vector at `address` leads, if it has been taken.
+    pub(crate) fn handler(&self, address: WordAddress) -> Option<WordAddress> {
+        self.handlers.iter().find(|&&(vector, _)| vector == address).map(|&(_, handler)| handler)
+    }
+
+    /// The profile as if every open call ended at `time`.
+    pub(crate) fn profile(&mut self, program: &Program, lowest_sp: u16, time: u64) -> Profile {
+        let executed = program.decoded().iter().filter_map(|&address| {
+            let slot = program.slot(address)?;
+            let cycles = slot.count * u64::from(slot.cycles)
+                + slot.taken * u64::from(slot.taken_cycles)
+                + self.stalls.get(&address).unwrap_or(&0);
+            let (instruction, count, taken) = (slot.instruction, slot.count, slot.taken);
+            let owner = self.handler(address).unwrap_or(address);
+            (cycles > 0).then_some(Executed { address, owner, instruction, count, taken, cycles })
+        });
+        let mut executed: Vec<_> = executed.collect();
+        executed.sort_unstable_by_key(|executed| executed.address);
+        Profile { executed, calls: self.calls.stack().profile(lowest_sp, time) }
+    }
+
+    pub(crate) fn clear(&mut self, program: &mut Program) {
+        for slot in &mut program.slots {
+            (slot.count, slot.taken) = (0, 0);
+        }
+        self.stalls.clear();
+        self.handlers.clear();
+        self.regions = Regions::default();
+        self.calls.stack().clear();
+    }
+}
