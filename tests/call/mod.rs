@@ -9,6 +9,7 @@ mod results;
 mod runs;
 mod safety;
 mod sources;
+mod surroundings;
 
 use serde_json::Value;
 

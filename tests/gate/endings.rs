@@ -162,3 +162,14 @@ fn a_hang_fails_a_baseline_that_has_no_ending() {
     project.gate(&["--exact"]).expect(0).prints("so those are not compared");
     project.rebuild(&["-DHALTS", "-DBLINKS"]).gate(&[]).expect(1).prints("cycles grew");
 }
+
+#[test]
+fn a_halt_in_main_before_the_last_line_fails() {
+    let project = Project::of_firmware(ANY, &["-DHALTS"]);
+    project.rebuild(&["-DHALTS", "-DHALTS_EARLY"]).fails("after printing 0 lines");
+}
+
+#[test]
+fn an_endless_poll_fails_without_running_to_the_limit() {
+    Project::of_firmware("", &[]).rebuild(&["-DPOLLS"]).fails("a pin to change").refuses_update();
+}

@@ -23,6 +23,7 @@ pub enum ViolationKind {
     StoreBelowRam,
     /// The same through a pointer that the code spells out, so that it is probably meant.
     ConstantStoreBelowRam,
+    NullLoad,
 }
 
 /// An access that a function should not make.

@@ -13,6 +13,8 @@ const SEED_STEP: u64 = 0xd134_2543_de82_ef95;
 /// Keeps a run's operands independent of its garbage.
 const OPERAND_STREAM: u64 = 0x6f70_6572_616e_6473;
 const SOLVED_STREAM: u64 = 0x0000_736f_6c76_6564;
+/// The solved case of one run in so many has a product that is a multiple of its modulus.
+const MULTIPLE_PERIOD: u64 = 16;
 
 /// Names a case, and is enough to draw it again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,12 +76,12 @@ impl Case {
         if !source.one_in(4) {
             case.draw(plan, Style::Uniform, &mut source);
         }
-        hard_results::aim_at_residue(
-            &plan.numbers,
-            &plan.arguments,
-            &mut case.values,
-            &mut source,
-        )?;
+        let (numbers, arguments, values) = (&plan.numbers, &plan.arguments, &mut case.values);
+        if run % MULTIPLE_PERIOD != 3
+            || hard_results::aim_at_multiple(numbers, arguments, values).is_none()
+        {
+            hard_results::aim_at_residue(numbers, arguments, values, &mut source)?;
+        }
         case.derive(plan);
         Some(case)
     }

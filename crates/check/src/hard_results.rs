@@ -70,6 +70,34 @@ pub fn aim_at_residue(
     Some(())
 }
 
+/// Makes the random modulus n a multiple of 9, and the operands multiples of n / 3 and of 3. Their
+/// product is then a multiple of n other than zero, which no operands below a prime give. A last
+/// subtraction that tests for "above n" in place of "n or above" goes wrong only there.
+pub fn aim_at_multiple(
+    numbers: &Numbers,
+    arguments: &[Argument],
+    values: &mut Values,
+) -> Option<()> {
+    use Operation::{Mont, Mul, Sqr};
+    let modulus = numbers.modulus_argument?;
+    let (&a, &b) = (numbers.operands.first()?, numbers.operands.last()?);
+    let is_free = |&index: &usize| {
+        arguments[index].is_random() && values[index].len() == values[modulus].len()
+    };
+    if !matches!(numbers.operation?, Mul | Mont | Sqr) || ![modulus, a, b].iter().all(is_free) {
+        return None;
+    }
+    let n = number(values, modulus) / 18u8 * 18u8 + 9u8;
+    if n.bits() != 8 * values[modulus].len() as u64 {
+        return None;
+    }
+    let multiple_of_three = number(values, b) % &n / 3u8 * 3u8;
+    store(&mut values[b], &multiple_of_three);
+    store(&mut values[a], &(&n / 3u8));
+    store(&mut values[modulus], &n);
+    Some(())
+}
+
 /// A residue close to 0, to a power of two, or to a number whose low bytes are zero.
 fn hard_residue(n: &BigUint, bytes: usize, source: &mut Operands) -> BigUint {
     // The carry that a folded overflow causes shows only just above the width of the buffer.

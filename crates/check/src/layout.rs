@@ -76,8 +76,7 @@ impl Layout {
         let ram = config.ram().start().index()..config.ram().end().index() + 1;
         let static_data: Vec<_> =
             image.static_data().map(|run| run.start.index()..run.end.index()).collect();
-        let heap_pointer = image.symbol("__brkval").and_then(|symbol| symbol.data_address());
-        let heap_pointer = heap_pointer.map(DataAddress::index);
+        let heap_pointer = target.config().heap_pointer.map(DataAddress::index);
         let mut room = largest_gap(&ram, &static_data);
         // Constructors may have allocated already.
         let heap_end = read_pointer(machine, heap_pointer).filter(|end| room.contains(end));
@@ -174,6 +173,12 @@ impl Layout {
             bytes.start.saturating_sub(address).max((address + 1).saturating_sub(bytes.end))
         };
         self.buffers.iter().map(|it| (distance(&it.bytes), it)).min_by_key(|&(bytes, _)| bytes)
+    }
+
+    /// The free memory that `malloc` has handed out.
+    pub fn heap(&self, machine: &Machine) -> Range<usize> {
+        let end = read_pointer(machine, self.heap_pointer).filter(|end| self.free.contains(end));
+        self.free.start..end.unwrap_or(self.free.start)
     }
 
     /// The end of the heap, with room for the size that `malloc` writes before it moves that end.

@@ -7,7 +7,7 @@ use avrprof_run::units::{Count, UnitError};
 use avrprof_run::{Error, MachineOptions, numbers, option_names, option_value, options, units};
 use num_bigint::BigUint;
 
-use crate::{argument, hex};
+use crate::hex;
 
 /// The cycles after which a call, or a program that is gated, is given up.
 pub const DEFAULT_MAX_CYCLES: u64 = 10_000_000_000;
@@ -213,7 +213,7 @@ impl fmt::Display for Expectation {
     }
 }
 
-/// `void`, `u8`, `u16`, `u32` or `u64`.
+/// `void`, or `u8` to `u64` in steps of a byte. A small struct may have any of those sizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ReturnType {
     pub(crate) bytes: usize,
@@ -223,9 +223,9 @@ impl FromStr for ReturnType {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let bytes = argument::width(text).or(text.eq_ignore_ascii_case("void").then_some(0));
-        let bytes = bytes.ok_or_else(|| Error::new("expected one of void, u8, u16, u32, u64"))?;
-        Ok(Self { bytes })
+        let mut all = (0..=8).map(|bytes| Self { bytes });
+        all.find(|each| each.to_string().eq_ignore_ascii_case(text))
+            .ok_or_else(|| Error::new("expected one of void, u8, u16, u32, u64"))
     }
 }
 
@@ -237,7 +237,7 @@ impl fmt::Display for ReturnType {
 
 option_value!(text Modulus, "examples": ["fffffffb"]);
 option_value!(text Expectation, "examples": ["0=01ff"]);
-option_value!(text ReturnType, "enum": ["void", "u8", "u16", "u32", "u64"]);
+option_value!(text ReturnType, "enum": ["void", "u8", "u16", "u24", "u32", "u40", "u48", "u56", "u64"]);
 
 numbers! {
     /// How many bytes the buffers are moved down.

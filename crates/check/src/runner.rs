@@ -13,6 +13,7 @@ use crate::case::Case;
 use crate::guard::Guard;
 use crate::layout::Slot;
 use crate::operands::Operands;
+use crate::options::DEFAULT_MAX_CYCLES;
 use crate::plan::Plan;
 use crate::step::Step;
 
@@ -108,7 +109,11 @@ impl<'a> Runner<'a> {
     ) -> Run {
         let (started, slept) = (self.machine.cycles, self.machine.sleep_cycles);
         let mut next_poll = started + POLL_CYCLES;
-        let limits = Limits { max_cycles: Some(cycles), ..Limits::default() };
+        let limits = Limits {
+            max_cycles: Some(cycles),
+            gives_up_early: cycles >= DEFAULT_MAX_CYCLES,
+            ..Limits::default()
+        };
         let mut output = Output(Vec::new());
         let mut is_atomic = false;
         let advance = |machine: &mut Machine, limit: u64| {

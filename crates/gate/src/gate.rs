@@ -165,6 +165,7 @@ impl Gate<'_> {
                 ending: Some(measured.ending),
                 warnings: Some(warnings.iter().map(|warning| warning.kind).collect()),
                 calls: measured.calls,
+                printed_lines: measured.printed_lines.filter(|&lines| lines > 0),
                 figures: measured.figures,
             };
             baseline.cases.insert(case.name.clone(), accepted);

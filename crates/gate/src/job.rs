@@ -48,6 +48,8 @@ pub(crate) struct Measured {
     pub ending: String,
     /// For a function or a region within a program, its calls or its passes.
     pub calls: Option<u64>,
+    /// For a program that halted or slept, the lines that it had printed.
+    pub printed_lines: Option<u64>,
     /// If `stop_after` ended what was measured, the cycles are only the time until then, which is
     /// this or a few more.
     pub cycles_to_limit: Option<u64>,
@@ -92,7 +94,9 @@ impl<'a> Job<'a> {
                 work: Work::Call { function, arguments, options },
             });
         }
-        let conditions = Conditions::new(&RunOptions { max_cycles, ..case.run.clone() }, &target)?;
+        let mut conditions =
+            Conditions::new(&RunOptions { max_cycles, ..case.run.clone() }, &target)?;
+        conditions.limits.gives_up_early = case.run.stop_after.is_none();
         let input = case.run.read_input()?;
         let setup = setup::of_run(case, &target, &conditions.limits, input.as_deref());
         let work = Work::Run { conditions: conditions.into(), input: input.unwrap_or_default() };
@@ -121,14 +125,18 @@ impl<'a> Job<'a> {
         }
         let problems = problems::of(report, &listener.transcript, |kind| self.case.allows(kind));
         let result = match problems.is_empty() {
-            true => self.measure(&finished)?.map_err(Unmeasured::NeverRan),
+            true => self.measure(&finished, &listener.transcript)?.map_err(Unmeasured::NeverRan),
             false => Err(Unmeasured::Problems(problems)),
         };
         Ok(Outcome { warnings: problems::warnings(report), result })
     }
 
     /// The inner error says that the subject never ran.
-    fn measure(&self, finished: &Finished) -> Result<Result<Measured, Error>, Error> {
+    fn measure(
+        &self,
+        finished: &Finished,
+        transcript: &Transcript,
+    ) -> Result<Result<Measured, Error>, Error> {
         let (report, target, image) = (&finished.report, &self.target, self.target.image());
         let mut ending = self.ending(finished);
         // Whether the subject was under way from its start to the end of the run.
@@ -180,7 +188,9 @@ impl<'a> Job<'a> {
             }
             _ => None,
         };
-        Ok(Ok(Measured { figures, ending, calls, cycles_to_limit }))
+        let printed_lines =
+            matches!(report.stop, Stop::Halt | Stop::Sleep).then_some(transcript.lines);
+        Ok(Ok(Measured { figures, ending, calls, printed_lines, cycles_to_limit }))
     }
 
     /// How a run that had no problem ended.

@@ -60,7 +60,9 @@ impl Judge<'_> {
             );
         }
         if let Some(baseline) = self.baseline.filter(|_| self.policy != Policy::Update) {
-            report.problems.extend(other_ending(baseline, measured));
+            report.problems.extend(
+                other_ending(baseline, measured).or_else(|| earlier_ending(baseline, measured)),
+            );
             report.problems.extend(self.new_warnings(baseline, &report.warnings));
             if baseline.ending.is_none() {
                 let note = "the baseline has no ending, warnings or `data_bytes`, so those are not \
@@ -158,4 +160,17 @@ impl Judge<'_> {
 fn other_ending(baseline: &AcceptedCase, measured: &Measured) -> Option<String> {
     let old = baseline.ending.as_ref().filter(|&old| *old != measured.ending)?;
     Some(format!("its ending is `{}`, and its baseline's was `{old}`", measured.ending))
+}
+
+/// A panic that the compiler has inlined halts in the same function as a good run does. What shows
+/// the difference is that the firmware had not finished printing.
+fn earlier_ending(baseline: &AcceptedCase, measured: &Measured) -> Option<String> {
+    let (old, new) = baseline.printed_lines.zip(measured.printed_lines)?;
+    (new < old).then(|| {
+        format!(
+            "it ended after printing {}, and its baseline after {}",
+            counted(new, "line"),
+            grouped(old)
+        )
+    })
 }

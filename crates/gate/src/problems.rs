@@ -17,16 +17,22 @@ const SPOILING: [WarningKind; 3] =
 
 /// The end of what a program printed.
 #[derive(Default)]
-pub(crate) struct Transcript(Vec<u8>);
+pub(crate) struct Transcript {
+    end: Vec<u8>,
+    /// How many lines it has begun in all.
+    pub lines: u64,
+}
 
 impl Transcript {
     pub fn add(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
-        self.0.drain(..self.0.len().saturating_sub(TRANSCRIPT_BYTES));
+        let before = [self.end.last().unwrap_or(&b'\n')].into_iter().chain(bytes).take(bytes.len());
+        self.lines += before.filter(|&&byte| byte == b'\n').count() as u64;
+        self.end.extend_from_slice(bytes);
+        self.end.drain(..self.end.len().saturating_sub(TRANSCRIPT_BYTES));
     }
 
     fn last_lines(&self) -> Vec<String> {
-        let text = String::from_utf8_lossy(&self.0);
+        let text = String::from_utf8_lossy(&self.end);
         let lines: Vec<_> = text.lines().map(|line| format!("\n  printed: {line}")).collect();
         lines[lines.len().saturating_sub(TRANSCRIPT_LINES)..].to_vec()
     }
@@ -41,7 +47,12 @@ pub(crate) fn of(
     let cycles = report.cycles;
     let mut problems = Vec::from_iter(match &report.stop {
         Stop::Fault { message, .. } => Some(format!("it faulted at cycle {cycles}: {message}")),
-        Stop::Limit => Some(format!("it was still running at the limit of {cycles} cycles")),
+        Stop::Limit => {
+            Some(match report.warnings.iter().find(|it| it.kind == WarningKind::EndlessWait) {
+                Some(wait) => format!("it was still running after {cycles} cycles: {wait}"),
+                None => format!("it was still running at the limit of {cycles} cycles"),
+            })
+        }
         Stop::Exit { code } if *code != 0 => Some(format!("it exited with status {code}")),
         Stop::Exit { .. } | Stop::Halt | Stop::Sleep if report.call.is_some() => {
             Some("it ended the program, and never returned".into())

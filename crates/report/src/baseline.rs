@@ -38,6 +38,9 @@ pub struct AcceptedCase {
     /// For a function or a region within a program, its calls or its passes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub calls: Option<u64>,
+    /// For a program that halted or slept, the lines that it had printed, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub printed_lines: Option<u64>,
     /// What it cost.
     #[serde(flatten)]
     pub figures: Figures,

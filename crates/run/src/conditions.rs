@@ -88,6 +88,7 @@ impl Conditions {
         let find = |name: &String| target.image().find(name);
         let limits = Limits {
             max_cycles: options.max_cycles.map(|cycles| cycles.0),
+            gives_up_early: false,
             stop_after: options.stop_after.map(|span| span.cycles(target.frequency())),
             stop_at: options.stop_at.as_ref().map(find).transpose()?,
             fail_at: options.fail_at.iter().map(find).collect::<Result<_, _>>()?,

@@ -16,6 +16,9 @@ const SLICE_CYCLES: u64 = 1 << 22;
 pub struct Limits {
     /// Ends the run with [`Stop::Limit`].
     pub max_cycles: Option<u64>,
+    /// Whether a wait that nothing can end counts as reaching `max_cycles`. To poll a pin up to a
+    /// default limit would take minutes.
+    pub gives_up_early: bool,
     /// These two end it with [`Stop::Requested`].
     pub stop_after: Option<u64>,
     pub stop_at: Option<ByteAddress>,
@@ -78,6 +81,7 @@ impl Target {
         for address in limits.stop_at.iter().chain(&limits.fail_at) {
             machine.set_breakpoint(address.word(), true);
         }
+        machine.host.is_stuck = false;
         machine.host.stops_at_output = limits.byte_by_byte;
         machine.host.runs_out_clock = limits.max_cycles.or(limits.stop_after).is_some();
         Run { target: self, limits, started: machine.cycles, exit_code: None }
@@ -146,6 +150,7 @@ impl Run<'_> {
         ControlFlow::Break(match stop {
             sim::Stop::Limit if reached(self.limits.stop_after) => Stop::Requested,
             sim::Stop::Limit if reached(self.limits.max_cycles) => Stop::Limit,
+            sim::Stop::Limit if self.limits.gives_up_early && machine.host.is_stuck => Stop::Limit,
             sim::Stop::Breakpoint => return self.at_breakpoint(machine),
             sim::Stop::Limit
             | sim::Stop::Output

@@ -35,7 +35,7 @@ options! {
         #[arg(value_name = "NAME")]
         pub extension: Option<Extension>,
 
-        /// Let the stack grow into static data
+        /// Let the stack grow into static data and the heap
         pub no_stack_check: bool,
 
         /// What executes the code; reports are the same with each [default: auto]
@@ -85,6 +85,7 @@ impl Target {
             ram_bytes: options.ram.map_or(part.ram_bytes, |size| size.0),
             mac_extension: options.extension == Some(Extension::Mac),
             static_end: (!options.no_stack_check).then_some(static_end),
+            heap_pointer: image.symbol("__brkval").and_then(|symbol| symbol.data_address()),
             functions: starts.collect(),
             frequency: options
                 .frequency

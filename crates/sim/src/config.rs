@@ -18,6 +18,9 @@ pub struct Config {
     /// The first address after static data, below which the stack must not grow.
     /// `None` turns that check off.
     pub static_end: Option<DataAddress>,
+    /// Where the allocator keeps the address at which the heap ends. The stack must not grow below
+    /// that either.
+    pub heap_pointer: Option<DataAddress>,
     /// Where functions start, in ascending order. Each runs to the start of the next.
     pub functions: Vec<WordAddress>,
     /// The clock in hertz, against which the EEPROM, the watchdog and a watch crystal are timed.
@@ -56,6 +59,7 @@ impl Config {
             ram_bytes: part.ram_bytes,
             mac_extension: false,
             static_end: Some(part.ram_start),
+            heap_pointer: None,
             functions: Vec::new(),
             frequency: 16_000_000,
             start_up_cycles: SHORTEST_START_UP,

@@ -99,6 +99,8 @@ pub struct Host {
     pub stops_at_output: bool,
     /// Whether a wait that nothing can end lasts until the cycle limit, rather than end the run.
     pub runs_out_clock: bool,
+    /// Whether the firmware is in such a wait.
+    pub is_stuck: bool,
     pub(crate) input: Input,
     pub(crate) error_output: Vec<u8>,
     pub(crate) warnings: Vec<Warning>,
@@ -166,6 +168,7 @@ impl Host {
     /// Notes that the firmware waits at `address` for something that will never come.
     pub(crate) fn end_wait(&mut self, address: WordAddress, awaited: &'static str, stop: Stop) {
         self.warn(address, WarningKind::WaitsForEver(awaited));
+        self.is_stuck = true;
         if !self.runs_out_clock {
             self.stop(stop);
         }

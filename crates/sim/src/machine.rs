@@ -69,7 +69,7 @@ impl Machine {
             config,
         };
         for access in [Access::Read, Access::Write] {
-            machine.state.set_plain(machine.config.ram(), access, true);
+            machine.watch(machine.config.ram(), access, false);
         }
         machine.set_stack(machine.config.reset_sp());
         machine.on_bus(|bus, master| bus.reset(master, ResetCause::PowerOn));
@@ -210,7 +210,19 @@ impl Machine {
     /// Starts a stack at `sp`.
     pub(crate) fn set_stack(&mut self, sp: u16) {
         (self.state.sp, self.state.lowest_sp) = (sp, sp);
-        self.state.place_stack_floor(self.config.static_end);
+        self.place_stack_floor();
+    }
+
+    /// Guards static data and the heap from the stack in use, unless that stack lies in them.
+    pub(crate) fn place_stack_floor(&mut self) {
+        let (state, heap_pointer) = (&mut self.state, &self.bus.memory.heap_pointer);
+        let static_end = self.config.static_end.map(|end| end.0).filter(|&end| state.sp >= end);
+        let heap_end = heap_pointer.filter(|_| !self.processor.heap_pointer_is_torn);
+        let heap_end =
+            heap_end.map(|bytes| u16::from_le_bytes(bytes.map(|at| state.data[at.index()])));
+        let end = static_end.and(static_end.max(heap_end.filter(|&end| state.sp > end)));
+        // SP points below the last byte pushed.
+        state.stack_floor = end.map_or(0, |end| end.saturating_sub(1));
     }
 
     pub(crate) fn warn(&mut self, kind: WarningKind) {

@@ -16,6 +16,8 @@ pub struct Processor {
     pub delayed_at: u64,
     /// What SP was, while only one half of a new value has been written.
     pub settled_sp: Option<u16>,
+    /// Only one half of a new value of the heap pointer has been written.
+    pub heap_pointer_is_torn: bool,
     /// It has stopped with interrupts off, where a chip would wait for the watchdog's reset.
     pub reset_is_coming: bool,
     /// That wait does not end the run.

@@ -131,13 +131,6 @@ impl State {
         sp >= self.stack_floor
     }
 
-    /// Guards static data from the stack in use, unless that stack is itself static data.
-    pub(crate) fn place_stack_floor(&mut self, static_end: Option<DataAddress>) {
-        let end = static_end.filter(|end| self.sp >= end.0);
-        // SP points below the last byte pushed.
-        self.stack_floor = end.map_or(0, |end| end.0.saturating_sub(1));
-    }
-
     pub fn flag(&self, flag: Flag) -> bool {
         self.get(Cell::Flag(flag)) != 0
     }

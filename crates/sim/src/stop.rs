@@ -54,6 +54,8 @@ pub enum FaultKind {
     OutsideMemory { address: DataAddress, access: Access },
     #[error("stack grown into static data: SP is {sp}, and static data ends at {static_end}")]
     StackOverflow { sp: DataAddress, static_end: DataAddress },
+    #[error("stack grown into the heap: SP is {sp}, and the heap ends at {heap_end}")]
+    StackInHeap { sp: DataAddress, heap_end: DataAddress },
     #[error("call from above 128 KiB, which a two-byte return address cannot reach")]
     CallOutOfReach,
     #[error("abort() was called")]

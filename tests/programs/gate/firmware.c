@@ -45,6 +45,8 @@ SEPARATE void step(uint8_t index) {
     avrprof_exit(0);
 #elif defined(WAITS)
     while (!(UCSR0A & 1 << RXC0)) {}
+#elif defined(POLLS)
+    while (!(PINB & 1)) {}
 #elif defined(BLINKS)
     for (;;) PINB = 1;
 #elif defined(BARKS)
@@ -84,7 +86,9 @@ int main(void) {
     sei();
 #endif
     for (uint8_t index = 0; index != STEPS; index++) step(index);
+#ifndef HALTS_EARLY
     finished();
+#endif
 #ifdef HALTS
     cli();
     for (;;) {}

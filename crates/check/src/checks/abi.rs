@@ -149,6 +149,9 @@ impl<'a> Abi<'a> {
         let writer = self.seen.writers[cell.index()];
         if let Some(writer) = writer {
             message += &format!("; {} wrote it last", self.plan.quote(writer));
+            if self.plan.quote(writer) == "`reti`" {
+                message += ", and a handler is best measured as it runs within its program";
+            }
         }
         Finding::new(Severity::Error, kind, message).at(writer.or(returned_by))
     }

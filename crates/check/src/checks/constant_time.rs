@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use avrprof_isa::semantics::Cell;
-use avrprof_isa::{DataAddress, Flow, Reg, WordAddress};
+use avrprof_isa::{Flow, Reg, WordAddress};
 use avrprof_report::wording::{counted, grouped};
 use avrprof_report::{Severity, Stop, Warning, WarningKind};
 use avrprof_sim::{Access, Machine, State};
@@ -62,11 +62,12 @@ impl Check for ConstantTime<'_> {
         for (index, argument) in
             self.plan.arguments.iter().enumerate().filter(|it| it.1.is_secret())
         {
-            let data = |address: usize| Location::Data(DataAddress(address as u16));
             for offset in 0..argument.bytes() {
                 let location = match layout.slots[index] {
-                    _ if argument.is_pointer() => data(layout.buffer(index).start + offset),
-                    Slot::Stack(first) => data(first + offset),
+                    _ if argument.is_pointer() => {
+                        Location::data(layout.buffer(index).start + offset)
+                    }
+                    Slot::Stack(first) => Location::data(first + offset),
                     Slot::Register(first) => {
                         Location::Cell(Cell::Register(Reg::new((first + offset) as u8)))
                     }

@@ -118,6 +118,12 @@ impl<'a> Memory<'a> {
             };
             self.log.add(machine, kind, access);
         }
+        if direction == Access::Read
+            && instruction.pointer().is_some_and(|(pointer, _)| machine.state.pair(pointer) == 0)
+            && matches!(zone, Zone::Ports)
+        {
+            self.log.add(machine, ViolationKind::NullLoad, access);
+        }
         self.log.note(machine, access);
     }
 
@@ -177,6 +183,11 @@ fn describe(plan: &Plan, violation: &Violation) -> Finding {
         }
         ViolationKind::WriteBelowSp => (Warning, "write-below-sp", below_sp("keeps")),
         ViolationKind::ReadBelowSp => (Warning, "read-below-sp", below_sp("reads")),
+        ViolationKind::NullLoad => (
+            Warning,
+            "null-load",
+            format!("reads {} through a null pointer", locate(plan, address)),
+        ),
         // Drivers do pass pointers to I/O around, but no compiler makes one to a register.
         ViolationKind::StoreBelowRam => {
             let severity = if address < REGISTERS_END { Error } else { Warning };
@@ -184,7 +195,10 @@ fn describe(plan: &Plan, violation: &Violation) -> Finding {
             (severity, "io-store", format!("stores into {} {deed}", locate(plan, address)))
         }
         ViolationKind::ConstantStoreBelowRam => {
-            let severity = if address < REGISTERS_END { Warning } else { Note };
+            // avr-libc's `eeprom_read_dword` fills its result registers in this way.
+            let function = plan.target.image().functions().at(by.byte());
+            let is_library = function.is_some_and(|it| it.name.starts_with("eeprom_read_"));
+            let severity = if address < REGISTERS_END && !is_library { Warning } else { Note };
             let deed = "through a constant pointer";
             (severity, "io-store", format!("stores into {} {deed}", locate(plan, address)))
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use avrprof_image::demangle;
+use avrprof_report::wording::counted;
 use avrprof_report::{Mismatch, Severity, Stop, Warning, WarningKind};
 use avrprof_sim::{Access, Machine, State};
 use num_bigint::BigUint;
@@ -15,7 +16,7 @@ use crate::hex;
 use crate::layout::Zone;
 use crate::plan::Plan;
 use crate::request::extent;
-use crate::runner::Runner;
+use crate::runner::{Run, Runner};
 use crate::step::{Reach, Step};
 
 /// With `--partly-reduced`, one run in so many is also tried with operands above the modulus.
@@ -61,6 +62,10 @@ impl Check for Comparison<'_> {
             return (ended.run.stop != Stop::Interrupted).then(|| vec![finding]);
         }
         self.has_inspected |= ended.is_inspected;
+        if ended.is_inspected {
+            let before = plan.target.config().eeprom.iter().chain(std::iter::repeat(&0xff));
+            self.has_written |= runner.machine.bus.eeprom().iter().zip(before).any(|(a, b)| a != b);
+        }
         let mut findings = Vec::from_iter(self.compare_arithmetic(ended.case, runner));
         for expected in &plan.options.expect {
             findings.extend(self.compare_buffer(expected.argument, &expected.bytes, runner));
@@ -68,7 +73,12 @@ impl Check for Comparison<'_> {
         if let Some(entry) = plan.reference {
             let (run, reference) = ended.spare.call(entry, ended.case, ended.limit, |_| {});
             match run.stop {
-                Stop::Returned => findings.extend(self.compare_runs(reference, runner)),
+                Stop::Returned => {
+                    findings.extend(self.compare_runs(reference, runner));
+                    findings.extend(
+                        self.compare_surroundings([(&run, reference), (ended.run, runner)]),
+                    );
+                }
                 Stop::Interrupted => return None,
                 stop => {
                     let message = format!("the reference did not return: {}", ending(&stop));
@@ -105,9 +115,12 @@ impl Check for Comparison<'_> {
             findings: Vec::from_iter(
                 is_empty.then(|| Finding::new(Severity::Error, "nothing-compared", nothing)),
             ),
-            warnings: Vec::from_iter(
-                returns.is_guess.then(|| Warning::new(WarningKind::GuessedReturnType, guess)),
-            ),
+            warnings: returns
+                .is_guess
+                .then(|| Warning::new(WarningKind::GuessedReturnType, guess))
+                .into_iter()
+                .chain(self.doubt())
+                .collect(),
         }
     }
 }
@@ -119,6 +132,27 @@ impl<'a> Comparison<'a> {
         }
         let bytes = plan.numbers.result.map_or(0, |result| plan.arguments[result].bytes());
         Ok(Self { plan, expected: vec![0; bytes], has_inspected: false, has_written: false })
+    }
+
+    /// Why agreeing with the reference may mean less than it seems to.
+    fn doubt(&self) -> Option<Warning> {
+        let (plan, reference) = (self.plan, self.plan.reference?);
+        let declared =
+            [plan.entry, reference].map(|it| plan.target.image().return_bytes(it.byte()));
+        let message = match declared {
+            _ if reference == plan.entry => {
+                "the reference is the function itself, so comparing them shows no wrong result"
+                    .into()
+            }
+            [Some(own), Some(other)] if own != other && plan.options.returns.is_none() => {
+                let [own, other] = [own, other].map(|bytes| counted(bytes.into(), "byte"));
+                format!(
+                    "the function returns {own} and the reference {other}, which is what is compared"
+                )
+            }
+            _ => return None,
+        };
+        Some(Warning::new(WarningKind::NotChecked, message))
     }
 
     fn compare_arithmetic(&self, case: &Case, runner: &Runner) -> Option<Finding> {
@@ -192,6 +226,39 @@ impl<'a> Comparison<'a> {
                 ));
                 rest.start = bytes.end;
             }
+        }
+        findings
+    }
+
+    /// Two functions may rightly differ in what they print and leave in I/O registers and the heap, so
+    /// those are warnings.
+    fn compare_surroundings(&self, both: [(&Run, &Runner); 2]) -> Vec<Finding> {
+        let layout = &self.plan.layout;
+        let [expected, actual] = both.map(|(_, runner)| &runner.machine);
+        let mut findings = Vec::new();
+        let eeproms = [expected, actual].map(|machine| machine.bus.eeprom());
+        if eeproms[0] != eeproms[1] {
+            let message = format!(
+                "the EEPROM differs from the reference's in {}",
+                differing(eeproms[0], eeproms[1])
+            );
+            findings.push(Finding::new(Severity::Error, "wrong-eeprom", message));
+        }
+        let differs =
+            |range: Range<usize>| expected.state.data[range.clone()] != actual.state.data[range];
+        let [heap, other_heap] = [expected, actual].map(|machine| layout.heap(machine));
+        let others = [
+            ("other-output", "what the function prints", both[0].0.output != both[1].0.output),
+            ("other-io", "what the function leaves in I/O registers", differs(0..layout.ram_start)),
+            (
+                "other-heap",
+                "what the function leaves on the heap",
+                heap != other_heap || differs(heap),
+            ),
+        ];
+        for (kind, what, _) in others.into_iter().filter(|&(_, _, differs)| differs) {
+            let message = format!("{what} differs from the reference's; that is not judged");
+            findings.push(Finding::new(Severity::Warning, kind, message));
         }
         findings
     }

@@ -17,6 +17,10 @@ pub enum Location {
 impl Location {
     pub const SP: Self = Self::Cell(Cell::StackPointer);
 
+    pub fn data(address: usize) -> Self {
+        Self::Data(DataAddress(address as u16))
+    }
+
     #[inline(always)]
     fn index(self) -> usize {
         match self {
@@ -56,6 +60,8 @@ struct Taint {
 pub struct Shadow {
     /// By [`Location::index`]. What lies beyond is public.
     taints: Vec<Taint>,
+    /// The secret bytes of the EEPROM, by address.
+    eeprom: FxHashMap<u32, Sources>,
     pub unknowns: Unknowns,
 }
 
@@ -214,6 +220,33 @@ impl<'a> Executor<'a> {
         Location::Data(address)
     }
 
+    /// Follows a secret that a write to `address` moves from one I/O register to another.
+    #[inline(never)]
+    fn follow_peripheral(&mut self, address: usize, value: Bits) {
+        const READS_EEPROM: u32 = 1;
+        const WRITES_EEPROM: u32 = 2;
+        let part = self.machine.config().part;
+        if let Some(&(_, port)) = part.io.ports.iter().find(|&&(pin, _)| pin == address)
+            && value.secret != 0
+        {
+            self.shadow.taint(Location::data(port), value.secret, value.sources);
+        }
+        if address != part.io.eeprom.control {
+            return;
+        }
+        let [data, low, high] =
+            [1, 2, 3].map(|offset| self.read(Location::data(address + offset)).bits);
+        let index = low.join(8, high);
+        let byte = index.value % part.eeprom_bytes;
+        if value.value & WRITES_EEPROM != 0 {
+            self.shadow.eeprom.insert(byte, data.sources | index.sources);
+        } else if value.value & READS_EEPROM != 0 {
+            let sources = index.sources | self.shadow.eeprom.get(&byte).unwrap_or(&0);
+            let secret = if sources == 0 { 0 } else { 0xff };
+            self.write(Location::data(address + 1), Bits::new(0, secret, sources).into());
+        }
+    }
+
     #[inline(never)]
     fn load_anywhere(&mut self, address: DataAddress) -> Value {
         semantics::load_direct(self, address)
@@ -337,14 +370,22 @@ impl Cpu for Executor<'_> {
 
     fn load_address(&mut self, address: DataAddress) -> Value {
         let location = self.reach(address);
-        let value = self.read(location);
+        if !self.left_the_core {
+            return self.read(location);
+        }
+        // A PIN register shows what was written to its PORT.
+        let mut ports = self.machine.config().part.io.ports.iter();
+        let port = ports.find(|&&(pin, _)| pin == address.index());
         // A peripheral's answer is not the byte that the state holds, so no term fits it.
-        if self.left_the_core { value.bits.into() } else { value }
+        self.read(port.map_or(location, |&(_, port)| Location::data(port))).bits.into()
     }
 
     fn store_address(&mut self, address: DataAddress, value: Value) {
         let location = self.reach(address);
         self.write(location, value);
+        if self.left_the_core && self.overlay.is_none() {
+            self.follow_peripheral(address.index(), value.bits);
+        }
     }
 
     fn load_flash(&mut self, address: Value) -> Value {

@@ -15,15 +15,20 @@ pub struct Memory {
     pub ram: RangeInclusive<DataAddress>,
     /// Whether external RAM may differ from the bus's snapshot.
     pub external_ram_written: bool,
+    /// The two bytes of the heap pointer. A write to them is never plain, so that it is noticed.
+    pub heap_pointer: Option<[DataAddress; 2]>,
     external_bus: Option<&'static ExternalBusSpec>,
-    /// The watched bytes outside `ram`. Inside it, they are the bytes that are not plain.
+    /// The watched bytes that would not be plain anyway.
     watched: FxHashSet<(DataAddress, Access)>,
 }
 
 impl Memory {
     pub fn new(config: &Config) -> Self {
+        let heap_pointer = config.heap_pointer.map(|low| [low, DataAddress(low.0.wrapping_add(1))]);
         Self {
             ram: config.ram(),
+            heap_pointer: heap_pointer
+                .filter(|bytes| bytes.iter().all(|at| config.ram().contains(at))),
             external_ram_written: false,
             external_bus: config.part.io.external_bus.as_ref(),
             watched: FxHashSet::default(),
@@ -51,10 +56,17 @@ impl Memory {
         if !in_ram.is_empty() {
             state.set_plain(in_ram, access, !on);
         }
+        let mut note = |address| {
+            _ = self.watched.remove(&(address, access));
+            self.watched.extend(on.then_some((address, access)));
+        };
         if !ram.contains(addresses.start()) || !ram.contains(addresses.end()) {
-            for address in (addresses.start().0..=addresses.end().0).map(DataAddress) {
-                _ = self.watched.remove(&(address, access));
-                self.watched.extend(on.then_some((address, access)));
+            (addresses.start().0..=addresses.end().0).map(DataAddress).for_each(&mut note);
+        }
+        for &address in self.heap_pointer.iter().flatten() {
+            if access == Access::Write && addresses.contains(&address) {
+                state.set_plain(address..=address, access, false);
+                note(address);
             }
         }
     }
@@ -62,6 +74,11 @@ impl Memory {
     /// Whether an access that is not plain is watched.
     #[inline]
     pub fn is_watched(&self, address: DataAddress, access: Access) -> bool {
-        self.ram.contains(&address) || self.watched.contains(&(address, access))
+        self.ram.contains(&address) && !self.writes_heap_pointer(address, access)
+            || self.watched.contains(&(address, access))
+    }
+
+    pub fn writes_heap_pointer(&self, address: DataAddress, access: Access) -> bool {
+        access == Access::Write && self.heap_pointer.is_some_and(|bytes| bytes.contains(&address))
     }
 }

@@ -159,6 +159,10 @@ impl Cpu for SlowPath<'_> {
             machine.on_bus(|bus, master| bus.write(master, address, value as u8));
         } else {
             machine.state.data[address.index()] = value as u8;
+            if machine.bus.memory.writes_heap_pointer(address, Access::Write) {
+                machine.processor.heap_pointer_is_torn ^= true;
+                machine.place_stack_floor();
+            }
         }
     }
 
@@ -174,8 +178,13 @@ impl Cpu for SlowPath<'_> {
     fn grow_stack(&mut self, sp: u32) {
         let state = &mut self.machine.state;
         if !state.grow_stack(sp as u16) {
-            let (sp, static_end) = (DataAddress(state.sp), DataAddress(state.stack_floor + 1));
-            self.machine.fault(FaultKind::StackOverflow { sp, static_end });
+            let (sp, end) = (DataAddress(state.sp), DataAddress(state.stack_floor + 1));
+            self.machine.fault(match self.machine.config.static_end {
+                Some(static_end) if end > static_end => {
+                    FaultKind::StackInHeap { sp, heap_end: end }
+                }
+                _ => FaultKind::StackOverflow { sp, static_end: end },
+            });
         }
     }
 
@@ -188,7 +197,7 @@ impl Cpu for SlowPath<'_> {
         if write == StackWrite::FirstHalf {
             machine.processor.settled_sp = Some(from);
         } else if write.switches_stacks(from, to) {
-            machine.state.place_stack_floor(machine.config.static_end);
+            machine.place_stack_floor();
             machine.transfer(TransferKind::StackSwitch { left: from }, pc, pc);
         } else {
             let wrapped =

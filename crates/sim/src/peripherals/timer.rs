@@ -8,7 +8,7 @@ use super::counter::Waveform::{FastPwm, PhaseAndFrequencyCorrect, PhaseCorrect, 
 use super::counter::{Counter, Top};
 use crate::clock::{Clock, Clocks, NEVER, SleepMode};
 use crate::host::WarningKind;
-use crate::peripheral::{Context, NextEvent, Peripheral, Read, ResetCause};
+use crate::peripheral::{Awaited, Context, NextEvent, Peripheral, Read, ResetCause};
 
 /// TSM, which keeps the prescalers' reset bits set.
 const HOLD_PRESCALERS: u8 = 1 << 7;
@@ -254,7 +254,11 @@ impl Peripheral for Timer {
             Register::High(_) => self.temp,
             _ => io.data[address],
         };
-        if has_set_flag { Read::Changed(value) } else { Read::Running(value) }
+        match self.shift() {
+            _ if has_set_flag => Read::Changed(value),
+            Some(_) => Read::Running(value),
+            None => Read::Steady(value, Awaited::Other("a timer that is stopped")),
+        }
     }
 
     fn write(&mut self, address: usize, byte: u8, io: &mut Context) {
