@@ -11,6 +11,7 @@ mod formats;
 mod gate;
 mod interruptions;
 mod kernels;
+mod layout;
 mod library;
 mod limits;
 mod manual;

@@ -171,5 +171,8 @@ fn a_halt_in_main_before_the_last_line_fails() {
 
 #[test]
 fn an_endless_poll_fails_without_running_to_the_limit() {
-    Project::of_firmware("", &["-DHALTS"]).rebuild(&["-DPOLLS"]).fails("a pin to change").refuses_update();
+    Project::of_firmware("", &["-DHALTS"])
+        .rebuild(&["-DPOLLS"])
+        .fails("a pin to change")
+        .refuses_update();
 }

@@ -1,7 +1,9 @@
-//! Straight-line code over as many one-byte values as it likes, each assigned once.
+//! The intermediate form: straight-line code over any number of one-byte values, each assigned once.
 //!
-//! The carry flag is implicit. Whatever the allocator adds between two steps leaves it alone.
+//! The carry flag is implicit. Whatever the allocator adds between two steps leaves it alone. The code
+//! reads its operands through X and Y, and writes its result through Z.
 
+use crate::arithmetic::{Alu, Class, Datapath, Sign};
 use crate::builder::{Reg, X, Y};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,36 +40,13 @@ pub enum Slot {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sign {
-    Plus,
-    Minus,
-    /// Plus on one side of a [`Kind::Fork`], and minus on the other.
-    Either,
-}
-
-/// An operation that overwrites its first operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Alu {
-    Sum {
-        sign: Sign,
-        carry: bool,
-    },
-    And,
-    Eor,
-    Com,
-    /// A shift right, through the carry.
-    Halve {
-        carry: bool,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum Operation {
     /// Values that are in their registers at entry.
     Given,
     /// A value that is in a register at exit.
     Yield,
     Zero,
+    Constant(u8),
     Load(Input, u8),
     /// Moves X.
     Seek(i8),
@@ -93,7 +72,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
-    pub kind: Kind,
+    pub operation: Operation,
     pub reads: [Option<Value>; 2],
     pub writes: [Option<Value>; 2],
     pub hints: Hints,
@@ -108,13 +87,16 @@ pub struct Hints {
     pub hold_y: bool,
 }
 
-impl Alu {
-    pub fn commutes(self) -> bool {
-        matches!(self, Self::Sum { sign: Sign::Plus, .. } | Self::And | Self::Eor)
+impl Operation {
+    /// The registers that can take its result.
+    pub fn class(self) -> Class {
+        match self {
+            Self::Constant(_) => Class::Upper,
+            Self::Alu(alu) => alu.class(),
+            _ => Class::Any,
+        }
     }
-}
 
-impl Kind {
     /// Whether r1:r0 must hold nothing else.
     pub fn claims_product_pair(self) -> bool {
         matches!(self, Self::Mul | Self::Yield)
@@ -123,7 +105,11 @@ impl Kind {
     /// Whether the carry matters before this step, given whether it does after it.
     pub fn needs_carry(self, afterwards: bool) -> bool {
         match self {
-            Self::Alu(Alu::Sum { carry, .. } | Alu::Halve { carry }) => carry,
+            Self::Alu(
+                Alu::Sum { carry, .. }
+                | Alu::SubtractImmediate { carry, .. }
+                | Alu::Halve { carry },
+            ) => carry,
             Self::Mask => true,
             Self::Alu(Alu::Com) | Self::Mul | Self::SetCarry | Self::Seek(_) => false,
             _ => afterwards,
@@ -132,25 +118,30 @@ impl Kind {
 }
 
 impl Step {
-    pub fn new(kind: Kind, reads: &[Value], writes: &[Value]) -> Self {
+    pub fn new(operation: Operation, reads: &[Value], writes: &[Value]) -> Self {
         let both = |values: &[Value]| [values.first().copied(), values.get(1).copied()];
-        Self { kind, reads: both(reads), writes: both(writes), hints: Hints::default() }
+        Self { operation, reads: both(reads), writes: both(writes), hints: Hints::default() }
     }
 
     pub fn cycles(&self) -> u32 {
-        match self.kind {
-            Kind::Given | Kind::Yield | Kind::Comment(_) | Kind::Join => 0,
-            Kind::Zero | Kind::Alu(_) | Kind::Mask | Kind::SetCarry | Kind::SetT => 1,
-            Kind::Load(..) | Kind::Fetch(_) | Kind::Store(_) => 2,
-            Kind::Seek(_) | Kind::PointAtStack | Kind::Mul => 2,
-            Kind::Fork { .. } => 3 + self.reads().count() as u32,
+        match self.operation {
+            Operation::Given | Operation::Yield | Operation::Comment(_) | Operation::Join => 0,
+            Operation::Zero
+            | Operation::Alu(_)
+            | Operation::Mask
+            | Operation::SetCarry
+            | Operation::SetT => 1,
+            Operation::Constant(_) => 1,
+            Operation::Load(..) | Operation::Fetch(_) | Operation::Store(_) => 2,
+            Operation::Seek(_) | Operation::PointAtStack | Operation::Mul => 2,
+            Operation::Fork { .. } => 3 + self.reads().count() as u32,
         }
     }
 
     /// A fork's are its test, its jumps and its NOP.
     pub fn words(&self) -> u32 {
-        match self.kind {
-            Kind::Fork { .. } | Kind::PointAtStack => self.cycles(),
+        match self.operation {
+            Operation::Fork { .. } | Operation::PointAtStack => self.cycles(),
             _ => self.cycles().min(1),
         }
     }
@@ -175,7 +166,7 @@ pub struct Code {
 impl Code {
     /// The last step that loads through Y, and the pointer's two bytes.
     pub fn last_load_through_y(&self) -> Option<(usize, [Option<Value>; 2])> {
-        let loads = |step: &Step| matches!(step.kind, Kind::Load(Input::Y, _));
+        let loads = |step: &Step| matches!(step.operation, Operation::Load(Input::Y, _));
         self.steps.iter().rposition(loads).map(|last| (last, self.steps[last].reads))
     }
 
@@ -186,7 +177,7 @@ impl Code {
 }
 
 /// Writes [`Code`], and remembers which bytes of the inputs it has loaded.
-pub struct Trace {
+pub struct IrBuilder {
     code: Code,
     pub zero: Value,
     pub hints: Hints,
@@ -194,24 +185,24 @@ pub struct Trace {
     loaded: [[Option<Value>; 64]; 2],
 }
 
-impl Default for Trace {
+impl Default for IrBuilder {
     fn default() -> Self {
         Self::new()
     }
 }
 
-impl Trace {
+impl IrBuilder {
     pub fn new() -> Self {
         let mut code = Code::default();
         let zero = code.value(None);
-        code.steps.push(Step::new(Kind::Zero, &[], &[zero]));
+        code.steps.push(Step::new(Operation::Zero, &[], &[zero]));
         Self { code, zero, hints: Hints::default(), pointers: [None; 2], loaded: [[None; 64]; 2] }
     }
 
     /// What `register` holds at entry.
     pub fn given(&mut self, register: Reg) -> Value {
         let value = self.code.value(Some(register));
-        self.code.steps.insert(0, Step::new(Kind::Given, &[], &[value]));
+        self.code.steps.insert(0, Step::new(Operation::Given, &[], &[value]));
         value
     }
 
@@ -231,11 +222,12 @@ impl Trace {
         let mut due = Vec::new();
         for step in std::mem::take(&mut self.code.steps) {
             self.code.steps.push(step);
-            let store =
-                |value: Value| Some(Step::new(Kind::Store(places[value.index()]?), &[value], &[]));
+            let store = |value: Value| {
+                Some(Step::new(Operation::Store(places[value.index()]?), &[value], &[]))
+            };
             due.extend(step.writes().filter_map(store));
             // Stores that wait for the end of a forked chain are not in the code twice.
-            if !matches!(step.kind, Kind::Alu(Alu::Sum { sign: Sign::Either, .. })) {
+            if !matches!(step.operation, Operation::Alu(Alu::Sum { sign: Sign::Either, .. })) {
                 self.code.steps.append(&mut due);
             }
         }
@@ -244,19 +236,19 @@ impl Trace {
 
     /// Ends with `values` in registers other than r1:r0.
     pub fn keep(mut self, values: &[Value]) -> Code {
-        values.iter().for_each(|&value| self.act(Kind::Yield, &[value]));
+        values.iter().for_each(|&value| self.act(Operation::Yield, &[value]));
         self.code
     }
 
     /// A step without a result.
-    pub fn act(&mut self, kind: Kind, reads: &[Value]) {
-        self.push(Step::new(kind, reads, &[]));
+    pub fn act(&mut self, operation: Operation, reads: &[Value]) {
+        self.push(Step::new(operation, reads, &[]));
     }
 
     /// A step with one result.
-    pub fn compute(&mut self, kind: Kind, reads: &[Value]) -> Value {
+    pub fn compute(&mut self, operation: Operation, reads: &[Value]) -> Value {
         let value = self.code.value(None);
-        self.push(Step::new(kind, reads, &[value]));
+        self.push(Step::new(operation, reads, &[value]));
         value
     }
 
@@ -265,23 +257,15 @@ impl Trace {
     }
 
     pub fn comment(&mut self, text: String) {
-        self.act(Kind::Comment(self.code.comments.len() as u16), &[]);
+        self.act(Operation::Comment(self.code.comments.len() as u16), &[]);
         self.code.comments.push(text);
     }
 
     /// The low and high bytes of the product.
     pub fn mul(&mut self, x: Value, y: Value) -> [Value; 2] {
         let product = [self.code.value(None), self.code.value(None)];
-        self.push(Step::new(Kind::Mul, &[x, y], &product));
+        self.push(Step::new(Operation::Mul, &[x, y], &product));
         product
-    }
-
-    pub fn alu(&mut self, alu: Alu, x: Value, y: Value) -> Value {
-        self.compute(Kind::Alu(alu), &[x, y])
-    }
-
-    pub fn sum(&mut self, sign: Sign, carry: bool, x: Value, y: Value) -> Value {
-        self.alu(Alu::Sum { sign, carry }, x, y)
     }
 
     /// `x + y`, plus the carry if `carry`.
@@ -289,8 +273,17 @@ impl Trace {
         self.sum(Sign::Plus, carry, x, y)
     }
 
+    /// An operation of one operand, such as a shift or one with an immediate.
+    pub fn unary(&mut self, alu: Alu, x: Value) -> Value {
+        self.compute(Operation::Alu(alu), &[x])
+    }
+
+    pub fn constant(&mut self, byte: u8) -> Value {
+        self.compute(Operation::Constant(byte), &[])
+    }
+
     pub fn mask(&mut self) -> Value {
-        self.compute(Kind::Mask, &[])
+        self.compute(Operation::Mask, &[])
     }
 
     pub fn get(&mut self, byte: Byte) -> Value {
@@ -301,7 +294,7 @@ impl Trace {
         let (side, at) = (input as usize, usize::from(index));
         self.loaded[side][at].unwrap_or_else(|| {
             let pointer = self.pointers[side].expect("input bytes come from `input`");
-            let value = self.compute(Kind::Load(input, index), &pointer);
+            let value = self.compute(Operation::Load(input, index), &pointer);
             *self.loaded[side][at].insert(value)
         })
     }
@@ -330,5 +323,13 @@ impl Trace {
                 self.loaded[input as usize][usize::from(index)] = None;
             }
         }
+    }
+}
+
+impl Datapath for IrBuilder {
+    type Byte = Value;
+
+    fn alu(&mut self, alu: Alu, x: Value, y: Value) -> Value {
+        self.compute(Operation::Alu(alu), &[x, y])
     }
 }

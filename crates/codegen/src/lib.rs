@@ -1,10 +1,16 @@
-//! Turns a generator's instructions into AVR machine code and readable assembly.
+//! Turns what a kernel's generator writes into AVR machine code and readable assembly.
 //!
-//! [`builder`] is the assembler, [`ir`] the intermediate form, and [`allocator`] takes the one to
-//! the other. This crate knows no big-number method and no simulator.
+//! In reading order:
 //!
-//! Internal to avrprof: this crate's interface may change in any release.
+//! - [`builder`] is the assembler. Every kernel is one of its `Asm`s, with labels, calls and frames.
+//! - [`arithmetic`] has the operations on bytes, and their register classes.
+//! - [`ir`] is an intermediate form for straight-line code, in which no register is named.
+//! - [`allocator`] turns that into an `Asm`, which the kernel appends to its own.
+//!
+//! This crate must not know of any big-number method, or of the simulator. It is internal to avrprof:
+//! its interface may change in any release.
 
 pub mod allocator;
+pub mod arithmetic;
 pub mod builder;
 pub mod ir;

@@ -1,15 +1,19 @@
 //! Generators of avrprof's big-number kernels.
 //!
-//! A generator is a function that emits instructions through `avrprof_codegen`. The [`catalogue`]
-//! lists the generators, and turns a request into a kernel. `quadratic` and [`karatsuba`] write
-//! kernels for one size. `rps` and `modular` write those that take their length at run time, with the
-//! loops in `words`.
+//! A generator is a function that emits instructions through `avrprof_codegen`. In reading order:
 //!
-//! Internal to avrprof: this crate's interface may change in any release.
+//! - [`catalogue`] lists the generators, and turns a request into a kernel.
+//! - `quadratic` and [`karatsuba`] write kernels for one size.
+//! - `rps` and `modular` write those that take their length at run time, with the loops in `words`.
+//! - `recombination` is the arithmetic that every Karatsuba kernel shares.
+//!
+//! This crate must not know of the simulator or of the papers. It is internal to avrprof: its
+//! interface may change in any release.
 
 pub mod catalogue;
 pub mod karatsuba;
 mod modular;
 mod quadratic;
+mod recombination;
 mod rps;
 mod words;

@@ -1,10 +1,9 @@
 //! A kernel as an assembly file, under a header whose figures come from running it.
 
 use avrprof_kernels::catalogue::{Config, Kernel, Operation, WORD_SIZES};
+use avrprof_run::units::Count;
 use avrprof_sim::part::ATMEGA128;
 use rayon::prelude::*;
-
-use avrprof_run::units::Count;
 
 use crate::measure::{Effort, Failure, Measurement, Trial, slowest};
 

@@ -1,9 +1,15 @@
 //! Reports in every format, as pure functions of their models.
 //!
-//! A model becomes a format-neutral [`doc::Document`], which renders as text, Markdown, CSV, LaTeX,
-//! HTML or SVG. Text is styled with ANSI codes, which the command line strips off a terminal.
+//! In reading order:
 //!
-//! Internal to avrprof: this crate's interface may change in any release.
+//! - [`profile`], [`gate`], [`diff`], [`papers`], [`compare`] and [`engine`] each turn one model into a
+//!   document, or into a format for programs.
+//! - [`doc`] is that document, with its [`plot`]s. It renders as text, Markdown, CSV, LaTeX or SVG, and
+//!   through `html` as a page. Text has ANSI styles, which the command line strips off a terminal.
+//! - `format` lists the formats, and [`escape`], [`number`] and `json` spell text and figures.
+//!
+//! This crate must not know of the simulator or of files. It is internal to avrprof: its interface may
+//! change in any release.
 
 pub mod compare;
 pub mod diff;

@@ -1,9 +1,8 @@
 //! `avrprof completions`
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use super::Cli;
 use super::shared::{Error, Status, files};
 
 /// Print a script that completes avrprof's commands and options in a shell
@@ -21,9 +20,9 @@ Examples:
   avrprof completions zsh > ~/.zfunc/_avrprof
   avrprof completions fish > ~/.config/fish/completions/avrprof.fish";
 
-pub fn execute(arguments: Arguments) -> Result<Status, Error> {
+pub fn execute(arguments: Arguments, mut root: Command) -> Result<Status, Error> {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Cli::command(), "avrprof", &mut script);
+    clap_complete::generate(arguments.shell, &mut root, "avrprof", &mut script);
     files::print(&String::from_utf8_lossy(&script))?;
     Ok(Status::Success)
 }

@@ -3,10 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
-use clap::{Args, Command, CommandFactory};
+use clap::{Args, Command};
 use clap_mangen::Man;
 
-use super::Cli;
 use super::shared::{Error, Status, files};
 
 /// Write the man pages: avrprof(1), and one for each command
@@ -22,8 +21,8 @@ Examples:
   avrprof man ~/.local/share/man/man1
   avrprof man | man -l -";
 
-pub fn execute(arguments: Arguments) -> Result<Status, Error> {
-    let mut root = Cli::command().disable_help_subcommand(true);
+pub fn execute(arguments: Arguments, root: Command) -> Result<Status, Error> {
+    let mut root = root.disable_help_subcommand(true);
     root.build();
     let Some(folder) = arguments.folder else {
         files::print(&page(&root).1)?;

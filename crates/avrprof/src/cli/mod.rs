@@ -17,7 +17,7 @@ mod shared;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use shared::{Error, Status, complain, interrupt, interrupted, report_on_engine};
 
 /// A cycle-exact AVR simulator and profiler
@@ -59,8 +59,8 @@ impl Command {
             Self::Diff(arguments) => diff::execute(arguments),
             Self::Report(arguments) => report::execute(arguments),
             Self::Schema(arguments) => schema::execute(arguments),
-            Self::Completions(arguments) => completions::execute(arguments),
-            Self::Man(arguments) => man::execute(arguments),
+            Self::Completions(arguments) => completions::execute(arguments, Cli::command()),
+            Self::Man(arguments) => man::execute(arguments, Cli::command()),
         }
     }
 }

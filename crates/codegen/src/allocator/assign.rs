@@ -1,11 +1,14 @@
 //! Gives each value a register, by a beam search for the fewest moves.
 //!
-//! Any register can do any job here, so the difficulty is pairs: a product leaves r1:r0 in one
+//! Most steps can use any register, so the difficulty is pairs: a product leaves r1:r0 in one
 //! cycle only if an aligned pair is free. The search prefers states in which values that end at
-//! about the same time share a pair.
+//! about the same time share a pair. A step with an immediate needs a register from r16 up, and
+//! moves another value down if none is free.
 
-use super::{Lifetimes, REGISTERS};
-use crate::ir::{Code, Kind, Step, Value};
+use super::evict::REGISTERS;
+use super::lifetimes::Lifetimes;
+use crate::arithmetic::Class;
+use crate::ir::{Code, Operation, Step, Value};
 
 /// The states kept after a decision, times the steps: short code gets a wide beam.
 const EFFORT: usize = 60_000;
@@ -16,6 +19,7 @@ const MOVE: u32 = 2048;
 
 /// The pairs in order of preference: first those that a C function need not save.
 const PAIRS: [usize; REGISTERS / 2] = [18, 20, 22, 24, 16, 14, 12, 10, 8, 6, 4, 2, 26, 28, 0];
+const UPPER_PAIRS: [usize; 7] = [18, 20, 22, 24, 16, 26, 28];
 
 /// Something that needs a register chosen.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +28,8 @@ pub enum Task {
     VacateProductPair,
     /// Moves a register's value elsewhere, if it has one.
     Vacate(usize),
+    /// Moves [`RegisterFile::longest_upper`] below r16, if the step would find no upper register.
+    VacateUpper,
     /// Runs a step, and places its result.
     Run,
 }
@@ -54,6 +60,11 @@ impl RegisterFile {
         self.values.iter().position(|&held| held == Some(value)).expect("an operand is at hand")
     }
 
+    /// The one of r16 to r25 that stays taken longest. X and Y are left alone, as they may be pointers.
+    pub fn longest_upper(&self) -> usize {
+        (16..26).max_by_key(|&register| self.releases[register]).expect("the range is not empty")
+    }
+
     fn is_free(&self, register: usize) -> bool {
         self.values[register].is_none()
     }
@@ -80,9 +91,13 @@ impl RegisterFile {
                 self.shift(from, to);
                 self.moves += 1;
             }
+            (Task::VacateUpper, Some(to)) => {
+                self.shift(self.longest_upper(), to);
+                self.moves += 1;
+            }
             (Task::Run, _) => {
                 let copies = register.is_some_and(|register| self.is_free(register));
-                self.moves += u32::from(copies && matches!(step.kind, Kind::Alu(_)));
+                self.moves += u32::from(copies && matches!(step.operation, Operation::Alu(_)));
                 let [x, y] = step.reads;
                 for value in [x, y.filter(|_| y != x)].into_iter().flatten() {
                     if lifetimes.ends_at(value, now) {
@@ -113,7 +128,7 @@ impl RegisterFile {
     }
 }
 
-/// The cost of a pair that stays taken for `steps`: about 256 log2(steps + 1).
+/// The cost of a pair that intervals taken for `steps`: about 256 log2(steps + 1).
 fn wait(steps: u16) -> u32 {
     let steps = u32::from(steps) + 1;
     let power = steps.ilog2();
@@ -141,13 +156,16 @@ pub fn assign(code: &Code, lifetimes: &Lifetimes) -> Assignment {
     let mut search =
         Search { code, lifetimes, beam, width, history: Vec::new(), claims: claims(code) };
     for (now, step) in code.steps.iter().enumerate() {
-        if step.kind.claims_product_pair() {
+        if step.operation.claims_product_pair() {
             search.decide(now, Task::VacateProductPair);
             search.decide(now, Task::Vacate(0));
             search.decide(now, Task::Vacate(1));
         }
         for pin in step.writes().filter_map(|value| code.pins[value.index()]) {
             search.decide(now, Task::Vacate(pin.index()));
+        }
+        if step.operation.class() == Class::Upper {
+            search.decide(now, Task::VacateUpper);
         }
         search.decide(now, Task::Run);
     }
@@ -167,7 +185,8 @@ fn claims(code: &Code) -> Vec<[u16; 3]> {
     for (now, step) in code.steps.iter().enumerate().skip(1).rev() {
         claims[now - 1] = claims[now];
         let pin = step.writes[0].and_then(|value| code.pins[value.index()]);
-        let pair = pin.map(|pin| pin.index() & !1).or(step.kind.claims_product_pair().then_some(0));
+        let pair =
+            pin.map(|pin| pin.index() & !1).or(step.operation.claims_product_pair().then_some(0));
         if let Some(which) = CLAIMED_PAIRS.iter().position(|&claimed| Some(claimed) == pair) {
             claims[now - 1][which] = now as u16;
         }
@@ -218,6 +237,12 @@ impl Search<'_> {
     fn offer(&self, file: &RegisterFile, now: usize, task: Task, offer: &mut impl FnMut(usize)) {
         let step = &self.code.steps[now];
         let outside_product = &PAIRS[..PAIRS.len() - 1];
+        let class = step.operation.class();
+        // The registers of the operands that the step may overwrite with its result.
+        let in_place = || {
+            let operands = self.lifetimes.overwritable(now, step);
+            operands.map(|value| Some(file.find(value?)).filter(|&it| class.has(it)))
+        };
         match (task, step.writes[0]) {
             (Task::VacateProductPair, _) if !file.is_free(0) && !file.is_free(1) => {
                 file.offer_free(outside_product, true, offer);
@@ -232,16 +257,20 @@ impl Search<'_> {
                     }
                 });
             }
-            (Task::Run, Some(_)) if step.kind == Kind::Mul => offer(0),
-            (Task::Run, Some(result)) => {
-                match (self.code.pins[result.index()], self.lifetimes.overwritable(now, step)) {
-                    (Some(pin), _) => offer(pin.index()),
-                    (None, [None, None]) => file.offer_free(&PAIRS, false, offer),
-                    (None, operands) => {
-                        operands.into_iter().flatten().for_each(|value| offer(file.find(value)));
-                    }
-                }
+            (Task::VacateUpper, _)
+                if in_place() == [None; 2] && !(16..REGISTERS).any(|it| file.is_free(it)) =>
+            {
+                file.offer_free(&PAIRS, false, offer);
             }
+            (Task::Run, Some(_)) if step.operation == Operation::Mul => offer(0),
+            (Task::Run, Some(result)) => match (self.code.pins[result.index()], in_place()) {
+                (Some(pin), _) => offer(pin.index()),
+                (None, [None, None]) if class == Class::Upper => {
+                    file.offer_free(&UPPER_PAIRS, false, offer)
+                }
+                (None, [None, None]) => file.offer_free(&PAIRS, false, offer),
+                (None, registers) => registers.into_iter().flatten().for_each(offer),
+            },
             _ => {}
         }
     }

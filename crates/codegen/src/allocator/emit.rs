@@ -1,9 +1,10 @@
 //! Spells steps as instructions, now that their values have registers.
 
-use super::Fitted;
 use super::assign::{Decision, RegisterFile, Task};
-use crate::builder::{Asm, Cost, Label, R0, Reg, X, Y, Z, r};
-use crate::ir::{Alu, Input, Kind, Sign, Slot};
+use super::lifetimes::Lifetimes;
+use crate::arithmetic::{Sign, Test, fork, operate};
+use crate::builder::{Asm, Cost, R0, Reg, X, Y, Z, r};
+use crate::ir::{Code, Input, Operation, Slot};
 
 /// Up to this many bytes, PUSH and POP move SP faster than arithmetic does.
 const MOST_PUSHED: usize = 4;
@@ -31,14 +32,19 @@ fn release(asm: &mut Asm, bytes: usize) {
 }
 
 /// The code, and the registers of the values that it yields.
-pub fn emit(fitted: &Fitted, decisions: &[Decision]) -> (Asm, Vec<Reg>) {
-    let stack_bytes = fitted.stack_bytes;
+pub fn emit(
+    code: &Code,
+    lifetimes: &Lifetimes,
+    stack_bytes: usize,
+    decisions: &[Decision],
+) -> (Asm, Vec<Reg>) {
     let mut emitter =
-        Emitter { fitted, file: RegisterFile::default(), yielded: Vec::new(), test: None };
+        Emitter { code, lifetimes, file: RegisterFile::default(), yielded: Vec::new(), test: None };
     let mut asm = Asm::new();
     reserve(&mut asm, stack_bytes);
-    let step = |decision: &Decision| &fitted.code.steps[decision.now];
-    let ends_run = |last: &Decision| matches!(step(last).kind, Kind::Fork { .. } | Kind::Join);
+    let step = |decision: &Decision| &code.steps[decision.now];
+    let ends_run =
+        |last: &Decision| matches!(step(last).operation, Operation::Fork { .. } | Operation::Join);
     for run in decisions.split_inclusive(ends_run) {
         let (before, test) = (emitter.file, emitter.test.take());
         let mut side = |asm: &mut Asm, sign| {
@@ -54,38 +60,9 @@ pub fn emit(fitted: &Fitted, decisions: &[Decision]) -> (Asm, Vec<Reg>) {
     (asm, emitter.yielded)
 }
 
-/// What tells that a term is negative.
-#[derive(Clone, Copy)]
-pub struct Test {
-    /// The register whose lowest bit is tested, if not the T flag.
-    pub register: Option<Reg>,
-    pub minus_if_set: bool,
-}
-
-/// Emits a `side` for each sign. Both ways take three cycles more than their side on the T flag,
-/// and four on a register.
-pub fn fork(asm: &mut Asm, test: Test, mut side: impl FnMut(&mut Asm, Sign)) {
-    let (subtract, joined) = (Label::new("subtract"), Label::new("joined"));
-    match (test.register, test.minus_if_set) {
-        (None, true) => asm.brts(subtract),
-        (None, false) => asm.brtc(subtract),
-        (Some(register), true) => asm.sbrc(register, 0),
-        (Some(register), false) => asm.sbrs(register, 0),
-    }
-    if test.register.is_some() {
-        asm.rjmp(subtract);
-    }
-    side(asm, Sign::Plus);
-    asm.rjmp(joined);
-    asm.bind(subtract);
-    asm.nop();
-    asm.note("both sides take the same time");
-    side(asm, Sign::Minus);
-    asm.bind(joined);
-}
-
 struct Emitter<'a> {
-    fitted: &'a Fitted,
+    code: &'a Code,
+    lifetimes: &'a Lifetimes,
     file: RegisterFile,
     yielded: Vec<Reg>,
     /// Of the fork that the last run ended with.
@@ -96,62 +73,64 @@ impl Emitter<'_> {
     /// `side` is what [`Sign::Either`] stands for.
     fn run(&mut self, asm: &mut Asm, decisions: &[Decision], side: Sign) {
         for &decision in decisions {
-            let step = &self.fitted.code.steps[decision.now];
+            let step = &self.code.steps[decision.now];
             let target = decision.register.map(|register| r(register as u8));
             match (decision.task, target) {
                 (Task::VacateProductPair, Some(pair)) => asm.movw(pair, R0),
                 (Task::Vacate(from), Some(to)) => asm.mov(to, r(from as u8)),
+                (Task::VacateUpper, Some(to)) => asm.mov(to, r(self.file.longest_upper() as u8)),
                 (Task::Run, _) => {
                     let find = |value| r(self.file.find(value) as u8);
                     let operands = step.reads.map(|value| value.map(find));
-                    self.step(asm, step.kind, target.unwrap_or(R0), operands, side);
+                    self.step(asm, step.operation, target.unwrap_or(R0), operands, side);
                 }
                 (_, None) => {}
             }
-            self.file.apply(decision, step, &self.fitted.lifetimes);
+            self.file.apply(decision, step, self.lifetimes);
         }
     }
 
     fn step(
         &mut self,
         asm: &mut Asm,
-        kind: Kind,
+        operation: Operation,
         target: Reg,
         operands: [Option<Reg>; 2],
         side: Sign,
     ) {
         let [x, y] = operands.map(|operand| operand.unwrap_or(R0));
-        match kind {
-            Kind::Given | Kind::Join => {}
-            Kind::Yield => self.yielded.push(x),
-            Kind::Zero => asm.clr(target),
-            Kind::Load(Input::X, _) => asm.ld_inc(target, X),
-            Kind::Load(Input::Y, index) => asm.ldd(target, Y, index.into()),
-            Kind::Seek(distance) => asm.add_to_pair(X, distance.into()),
-            Kind::PointAtStack => asm.read_sp(Y),
-            Kind::Fetch(slot) => {
+        match operation {
+            Operation::Given | Operation::Join => {}
+            Operation::Yield => self.yielded.push(x),
+            Operation::Zero => asm.clr(target),
+            Operation::Constant(byte) => asm.ldi(target, byte),
+            Operation::Load(Input::X, _) => asm.ld_inc(target, X),
+            Operation::Load(Input::Y, index) => asm.ldd(target, Y, index.into()),
+            Operation::Seek(distance) => asm.add_to_pair(X, distance.into()),
+            Operation::PointAtStack => asm.read_sp(Y),
+            Operation::Fetch(slot) => {
                 let (pointer, offset) = address(slot);
                 asm.ldd(target, pointer, offset);
             }
-            Kind::Store(slot) => {
+            Operation::Store(slot) => {
                 let (pointer, offset) = address(slot);
                 asm.std(pointer, offset, x);
             }
-            Kind::Mul => asm.mul(x, y),
-            Kind::Alu(alu) if target == y && alu.commutes() => operate(asm, alu, y, x, side),
-            Kind::Alu(alu) => {
+            Operation::Mul => asm.mul(x, y),
+            Operation::Alu(alu) if target == y && alu.commutes() => operate(asm, alu, y, x, side),
+            Operation::Alu(alu) => {
                 if target != x {
                     asm.mov(target, x);
                 }
                 operate(asm, alu, target, y, side);
             }
-            Kind::Mask => asm.sbc(target, target),
-            Kind::SetCarry => asm.asr(x),
-            Kind::SetT => asm.bst(x, 0),
-            Kind::Fork { minus_if_set } => {
+            Operation::Mask => asm.sbc(target, target),
+            Operation::SetCarry => asm.asr(x),
+            Operation::SetT => asm.bst(x, 0),
+            Operation::Fork { minus_if_set } => {
                 self.test = Some(Test { register: operands[0], minus_if_set })
             }
-            Kind::Comment(index) => asm.comment(&self.fitted.code.comments[usize::from(index)]),
+            Operation::Comment(index) => asm.comment(&self.code.comments[usize::from(index)]),
         }
     }
 }
@@ -161,21 +140,5 @@ fn address(slot: Slot) -> (Reg, usize) {
         Slot::Result(index) => (Z, index.into()),
         Slot::Input(index) => (Y, index.into()),
         Slot::Stack(index) => (Y, usize::from(index) + 1),
-    }
-}
-
-pub fn operate(asm: &mut Asm, alu: Alu, target: Reg, source: Reg, side: Sign) {
-    match alu {
-        Alu::Sum { sign, carry } => match (if sign == Sign::Either { side } else { sign }, carry) {
-            (Sign::Minus, false) => asm.sub(target, source),
-            (Sign::Minus, true) => asm.sbc(target, source),
-            (_, false) => asm.add(target, source),
-            (_, true) => asm.adc(target, source),
-        },
-        Alu::And => asm.and(target, source),
-        Alu::Eor => asm.eor(target, source),
-        Alu::Com => asm.com(target),
-        Alu::Halve { carry: false } => asm.lsr(target),
-        Alu::Halve { carry: true } => asm.ror(target),
     }
 }

@@ -1,18 +1,20 @@
-//! Which values leave the registers: those needed last (Belady's rule), with a bias towards those
-//! that memory already holds.
+//! Chooses the values to spill. It takes those that are needed last (Belady's rule), with a bias
+//! towards those that memory already holds.
 
-use super::REGISTERS;
+use crate::arithmetic::Class;
 use crate::builder::{Reg, X, Y};
-use crate::ir::{Code, Hints, Input, Kind, Step, Value};
+use crate::ir::{Code, Hints, Input, Operation, Step, Value};
 
-/// A value is in memory alone between two steps that use it.
+/// The stretch between two steps that use a value, in which it is only in memory.
 #[derive(Clone, Copy, Debug)]
-pub struct Absence {
+pub struct SpillInterval {
     pub value: Value,
     pub after: usize,
     pub before: usize,
 }
 
+/// r0 to r29 are allocated. Z stays on the result.
+pub const REGISTERS: usize = 30;
 const NEVER: usize = usize::MAX;
 
 /// The steps at which a step's values are next read.
@@ -24,26 +26,26 @@ struct NextReads {
 
 struct Evictor<'a> {
     code: &'a Code,
-    /// The values in registers, each with the absence that it would have.
-    present: Vec<Absence>,
+    /// The values in registers, each with the spill that it would have.
+    resident: Vec<SpillInterval>,
     /// By value: the step until which it can be fetched without being stored first.
     stored_until: Vec<usize>,
     last_load_through_y: usize,
-    absences: Vec<Absence>,
+    spills: Vec<SpillInterval>,
 }
 
-pub fn absences(code: &Code) -> Vec<Absence> {
+pub fn spills(code: &Code) -> Vec<SpillInterval> {
     let mut evictor = Evictor {
         code,
-        present: Vec::new(),
+        resident: Vec::new(),
         stored_until: vec![0; code.pins.len()],
         last_load_through_y: code.last_load_through_y().map_or(0, |(last, _)| last),
-        absences: Vec::new(),
+        spills: Vec::new(),
     };
     for (now, (step, next)) in code.steps.iter().zip(next_reads(code)).enumerate() {
         evictor.step(now, step, next);
     }
-    evictor.absences
+    evictor.spills
 }
 
 fn next_reads(code: &Code) -> Vec<NextReads> {
@@ -61,25 +63,30 @@ fn next_reads(code: &Code) -> Vec<NextReads> {
 impl Evictor<'_> {
     fn step(&mut self, now: usize, step: &Step, next: NextReads) {
         // The step's own operands stand aside, so that none of them is evicted.
-        self.present.retain(|absence| absence.before != now);
+        self.resident.retain(|spill| spill.before != now);
         let reads = if step.reads[0] == step.reads[1] { &step.reads[..1] } else { &step.reads };
         let dies = next.reads.map(|next| next == NEVER);
-        let writes = match step.kind {
-            Kind::Alu(alu) if dies[0] || alu.commutes() && dies[1] => 0,
+        let writes = match step.operation {
+            // An operand of the wrong class has to move, even if it dies here.
+            Operation::Alu(alu)
+                if alu.class() == Class::Any && (dies[0] || alu.commutes() && dies[1]) =>
+            {
+                0
+            }
             _ => step.writes().count(),
         };
-        while self.present.len() + reads.iter().flatten().count() + writes > REGISTERS {
+        while self.resident.len() + reads.iter().flatten().count() + writes > REGISTERS {
             self.evict(now, step.hints);
         }
         let reads = reads.iter().zip(next.reads);
         for (&value, before) in reads.chain(step.writes.iter().zip(next.writes)) {
             if let Some(value) = value.filter(|_| before != NEVER) {
-                self.present.push(Absence { value, after: now, before });
+                self.resident.push(SpillInterval { value, after: now, before });
             }
         }
-        match (step.kind, step.reads[0], step.writes[0]) {
-            (Kind::Store(_), Some(value), _) => self.stored_until[value.index()] = NEVER,
-            (Kind::Load(Input::Y, _), _, Some(value)) if step.hints.hold_y => {
+        match (step.operation, step.reads[0], step.writes[0]) {
+            (Operation::Store(_), Some(value), _) => self.stored_until[value.index()] = NEVER,
+            (Operation::Load(Input::Y, _), _, Some(value)) if step.hints.hold_y => {
                 self.stored_until[value.index()] = self.last_load_through_y;
             }
             _ => {}
@@ -88,34 +95,34 @@ impl Evictor<'_> {
 
     fn evict(&mut self, now: usize, hints: Hints) {
         let weight_if_stored = if hints.thrifty { 16 } else { 2 };
-        let gain = |absence: &&Absence| {
-            let weight = if absence.before < self.stored_until[absence.value.index()] {
+        let gain = |spill: &&SpillInterval| {
+            let weight = if spill.before < self.stored_until[spill.value.index()] {
                 weight_if_stored
             } else {
                 1
             };
-            (absence.before - now) * weight
+            (spill.before - now) * weight
         };
         let code = self.code;
         let is_in =
             |pair: Reg, value: Value| code.pins[value.index()].map(Reg::high) == Some(pair.high());
-        let movable = |absence: &&Absence| {
-            code.steps[absence.before].kind != Kind::Yield
-                && !(hints.hold_y && is_in(Y, absence.value))
+        let movable = |spill: &&SpillInterval| {
+            code.steps[spill.before].operation != Operation::Yield
+                && !(hints.hold_y && is_in(Y, spill.value))
         };
-        let victim = self.present.iter().filter(movable).max_by_key(gain);
+        let victim = self.resident.iter().filter(movable).max_by_key(gain);
         let victim = victim.expect("some value can wait in memory").value;
 
         // X changes as it loads, so its two bytes are only good together.
-        let leaves = |absence: &mut Absence| {
-            absence.value == victim || is_in(X, victim) && is_in(X, absence.value)
+        let leaves = |spill: &mut SpillInterval| {
+            spill.value == victim || is_in(X, victim) && is_in(X, spill.value)
         };
-        for absence in self.present.extract_if(.., leaves) {
-            let until = &mut self.stored_until[absence.value.index()];
-            if absence.before >= *until {
+        for spill in self.resident.extract_if(.., leaves) {
+            let until = &mut self.stored_until[spill.value.index()];
+            if spill.before >= *until {
                 *until = NEVER;
             }
-            self.absences.push(absence);
+            self.spills.push(spill);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! How long values live, and how long they tie up a register.
 
-use crate::ir::{Code, Kind, Step, Value};
+use crate::ir::{Code, Operation, Step, Value};
 
 pub struct Lifetimes {
     /// By value: the last step that reads it, or else the one that writes it.
@@ -14,11 +14,12 @@ impl Lifetimes {
         let mut last_step = vec![0; code.pins.len()];
         let mut is_product = vec![false; code.pins.len()];
         for (now, step) in code.steps.iter().enumerate() {
-            // What is yielded stays to the end.
-            let until = if step.kind == Kind::Yield { code.steps.len() } else { now };
+            // What is yielded intervals to the end.
+            let until = if step.operation == Operation::Yield { code.steps.len() } else { now };
             let until = u16::try_from(until).expect("a kernel has few steps");
             step.reads().chain(step.writes()).for_each(|value| last_step[value.index()] = until);
-            step.writes().for_each(|value| is_product[value.index()] = step.kind == Kind::Mul);
+            step.writes()
+                .for_each(|value| is_product[value.index()] = step.operation == Operation::Mul);
         }
         let mut lifetimes = Self { release: last_step.clone(), last_step };
         for (now, step) in code.steps.iter().enumerate().rev() {
@@ -45,7 +46,7 @@ impl Lifetimes {
 
     /// The operands whose register can take the step's result.
     pub fn overwritable(&self, now: usize, step: &Step) -> [Option<Value>; 2] {
-        let Kind::Alu(alu) = step.kind else { return [None; 2] };
+        let Operation::Alu(alu) = step.operation else { return [None; 2] };
         let [x, y] = step.reads.map(|value| value.filter(|&value| self.ends_at(value, now)));
         [x, y.filter(|_| alu.commutes() && y != x)]
     }
@@ -56,9 +57,9 @@ impl Lifetimes {
         let mut moves = 0;
         let mut product_release = 0;
         for (now, step) in code.steps.iter().enumerate() {
-            match step.kind {
-                Kind::Alu(_) => moves += u32::from(self.overwritable(now, step) == [None; 2]),
-                Kind::Mul => {
+            match step.operation {
+                Operation::Alu(_) => moves += u32::from(self.overwritable(now, step) == [None; 2]),
+                Operation::Mul => {
                     moves += u32::from(usize::from(product_release) > now);
                     product_release =
                         step.writes().map(|half| self.release(half)).max().unwrap_or(0);

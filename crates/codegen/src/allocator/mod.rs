@@ -1,39 +1,27 @@
-//! From code over values to instructions.
+//! The register allocator, which takes code over values to instructions.
 //!
-//! [`evict`] decides which values wait in memory and when, [`slots`] where, [`lower`] writes those
-//! loads and stores out, [`assign`] gives each value a register, and [`emit`] spells the result.
+//! It works in five passes. `evict` chooses which values to spill and when, and `slots` chooses where.
+//! `lower` writes those loads and stores out. `assign` gives each value a register, with the help of
+//! `lifetimes`, and `emit` writes the instructions.
 
 mod assign;
 mod emit;
+mod error;
 mod evict;
 mod lifetimes;
 mod lower;
 mod slots;
 
-pub use emit::{Test, fork, operate};
+pub use error::AllocationError;
 use lifetimes::Lifetimes;
 
 use crate::builder::{Asm, Cost, Reg, Y};
-use crate::ir::{Code, Kind, Step};
-
-/// r0 to r29. Z stays on the result.
-const REGISTERS: usize = 30;
+use crate::ir::{Code, Operation, Step};
 
 /// The steps that a conditional branch is sure to span, with a move before every other one.
 const MOST_STEPS_IN_BRANCH: usize = 40;
 
-/// Why code cannot be made to fit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Misfit {
-    #[error("{0} values have no place in memory")]
-    Homeless(usize),
-    #[error("X would have to move in the middle of a carry chain")]
-    SeekInChain,
-    #[error("a branch on the T flag might not reach its other side")]
-    LongFork,
-}
-
-/// Code that never has more values at hand than there are registers.
+/// Code that never needs more registers than there are.
 pub struct Fitted {
     code: Code,
     lifetimes: Lifetimes,
@@ -50,27 +38,29 @@ pub struct Allocated {
 
 /// Adds loads and stores until `code` fits. Values wait in bytes of the result that are not yet
 /// due, and on the stack if that is not enough.
-pub fn fit(mut code: Code) -> Result<Fitted, Misfit> {
-    let mut absences = evict::absences(&code);
-    let mut homes = slots::place(&code, &absences);
-    if homes.is_err() {
+pub fn fit(mut code: Code) -> Result<Fitted, AllocationError> {
+    let mut spills = evict::spills(&code);
+    let mut placed = slots::place(&code, &spills);
+    if placed.is_err() {
         point_at_stack(&mut code);
-        absences = evict::absences(&code);
-        homes = slots::place(&code, &absences);
+        spills = evict::spills(&code);
+        placed = slots::place(&code, &spills);
     }
-    let homes = homes?;
-    let code = lower::lower(code, &absences, &homes)?;
-    let on_t = |step: &Step| matches!(step.kind, Kind::Fork { .. }) && step.reads[0].is_none();
+    let placed = placed?;
+    let code = lower::lower(code, &spills, &placed)?;
+    let on_t =
+        |step: &Step| matches!(step.operation, Operation::Fork { .. }) && step.reads[0].is_none();
     if forks(&code).any(|steps| on_t(&steps[0]) && steps.len() > MOST_STEPS_IN_BRANCH) {
-        return Err(Misfit::LongFork);
+        return Err(AllocationError::LongFork);
     }
-    Ok(Fitted { lifetimes: Lifetimes::of(&code), code, stack_bytes: homes.stack_bytes })
+    Ok(Fitted { lifetimes: Lifetimes::of(&code), code, stack_bytes: placed.stack_bytes })
 }
 
 /// The steps from each fork to its join.
 fn forks(code: &Code) -> impl Iterator<Item = &[Step]> {
-    code.steps.split(|step| step.kind == Kind::Join).filter_map(|steps| {
-        let start = steps.iter().position(|step| matches!(step.kind, Kind::Fork { .. }))?;
+    code.steps.split(|step| step.operation == Operation::Join).filter_map(|steps| {
+        let start =
+            steps.iter().position(|step| matches!(step.operation, Operation::Fork { .. }))?;
         Some(&steps[start..])
     })
 }
@@ -79,8 +69,8 @@ fn forks(code: &Code) -> impl Iterator<Item = &[Step]> {
 fn point_at_stack(code: &mut Code) {
     if let Some((last, _)) = code.last_load_through_y() {
         let pointer = [code.value(Some(Y)), code.value(Some(Y.high()))];
-        code.steps.insert(last + 1, Step::new(Kind::PointAtStack, &[], &pointer));
-        code.steps.push(Step::new(Kind::Yield, &pointer, &[]));
+        code.steps.insert(last + 1, Step::new(Operation::PointAtStack, &[], &pointer));
+        code.steps.push(Step::new(Operation::Yield, &pointer, &[]));
     }
 }
 
@@ -98,7 +88,8 @@ impl Fitted {
 
     pub fn allocate(&self) -> Allocated {
         let assignment = assign::assign(&self.code, &self.lifetimes);
-        let (asm, yielded) = emit::emit(self, &assignment.decisions);
+        let (asm, yielded) =
+            emit::emit(&self.code, &self.lifetimes, self.stack_bytes, &assignment.decisions);
         let steps: u32 = self.code.steps.iter().map(Step::cycles).sum();
         let cycles = steps + assignment.moves + emit::stack_cost(self.stack_bytes).cycles;
         Allocated { cost: Cost { cycles, ..asm.cost() }, asm, yielded }

@@ -29,7 +29,7 @@ impl Asm {
         add Add, adc Adc, sub Sub, sbc Sbc, and And, or Or, eor Eor, cp Cp, cpc Cpc, cpse Cpse,
         mul Mul, mov Mov, movw Movw, umac Umac);
     instructions!((d: Reg, k: u8) => { d, k: k.into(), }:
-        ldi Ldi, subi Subi, sbci Sbci, andi Andi, cpi Cpi, adiw Adiw, sbiw Sbiw, in_ In);
+        ldi Ldi, subi Subi, sbci Sbci, andi Andi, ori Ori, cpi Cpi, adiw Adiw, sbiw Sbiw, in_ In);
     instructions!((d: Reg) => { d, }:
         com Com, neg Neg, inc Inc, dec Dec, asr Asr, lsr Lsr, ror Ror, pop Pop,
         shacr Shacr);

@@ -7,7 +7,9 @@
 
 mod frame;
 mod instructions;
+mod pool;
 mod program;
+mod scratch;
 mod stack;
 mod text;
 
@@ -15,7 +17,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use avrprof_isa::Reg;
 use avrprof_isa::{Core, Instruction, Op};
+pub use pool::Pool;
 pub use program::{Program, Symbol};
+pub use scratch::{Pointee, ScratchFrame};
 pub use text::is_register_name;
 
 pub const R0: Reg = Reg::R0;

@@ -22,16 +22,16 @@ mod write_back;
 use std::mem::offset_of;
 
 use avrprof_sim::State;
+use computed::Computed;
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::{Function, InstBuilder};
 use cranelift_codegen::isa::CallConv;
-
-use crate::layout::Layout;
-use crate::trace::{Exit, Job, Step};
-use computed::Computed;
 use lowering::Lowering;
 use schedule::{Action, Schedule, Version};
 use stubs::{begin, signature};
+
+use crate::layout::Layout;
+use crate::trace::{Exit, Job, Step};
 
 pub fn lower(job: &Job, layout: Layout, function: &mut Function) {
     let Job { ref trace, first_counter, first_summary } = *job;

@@ -18,10 +18,10 @@ use std::ops::Range;
 use avrprof_isa::WordAddress;
 use avrprof_report::engine::Optimization;
 use avrprof_sim::Machine;
-
-use crate::trace::Trace;
 pub use recorder::Hints;
 use recorder::Recorder;
+
+use crate::trace::Trace;
 
 /// Records the trace from `head`. Returns `None` if the first instruction cannot be compiled.
 pub fn record(machine: &mut Machine, head: WordAddress, hints: &Hints<'_>) -> Option<Trace> {

@@ -6,8 +6,9 @@
 //! carry chain. Beyond its MUL and its two additions, a product then costs one cycle: a MOVW to wait
 //! for its chain, or the chain's last ADC. An n-byte block takes about 5n^2 - 2n cycles.
 
+use avrprof_codegen::ir::{Byte, IrBuilder, Operation, Value};
+
 use crate::quadratic::column_span;
-use avrprof_codegen::ir::{Byte, Kind, Trace, Value};
 
 /// Bytes from the least significant up, with holes for zeros.
 pub type Sparse = Vec<Option<Value>>;
@@ -15,35 +16,35 @@ pub type Sparse = Vec<Option<Value>>;
 /// `rows * columns`, plus up to two addends that are no longer than the operands.
 /// Strips that are `narrow` are never five bytes long.
 pub fn multiply(
-    trace: &mut Trace,
+    ir: &mut IrBuilder,
     rows: &[Byte],
     columns: &[Byte],
     addends: &[&[Value]],
     narrow: bool,
 ) -> Vec<Value> {
-    let columns = trace.get_all(columns);
+    let columns = ir.get_all(columns);
     let mut sum = sparse(addends.first().copied().unwrap_or_default(), rows.len() + columns.len());
     for (place, &byte) in rows.iter().enumerate() {
-        let x = trace.get(byte);
+        let x = ir.get(byte);
         let extra = addends.get(1).and_then(|addend| addend.get(place).copied());
-        add_row(trace, &mut sum[place..], x, &columns, extra, narrow);
+        add_row(ir, &mut sum[place..], x, &columns, extra, narrow);
     }
     dense(sum)
 }
 
 /// `a * b` for operands of one length, by Comba's method, with three additions for each product.
-pub fn scan_products(trace: &mut Trace, a: &[Value], b: &[Value]) -> Vec<Value> {
+pub fn scan_products(ir: &mut IrBuilder, a: &[Value], b: &[Value]) -> Vec<Value> {
     let length = a.len() + b.len();
-    let mut sum = trace.mul(a[0], b[0]).to_vec();
+    let mut sum = ir.mul(a[0], b[0]).to_vec();
     for column in 1..length - 1 {
         for i in column_span(column, a.len()) {
             // The sum grows by one byte with each product until it is three bytes past the column.
             if sum.len() < length.min(column + 3) {
-                sum.push(trace.compute(Kind::Zero, &[]));
+                sum.push(ir.compute(Operation::Zero, &[]));
             }
-            let [low, high] = trace.mul(a[i], b[column - i]);
-            for (place, term) in (column..sum.len()).zip([low, high, trace.zero]) {
-                sum[place] = trace.add(place > column, sum[place], term);
+            let [low, high] = ir.mul(a[i], b[column - i]);
+            for (place, term) in (column..sum.len()).zip([low, high, ir.zero]) {
+                sum[place] = ir.add(place > column, sum[place], term);
             }
         }
     }
@@ -52,7 +53,7 @@ pub fn scan_products(trace: &mut Trace, a: &[Value], b: &[Value]) -> Vec<Value> 
 
 /// Adds `x * ys + extra` to `sum`, which has nothing above its first `ys.len()` bytes.
 pub fn add_row(
-    trace: &mut Trace,
+    ir: &mut IrBuilder,
     sum: &mut [Option<Value>],
     x: Value,
     ys: &[Value],
@@ -70,7 +71,7 @@ pub fn add_row(
                 _ => 4,
             };
         let above = sum[end].take();
-        add_strip(trace, &mut sum[start..=end], x, &ys[start..end], extra);
+        add_strip(ir, &mut sum[start..=end], x, &ys[start..end], extra);
         if end < ys.len() {
             extra = std::mem::replace(&mut sum[end], above);
         }
@@ -79,7 +80,7 @@ pub fn add_row(
 }
 
 fn add_strip(
-    trace: &mut Trace,
+    ir: &mut IrBuilder,
     sum: &mut [Option<Value>],
     x: Value,
     ys: &[Value],
@@ -95,20 +96,20 @@ fn add_strip(
         let mut terms = vec![None; sum.len()];
         terms[0] = extra;
         for place in places {
-            [terms[place], terms[place + 1]] = trace.mul(x, ys[place]).map(Some);
+            [terms[place], terms[place + 1]] = ir.mul(x, ys[place]).map(Some);
         }
-        add_sparse(trace, sum, &terms);
+        add_sparse(ir, sum, &terms);
     }
 }
 
 /// Adds `terms` to `sum` in one chain, which starts where both have a byte and must not carry out.
-pub fn add_sparse(trace: &mut Trace, sum: &mut [Option<Value>], terms: &[Option<Value>]) {
+pub fn add_sparse(ir: &mut IrBuilder, sum: &mut [Option<Value>], terms: &[Option<Value>]) {
     let mut carry = false;
     for (place, byte) in sum.iter_mut().enumerate() {
         let term = terms.get(place).copied().flatten();
         if carry || byte.is_some() && term.is_some() {
-            let [x, y] = [*byte, term].map(|value| value.unwrap_or(trace.zero));
-            *byte = Some(trace.add(carry, x, y));
+            let [x, y] = [*byte, term].map(|value| value.unwrap_or(ir.zero));
+            *byte = Some(ir.add(carry, x, y));
             carry = true;
         } else {
             *byte = byte.or(term);

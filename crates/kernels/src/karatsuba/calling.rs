@@ -5,10 +5,11 @@
 
 use std::ops::Range;
 
-use super::{Variant, call};
-use avrprof_codegen::allocator::{Test, fork, operate};
+use avrprof_codegen::arithmetic::{Datapath, Sign, Test, fork};
 use avrprof_codegen::builder::{Asm, R0, R1, Reg, X, Y, Z, r, regs};
-use avrprof_codegen::ir::{Alu, Sign};
+
+use super::variant::Variant;
+use crate::recombination::{Term, magnitude};
 
 /// Holds the sign of M between calls.
 const NEGATIVE: Reg = r(2);
@@ -16,7 +17,7 @@ const ZERO: Reg = r(3);
 /// Where the final sum's three chains keep their carries.
 const CARRIES: [Reg; 3] = [r(4), r(5), r(6)];
 /// The merged carry, and its sign extension.
-const TALLY: [Reg; 2] = [R1, r(7)];
+const NET_CARRY: [Reg; 2] = [R1, r(7)];
 /// The bytes of the final sum that are in flight.
 const WINDOW: Range<u8> = 8..26;
 /// A pair for arithmetic on SP.
@@ -30,9 +31,10 @@ struct Level {
     high: usize,
 }
 
-pub fn body(variant: Variant, bytes: usize) -> Asm {
+/// `call` emits a call of the kernel for so many bytes.
+pub fn body(variant: Variant, bytes: usize, call: impl Fn(&mut Asm, usize)) -> Asm {
     let mut level = Level { asm: Asm::new(), variant, low: bytes / 2, high: bytes.div_ceil(2) };
-    level.products();
+    level.products(call);
     level.final_sum();
     level.asm
 }
@@ -43,7 +45,7 @@ impl Level {
     }
 
     /// Leaves L and H in the result, M on the stack, and Z as it was.
-    fn products(&mut self) {
+    fn products(&mut self, call: impl Fn(&mut Asm, usize)) {
         let (low, high) = (self.low as i32, self.high as i32);
         let saved: Vec<_> = [&[Z], self.inputs()].concat();
         let saved: Vec<_> = saved.iter().flat_map(|&pair| [pair, pair.high()]).collect();
@@ -72,7 +74,7 @@ impl Level {
         let above_sp = saved.len() + usize::from(is_product);
         self.asm.read_sp(Z);
         self.asm.add_to_pair(Z, above_sp as i32 + 1);
-        call(&mut self.asm, self.variant, self.high);
+        call(&mut self.asm, self.high);
 
         self.asm.comment("H: the product of the high halves.");
         self.asm.add_to_pair(Z, -(saved.len() as i32));
@@ -84,7 +86,7 @@ impl Level {
             self.asm.add_to_pair(into, if pair == Z { 2 * low } else { low });
         }
         self.asm.movw(Z, SCRATCH);
-        call(&mut self.asm, self.variant, self.high);
+        call(&mut self.asm, self.high);
 
         self.asm.comment("L: the product of the low halves.");
         if is_product {
@@ -94,7 +96,7 @@ impl Level {
         if is_product {
             self.asm.push(NEGATIVE);
         }
-        call(&mut self.asm, self.variant, self.low);
+        call(&mut self.asm, self.low);
         if is_product {
             self.asm.pop(NEGATIVE);
         }
@@ -125,7 +127,7 @@ impl Level {
                 asm.clr(register(place));
                 asm.ldd(R0, Y, low);
             }
-            sum(asm, Sign::Minus, place > 0, register(place), R0);
+            asm.sum(Sign::Minus, place > 0, register(place), R0);
             if place < waiting {
                 asm.std(Z, place, register(place));
             }
@@ -136,8 +138,7 @@ impl Level {
             if place < waiting {
                 asm.ld(byte, Z);
             }
-            asm.eor(byte, Y);
-            sum(asm, Sign::Minus, place > 0, byte, Y);
+            magnitude(asm, place > 0, byte, Y);
             asm.st_inc(Z, byte);
         }
     }
@@ -168,7 +169,7 @@ impl Level {
         }
         for place in 0..low {
             self.asm.ld(R0, Z);
-            self.asm.adc(R0, TALLY[usize::from(place > 0)]);
+            self.asm.adc(R0, NET_CARRY[usize::from(place > 0)]);
             self.asm.st_inc(Z, R0);
         }
         self.asm.add_to_pair(Z, -2 * (low + self.high) as i32);
@@ -196,7 +197,7 @@ impl Level {
             if place < low {
                 asm.ldd(R0, Z, place - places.start);
             }
-            sum(asm, Sign::Plus, place > 0, byte, if place < low { R0 } else { ZERO });
+            asm.sum(Sign::Plus, place > 0, byte, if place < low { R0 } else { ZERO });
             if place < stored {
                 asm.st_inc(Y, byte);
             }
@@ -205,40 +206,38 @@ impl Level {
             asm.sbc(CARRIES[0], CARRIES[0]);
         }
         if places.end == stored {
-            asm.mov(TALLY[0], ZERO);
-            asm.adc(TALLY[0], ZERO);
+            asm.mov(NET_CARRY[0], ZERO);
+            asm.adc(NET_CARRY[0], ZERO);
         }
 
-        let middle = |asm: &mut Asm, sign| {
+        let middle = |asm: &mut Asm, term: Term<Reg>| {
             for &(place, byte) in &bytes {
                 asm.pop(R0);
-                if variant == Variant::BranchFree {
-                    asm.eor(R0, NEGATIVE);
-                }
-                sum(asm, sign, place > 0 || variant == Variant::BranchFree, byte, R0);
+                term.add(asm, place > 0 || variant == Variant::BranchFree, byte, R0);
             }
             if is_last {
-                let extension = if variant == Variant::BranchFree { NEGATIVE } else { ZERO };
-                sum(asm, sign, true, TALLY[0], extension);
+                term.finish(asm, NET_CARRY[0], ZERO);
             }
         };
         resume(asm, CARRIES[1]);
         match variant {
-            Variant::Square => middle(asm, Sign::Minus),
+            Variant::Square => middle(asm, Term::Signed(Sign::Minus)),
             Variant::Branched => {
-                fork(asm, Test { register: Some(NEGATIVE), minus_if_set: true }, middle);
+                fork(asm, Test { register: Some(NEGATIVE), minus_if_set: true }, |asm, sign| {
+                    middle(asm, Term::Signed(sign))
+                });
             }
             Variant::BranchFree => {
                 if is_first {
                     asm.asr(NEGATIVE);
                 }
-                middle(asm, Sign::Plus);
+                middle(asm, Term::NegatedIf(NEGATIVE));
             }
         }
         if is_last {
-            asm.mov(TALLY[1], TALLY[0]);
-            asm.lsl(TALLY[1]);
-            asm.sbc(TALLY[1], TALLY[1]);
+            asm.mov(NET_CARRY[1], NET_CARRY[0]);
+            asm.lsl(NET_CARRY[1]);
+            asm.sbc(NET_CARRY[1], NET_CARRY[1]);
         } else {
             asm.sbc(CARRIES[1], CARRIES[1]);
         }
@@ -250,15 +249,11 @@ impl Level {
             } else {
                 asm.ld(R0, Z)
             }
-            sum(asm, Sign::Plus, place > 0, byte, R0);
+            asm.sum(Sign::Plus, place > 0, byte, R0);
             asm.st_inc(Z, byte);
         }
         if !is_last {
             asm.sbc(CARRIES[2], CARRIES[2]);
         }
     }
-}
-
-fn sum(asm: &mut Asm, sign: Sign, carry: bool, target: Reg, source: Reg) {
-    operate(asm, Alu::Sum { sign, carry }, target, source, sign);
 }

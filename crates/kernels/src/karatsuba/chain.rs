@@ -1,6 +1,9 @@
 //! Carry chains that can be interrupted, and the sum of several that ends a level of Karatsuba.
 
-use avrprof_codegen::ir::{Alu, Kind, Sign, Trace, Value};
+use avrprof_codegen::arithmetic::Sign;
+use avrprof_codegen::ir::{IrBuilder, Operation, Value};
+
+use crate::recombination::Term;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Carry {
@@ -21,14 +24,12 @@ pub struct Condition {
 /// A number on its way into a sum.
 #[derive(Clone, Debug)]
 pub struct Chain {
-    sign: Sign,
+    term: Term<Value>,
     /// The bytes still to come, the next one last. Zeros follow them.
     bytes: Vec<Value>,
     /// The place in the sum of the next byte.
     pub place: usize,
     pub carry: Carry,
-    /// An operation with a mask that each byte undergoes first.
-    filter: Option<(Alu, Value)>,
     /// What to branch on, until the chain has done so.
     fork: Option<Condition>,
 }
@@ -36,18 +37,18 @@ pub struct Chain {
 impl Chain {
     pub fn new(sign: Sign, place: usize, bytes: &[Value]) -> Self {
         let bytes = bytes.iter().rev().copied().collect();
-        Self { sign, bytes, place, carry: Carry::Clear, filter: None, fork: None }
+        Self { term: Term::Signed(sign), bytes, place, carry: Carry::Clear, fork: None }
     }
 
     /// Subtracts `bytes` if `mask` is set.
     pub fn minus_if(mask: Value, place: usize, bytes: &[Value]) -> Self {
-        Self { filter: Some((Alu::And, mask)), ..Self::new(Sign::Minus, place, bytes) }
+        Self { term: Term::SubtractedIf(mask), ..Self::new(Sign::Minus, place, bytes) }
     }
 
     /// Adds `bytes`, or their two's complement if `mask` is set.
     pub fn negated_if(mask: Value, place: usize, bytes: &[Value]) -> Self {
         let plain = Self::new(Sign::Plus, place, bytes);
-        Self { filter: Some((Alu::Eor, mask)), carry: Carry::Saved(mask), ..plain }
+        Self { term: Term::NegatedIf(mask), carry: Carry::Saved(mask), ..plain }
     }
 
     /// Branches, to add `bytes` or to subtract them.
@@ -56,59 +57,56 @@ impl Chain {
     }
 
     /// Goes on up to `end`, and leaves the carry in the flag.
-    pub fn run(&mut self, trace: &mut Trace, sum: &mut [Value], end: usize) {
+    pub fn run(&mut self, ir: &mut IrBuilder, sum: &mut [Value], end: usize) {
         if let Some(Condition { mask, minus_if_set }) = self.fork.take() {
-            trace.act(Kind::Fork { minus_if_set }, mask.as_slice());
+            ir.act(Operation::Fork { minus_if_set }, mask.as_slice());
         }
         if let Carry::Saved(mask) = self.carry {
-            trace.act(Kind::SetCarry, &[mask]);
+            ir.act(Operation::SetCarry, &[mask]);
         }
         for byte in &mut sum[self.place..end] {
-            let mut term = self.bytes.pop().unwrap_or(trace.zero);
-            if let Some((alu, mask)) = self.filter {
-                term = trace.alu(alu, term, mask);
-            }
-            *byte = trace.sum(self.sign, !matches!(self.carry, Carry::Clear), *byte, term);
+            let next = self.bytes.pop().unwrap_or(ir.zero);
+            *byte = self.term.add(ir, !matches!(self.carry, Carry::Clear), *byte, next);
             self.carry = Carry::Flag;
         }
         self.place = end;
     }
 
     /// Goes on up to `end`, and saves the carry for later.
-    pub fn pause_at(&mut self, trace: &mut Trace, sum: &mut [Value], end: usize) {
+    pub fn pause_at(&mut self, ir: &mut IrBuilder, sum: &mut [Value], end: usize) {
         if self.place < end {
-            self.run(trace, sum, end);
-            self.carry = Carry::Saved(trace.mask());
+            self.run(ir, sum, end);
+            self.carry = Carry::Saved(ir.mask());
         }
     }
 }
 
 /// The carries less the borrows that have left the middle of the sum.
 #[derive(Clone, Copy, Debug)]
-pub struct Tally {
+pub struct NetCarry {
     pub count: Value,
     /// The sign extension of `count`, unless that cannot be negative.
     pub extension: Option<Value>,
 }
 
-impl Tally {
+impl NetCarry {
     /// -1 or 0.
     pub fn of_mask(mask: Value) -> Self {
         Self { count: mask, extension: Some(mask) }
     }
 
     /// Takes in the flag that a chain left. Only one chain may subtract.
-    fn absorb(self, trace: &mut Trace, sign: Sign) -> Self {
-        if sign == Sign::Minus && self.count == trace.zero {
-            return Self { count: trace.mask(), extension: Some(trace.mask()) };
+    fn absorb(self, ir: &mut IrBuilder, sign: Sign) -> Self {
+        if sign == Sign::Minus && self.count == ir.zero {
+            return Self { count: ir.mask(), extension: Some(ir.mask()) };
         }
-        let count = trace.sum(sign, true, self.count, trace.zero);
+        let count = Term::Signed(sign).finish(ir, self.count, ir.zero);
         if sign == Sign::Either {
-            trace.act(Kind::Join, &[]);
+            ir.act(Operation::Join, &[]);
         }
         let extension = match (sign, self.extension) {
-            (Sign::Plus, extension) => extension.map(|byte| trace.add(true, byte, trace.zero)),
-            (_, None) => Some(trace.mask()),
+            (Sign::Plus, extension) => extension.map(|byte| ir.add(true, byte, ir.zero)),
+            (_, None) => Some(ir.mask()),
             (_, Some(_)) => unreachable!("a second subtraction"),
         };
         Self { count, extension }
@@ -119,27 +117,27 @@ impl Tally {
 ///
 /// All chains reach one of `pauses` before any goes past it, which keeps fewer bytes in flight.
 pub fn merge(
-    trace: &mut Trace,
+    ir: &mut IrBuilder,
     sum: &mut [Value],
     mut chains: Vec<Chain>,
-    mut tally: Tally,
+    mut net: NetCarry,
     pauses: &[usize],
     end: usize,
 ) {
     for &pause in pauses {
-        chains.iter_mut().for_each(|chain| chain.pause_at(trace, sum, pause));
+        chains.iter_mut().for_each(|chain| chain.pause_at(ir, sum, pause));
     }
-    // A last chain that adds needs no tally of its own: it runs on into the top.
-    let last = chains.pop_if(|chain| chain.sign == Sign::Plus);
+    // A last chain that adds needs no place in the net carry, since it runs on into the top.
+    let last = chains.pop_if(|chain| chain.term.sign() == Sign::Plus);
     for chain in &mut chains {
-        chain.run(trace, sum, end);
-        tally = tally.absorb(trace, chain.sign);
+        chain.run(ir, sum, end);
+        net = net.absorb(ir, chain.term.sign());
     }
     let carry = last.map_or(Carry::Clear, |mut last| {
-        last.run(trace, sum, end);
+        last.run(ir, sum, end);
         last.carry
     });
-    let mut top = vec![tally.extension.unwrap_or(trace.zero); sum.len() - end];
-    top[0] = tally.count;
-    Chain { carry, ..Chain::new(Sign::Plus, end, &top) }.run(trace, sum, sum.len());
+    let mut top = vec![net.extension.unwrap_or(ir.zero); sum.len() - end];
+    top[0] = net.count;
+    Chain { carry, ..Chain::new(Sign::Plus, end, &top) }.run(ir, sum, sum.len());
 }

@@ -1,18 +1,21 @@
 //! Unrolled levels of refined, subtractive Karatsuba.
 //!
-//! With W = 256^k for the k bytes of a low half, L = Al Bl and H = Ah Bh,
+//! In the terms of [`crate::recombination`], the sum is regrouped as
 //!
 //! ```text
-//! A B = (1 + W) T + W M,   where T = L + W H and M = (Al - Ah)(Bh - Bl).
+//! A B = (1 + W) T + W M,   where T = L + W H.
 //! ```
 //!
 //! T costs no chain of its own, because the product H takes the top of L as an addend.
 
+use avrprof_codegen::arithmetic::{Alu, Datapath, Sign};
+use avrprof_codegen::ir::{Byte, Hints, Input, IrBuilder, Operation, Value};
+
 use super::block;
-use super::chain::{Chain, Condition, Tally, merge};
+use super::chain::{Chain, Condition, NetCarry, merge};
 use super::plan::{Choice, Plan};
 use super::square::Square;
-use avrprof_codegen::ir::{Alu, Byte, Hints, Input, Kind, Sign, Trace, Value};
+use crate::recombination::magnitude;
 
 /// One operand for a square, or two for a product.
 pub type Operands<'a> = &'a [&'a [Byte]];
@@ -28,20 +31,20 @@ struct Difference {
 ///
 /// `name` is the way to it from the top: HM is the M of the top level's H.
 pub fn product(
-    trace: &mut Trace,
+    ir: &mut IrBuilder,
     plan: &Plan,
     name: &str,
     operands: Operands,
     addend: &[Value],
 ) -> Vec<Value> {
     match &plan.parts {
-        Some(parts) => Level::new(trace, plan, name, operands).product(parts, addend),
-        None => leaf(trace, plan, name, operands, &[addend]),
+        Some(parts) => Level::new(ir, plan, name, operands).product(parts, addend),
+        None => leaf(ir, plan, name, operands, &[addend]),
     }
 }
 
 fn leaf(
-    trace: &mut Trace,
+    ir: &mut IrBuilder,
     plan: &Plan,
     name: &str,
     operands: Operands,
@@ -51,9 +54,9 @@ fn leaf(
     let bytes = operands[0].len();
     let plus = if addends[0].is_empty() { "" } else { ", added to what lies under it" };
     let [a, b] = *operands else {
-        begin(trace, plan, name, &format!("a square of {bytes} bytes{plus}"));
-        let a = trace.get_all(operands[0]);
-        let mut square = Square::new(trace, a, addends[0]);
+        begin(ir, plan, name, &format!("a square of {bytes} bytes{plus}"));
+        let a = ir.get_all(operands[0]);
+        let mut square = Square::new(ir, a, addends[0]);
         if plan.has(Choice::HalveAddend) {
             square.halve_addend();
         }
@@ -61,31 +64,31 @@ fn leaf(
         pauses.retain(|pause| (1..bytes - 1).contains(pause));
         return square.finish(&pauses, narrow);
     };
-    begin(trace, plan, name, &format!("a block of {bytes} x {bytes} bytes{plus}"));
+    begin(ir, plan, name, &format!("a block of {bytes} x {bytes} bytes{plus}"));
     let (rows, columns) = if plan.has(Choice::Transpose) { (b, a) } else { (a, b) };
     if plan.has(Choice::Preload) {
-        trace.get_all(rows);
+        ir.get_all(rows);
     }
-    block::multiply(trace, rows, columns, addends, narrow)
+    block::multiply(ir, rows, columns, addends, narrow)
 }
 
 /// Starts a stretch of the code that `plan` governs.
-fn begin(trace: &mut Trace, plan: &Plan, name: &str, text: &str) {
-    trace.hints = Hints { thrifty: plan.has(Choice::Thrifty), hold_y: plan.has(Choice::HoldY) };
-    trace.comment(format!("{}: {text}.", if name.is_empty() { "Result" } else { name }));
+fn begin(ir: &mut IrBuilder, plan: &Plan, name: &str, text: &str) {
+    ir.hints = Hints { thrifty: plan.has(Choice::Thrifty), hold_y: plan.has(Choice::HoldY) };
+    ir.comment(format!("{}: {text}.", if name.is_empty() { "Result" } else { name }));
 }
 
 /// Lets go of each of `halves` whose choice the plan has made.
-fn forget(trace: &mut Trace, plan: &Plan, choices: [Choice; 2], halves: Operands) {
+fn forget(ir: &mut IrBuilder, plan: &Plan, choices: [Choice; 2], halves: Operands) {
     for (half, choice) in halves.iter().zip(choices) {
         if plan.has(choice) {
-            trace.forget(half);
+            ir.forget(half);
         }
     }
 }
 
 struct Level<'a> {
-    trace: &'a mut Trace,
+    ir: &'a mut IrBuilder,
     plan: &'a Plan,
     name: &'a str,
     lows: Vec<&'a [Byte]>,
@@ -98,16 +101,16 @@ struct Level<'a> {
 }
 
 impl<'a> Level<'a> {
-    fn new(trace: &'a mut Trace, plan: &'a Plan, name: &'a str, operands: Operands<'a>) -> Self {
+    fn new(ir: &'a mut IrBuilder, plan: &'a Plan, name: &'a str, operands: Operands<'a>) -> Self {
         let (low, high) = (operands[0].len() / 2, operands[0].len().div_ceil(2));
         let (lows, highs) = operands.iter().map(|operand| operand.split_at(low)).unzip();
-        Self { trace, plan, name, lows, highs, low, high, negative: None }
+        Self { ir, plan, name, lows, highs, low, high, negative: None }
     }
 
     fn product(mut self, [l_plan, h_plan, m_plan]: &[Plan; 3], addend: &[Value]) -> Vec<Value> {
         let low = self.low;
-        let l = product(self.trace, l_plan, &self.part("L"), &self.lows, &[]);
-        forget(self.trace, self.plan, Choice::RELOAD_LOW, &self.lows);
+        let l = product(self.ir, l_plan, &self.part("L"), &self.lows, &[]);
+        forget(self.ir, self.plan, Choice::RELOAD_LOW, &self.lows);
 
         // The sum starts as the bottom of T, and W T above it.
         let mut sum = [&l[..low], &l[..low]].concat();
@@ -115,8 +118,8 @@ impl<'a> Level<'a> {
 
         let mut differences = [None, None];
         self.take_differences(&mut differences, true);
-        let h = product(self.trace, h_plan, &self.part("H"), &self.highs, &l[low..]);
-        forget(self.trace, self.plan, Choice::RELOAD_HIGH, &self.highs);
+        let h = product(self.ir, h_plan, &self.part("H"), &self.highs, &l[low..]);
+        forget(self.ir, self.plan, Choice::RELOAD_HIGH, &self.highs);
         self.take_differences(&mut differences, false);
         sum.extend(&h);
 
@@ -134,14 +137,14 @@ impl<'a> Level<'a> {
     }
 
     fn begin(&mut self, text: &str) {
-        begin(self.trace, self.plan, self.name, text);
+        begin(self.ir, self.plan, self.name, text);
     }
 
     fn start_addend(&mut self, sum: &mut [Value], addend: &[Value]) -> Chain {
         self.begin("start adding what lies under it");
         let mut chain = Chain::new(Sign::Plus, 0, addend);
         let end = if self.plan.has(Choice::AddendLate) { self.low } else { sum.len() };
-        chain.pause_at(self.trace, sum, end);
+        chain.pause_at(self.ir, sum, end);
         chain
     }
 
@@ -177,29 +180,27 @@ impl<'a> Level<'a> {
     fn difference(&mut self, side: usize) -> Difference {
         self.begin(["the difference of a's halves", "the difference of b's halves"][side]);
         let (low, high, reversed) = (self.lows[side], self.highs[side], self.is_reversed(side));
-        let trace = &mut *self.trace;
+        let ir = &mut *self.ir;
         // X cannot go back and forth between the halves.
         if matches!(low[0], Byte::Input(Input::X, _)) {
-            trace.get_all(low);
+            ir.get_all(low);
         }
-        trace.approach(high);
+        ir.approach(high);
         let mut bytes = Vec::new();
         for (place, &byte) in high.iter().enumerate() {
-            let low = low.get(place).map_or(trace.zero, |&byte| trace.get(byte));
-            let high = trace.get(byte);
+            let low = low.get(place).map_or(ir.zero, |&byte| ir.get(byte));
+            let high = ir.get(byte);
             let (x, y) = if reversed { (high, low) } else { (low, high) };
-            bytes.push(trace.sum(Sign::Minus, place > 0, x, y));
+            bytes.push(ir.sum(Sign::Minus, place > 0, x, y));
         }
-        let negative = trace.mask();
+        let negative = ir.mask();
         if !self.plan.has(Choice::Correct) {
-            // |d| = (d ^ mask) - mask
             for (place, byte) in bytes.iter_mut().enumerate() {
-                let flipped = trace.alu(Alu::Eor, *byte, negative);
-                *byte = trace.sum(Sign::Minus, place > 0, flipped, negative);
+                *byte = magnitude(ir, place > 0, *byte, negative);
             }
         }
         if self.plan.has(Choice::RELOAD_HIGH[side]) {
-            trace.forget(high);
+            ir.forget(high);
         }
         Difference { bytes, negative }
     }
@@ -220,14 +221,14 @@ impl<'a> Level<'a> {
     ) {
         let operands: Vec<_> = differences.iter().map(Difference::operand).collect();
         let operands: Vec<_> = operands.iter().map(Vec::as_slice).collect();
-        let m = product(self.trace, m_plan, &self.part("M"), &operands, &[]);
+        let m = product(self.ir, m_plan, &self.part("M"), &operands, &[]);
 
         self.begin("add up L, H and M");
-        let unsigned = Tally { count: self.trace.zero, extension: None };
-        let (m, tally) = match self.negative {
+        let unsigned = NetCarry { count: self.ir.zero, extension: None };
+        let (m, net) = match self.negative {
             None => (Chain::new(Sign::Minus, self.low, &m), unsigned),
             Some(Condition { mask: Some(mask), .. }) if !self.plan.has(Choice::Branch) => {
-                (Chain::negated_if(mask, self.low, &m), Tally::of_mask(mask))
+                (Chain::negated_if(mask, self.low, &m), NetCarry::of_mask(mask))
             }
             Some(condition) => (Chain::forked(condition, self.low, &m), unsigned),
         };
@@ -238,19 +239,19 @@ impl<'a> Level<'a> {
         }
         let (low, end) = (self.low, self.end());
         let pauses = self.plan.pauses([low + low / 2, 2 * low, 2 * low + self.high / 2]);
-        merge(self.trace, sum, chains, tally, &pauses, end);
+        merge(self.ir, sum, chains, net, &pauses, end);
     }
 
     fn sign_of_product(&mut self, a: &Difference, b: &Difference) -> Condition {
-        let differ = self.trace.alu(Alu::Eor, a.negative, b.negative);
+        let differ = self.ir.alu(Alu::Eor, a.negative, b.negative);
         let minus_if_set = self.is_reversed(0) != self.is_reversed(1);
         if self.plan.has(Choice::SignInT) {
-            self.trace.act(Kind::SetT, &[differ]);
+            self.ir.act(Operation::SetT, &[differ]);
             Condition { mask: None, minus_if_set }
         } else if minus_if_set || self.plan.has(Choice::Branch) {
             Condition { mask: Some(differ), minus_if_set }
         } else {
-            let agree = self.trace.compute(Kind::Alu(Alu::Com), &[differ]);
+            let agree = self.ir.unary(Alu::Com, differ);
             Condition { mask: Some(agree), minus_if_set: true }
         }
     }
@@ -270,16 +271,16 @@ impl<'a> Level<'a> {
         let (middle, end) = (self.low + self.high, self.end());
         let mut upper = Chain::new(Sign::Plus, middle, &sum[middle..end]);
         let addends = [&sum[self.low..middle], &h[..self.high]];
-        let m = leaf(self.trace, m_plan, &self.part("M"), &[&a.operand(), &b.operand()], &addends);
+        let m = leaf(self.ir, m_plan, &self.part("M"), &[&a.operand(), &b.operand()], &addends);
         sum[self.low..end].copy_from_slice(&m);
 
         self.begin("correct M for the signs, and add the rest of L and H");
-        let trace = &mut *self.trace;
-        Chain::minus_if(a.negative, middle, &b.bytes).run(trace, sum, end);
-        let borrow = trace.mask();
-        Chain::minus_if(b.negative, middle, &a.bytes).run(trace, sum, end);
-        let both = trace.alu(Alu::And, a.negative, b.negative);
-        let negative = trace.sum(Sign::Minus, true, borrow, both);
+        let ir = &mut *self.ir;
+        Chain::minus_if(a.negative, middle, &b.bytes).run(ir, sum, end);
+        let borrow = ir.mask();
+        Chain::minus_if(b.negative, middle, &a.bytes).run(ir, sum, end);
+        let both = ir.alu(Alu::And, a.negative, b.negative);
+        let negative = ir.sum(Sign::Minus, true, borrow, both);
 
         // An addend that has only its carry left hands it to a chain that starts there.
         if let Some(spent) = addend.take_if(|chain| chain.place == middle) {
@@ -287,7 +288,7 @@ impl<'a> Level<'a> {
         }
         let h = Chain::new(Sign::Plus, middle, &h[self.high..]);
         let chains = [addend, Some(upper), Some(h)].into_iter().flatten().collect();
-        merge(trace, sum, chains, Tally::of_mask(negative), &[], end);
+        merge(ir, sum, chains, NetCarry::of_mask(negative), &[], end);
     }
 }
 

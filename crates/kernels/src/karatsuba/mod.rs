@@ -1,8 +1,8 @@
 //! Karatsuba multiplication and squaring for operands of one length, and the blocks under them.
 //!
 //! Up to 256 bits a kernel is unrolled: `level`, `block` and `square` write it over unlimited values,
-//! following a `plan` that the [`search`] found, and `registers` fits it to the machine. A longer
-//! kernel is a level that is `calling` shorter ones.
+//! following a `plan` that the [`search`] found, and the allocator fits it to the machine. A longer
+//! kernel is one level that calls shorter kernels, which `calling` writes.
 
 mod block;
 mod calling;
@@ -12,16 +12,18 @@ mod plan;
 pub mod search;
 mod small;
 mod square;
+mod variant;
 
 use std::sync::OnceLock;
 
-use avrprof_codegen::allocator::{self, Fitted, Misfit};
-use avrprof_codegen::ir::{Input, Trace};
-use plan::{Entry, Plan};
+use avrprof_codegen::allocator::{self, AllocationError, Fitted};
+use avrprof_codegen::builder::{Asm, X, Y, Z, argument};
+use avrprof_codegen::ir::{Input, IrBuilder};
+use plan::{Plan, TunedPlan};
 pub use small::{RegisterBlock, small_block, small_product_scanning};
+pub use variant::Variant;
 
 use crate::catalogue::Config;
-use avrprof_codegen::builder::{Asm, X, Y, Z, argument};
 
 /// The longest operands. In `calling`, a displacement has to span a half.
 pub const MOST_BYTES: usize = 128;
@@ -32,31 +34,6 @@ const LEGEND: &str = "\
 L and H are the products of the low and of the high halves, and M that of the halves'
 differences. HM is the M of H, and so on. Until a byte of the result is due, its place
 may hold another value.";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Variant {
-    BranchFree,
-    /// Branches on its operands, to sides that take the same time.
-    Branched,
-    Square,
-}
-
-impl Variant {
-    pub const ALL: [Self; 3] = [Self::BranchFree, Self::Branched, Self::Square];
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|variant| variant.name() == name)
-    }
-
-    /// The name of its method.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::BranchFree => "karatsuba",
-            Self::Branched => "karatsuba-branched",
-            Self::Square => "square",
-        }
-    }
-}
 
 pub fn branch_free(config: &Config) -> Asm {
     function(Variant::BranchFree, config)
@@ -87,7 +64,7 @@ fn framed(variant: Variant, mut asm: Asm) -> Asm {
 /// The subroutine multiplies the operands at X and Y, or squares the one at Y, into the buffer at Z,
 /// which must not overlap them. It keeps Z and no other register, not even the zero in r1.
 /// `bytes` is any even number from 6 to [`MOST_BYTES`], or any number from 16 up to that.
-pub(crate) fn call(asm: &mut Asm, variant: Variant, bytes: usize) {
+pub fn call(asm: &mut Asm, variant: Variant, bytes: usize) {
     let name = format!("{}_{}", variant.name().replace('-', "_"), 8 * bytes);
     asm.subroutine(&name, || body(variant, bytes));
     asm.call(&name);
@@ -95,27 +72,27 @@ pub(crate) fn call(asm: &mut Asm, variant: Variant, bytes: usize) {
 
 fn body(variant: Variant, bytes: usize) -> Asm {
     if bytes > MOST_UNROLLED_BYTES {
-        return calling::body(variant, bytes);
+        return calling::body(variant, bytes, |asm, half| call(asm, variant, half));
     }
     // Every longer kernel is built on one or two of these, so each is allocated once.
     static BUILT: [[OnceLock<Asm>; MOST_UNROLLED_BYTES + 1]; Variant::ALL.len()] =
         [const { [const { OnceLock::new() }; _] }; _];
     let build = || {
-        let entry = Entry::find(variant, bytes);
+        let entry = TunedPlan::find(variant, bytes);
         let plan = entry.unwrap_or_else(|| panic!("no plan for {bytes} bytes")).plan;
         unrolled(variant, bytes, &plan).expect("the table's plans fit").allocate().asm
     };
     BUILT[variant as usize][bytes].get_or_init(build).clone()
 }
 
-fn unrolled(variant: Variant, bytes: usize, plan: &Plan) -> Result<Fitted, Misfit> {
-    let mut trace = Trace::new();
+fn unrolled(variant: Variant, bytes: usize, plan: &Plan) -> Result<Fitted, AllocationError> {
+    let mut ir = IrBuilder::new();
     if plan.parts.is_some() {
-        trace.comment(LEGEND.to_owned());
+        ir.comment(LEGEND.to_owned());
     }
     let inputs: &[_] = if variant == Variant::Square { &[Input::Y] } else { &[Input::X, Input::Y] };
-    let operands: Vec<_> = inputs.iter().map(|&input| trace.input(input, bytes)).collect();
+    let operands: Vec<_> = inputs.iter().map(|&input| ir.input(input, bytes)).collect();
     let operands: Vec<_> = operands.iter().map(Vec::as_slice).collect();
-    let product = level::product(&mut trace, plan, "", &operands, &[]);
-    allocator::fit(trace.store(&product))
+    let product = level::product(&mut ir, plan, "", &operands, &[]);
+    allocator::fit(ir.store(&product))
 }

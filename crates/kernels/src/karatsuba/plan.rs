@@ -5,9 +5,9 @@
 
 use std::fmt;
 
-use super::Variant;
+use super::variant::Variant;
 
-/// The best plans that the search has found: one [`Entry`] a line.
+/// The best plans that the search has found: one [`TunedPlan`] a line.
 const TABLE: &str = include_str!("plans.txt");
 
 /// One decision. The discriminant is its letter.
@@ -22,11 +22,11 @@ pub enum Choice {
     Narrow = b'n',
     /// A block that squares starts from half its addend.
     HalveAddend = b'h',
-    /// Y stays on its input, however scarce registers are.
+    /// Y intervals on its input, however scarce registers are.
     HoldY = b'v',
     /// Registers are freed by dropping what memory already holds.
     Thrifty = b'k',
-    /// The differences stay in two's complement, and M is corrected for their signs.
+    /// The differences interval in two's complement, and M is corrected for their signs.
     Correct = b'c',
     /// A branch adds or subtracts M.
     Branch = b'f',
@@ -97,7 +97,7 @@ pub struct Plan {
 
 /// A line of the table: `METHOD BITS STACK CODE PLAN`.
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct TunedPlan {
     pub variant: Variant,
     pub bytes: usize,
     /// The most stack and code, in bytes, that the search may use.
@@ -176,7 +176,7 @@ impl fmt::Display for Plan {
     }
 }
 
-impl Entry {
+impl TunedPlan {
     pub fn all() -> impl Iterator<Item = Self> {
         TABLE.lines().map(|line| Self::parse(line).expect("the table is well formed"))
     }
@@ -197,7 +197,7 @@ impl Entry {
     }
 }
 
-impl fmt::Display for Entry {
+impl fmt::Display for TunedPlan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { variant, bytes, stack_limit, code_limit, plan } = self;
         write!(f, "{} {} {stack_limit} {code_limit} {plan}", variant.name(), 8 * bytes)

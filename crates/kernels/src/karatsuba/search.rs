@@ -1,18 +1,18 @@
 //! The search that fills the table of plans: simulated annealing, from the plans already there.
 
+use avrprof_codegen::allocator::{Allocated, AllocationError};
+use avrprof_codegen::builder::{Asm, Cost};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use super::plan::{Choice, Entry, Plan};
+use super::plan::{Choice, Plan, TunedPlan};
 use super::{MOST_UNROLLED_BYTES, Variant, framed, unrolled};
-use avrprof_codegen::allocator::{Allocated, Misfit};
-use avrprof_codegen::builder::{Asm, Cost};
 
 /// Shorter operands are never split.
 const LEAST_SPLIT_BYTES: usize = 6;
 
 /// What the search pays, in cycles, for each byte of code, and for each byte of code or stack that
-/// is above its limit or has no home.
+/// is above its limit or has no spill slot.
 const CODE_BYTE: f64 = 1.0 / 256.0;
 const EXCESS_BYTE: f64 = 10.0;
 const UNFIT: f64 = 100_000.0;
@@ -37,13 +37,13 @@ pub enum TrialError {
     #[error("the plan is for too many bits, or splits them too often")]
     Size,
     #[error(transparent)]
-    Misfit(#[from] Misfit),
+    AllocationError(#[from] AllocationError),
 }
 
 /// Tries `rounds` changes to each plan that `wanted` picks by variant and bits, and gives the whole
 /// table's lines. No plan gets worse, and the same arguments give the same table.
 pub fn tune(wanted: impl Fn(Variant, usize) -> bool, rounds: u32, seed: u64) -> Vec<String> {
-    let mut table: Vec<_> = Entry::all().collect();
+    let mut table: Vec<_> = TunedPlan::all().collect();
     for index in 0..table.len() {
         let entry = &table[index];
         if wanted(entry.variant, 8 * entry.bytes) {
@@ -52,12 +52,13 @@ pub fn tune(wanted: impl Fn(Variant, usize) -> bool, rounds: u32, seed: u64) -> 
             table[index].plan = search.improve(rounds);
         }
     }
-    table.iter().map(Entry::to_string).collect()
+    table.iter().map(TunedPlan::to_string).collect()
 }
 
 /// Builds the kernel for a line like those of the table, without any choices that do not apply.
 pub fn trial(line: &str) -> Result<Trial, TrialError> {
-    let Entry { variant, bytes, mut plan, .. } = Entry::parse(line).ok_or(TrialError::Syntax)?;
+    let TunedPlan { variant, bytes, mut plan, .. } =
+        TunedPlan::parse(line).ok_or(TrialError::Syntax)?;
     plan.reconcile(variant);
     let blocks = LEAST_SPLIT_BYTES / 2..=MOST_UNROLLED_BYTES;
     if !levels(&plan, bytes).iter().all(|(_, bytes)| blocks.contains(bytes)) {
@@ -70,8 +71,8 @@ pub fn trial(line: &str) -> Result<Trial, TrialError> {
 }
 
 /// Every level of every plan for the same operation as `entry`, with its operands' length.
-fn known_plans(table: &[Entry], entry: &Entry) -> Vec<(usize, Plan)> {
-    let squares = |entry: &Entry| entry.variant == Variant::Square;
+fn known_plans(table: &[TunedPlan], entry: &TunedPlan) -> Vec<(usize, Plan)> {
+    let squares = |entry: &TunedPlan| entry.variant == Variant::Square;
     let mut known = Vec::new();
     for other in table.iter().filter(|other| squares(other) == squares(entry)) {
         let mut plan = other.plan.clone();
@@ -83,7 +84,7 @@ fn known_plans(table: &[Entry], entry: &Entry) -> Vec<(usize, Plan)> {
 }
 
 /// Assigning registers takes far longer than all the rest, so only an `exact` cost includes it.
-fn cost(entry: &Entry, plan: &Plan, exact: bool) -> f64 {
+fn cost(entry: &TunedPlan, plan: &Plan, exact: bool) -> f64 {
     match unrolled(entry.variant, entry.bytes, plan) {
         Ok(fitted) => {
             let Cost { cycles, bytes } =
@@ -92,13 +93,13 @@ fn cost(entry: &Entry, plan: &Plan, exact: bool) -> f64 {
                 + bytes.saturating_sub(entry.code_limit);
             f64::from(cycles) + CODE_BYTE * f64::from(bytes) + EXCESS_BYTE * f64::from(excess)
         }
-        Err(Misfit::Homeless(bytes)) => UNFIT + EXCESS_BYTE * bytes as f64,
-        Err(Misfit::SeekInChain | Misfit::LongFork) => 2.0 * UNFIT,
+        Err(AllocationError::NoSpillSlot(bytes)) => UNFIT + EXCESS_BYTE * bytes as f64,
+        Err(AllocationError::SeekInChain | AllocationError::LongFork) => 2.0 * UNFIT,
     }
 }
 
 struct Search<'a> {
-    entry: &'a Entry,
+    entry: &'a TunedPlan,
     /// Plans to borrow from, by the length of their operands.
     known: Vec<(usize, Plan)>,
     random: Random,

@@ -1,9 +1,10 @@
 //! Products of a few bytes, from registers to registers.
 
-use super::block;
 use avrprof_codegen::allocator::fit;
 use avrprof_codegen::builder::{Asm, Reg, regs};
-use avrprof_codegen::ir::{Byte, Trace, Value};
+use avrprof_codegen::ir::{Byte, IrBuilder, Value};
+
+use super::block;
 
 /// The longest operands for which everything fits the registers.
 const MOST_SMALL_BYTES: usize = 6;
@@ -20,10 +21,10 @@ pub struct RegisterBlock {
 
 /// The block that the Karatsuba kernels are built from, for two to six bytes.
 pub fn small_block(bytes: usize) -> RegisterBlock {
-    build(bytes, |trace, a, b| {
+    build(bytes, |ir, a, b| {
         let operand =
             |values: &[Value]| values.iter().copied().map(Byte::Value).collect::<Vec<_>>();
-        block::multiply(trace, &operand(a), &operand(b), &[], false)
+        block::multiply(ir, &operand(a), &operand(b), &[], false)
     })
 }
 
@@ -34,14 +35,14 @@ pub fn small_product_scanning(bytes: usize) -> RegisterBlock {
 
 fn build(
     bytes: usize,
-    multiply: fn(&mut Trace, &[Value], &[Value]) -> Vec<Value>,
+    multiply: fn(&mut IrBuilder, &[Value], &[Value]) -> Vec<Value>,
 ) -> RegisterBlock {
     assert!((2..=MOST_SMALL_BYTES).contains(&bytes), "no small block of {bytes} bytes");
     let registers = regs(2..2 + 2 * bytes as u8);
-    let mut trace = Trace::new();
-    let operands: Vec<_> = registers.iter().map(|&register| trace.given(register)).collect();
-    let product = multiply(&mut trace, &operands[..bytes], &operands[bytes..]);
-    let code = trace.keep(&[product, operands].concat());
+    let mut ir = IrBuilder::new();
+    let operands: Vec<_> = registers.iter().map(|&register| ir.given(register)).collect();
+    let product = multiply(&mut ir, &operands[..bytes], &operands[bytes..]);
+    let code = ir.keep(&[product, operands].concat());
     let allocated = fit(code).expect("a small block fits the registers").allocate();
     RegisterBlock {
         asm: allocated.asm,

@@ -1,12 +1,14 @@
 //! The quadratic square at the bottom of the recursion: the products of different bytes, doubled,
 //! plus the bytes' own squares.
 
+use avrprof_codegen::arithmetic::Alu;
+use avrprof_codegen::ir::{IrBuilder, Operation, Value};
+
 use super::block::{Sparse, add_row, add_sparse, dense, sparse};
 use super::chain::Carry;
-use avrprof_codegen::ir::{Alu, Kind, Trace, Value};
 
 pub struct Square<'a> {
-    trace: &'a mut Trace,
+    ir: &'a mut IrBuilder,
     a: Vec<Value>,
     sum: Sparse,
     /// What is left to add after the doubling.
@@ -20,9 +22,9 @@ pub struct Square<'a> {
 
 impl<'a> Square<'a> {
     /// For `a^2 + addend`, where the addend is no longer than `a`.
-    pub fn new(trace: &'a mut Trace, a: Vec<Value>, addend: &[Value]) -> Self {
+    pub fn new(ir: &'a mut IrBuilder, a: Vec<Value>, addend: &[Value]) -> Self {
         let (sum, addend) = (vec![None; 2 * a.len()], sparse(addend, 2 * a.len()));
-        Self { trace, a, sum, addend, carry: Carry::Clear, next: None }
+        Self { ir, a, sum, addend, carry: Carry::Clear, next: None }
     }
 
     /// Makes half the addend the start of the sum. The shifts take a cycle a byte, but the addend
@@ -31,12 +33,12 @@ impl<'a> Square<'a> {
         let mut carry = false;
         for (half, whole) in self.sum.iter_mut().zip(&mut self.addend).skip(1).rev() {
             if let Some(byte) = whole.take() {
-                *half = Some(self.trace.compute(Kind::Alu(Alu::Halve { carry }), &[byte]));
+                *half = Some(self.ir.unary(Alu::Halve { carry }, byte));
                 carry = true;
             }
         }
         if carry {
-            self.carry = Carry::Saved(self.trace.mask());
+            self.carry = Carry::Saved(self.ir.mask());
         }
     }
 
@@ -47,7 +49,7 @@ impl<'a> Square<'a> {
         for &end in pauses.iter().chain([&length]) {
             for place in start..end {
                 let (x, ys) = (self.a[place], &self.a[place + 1..]);
-                add_row(self.trace, &mut self.sum[2 * place + 1..], x, ys, None, narrow);
+                add_row(self.ir, &mut self.sum[2 * place + 1..], x, ys, None, narrow);
             }
             self.double(start, end);
             while start < end {
@@ -60,23 +62,23 @@ impl<'a> Square<'a> {
     }
 
     fn square(&mut self, place: usize) -> Option<[Value; 2]> {
-        self.a.get(place).map(|&byte| self.trace.mul(byte, byte))
+        self.a.get(place).map(|&byte| self.ir.mul(byte, byte))
     }
 
     /// Doubles the part of the sum that lies under the squares of `start..end`.
     fn double(&mut self, start: usize, end: usize) {
-        let trace = &mut *self.trace;
+        let ir = &mut *self.ir;
         let mut carry = false;
         if let Carry::Saved(mask) = self.carry {
-            trace.act(Kind::SetCarry, &[mask]);
+            ir.act(Operation::SetCarry, &[mask]);
             carry = true;
         }
         for byte in &mut self.sum[(2 * start).max(1)..2 * end] {
-            let once = byte.unwrap_or(trace.zero);
-            *byte = Some(trace.add(std::mem::replace(&mut carry, true), once, once));
+            let once = byte.unwrap_or(ir.zero);
+            *byte = Some(ir.add(std::mem::replace(&mut carry, true), once, once));
         }
         if end < self.a.len() {
-            self.carry = Carry::Saved(trace.mask());
+            self.carry = Carry::Saved(ir.mask());
         }
     }
 
@@ -96,8 +98,8 @@ impl<'a> Square<'a> {
         if start == 0 {
             window[0] = addend[0].take();
         }
-        add_sparse(self.trace, &mut window, &squares);
-        add_sparse(self.trace, &mut window, &addend);
+        add_sparse(self.ir, &mut window, &squares);
+        add_sparse(self.ir, &mut window, &addend);
         if let Some([low, _]) = &mut self.next {
             *low = window.pop().flatten().expect("the next square's low byte");
         }

@@ -1,8 +1,9 @@
 //! Modular addition and subtraction, and the final subtraction that the other kernels share.
 
+use avrprof_codegen::builder::*;
+
 use crate::catalogue::Config;
 use crate::words::each_byte;
-use avrprof_codegen::builder::*;
 
 const BYTE: Reg = r(20);
 const COUNTER: Reg = r(21);

@@ -1,9 +1,10 @@
 //! The 32-bit block on the what-if multiply-accumulate unit.
 
+use avrprof_codegen::builder::*;
+
 use crate::quadratic::column_span;
 use crate::rps::block::{A, SPARE, SUM, ZERO};
 use crate::words::WORD;
-use avrprof_codegen::builder::*;
 
 /// Shifts out whatever the caller left in the accumulator.
 pub(super) fn clear_accumulator(asm: &mut Asm) {

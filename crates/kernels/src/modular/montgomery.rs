@@ -8,12 +8,13 @@
 //! For any operands below R = 2^(32 words), or any t below R^2, the result is congruent and below
 //! R. It is below n when t is below n R.
 
+use avrprof_codegen::builder::*;
+
 use super::add::{self, reduce_once};
 use super::mac;
 use crate::catalogue::{Config, Knob};
 use crate::rps::block::{self, A, CATCHERS, Place, SPARE, SUM, ZERO, add_chain, repeat_until};
 use crate::words::{self, STEP, WORD, count_down, scale};
-use avrprof_codegen::builder::*;
 
 /// The low byte of Y at which the inner loop ends.
 const END: Reg = r(14);

@@ -1,16 +1,17 @@
 //! The hybrid method of Gura, Patel, Wander, Eberle and Chang Shantz: product scanning over blocks
 //! of `width` bytes, and operand scanning in registers within each pair of blocks.
 
+use avrprof_codegen::builder::{Asm, Pool, R0, R1, Reg};
+
 use super::accumulator::{Accumulator, all_ones};
-use super::{Pool, begin, column_span};
+use super::{begin, column_span};
 use crate::catalogue::{Config, Knob};
-use avrprof_codegen::builder::{Asm, R0, R1, Reg};
 
 pub fn hybrid(config: &Config) -> Asm {
     let n = config.bytes();
     let width = config.get(Knob::Width).min(n);
     let (mut asm, mut buffers) = begin(n);
-    let mut pool = Pool::new();
+    let mut pool = Pool::default();
     let row = pool.take(&mut asm, width.next_multiple_of(2), "row");
     let sum = pool.take(&mut asm, 2 * width + 1, "sum");
     let a = pool.take(&mut asm, width, "a");

@@ -3,17 +3,18 @@
 //! A loop cannot rename registers, so a sliding operand has to move through them. The loops take a
 //! few columns at a time, and a byte then moves only once a turn, not once a column.
 
+use avrprof_codegen::builder::{Asm, Label, Pool, R0, Reg, X, Y, Z};
+
 use super::accumulator::Accumulator;
 use super::operand_caching::{Cache, first_square};
-use super::{Pool, begin, column_span};
+use super::{begin, column_span};
 use crate::catalogue::{Config, Knob};
-use avrprof_codegen::builder::{Asm, Label, R0, Reg, X, Y, Z};
 
 pub fn looped_caching(config: &Config) -> Asm {
     let n = config.bytes();
     let e = config.get(Knob::Rows).min(n);
     let (mut asm, mut buffers) = begin(n);
-    let mut pool = Pool::new();
+    let mut pool = Pool::default();
     let (side, end) = (pool.take_one(&mut asm, "side"), pool.take_one(&mut asm, "end"));
     let cache = Cache::new(&mut asm, &mut pool, e);
     let first = first_square(n, e);

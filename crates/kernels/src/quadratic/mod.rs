@@ -8,14 +8,13 @@ mod operand_caching;
 mod operand_scanning;
 mod product_scanning;
 
+use avrprof_codegen::builder::{Asm, X, Y, Z, argument};
+use buffer::Buffer;
 pub use hybrid::hybrid;
 pub use looped_caching::looped_caching;
 pub use operand_caching::operand_caching;
 pub use operand_scanning::operand_scanning;
 pub use product_scanning::product_scanning;
-
-use avrprof_codegen::builder::{Asm, Reg, X, Y, Z, argument, regs};
-use buffer::Buffer;
 
 /// The arguments of `void f(r, a, b)`.
 struct Buffers {
@@ -34,34 +33,6 @@ fn begin(bytes: usize) -> (Asm, Buffers) {
         b: Buffer::new(X, bytes),
     };
     (asm, buffers)
-}
-
-/// Hands out r2 to r25, first those that need no saving. Those also take immediates.
-struct Pool(Vec<Reg>);
-
-impl Pool {
-    fn new() -> Self {
-        Self(regs((18..26).chain(2..18)))
-    }
-
-    /// Registers named `stem0` and up. They start a pair if an even number was taken before.
-    fn take(&mut self, asm: &mut Asm, count: usize, stem: &str) -> Vec<Reg> {
-        let registers: Vec<_> = self.0.drain(..count).collect();
-        asm.name_numbered(&registers, stem);
-        registers
-    }
-
-    fn take_one(&mut self, asm: &mut Asm, name: &str) -> Reg {
-        let register = self.0.remove(0);
-        asm.name(register, name);
-        register
-    }
-
-    fn take_zero(&mut self, asm: &mut Asm) -> Reg {
-        let zero = self.take_one(asm, "zero");
-        asm.clr(zero);
-        zero
-    }
 }
 
 /// The `i` for which `a[i] * b[column - i]` exists, with operands of `length`.

@@ -5,16 +5,17 @@
 //! last, by product scanning: first `e` bytes of a stay while b slides past, then the top `e` bytes
 //! of b stay while a slides past. So a column loads one byte of an operand, however long it is.
 
+use avrprof_codegen::builder::{Asm, Pool, R0, Reg};
+
 use super::accumulator::Accumulator;
-use super::{Buffers, Pool, begin, column_span};
+use super::{Buffers, begin, column_span};
 use crate::catalogue::{Config, Knob};
-use avrprof_codegen::builder::{Asm, R0, Reg};
 
 pub fn operand_caching(config: &Config) -> Asm {
     let n = config.bytes();
     let e = config.get(Knob::Rows).min(n);
     let (mut asm, mut buffers) = begin(n);
-    let cache = Cache::new(&mut asm, &mut Pool::new(), e);
+    let cache = Cache::new(&mut asm, &mut Pool::default(), e);
     for m in (first_square(n, e)..=n).step_by(e) {
         cache.row(&mut asm, &mut buffers, n - m, m);
     }

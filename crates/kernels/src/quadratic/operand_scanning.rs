@@ -1,13 +1,14 @@
 //! Operand scanning: each byte of b times all of a, added into the result in memory.
 
-use super::{Pool, begin};
+use avrprof_codegen::builder::{Asm, Pool, R0, R1};
+
+use super::begin;
 use crate::catalogue::Config;
-use avrprof_codegen::builder::{Asm, R0, R1};
 
 pub fn operand_scanning(config: &Config) -> Asm {
     let n = config.bytes();
     let (mut asm, mut buffers) = begin(n);
-    let mut pool = Pool::new();
+    let mut pool = Pool::default();
     let [a, b, old, carry] = ["a", "b", "old", "carry"].map(|name| pool.take_one(&mut asm, name));
     let zero = pool.take_zero(&mut asm);
 

@@ -1,9 +1,10 @@
 //! Product scanning: each byte of the result is the sum of one column of byte products.
 
+use avrprof_codegen::builder::{Asm, Pool, Reg, regs};
+
 use super::accumulator::Accumulator;
-use super::{Buffers, Pool, begin, column_span};
+use super::{Buffers, begin, column_span};
 use crate::catalogue::Config;
-use avrprof_codegen::builder::{Asm, Reg, regs};
 
 /// The longest operands that fit in registers together.
 const MOST_IN_REGISTERS: usize = 12;
@@ -16,7 +17,7 @@ pub fn product_scanning(config: &Config) -> Asm {
 /// Loads each byte once. The operands' pointers then become the accumulator.
 fn in_registers(n: usize) -> Asm {
     let (mut asm, mut buffers) = begin(n);
-    let mut pool = Pool::new();
+    let mut pool = Pool::default();
     let (a, b) = (pool.take(&mut asm, n, "a"), pool.take(&mut asm, n, "b"));
     asm.comment("Both operands fit in registers, which frees X and Y.");
     (0..n).for_each(|i| buffers.a.load(&mut asm, a[i], i));
@@ -34,7 +35,7 @@ fn in_registers(n: usize) -> Asm {
 /// Loads two bytes for each product.
 fn from_memory(n: usize) -> Asm {
     let (mut asm, mut buffers) = begin(n);
-    let mut pool = Pool::new();
+    let mut pool = Pool::default();
     let sum = pool.take(&mut asm, 3, "sum");
     let (a, b) = (pool.take_one(&mut asm, "a"), pool.take_one(&mut asm, "b"));
     let sum = Accumulator::new(&sum, pool.take_zero(&mut asm));

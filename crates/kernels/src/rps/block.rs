@@ -2,8 +2,9 @@
 //!
 //! The block leaves r14, r15, r24, r25 and the pointers to the loops around it.
 
-use crate::words::WORD;
 use avrprof_codegen::builder::*;
+
+use crate::words::WORD;
 
 /// The column sum. Its value includes the carry catchers until it is [folded](fold).
 pub(crate) const SUM: [Reg; 9] = [r(2), r(3), r(4), r(5), r(6), r(7), r(8), r(9), r(10)];

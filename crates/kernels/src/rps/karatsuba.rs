@@ -1,12 +1,15 @@
 //! Subtractive Karatsuba over the RPS routines, recursive and in constant time.
 //!
-//! With a = a0 + a1 B and b = b0 + b1 B, the product is L + (L + H - M) B + H B^2, where L = a0 b0,
-//! H = a1 b1 and M = (a0 - a1)(b0 - b1). The low halves get the odd word.
+//! These are the steps of [`crate::recombination`] in loops. The low halves get the odd word, and M has
+//! the opposite sign here, so it is subtracted.
+
+use avrprof_codegen::arithmetic::Sign;
+use avrprof_codegen::builder::*;
 
 use super::{rps, rps_square};
 use crate::catalogue::Config;
+use crate::recombination::{Term, magnitude};
 use crate::words::{self, WORD, count_down, each_byte, scale};
-use avrprof_codegen::builder::*;
 
 /// The shortest lengths, in words, from which a split always beats the quadratic routine.
 const SPLIT_PRODUCTS_FROM: u8 = 10;
@@ -165,8 +168,7 @@ fn absolute_difference() -> Asm {
     asm.subtract_pair(Z, HALF);
     each_byte(&mut asm, COUNTER, LOW_WORDS, |asm| {
         asm.ld(byte, Z);
-        asm.eor(byte, mask);
-        asm.sbc(byte, mask);
+        magnitude(asm, true, byte, mask);
         asm.st_inc(Z, byte);
     });
     asm
@@ -174,17 +176,13 @@ fn absolute_difference() -> Asm {
 
 /// Replaces |M| by L + H - M, whose top bit goes to [`CARRY`].
 fn middle_term(asm: &mut Asm, signed: bool) {
+    let term = if signed { Term::NegatedIf(SUBTRACT) } else { Term::Signed(Sign::Minus) };
     // Two carry chains take turns: one lives in the flag while the other waits in `CARRY`.
     let word = |asm: &mut Asm, has_high: bool| {
         for (index, &byte) in VALUE.iter().enumerate() {
             asm.ld_inc(byte, X);
             asm.ldd(R0, Z, index);
-            if signed {
-                asm.eor(R0, SUBTRACT);
-                asm.adc(byte, R0);
-            } else {
-                asm.sbc(byte, R0);
-            }
+            term.add(asm, true, byte, R0);
         }
         asm.ror(CARRY);
         for byte in VALUE {
@@ -213,11 +211,7 @@ fn middle_term(asm: &mut Asm, signed: bool) {
         asm.ldi(COUNTER, 2);
         count_down(asm, COUNTER, |asm| word(asm, false));
     });
-    if signed {
-        asm.adc(CARRY, SUBTRACT);
-    } else {
-        asm.sbc(CARRY, ZERO);
-    }
+    term.finish(asm, CARRY, ZERO);
 }
 
 fn add_middle_term(asm: &mut Asm) {

@@ -3,10 +3,11 @@
 //! The first block of each column is peeled off the inner loop. It need not add to a cleared sum,
 //! and the test that follows it doubles as the outer loop's.
 
+use avrprof_codegen::builder::*;
+
 use super::block::{self, Place, SPARE, SUM, repeat_until};
 use crate::catalogue::Config;
 use crate::words::{STEP, WORD};
-use avrprof_codegen::builder::*;
 
 /// Minus the bytes that a column reads of each operand. Unlike 256 itself, -256 fits in a byte,
 /// given that the high byte is always [`ONES`].

@@ -4,10 +4,11 @@
 //! the square of each word. An operand spans at most 256 bytes, so the low byte of an address is
 //! enough to move a pointer to it.
 
+use avrprof_codegen::builder::*;
+
 use super::block::{self, A, CATCHERS, Place, SPARE, SUM, ZERO, add_chain, repeat_until};
 use crate::catalogue::Config;
 use crate::words::{STEP, WORD};
-use avrprof_codegen::builder::*;
 
 /// Low bytes of addresses: the bottom of a, where the moving end of a column starts, where the
 /// inner loop stops, and the top of a.

@@ -1,5 +1,6 @@
 //! Runs the generated kernels on the simulator, and compares their results with num-bigint's.
 
+mod allocator;
 mod builder;
 mod harness;
 mod karatsuba;

@@ -2,33 +2,14 @@
 //!
 //! Their figures are a SPARC's, so only the relative changes can be compared.
 
-use avrprof_report::Report;
 use avrprof_report::papers::{Cited, Experiment, Figure, Metric, Side};
-use avrprof_sim::part::ATMEGA128;
 
 use super::readings::Readings;
+use super::runs::*;
 use super::source::{Reading, Source};
-use crate::measure::{Effort, Failure, Trial};
-use crate::{Variant, published};
+use crate::published;
 
 const PAPER: &str = "grossschaedl-2007";
-const BITS: u32 = 1024;
-
-/// A kernel, and the byte that fills its second operand, which for a power is the exponent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Run(&'static str, u8);
-
-const HALF_ONES: u8 = 0xaa;
-const ALL_ONES: u8 = 0xff;
-
-const ROLLED: Run = Run("montgomery", HALF_ONES);
-const UNROLLED: Run = Run("montgomery:unroll=8", HALF_ONES);
-const ROLLED_MAC: Run = Run("montgomery:extension=mac", HALF_ONES);
-const UNROLLED_MAC: Run = Run("montgomery:unroll=8:extension=mac", HALF_ONES);
-const BINARY_AVERAGE: Run = Run("modexp-binary", HALF_ONES);
-const BINARY_WORST: Run = Run("modexp-binary", ALL_ONES);
-pub const WINDOW: Run = Run("modexp-window:window=4", ALL_ONES);
-const UNROLLED_WINDOW: Run = Run("modexp-window:unroll=8:window=4", ALL_ONES);
 
 /// An experiment that is still to be made.
 pub struct Plan {
@@ -74,22 +55,6 @@ fn plans() -> Vec<Plan> {
     ]
 }
 
-impl Run {
-    fn variant(self) -> Variant {
-        self.0.parse().expect("the experiments name methods and options that exist")
-    }
-
-    pub fn report(self) -> Result<Report, Failure> {
-        let kernel = self.variant().configure(BITS)?.generate();
-        // Both operands lie below the random modulus, whose top bit is set, unless one is an exponent.
-        let mut inputs = [0x5d, self.1].map(|byte| vec![byte; BITS as usize / 8]);
-        if self.variant().method.name == "montgomery" {
-            inputs[1].pop();
-        }
-        Ok(Trial::new(&kernel, BITS, Effort::ONCE, &ATMEGA128).with_inputs(inputs).run()?.report)
-    }
-}
-
 /// The experiments on the methods of the paper's own among `figures`.
 pub fn on_methods_of(figures: &[Figure]) -> Vec<Plan> {
     let is_chosen = |run: &Run| {
@@ -120,20 +85,6 @@ impl Plan {
             cited: self.cited,
             hypothetical: [ROLLED_MAC, UNROLLED_MAC].contains(&self.runs[1]),
         })
-    }
-}
-
-/// Unlike the other papers' figures, these are the whole function's.
-pub fn value_of(metric: Metric, report: &Report) -> Option<u64> {
-    match metric {
-        Metric::Cycles => Some(report.cycles),
-        Metric::FunctionBytes => Some(report.code_bytes.into()),
-        Metric::StackBytes => Some(report.stack_bytes.into()),
-        Metric::Multiplications => {
-            let mut calls = report.edges.iter().filter(|edge| edge.caller.ends_with("_scan"));
-            calls.find(|edge| edge.callee.ends_with("_multiply")).map(|edge| edge.calls)
-        }
-        _ => None,
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod experiments;
 mod readings;
+mod runs;
 mod small_block;
 mod source;
 

@@ -5,7 +5,7 @@ use avrprof_kernels::catalogue::WORD_SIZES;
 use avrprof_report::papers::{Figure, Metric, Role};
 use avrprof_report::{Address, Report};
 
-use super::experiments::{self, Run};
+use super::runs::{self, Run};
 use super::small_block::SmallBlock;
 use crate::Variant;
 use crate::measure::{self, Failure, Measurement};
@@ -52,9 +52,7 @@ impl Source {
             }
             // That one is a difference between two runs.
             _ if figure.metric == Metric::TableBytes => None,
-            _ if figure.metric == Metric::Multiplications => {
-                Some(Self::Experiment(experiments::WINDOW))
-            }
+            _ if figure.metric == Metric::Multiplications => Some(Self::Experiment(runs::WINDOW)),
             Role::Target | Role::Shown => Some(match SmallBlock::find(&method, bits) {
                 Some(block) => Self::SmallBlock(block),
                 None => Self::Kernel { method, variant, bits },
@@ -75,9 +73,7 @@ impl Source {
             }
             Self::Experiment(run) => {
                 let report = run.report()?;
-                metrics
-                    .map(|metric| experiments::value_of(metric, &report).map(Reading::from))
-                    .collect()
+                metrics.map(|metric| runs::value_of(metric, &report).map(Reading::from)).collect()
             }
             Self::Kernel { method, variant, bits } => {
                 let variant = Variant::new(method, variant.split_whitespace());

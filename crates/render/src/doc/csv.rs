@@ -1,6 +1,6 @@
 //! A table as CSV.
 
-use super::{Cell, Kind, Table};
+use super::{Cell, CellKind, Table};
 use crate::escape;
 
 impl Table {
@@ -20,7 +20,7 @@ impl Table {
 
 fn field(cell: &Cell) -> String {
     match &cell.kind {
-        Kind::Number(digits) => digits.clone(),
+        CellKind::Number(digits) => digits.clone(),
         _ => escape::spreadsheet(&cell.span.text).into_owned(),
     }
 }

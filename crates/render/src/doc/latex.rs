@@ -1,6 +1,7 @@
 //! A document's tables as LaTeX, in the style of booktabs.
 
-use super::{Block, CUT_SHORT, Cell, Document, Fact, Line, Span, Table, Tone};
+use super::document::CUT_SHORT;
+use super::{Block, Cell, Document, Fact, Line, Span, Table, Tone};
 use crate::{Format, escape};
 
 /// `\@nodocument` becomes `\relax` at `\begin{document}`, which tells the two uses apart.

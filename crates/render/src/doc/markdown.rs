@@ -1,7 +1,7 @@
 //! A document as GitHub's Markdown.
 
 use super::table::bar;
-use super::{Block, Cell, Document, Fact, Kind, Line, Span, Table, Tone};
+use super::{Block, Cell, CellKind, Document, Fact, Line, Span, Table, Tone};
 use crate::{Format, escape};
 
 const BAR_COLUMNS: usize = 12;
@@ -88,7 +88,7 @@ fn table(table: &Table) -> String {
 
 fn cell(cell: &Cell) -> String {
     match cell.kind {
-        Kind::Bar(share) => bar(share, BAR_COLUMNS),
+        CellKind::Bar(share) => bar(share, BAR_COLUMNS),
         _ => cell.branch.replace(' ', "&nbsp;") + &span(&cell.span),
     }
 }

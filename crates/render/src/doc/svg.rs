@@ -1,6 +1,6 @@
 //! A document as one picture: its plots, or without any, its tables.
 
-use super::{Block, Document, Fact, Kind, Section, Span, Table, Tone};
+use super::{Block, CellKind, Document, Fact, Section, Span, Table, Tone};
 use crate::plot::{Anchor, Canvas, FULL_WIDTH, Pen};
 use crate::{Format, escape};
 
@@ -118,10 +118,10 @@ fn table(canvas: &mut Canvas, table: &Table, width: f64) -> f64 {
             let (cell, y) = (&row[column.index], 12.0 + (index + 1) as f64 * ROW_HEIGHT);
             let pen = Pen { anchor, ..pen(&cell.span) };
             match cell.kind {
-                Kind::Bar(share) if share > 0.0 => {
+                CellKind::Bar(share) if share > 0.0 => {
                     canvas.bar((x, y - 10.0), ((share * room).max(1.0), 11.0), cell.span.tone, "");
                 }
-                Kind::Text => canvas.text(at, y, &pen.fit(&cell.span.text, room + 4.0), pen),
+                CellKind::Text => canvas.text(at, y, &pen.fit(&cell.span.text, room + 4.0), pen),
                 _ => canvas.text(at, y, &cell.span.text, pen),
             }
         }

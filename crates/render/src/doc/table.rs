@@ -41,8 +41,8 @@ impl Table {
             let cells = || self.rows.iter().map(|row| &row[index]);
             Column {
                 index,
-                numeric: cells().any(|cell| matches!(cell.kind, Kind::Number(_))),
-                bars: cells().any(|cell| matches!(cell.kind, Kind::Bar(_))),
+                numeric: cells().any(|cell| matches!(cell.kind, CellKind::Number(_))),
+                bars: cells().any(|cell| matches!(cell.kind, CellKind::Bar(_))),
                 width: cells().map(|cell| cell.span.width()).fold(title.width(), usize::max),
             }
         };
@@ -68,7 +68,7 @@ pub(crate) struct Column {
 #[derive(Clone, Debug, Default)]
 pub struct Cell {
     pub(crate) span: Span,
-    pub(crate) kind: Kind,
+    pub(crate) kind: CellKind,
     /// Lines of a tree, drawn before the text.
     pub(crate) branch: String,
     /// Whether it quotes source, which any text shortens to fit.
@@ -78,7 +78,7 @@ pub struct Cell {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) enum Kind {
+pub(crate) enum CellKind {
     #[default]
     Text,
     /// With the digits that a program would want.
@@ -124,7 +124,7 @@ impl Cell {
     /// A bar that fills its column when `part` is `largest`.
     pub fn bar(part: u64, largest: u64) -> Self {
         let span = Span::default().tone(Tone::Hue(0));
-        Self { span, kind: Kind::Bar(number::share(part, largest)), ..Self::default() }
+        Self { span, kind: CellKind::Bar(number::share(part, largest)), ..Self::default() }
     }
 
     /// The same cell in `tone`.
@@ -133,7 +133,7 @@ impl Cell {
     }
 
     fn digits(shown: &str, value: String) -> Self {
-        Self { span: Span::new(shown), kind: Kind::Number(value), ..Self::default() }
+        Self { span: Span::new(shown), kind: CellKind::Number(value), ..Self::default() }
     }
 }
 

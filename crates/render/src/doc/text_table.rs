@@ -1,7 +1,7 @@
 //! A table for a terminal. Short of room, bars give way first, then the widest text; never numbers.
 
 use super::table::{Column, bar};
-use super::{Cell, Kind, Line, Span, Table, Tone};
+use super::{Cell, CellKind, Line, Span, Table, Tone};
 use crate::escape;
 
 const GAP: usize = 2;
@@ -121,8 +121,8 @@ fn row(cells: &[Cell], columns: &[Column]) -> Vec<Line> {
 fn cell(cell: &Cell, width: usize) -> Vec<Line> {
     let span = &cell.span;
     match cell.kind {
-        Kind::Bar(share) => vec![span.with_text(bar(share, width)).into()],
-        Kind::Text if span.code => {
+        CellKind::Bar(share) => vec![span.with_text(bar(share, width)).into()],
+        CellKind::Text if span.code => {
             let room = (width * 2 / 3).max(width.saturating_sub(span.width()));
             let branch = Span::new(escape::shortened(&cell.branch, room)).tone(Tone::Dim);
             let name = escape::shortened(&span.text, width.saturating_sub(branch.width()));

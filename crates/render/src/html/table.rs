@@ -1,59 +1,67 @@
-//! A table on a page. Cells leave out their end tags, which HTML allows, to keep long tables small.
+//! A table on a page.
 
-use super::span;
-use crate::doc::{Cell, Kind, Table};
-use crate::escape::xml;
+use maud::{Markup, html};
+
+use crate::doc::{Cell, CellKind, Table};
+use crate::number;
 
 /// A longer table that can be sorted starts folded to this many rows, as `page.css` has it.
 const FOLDED_ROWS: usize = 20;
 
-pub(super) fn table(table: &Table) -> String {
+pub(super) fn table(table: &Table) -> Markup {
     let columns = table.columns();
-    let folded = table.sortable && table.rows.len() > FOLDED_ROWS;
-    let mut out = format!(
-        "<div class=\"scroll\"><table{}>\n<thead><tr>",
-        if folded { " class=\"folded\"" } else { "" }
-    );
-    let opening = |tag: &str, index: usize| match columns[index] {
-        column if column.bars => format!("<{tag} class=b>"),
-        column if column.numeric => format!("<{tag}>"),
-        _ => format!("<{tag} class=t>"),
+    let is_folded = table.sortable && table.rows.len() > FOLDED_ROWS;
+    // The names are short, and numbers have none, to keep long tables small.
+    let class = |index: usize| match columns[index] {
+        column if column.bars => Some("b"),
+        column => (!column.numeric).then_some("t"),
     };
-    for (index, title) in table.titles.iter().enumerate() {
-        out += &opening("th scope=col", index);
-        out += &match xml(&title.text) {
-            title if table.sortable && !title.is_empty() => format!("<button>{title}</button>"),
-            title => title.into_owned(),
-        };
-    }
-    out += "\n<tbody>\n";
-    for row in &table.rows {
-        out += "<tr>";
-        for (index, found) in row.iter().enumerate() {
-            out += &opening("td", index);
-            out += &cell(found);
+    html! {
+        div.scroll {
+            table class=[is_folded.then_some("folded")] {
+                thead {
+                    tr {
+                        @for (index, title) in table.titles.iter().enumerate() {
+                            th scope="col" class=[class(index)] {
+                                @if table.sortable && !title.text.is_empty() {
+                                    button { (title.text) }
+                                } @else {
+                                    (title.text)
+                                }
+                            }
+                        }
+                    }
+                }
+                tbody {
+                    @for row in &table.rows {
+                        tr {
+                            @for (index, found) in row.iter().enumerate() {
+                                td class=[class(index)] { (cell(found)) }
+                            }
+                        }
+                        "\n"
+                    }
+                }
+            }
         }
-        out.push('\n');
+        @if is_folded {
+            button.unfold { "Show all " (number::grouped(table.rows.len() as u64)) }
+        }
     }
-    out += "</table></div>";
-    if folded {
-        let count = crate::number::grouped(table.rows.len() as u64);
-        out += &format!("<button class=\"unfold\">Show all {count}</button>");
-    }
-    out
 }
 
-fn cell(cell: &Cell) -> String {
-    let text = match (&cell.kind, &cell.link) {
-        (Kind::Bar(0.0), _) => String::new(),
-        (Kind::Bar(share), _) => {
-            format!("<i class=h{} style=width:{:.1}%></i>", cell.span.tone.hue(), 100.0 * share)
+fn cell(cell: &Cell) -> Markup {
+    html! {
+        @if !cell.branch.is_empty() {
+            span.branch aria-hidden="true" { (cell.branch) }
         }
-        (_, Some(link)) => format!("<a href=#{link}>{}</a>", xml(&cell.span.text)),
-        _ => span(&cell.span),
-    };
-    match cell.branch.as_str() {
-        "" => text,
-        branch => format!("<span class=\"branch\" aria-hidden=\"true\">{branch}</span>{text}"),
+        @match (&cell.kind, &cell.link) {
+            (CellKind::Bar(0.0), _) => {}
+            (CellKind::Bar(share), _) => {
+                i class={ "h" (cell.span.tone.hue()) } style=(format!("width:{:.1}%", 100.0 * share)) {}
+            }
+            (_, Some(link)) => a href={ "#" (link) } { (cell.span.text) },
+            _ => (cell.span),
+        }
     }
 }

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use avrprof_report::papers::{Cell, Figure, Role, Status};
 
-use super::{ENLARGED_FLASH, distinct};
 use crate::doc::{self, Document, Table, Tone};
 use crate::number;
+
+/// Marks the figure of a kernel that an ATmega128 cannot hold.
+pub(crate) const ENLARGED_FLASH: &str = "†";
 
 /// What tells a table's rows, or its columns, apart.
 #[derive(Clone, Copy, PartialEq)]
@@ -137,4 +139,18 @@ fn ours(cell: &Cell) -> doc::Cell {
     let enlarged = if cell.enlarged_flash { ENLARGED_FLASH } else { "" };
     let shown = format!("{enlarged}{mark}{}", number::grouped(measured));
     doc::Cell::number(shown, measured as f64).tone(tone)
+}
+
+/// The values of `key`, in order of first appearance.
+pub(super) fn distinct<T, K: PartialEq>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(T) -> K,
+) -> Vec<K> {
+    let mut keys = Vec::new();
+    for key in items.into_iter().map(key) {
+        if !keys.contains(&key) {
+            keys.push(key);
+        }
+    }
+    keys
 }

@@ -5,12 +5,12 @@ mod layout;
 pub(crate) mod plots;
 
 use avrprof_report::papers::{Cell, Rerun, Role, Status};
+pub(crate) use layout::ENLARGED_FLASH;
+use layout::distinct;
 
 use crate::doc::{self, Document, Fact, Line, Span, Table, Tone};
 use crate::number;
 
-/// Marks the figure of a kernel that an ATmega128 cannot hold.
-pub(crate) const ENLARGED_FLASH: &str = "†";
 pub(crate) const ENLARGED_FLASH_LEGEND: &str = "† too large for 128 KiB, so run with more flash.";
 
 /// Every table that has a cell in `rerun`, and then the summary.
@@ -36,17 +36,6 @@ pub fn document(rerun: &Rerun) -> Document {
     summary.paragraph(summary_line(&rerun.cells));
     document.data(data(&rerun.cells));
     document
-}
-
-/// The values of `key`, in order of first appearance.
-fn distinct<T, K: PartialEq>(items: impl IntoIterator<Item = T>, key: impl Fn(T) -> K) -> Vec<K> {
-    let mut keys = Vec::new();
-    for key in items.into_iter().map(key) {
-        if !keys.contains(&key) {
-            keys.push(key);
-        }
-    }
-    keys
 }
 
 fn legend(cells: &[Cell]) -> String {

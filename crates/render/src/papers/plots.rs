@@ -2,8 +2,7 @@
 
 use avrprof_report::papers::{Cell, Figure, Metric, Role};
 
-use super::distinct;
-use super::layout::{authors, method};
+use super::layout::{authors, distinct, method};
 use crate::doc::{Document, Tone};
 use crate::plot::{Axis, Mark, Plot, Series};
 

@@ -1,11 +1,13 @@
 //! Plots of points on two axes, for a terminal and as SVG; and flame graphs.
 
+mod axis;
 mod canvas;
 mod flame;
 mod scale;
 mod svg;
 mod terminal;
 
+pub use axis::Axis;
 pub(crate) use canvas::{Anchor, Canvas, FULL_WIDTH, Pen};
 pub(crate) use flame::{Flame, Frame};
 use scale::Scale;
@@ -70,42 +72,6 @@ impl Plot {
     fn legend(&self) -> Vec<&Series> {
         let mut seen = std::collections::BTreeSet::from([""]);
         self.series.iter().filter(|series| seen.insert(&series.name)).collect()
-    }
-}
-
-/// What one direction of a plot measures.
-#[derive(Clone, Debug)]
-pub struct Axis {
-    label: String,
-    logarithmic: bool,
-    range: Option<(f64, f64)>,
-    ticks: Vec<f64>,
-}
-
-impl Axis {
-    /// An axis with even steps, around the points.
-    pub fn linear(label: &str) -> Self {
-        let label = escape::visible(label).into_owned();
-        Self { label, logarithmic: false, range: None, ticks: Vec::new() }
-    }
-
-    /// An axis with even ratios, around the points.
-    pub fn log(label: &str) -> Self {
-        Self { logarithmic: true, ..Self::linear(label) }
-    }
-
-    /// From `low` to `high`, whatever the points.
-    pub fn range(self, low: f64, high: f64) -> Self {
-        Self { range: Some((low, high)), ..self }
-    }
-
-    /// Labelled at these values (operand sizes, say), as far as there is room.
-    pub fn ticks(self, ticks: impl IntoIterator<Item = f64>) -> Self {
-        Self { ticks: ticks.into_iter().collect(), ..self }
-    }
-
-    fn holds(&self, value: f64) -> bool {
-        value.is_finite() && (value > 0.0 || !self.logarithmic)
     }
 }
 

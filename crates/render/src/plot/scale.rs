@@ -1,6 +1,6 @@
 //! From values to places along an axis, and the round values that label it.
 
-use super::Axis;
+use super::axis::Axis;
 use crate::number;
 
 pub(super) struct Scale {

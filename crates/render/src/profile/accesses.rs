@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use avrprof_report::BufferAccesses;
 
-use super::View;
-use super::histograms::{LOAD, STORE};
+use super::view::{LOAD, STORE, View};
 use crate::doc::{Cell, Document, Table, Tone};
 use crate::plot::{Axis, Mark, Plot, Series};
 use crate::{escape, number};

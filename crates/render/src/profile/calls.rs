@@ -1,6 +1,7 @@
 //! Chains of calls: the flame graph, the call tree and the deepest stack.
 
-use super::{REPEATED_NAME_COLUMNS, View, sum, tree};
+use super::tree;
+use super::view::{REPEATED_NAME_COLUMNS, View, sum};
 use crate::doc::{Cell, Document, Table, Tone};
 use crate::plot::{Flame, Frame};
 use crate::{Format, escape, number};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use avrprof_report::{Call, Check, FailingCase, Finding, Mismatch, NotChecked, Place, Severity};
 
-use super::{LONGEST_NAME, View, sum};
+use super::view::{LONGEST_NAME, View, sum};
 use crate::doc::{Cell, Document, Line, Section, Span, Table, Tone};
 use crate::{Format, escape, number};
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use avrprof_report::{Address, Function, Report};
 
-use super::{View, sum};
+use super::view::{View, sum};
 use crate::doc::{Cell, Document, Section, Table, Tone};
 use crate::{Format, escape, number};
 

@@ -6,12 +6,11 @@ use std::collections::BTreeMap;
 use avrprof_isa::{Class, Op};
 use avrprof_report::{Executions, Mix, Report, addressing_mode};
 
-use super::{View, accesses, functions, sum};
+use super::view::{LOAD, STORE, View, sum};
+use super::{accesses, functions};
 use crate::doc::{Cell, Document, Table, Tone};
 use crate::{Format, number};
 
-pub(super) const LOAD: Tone = Tone::Hue(0);
-pub(super) const STORE: Tone = Tone::Hue(1);
 const MULTIPLY: Tone = Tone::Hue(2);
 /// The functions that get a row in the tables of the mix and of multiplies.
 const FUNCTION_ROWS: usize = 4;

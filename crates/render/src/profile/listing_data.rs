@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 
-use super::View;
 use super::listing::{Listings, RowKind};
+use super::view::View;
 use crate::escape;
 
 #[derive(Serialize)]

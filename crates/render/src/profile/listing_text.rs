@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
+use super::functions;
 use super::listing::{Listings, Row, RowKind};
-use super::{View, functions};
+use super::view::View;
 use crate::doc::{self, Line, Span, Tone, WIDTH, bar};
 use crate::{escape, number};
 

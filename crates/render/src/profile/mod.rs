@@ -12,39 +12,18 @@ mod listing_data;
 mod listing_text;
 mod summary;
 mod tree;
+mod view;
 
-use std::borrow::Cow;
-use std::collections::HashMap;
 use std::io::{self, Write};
 
 use avrprof_report::Report;
 pub use brief::brief;
 pub use summary::{backtrace, outcome};
+pub use view::Options;
+use view::View;
 
-use crate::doc::{Cell, Document, Section};
-use crate::{Format, escape, html, json, number};
-
-/// Of a name that may stand in row after row. The table of functions has it whole.
-const REPEATED_NAME_COLUMNS: usize = 120;
-const ROWS_WITH_WHOLE_NAMES: usize = 1000;
-
-/// No program has a longer name, but a damaged report may.
-const LONGEST_NAME: usize = 2100;
-
-/// How much of a report the formats for people show.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Options {
-    /// The most rows in a table. A page and CSV list every function regardless.
-    pub top: usize,
-    /// Whether text and Markdown end with the annotated disassembly, which a page always has.
-    pub annotate: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { top: 12, annotate: false }
-    }
-}
+use crate::doc::Document;
+use crate::{Format, html, json};
 
 /// `report` in `format`, or as JSON if that is a format of the gate alone.
 pub fn render(report: &Report, format: Format, options: Options) -> String {
@@ -99,63 +78,4 @@ fn document(view: &View) -> Document {
         calls::deepest_stack(&mut document, view);
     }
     document
-}
-
-/// A report, and how it is to be shown.
-struct View<'a> {
-    report: &'a Report,
-    format: Format,
-    options: Options,
-    /// Each function's place in the report's list.
-    indices: HashMap<&'a str, usize>,
-}
-
-impl<'a> View<'a> {
-    fn new(report: &'a Report, format: Format, options: Options) -> Self {
-        let names = report.functions.iter().map(|function| function.name.as_str());
-        let format = if format == Format::Terminal { Format::Text } else { format };
-        Self { report, format, options, indices: names.zip(0..).collect() }
-    }
-
-    /// A name that may stand in each of `rows` rows. Text leaves it to the table to shorten that,
-    /// unless the copies could take megabytes.
-    fn repeated<'n>(&self, name: &'n str, rows: usize) -> Cow<'n, str> {
-        let is_whole = self.format == Format::Text && rows <= ROWS_WITH_WHOLE_NAMES;
-        escape::shortened(name, if is_whole { LONGEST_NAME } else { REPEATED_NAME_COLUMNS })
-    }
-
-    /// The cycles that percentages are of.
-    fn awake_cycles(&self) -> u64 {
-        self.report.cycles.saturating_sub(self.report.sleep_cycles)
-    }
-
-    /// The fragment of a page that opens `function`, at `address` if given.
-    fn link(&self, function: &str, address: Option<u32>) -> Option<String> {
-        let index = self.indices.get(function)?;
-        Some(address.map_or_else(|| format!("f{index}"), |address| format!("f{index}-{address:x}")))
-    }
-
-    /// A function's name, which opens its code.
-    fn function_cell(&self, function: &str) -> Cell {
-        Cell { link: self.link(function, None), ..Cell::code(function) }
-    }
-
-    /// `text`, which opens the code of `function` at `address`.
-    fn code_cell(&self, text: &str, function: &str, address: u32) -> Cell {
-        Cell { link: self.link(function, Some(address)), ..Cell::code(text) }
-    }
-
-    /// Says how many rows of a table were left out, if any were.
-    fn omitted(&self, section: &mut Section, count: usize, noun: &str) {
-        if count > 0 {
-            let hint = if self.format == Format::Text { "; --top 0 shows all" } else { "" };
-            let rows = number::counted(count as u64, &format!("more {noun}"));
-            section.remark(format!("and {rows}{hint}"));
-        }
-    }
-}
-
-/// The sum of figures that a damaged report could make overflow.
-fn sum(figures: impl IntoIterator<Item = u64>) -> u64 {
-    figures.into_iter().fold(0, u64::saturating_add)
 }

@@ -2,7 +2,7 @@
 
 use avrprof_report::{Report, Stop};
 
-use super::View;
+use super::view::{LONGEST_NAME, View};
 use crate::doc::{Document, Fact, Line, Section, Span, Tone};
 use crate::{escape, number};
 
@@ -31,10 +31,7 @@ pub fn backtrace(report: &Report) -> Vec<Line> {
         let line = Line::from(
             Span::new(format!("{lead} {:#07x}  ", place.address)).tone(Tone::Dim),
         )
-        .and(Span::code(escape::shortened(
-            &escape::visible(&place.to_string()),
-            super::LONGEST_NAME,
-        )));
+        .and(Span::code(escape::shortened(&escape::visible(&place.to_string()), LONGEST_NAME)));
         if run.len() > 1 { line.and(Span::new(", recursively").tone(Tone::Dim)) } else { line }
     });
     lines.collect()

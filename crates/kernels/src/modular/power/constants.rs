@@ -1,10 +1,11 @@
 //! The Montgomery constants, and from them the table's first two entries, in constant time.
 
-use super::{COUNTER, LENGTH, MODULUS, N0, Table, UNREAD, WORDS, copy, function};
+use avrprof_codegen::builder::*;
+
+use super::context::{COUNTER, LENGTH, MODULUS, N0, Table, UNREAD, WORDS, copy, function};
 use crate::catalogue::Config;
 use crate::modular::mod_add;
 use crate::words::{WORD, count_down, each_byte};
-use avrprof_codegen::builder::*;
 
 /// R^2 comes from 2^(2 words) R, by this many squarings. One more would cost more than the
 /// doublings that it saves.

@@ -11,13 +11,15 @@
 //!
 //! v lies between -n and R + n, so adding or subtracting n brings it into 0..R.
 
-use super::{Arithmetic, MODULUS, N0, RESULT, WORDS, copy, strip};
+use avrprof_codegen::builder::*;
+
+use super::context::{Arithmetic, MODULUS, N0, RESULT, WORDS, copy};
+use super::strip;
 use crate::catalogue::Config;
 use crate::karatsuba::{self, Variant};
 use crate::modular::add::{self, reduce_once};
 use crate::rps::{krps, krps_square};
 use crate::words::each_byte;
-use avrprof_codegen::builder::*;
 
 /// Where things lie in the scratch, counted from the entry point's SP.
 #[derive(Clone, Copy)]

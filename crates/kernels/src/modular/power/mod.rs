@@ -6,44 +6,19 @@
 //! base^i.
 
 mod constants;
+mod context;
 mod fixed_size;
 mod parameterized;
 mod strip;
 
+use avrprof_codegen::builder::*;
+use context::{
+    COUNTER, DIGIT, DIGIT_BITS, EXPONENT, LENGTH, MODULUS, RESULT, Table, UNREAD, WORDS, copy,
+    function,
+};
+
 use crate::catalogue::{Config, Knob};
 use crate::words::{self, WORD, each_byte, scale};
-use avrprof_codegen::builder::*;
-
-// These are call-saved, so they outlive the calls of kernels. So does Y, which equals the entry
-// point's SP. `N0` and `WORDS` are where `montgomery` expects them.
-const RESULT: Reg = r(2);
-const EXPONENT: Reg = r(4);
-const MODULUS: Reg = r(6);
-/// An operand's bytes, as a pair.
-const LENGTH: Reg = r(8);
-/// The exponent's unread bits, as a pair. Until the scan starts, it points to the base.
-const UNREAD: Reg = r(10);
-const N0: [Reg; WORD] = [r(12), r(13), r(14), r(15)];
-const WORDS: Reg = r(16);
-const COUNTER: Reg = r(17);
-
-/// What the `digit` subroutine takes and gives.
-const DIGIT_BITS: Reg = r(18);
-const DIGIT: Reg = r(19);
-
-/// Montgomery arithmetic. Its subroutines keep the ABI, and may write over their operands.
-struct Arithmetic {
-    /// The bytes that it owns from Y + 1 up.
-    scratch: usize,
-    /// Runs once `N0` is known.
-    prepare: Asm,
-    /// `(result, a, b)`
-    multiply: Asm,
-    /// `(result, a)`
-    square: Asm,
-    /// Reduces a result that is at most n.
-    finish: Asm,
-}
 
 /// `void f(r, base, exponent, n, uint8_t words)`, in a time that depends on the exponent.
 pub fn modexp_binary(config: &Config) -> Asm {
@@ -78,7 +53,7 @@ fn exponentiation(config: &Config, window: usize) -> Asm {
     asm.subroutine("constants", || constants::constants(config, table, arithmetic.prepare));
     asm.call("constants");
     if window > 1 {
-        asm.subroutine("table", || table.fill());
+        asm.subroutine("table", || fill_table(table));
         asm.call("table");
     }
     scale(&mut asm, WORDS, 8 * WORD, X);
@@ -105,81 +80,28 @@ fn exponentiation(config: &Config, window: usize) -> Asm {
     asm
 }
 
-/// An empty function that knows the shared registers by name.
-fn function() -> Asm {
-    let mut asm = Asm::new();
-    asm.name_each(&[
-        (RESULT, "result"),
-        (EXPONENT, "exponent"),
-        (MODULUS, "modulus"),
-        (LENGTH, "length"),
-        (UNREAD, "unread"),
-        (WORDS, "words"),
-        (COUNTER, "counter"),
-    ]);
+fn fill_table(table: Table) -> Asm {
+    let mut asm = function();
+    let entry = |asm: &mut Asm, pair, adjust: fn(&mut Asm, Reg)| {
+        asm.mov(DIGIT, COUNTER);
+        adjust(asm, DIGIT);
+        table.select(asm, pair, DIGIT);
+    };
+    asm.ldi(COUNTER, 2);
+    let pair = asm.here("pair");
+    asm.comment("table[i] = table[i / 2]^2");
+    entry(&mut asm, argument(0), |_, _| {});
+    entry(&mut asm, argument(1), Asm::lsr);
+    asm.call("square");
+    asm.comment("table[i + 1] = table[i] * table[1]");
+    entry(&mut asm, argument(0), Asm::inc);
+    entry(&mut asm, argument(1), |_, _| {});
+    table.point(&mut asm, argument(2), 1);
+    asm.call("multiply");
+    asm.subi(COUNTER, 2u8.wrapping_neg());
+    asm.cpi(COUNTER, table.entries() as u8);
+    asm.brne(pair);
     asm
-}
-
-#[derive(Clone, Copy)]
-struct Table {
-    /// From Y.
-    offset: usize,
-    window: usize,
-}
-
-impl Table {
-    fn entries(self) -> usize {
-        1 << self.window
-    }
-
-    /// pair = the bytes of the table and the scratch below it.
-    fn frame_bytes(self, asm: &mut Asm, pair: Reg) {
-        scale(asm, WORDS, WORD * self.entries(), pair);
-        asm.movw(pair, R0);
-        asm.clr(R1);
-        asm.add_to_pair(pair, self.offset as i32 - 1);
-    }
-
-    /// Points to entry 0 or 1.
-    fn point(self, asm: &mut Asm, pair: Reg, entry: usize) {
-        asm.point(pair, Y, self.offset as i32);
-        (0..entry).for_each(|_| asm.add_pair(pair, LENGTH));
-    }
-
-    /// Points to the entry whose number is in `entry`, which is overwritten. An AVR has no cache, so
-    /// the number may be secret.
-    fn select(self, asm: &mut Asm, pair: Reg, entry: Reg) {
-        asm.lsl(entry);
-        asm.lsl(entry);
-        asm.mul(entry, WORDS);
-        self.point(asm, pair, 0);
-        asm.add_pair(pair, R0);
-        asm.clr(R1);
-    }
-
-    fn fill(self) -> Asm {
-        let mut asm = function();
-        let entry = |asm: &mut Asm, pair, adjust: fn(&mut Asm, Reg)| {
-            asm.mov(DIGIT, COUNTER);
-            adjust(asm, DIGIT);
-            self.select(asm, pair, DIGIT);
-        };
-        asm.ldi(COUNTER, 2);
-        let pair = asm.here("pair");
-        asm.comment("table[i] = table[i / 2]^2");
-        entry(&mut asm, argument(0), |_, _| {});
-        entry(&mut asm, argument(1), Asm::lsr);
-        asm.call("square");
-        asm.comment("table[i + 1] = table[i] * table[1]");
-        entry(&mut asm, argument(0), Asm::inc);
-        entry(&mut asm, argument(1), |_, _| {});
-        self.point(&mut asm, argument(2), 1);
-        asm.call("multiply");
-        asm.subi(COUNTER, 2u8.wrapping_neg());
-        asm.cpi(COUNTER, self.entries() as u8);
-        asm.brne(pair);
-        asm
-    }
 }
 
 /// Calls `multiply` or `square` on the running power.
@@ -187,14 +109,6 @@ fn in_place(asm: &mut Asm, operation: &str) {
     asm.movw(argument(0), RESULT);
     asm.movw(argument(1), RESULT);
     asm.call(operation);
-}
-
-/// Copies a number from X to Z. Overwrites r0 and r18.
-fn copy(asm: &mut Asm) {
-    each_byte(asm, r(18), WORDS, |asm| {
-        asm.ld_inc(R0, X);
-        asm.st_inc(Z, R0);
-    });
 }
 
 /// Makes the number at X the running power.

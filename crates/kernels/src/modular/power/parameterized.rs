@@ -1,12 +1,13 @@
 //! Montgomery arithmetic for any length: `montgomery` for products, and `krps-square` with
 //! `montgomery-reduce` for squares.
 
-use super::{Arithmetic, LENGTH, MODULUS, N0, RESULT, WORDS, function};
+use avrprof_codegen::builder::*;
+
+use super::context::{Arithmetic, LENGTH, MODULUS, N0, RESULT, WORDS, function};
 use crate::catalogue::Config;
 use crate::modular::{montgomery, montgomery_reduce};
 use crate::rps::krps_square;
 use crate::words;
-use avrprof_codegen::builder::*;
 
 /// The length in words from which a square and its reduction beat one Montgomery product.
 const DEDICATED_SQUARES_FROM: u8 = 4;

@@ -21,8 +21,8 @@ fn check_block(block: &RegisterBlock, runs: u32) -> u64 {
     };
     for _ in 0..runs {
         machine.state.registers.fill_with(|| {
-            let [kind, any, ..] = random.next_u32().to_le_bytes();
-            [0, 1, 0xfe, 0xff, 0xff, 0xff, any, any][usize::from(kind % 8)]
+            let [operation, any, ..] = random.next_u32().to_le_bytes();
+            [0, 1, 0xfe, 0xff, 0xff, 0xff, any, any][usize::from(operation % 8)]
         });
         let before = machine.state.registers;
         machine.call(WordAddress(0), DataAddress(0x1000));

@@ -26,7 +26,7 @@ fn any_plan_that_fits_is_right_and_costs_what_the_search_thinks() {
         let plan = random_plan(&mut random, bytes);
         let line = format!("{} {} 0 0 {plan}", variant.name(), 8 * bytes);
         let trial = match trial(&line) {
-            Err(TrialError::Misfit(_)) => continue,
+            Err(TrialError::AllocationError(_)) => continue,
             other => other.unwrap(),
         };
         let mut subject = subject(variant, 8 * bytes);

@@ -12,7 +12,6 @@ use gdbstub::common::Signal;
 use gdbstub::stub::SingleThreadStopReason;
 use gdbstub::target::ext::breakpoints::WatchKind;
 
-use super::protocol::RAM;
 use crate::cli::shared::Status;
 
 pub type StopReason = SingleThreadStopReason<u32>;
@@ -56,7 +55,11 @@ impl Traps {
                 let mut watching =
                     self.watchpoints.iter().filter(|it| it.accesses().contains(&access));
                 let kind = watching.find(|it| it.addresses.contains(&address))?.kind;
-                Some(StopReason::Watch { tid: (), kind, addr: RAM + u32::from(address.0) })
+                Some(StopReason::Watch {
+                    tid: (),
+                    kind,
+                    addr: avrprof_image::RAM.start + u32::from(address.0),
+                })
             }
             _ => None,
         }

@@ -15,7 +15,7 @@ use gdbstub::target::{Target, TargetError, TargetResult};
 use super::debuggee::{Debuggee, Watchpoint};
 
 /// Where the data space and the EEPROM lie among GDB's addresses, which are those of ELF files.
-pub const RAM: u32 = avrprof_image::RAM.start;
+const RAM: u32 = avrprof_image::RAM.start;
 const EEPROM: u32 = avrprof_image::EEPROM.start;
 
 pub enum Avr {}
