@@ -8,8 +8,8 @@ use avrprof_isa::{ByteAddress, DataAddress, WordAddress};
 use avrprof_kernels::karatsuba::{self, Variant};
 use avrprof_sim::{Config, Machine, Stop, part};
 use num_bigint::BigUint;
-use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 /// Calls `asm` with a result buffer and these inputs, and returns the result's first `bytes`.
 fn call(asm: &Asm, inputs: &[&[u8]], bytes: usize) -> Vec<u8> {
@@ -29,7 +29,7 @@ fn call(asm: &Asm, inputs: &[&[u8]], bytes: usize) -> Vec<u8> {
 #[test]
 fn immediates_find_upper_registers_under_any_pressure() {
     for seed in 0..200 {
-        let mut random = StdRng::seed_from_u64(seed);
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
         let input: Vec<u8> = (0..random.random_range(2..44)).map(|_| random.random()).collect();
         let mut ir = IrBuilder::new();
         let bytes = ir.input(Input::Y, input.len());
@@ -94,7 +94,7 @@ fn a_scratch_frame_takes_a_product_from_a_call_to_allocated_code() {
         asm.append(fold());
     });
     let prime = (BigUint::from(1u8) << 255) - 19u8;
-    let mut random = StdRng::seed_from_u64(0);
+    let mut random = ChaCha8Rng::seed_from_u64(0);
     let operands = std::iter::repeat_with(|| random.random()).take(20);
     for [a, b] in operands.chain([[[0xff; 32]; 2]]) {
         let product = BigUint::from_bytes_le(&a) * BigUint::from_bytes_le(&b);
