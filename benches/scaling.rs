@@ -2,7 +2,9 @@
 
 mod common;
 
+use avrprof_report::engine::Optimization;
 use common::{FOUR, Scratch, build, finish, heading, medians, path, row, time, time_profile};
+use strum::VariantArray;
 
 fn milliseconds(seconds: f64) -> String {
     format!("{:.1}", seconds * 1e3)
@@ -62,6 +64,22 @@ fn growth(scratch: &Scratch) {
     }
 }
 
+fn optimizations(scratch: &Scratch) {
+    const WORKLOADS: [&str; 6] =
+        ["looped", "unrolled", "compiled", "branchy", "karatsuba", "floats"];
+    heading("Times as long without", &[&["optimization"][..], &WORKLOADS].concat());
+    let elves = WORKLOADS.map(|workload| build(scratch, workload, "atmega128", &[]));
+    for name in Optimization::VARIANTS.iter().map(<&str>::from) {
+        let [a, b, c, d, e, f] = elves.each_ref().map(|elf| {
+            let options = [&[][..], &["--engine-without", name]];
+            let [with, without] =
+                medians(|| options.map(|options| time_profile(scratch, elf, options)));
+            format!("{:.1}", without / with)
+        });
+        row(&[&format!("`{name}`"), &a, &b, &c, &d, &e, &f]);
+    }
+}
+
 fn commands(scratch: &Scratch) {
     heading("Whole commands", &["command", "ms"]);
     std::fs::copy(build(scratch, "karatsuba", "atmega128", &[]), scratch.path("k.elf")).unwrap();
@@ -81,10 +99,11 @@ fn commands(scratch: &Scratch) {
 
 fn main() {
     type Part = fn(&Scratch);
-    let parts: [(&str, Part); 4] = [
+    let parts: [(&str, Part); 5] = [
         ("commands", commands),
         ("interrupts", interrupts),
         ("engines", engines),
+        ("optimizations", optimizations),
         ("growth", growth),
     ];
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

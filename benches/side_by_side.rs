@@ -68,11 +68,17 @@ fn main() {
     let speeds = ["workload", "M cycles", "avrprof", "interpreter", "QEMU", "simavr"];
     let ratios = ["× QEMU", "× simavr", "interpreter × simavr"];
     heading("Simulated MHz, and their ratios", &[&speeds[..], &ratios].concat());
-    let four = FOUR.map(|(workload, checksum)| compare(&scratch, workload, Some(checksum)));
-    let mean = |index: usize| four.iter().map(|ratios| ratios[index]).product::<f64>().powf(0.25);
-    let [x, y, z] = [0, 1, 2].map(|index| show(mean(index), 1));
-    row(&[&"geometric mean", &"", &"", &"", &"", &"", &x, &y, &z]);
-    for workload in ["karatsuba", "signatures", "sketch", "floats"] {
-        compare(&scratch, workload, None);
+    let checked = FOUR.map(|(workload, checksum)| (workload, Some(checksum)));
+    let others = ["karatsuba", "signatures", "sketch", "floats"].map(|workload| (workload, None));
+    let all = checked.into_iter().chain(others).map(|(name, sum)| compare(&scratch, name, sum));
+    let all: Vec<_> = all.collect();
+    let column = |index: usize| all.iter().map(move |it| it[index]).filter(|it| !it.is_nan());
+    let mean = |index| column(index).product::<f64>().powf(1.0 / column(index).count() as f64);
+    let lowest = |index| column(index).fold(f64::INFINITY, f64::min);
+    for (name, ratios) in
+        [("geometric mean", [0, 1, 2].map(mean)), ("lowest", [0, 1, 2].map(lowest))]
+    {
+        let [x, y, z] = ratios.map(|ratio| show(ratio, 1));
+        row(&[&name, &"", &"", &"", &"", &"", &x, &y, &z]);
     }
 }

@@ -7,6 +7,7 @@ mod compatibility;
 mod devices;
 mod diff;
 mod endings;
+mod figures;
 mod formats;
 mod gate;
 mod interruptions;

@@ -83,6 +83,18 @@ fn the_tutorial_does_what_it_shows() {
 }
 
 #[test]
+fn the_examples_of_extending_are_the_real_code() {
+    let page = fs::read_to_string(project_path("docs/extending.md")).unwrap();
+    let examples: Vec<_> =
+        blocks(&page).map(|(_, block)| block.split_once('\n').unwrap()).collect();
+    assert!(examples.len() >= 5);
+    for (heading, code) in examples {
+        let file = heading.strip_prefix("// ").unwrap();
+        assert!(fs::read_to_string(project_path(file)).unwrap().contains(code), "{file}:\n{code}");
+    }
+}
+
+#[test]
 fn the_picture_is_what_its_command_draws() {
     let drawn = follow("docs/formats.md").read("docs/report.svg");
     let kept = fs::read_to_string(project_path("docs/report.svg")).unwrap();

@@ -47,21 +47,14 @@ fn signature([p, q]: &[BigUint; 2]) -> BigUint {
     message.modpow(&private_exponent(&((p - 1u8) * (q - 1u8))), &(p * q))
 }
 
-/// Builds rsa.elf around this `modexp_window`.
-fn build_rsa(scratch: &Scratch, window: &str) {
-    let kernels = ["mod_add", "mod_sub", "modexp_binary", "montgomery", "montgomery_reduce", "rps"];
-    let sources = ["main", "rsa"].map(|name| firmware(&format!("examples/rsa/{name}.c")));
-    let kernels = kernels.map(|name| firmware(&format!("asm/{name}.S")));
-    let mut arguments = vec!["-mmcu=atmega128", "-Os", "-Wall", "-Wextra", "-Werror", window];
-    arguments.extend(sources.iter().chain(&kernels).map(String::as_str));
-    scratch.tool("avr-gcc", &[&arguments[..], &["-o", "rsa.elf"]].concat());
+/// Builds the example as it ships, or with these settings for `make`, into rsa.elf.
+pub fn build_rsa(scratch: &Scratch, settings: &[&str]) {
+    scratch.tool("cp", &["-R", project_path("firmware").to_str().unwrap(), "."]);
+    scratch.tool("make", &[&["-B", "-C", "firmware/examples/rsa"], settings].concat());
+    scratch.tool("mv", &["firmware/examples/rsa/rsa.elf", "."]);
 }
 
-fn build_fixed_rsa(scratch: &Scratch) {
-    let options = ["--bits", "512", "--window", "5", "--name", "modexp_window", "-o", "fixed.S"];
-    scratch.avrprof(&[&["gen", "modexp-window"], &options[..]].concat()).expect(0);
-    build_rsa(scratch, "fixed.S");
-}
+pub const ANY_LENGTH: &str = "WINDOW=../../asm/modexp_window.S";
 
 fn check<'a>(report: &'a Value, name: &str) -> &'a Value {
     report["checks"].as_array().unwrap().iter().find(|check| check["name"] == name).unwrap()
@@ -76,16 +69,16 @@ fn the_example_signs_and_verifies_within_its_budgets() {
         let report = outcome.expect(0).says(&expected).json();
         assert!(function(&report, "rsa_sign")["total_cycles"].as_u64().unwrap() < budget);
     };
-    build_rsa(&scratch, &firmware("asm/modexp_window.S"));
+    build_rsa(&scratch, &[ANY_LENGTH]);
     signs_within(68_000_000);
-    build_fixed_rsa(&scratch);
+    build_rsa(&scratch, &[]);
     signs_within(47_300_000);
 }
 
 #[test]
 fn signing_takes_the_primes_in_either_order_and_has_no_secret_branch() {
     let scratch = Scratch::new();
-    build_fixed_rsa(&scratch);
+    build_rsa(&scratch, &[]);
     let [q, p] = primes();
     let [dp, dq] = [&p, &q].map(|prime| private_exponent(&(prime - 1u8)));
     let key = [&p, &q, &dp, &dq, &q.modinv(&p).unwrap()].map(|number| hex_argument(number, 64));
@@ -100,7 +93,7 @@ fn signing_takes_the_primes_in_either_order_and_has_no_secret_branch() {
 #[test]
 fn verifying_refuses_a_wrong_signature_and_one_above_the_modulus() {
     let scratch = Scratch::new();
-    build_rsa(&scratch, &firmware("asm/modexp_window.S"));
+    build_rsa(&scratch, &[]);
     let primes = primes();
     let (n, right) = (&primes[0] * &primes[1], signature(&primes));
     for (signature, verdict) in [(right.clone(), "01"), (right + 1u8, "00"), (n.clone(), "00")] {

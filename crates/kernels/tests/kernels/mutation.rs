@@ -54,6 +54,10 @@ fn every_mutant_is_caught(method: &str, bits: u32) {
         offset += 2 * instruction.words() as usize;
     }
     println!("{method}, {bits} bits: {count} caught by run {latest}; uniform: {by_uniform}");
+    let share = 100.0 * f64::from(by_uniform) / f64::from(count);
+    let row =
+        format!("`{method} --bits {bits}` | {count} | {count} (100%) | {by_uniform} ({share:.1}%)");
+    assert!(include_str!("../../../../docs/checks.md").contains(&row), "checks.md lacks {row}");
     assert!(by_uniform < count, "uniform operands would have done");
 }
 
