@@ -60,6 +60,9 @@ pub fn take_stack(report: &mut Report, deeper: Report) {
 /// Gives `report` the size of the data that its code refers to, and of that which the inspected runs
 /// `touched`, as through a pointer that no scan of the code can follow.
 pub fn add_data(report: &mut Report, worker: &Worker, touched: impl IntoIterator<Item = Touched>) {
+    if worker.plan.options.figures_only {
+        return;
+    }
     let (image, program) = (worker.plan.target.image(), &worker.runner.machine.program);
     // An interrupt runs the vector table, whose start leads to all the program.
     let ran = report.functions.iter().filter(|function| function.address > 0);

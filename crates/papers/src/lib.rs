@@ -1,6 +1,15 @@
 //! Measures avrprof's kernels: beside the papers' figures, beside each other, and for their headers.
 //!
-//! Internal to avrprof: this crate's interface may change in any release.
+//! In reading order:
+//!
+//! - A `variant` is a method with its options, and [`measure`] runs and checks one kernel. [`batch`]
+//!   does that for many, on all cores.
+//! - [`published`] has the papers' figures, and [`rerun`] sets ours beside them.
+//! - [`compare`] and [`fastest`] set kernels beside each other.
+//! - [`assembly`] writes a kernel's file, with its figures in the header.
+//!
+//! This crate must not know of output formats, or need an AVR toolchain. It is internal to avrprof: its
+//! interface may change in any release.
 
 pub mod assembly;
 pub mod batch;

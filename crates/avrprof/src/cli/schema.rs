@@ -13,7 +13,7 @@ use super::shared::{Error, Status, files};
 #[command(after_long_help = EXAMPLES)]
 pub struct Arguments {
     /// Which file
-    file: Kind,
+    file: SchemaKind,
 }
 
 const EXAMPLES: &str = "\
@@ -21,7 +21,7 @@ Examples:
   avrprof schema config > avrprof.schema.json";
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Kind {
+enum SchemaKind {
     /// avrprof.toml
     Config,
     /// avrprof-baseline.json
@@ -32,9 +32,9 @@ enum Kind {
 
 pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let schema = match arguments.file {
-        Kind::Config => schema_for!(ConfigFile),
-        Kind::Baseline => schema_for!(Baseline),
-        Kind::Report => schema_for!(Report),
+        SchemaKind::Config => schema_for!(ConfigFile),
+        SchemaKind::Baseline => schema_for!(Baseline),
+        SchemaKind::Report => schema_for!(Report),
     };
     files::print(&format!("{:#}\n", schema.as_value()))?;
     Ok(Status::Success)

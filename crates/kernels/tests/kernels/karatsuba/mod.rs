@@ -61,7 +61,8 @@ fn only_the_branched_kernels_branch() {
     }
 }
 
-/// The figures are OsEID's, whose multiplications branch, and Seo's for the square of 160 bits.
+/// The figures are those of OsEID's kernels (github.com/popovec/oseid), whose multiplications branch,
+/// and Seo's for the square of 160 bits.
 #[test]
 fn the_bodies_take_no_more_cycles_than_others_report() {
     let products =
