@@ -21,7 +21,10 @@ fn lines(scratch: &Scratch, file: &str) -> Vec<Vec<String>> {
     lines.map(|line| line.split(' ').map(String::from).collect()).collect()
 }
 
-/// Asserts that `new` has all that `old` has. A release may add fields, and the gate measures.
+/// The lists to which a release may add. Their items are known by name.
+const GROWING: [&str; 3] = [".measures", ".checks", ".not_checked"];
+
+/// Asserts that `new` has all that `old` has. A release may add fields.
 #[track_caller]
 pub fn assert_holds(new: &Value, old: &Value, path: &str) {
     match (new, old) {
@@ -29,9 +32,14 @@ pub fn assert_holds(new: &Value, old: &Value, path: &str) {
             old.iter()
                 .for_each(|(key, old)| assert_holds(&new[key], old, &format!("{path}.{key}")));
         }
-        (Value::Array(all), Value::Array(old))
-            if all.len() == old.len() || path.ends_with(".measures") =>
-        {
+        (Value::Array(all), Value::Array(old)) if GROWING.iter().any(|it| path.ends_with(it)) => {
+            let mut all = all.iter();
+            for old in old {
+                let same = all.find(|new| new["name"] == old["name"]).unwrap_or(&Value::Null);
+                assert_holds(same, old, &format!("{path}[{}]", old["name"]));
+            }
+        }
+        (Value::Array(all), Value::Array(old)) if all.len() == old.len() => {
             for (index, old) in old.iter().enumerate() {
                 assert_holds(&new[index], old, &format!("{path}[{index}]"));
             }

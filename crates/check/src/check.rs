@@ -4,8 +4,8 @@
 //! and *inspected*: the check sees each instruction. Between them, the inspected runs reach every
 //! instruction and branch direction that any run reached, and repeat every kind of finding.
 //!
-//! Each thread has its own checks, but one set of them sees all the inspected runs and then
-//! concludes. So whatever a check remembers from run to run, it must gather in inspected runs alone.
+//! Each thread has its own checks, and only the set that sees the inspected runs concludes.
+//! Whatever a conclusion needs must therefore be gathered in those runs.
 
 use avrprof_isa::WordAddress;
 use avrprof_report::{Mismatch, Severity, Stop, Warning};
@@ -30,7 +30,7 @@ pub trait Check {
     /// Says what was checked, and what only all the runs together show.
     fn conclude(&self, runs: &Runs) -> Conclusion;
 
-    /// Whether a failure lies between runs, so that no single case can repeat it.
+    /// Whether it fails a call by comparing two runs. One case alone cannot then repeat the failure.
     fn compares_runs(&self) -> bool {
         false
     }

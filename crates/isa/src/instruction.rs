@@ -70,6 +70,7 @@ impl Instruction {
     }
 
     /// The pointer that an indirect load or store names, and how it is used.
+    #[inline]
     pub fn pointer(&self) -> Option<(Reg, Addressing)> {
         self.op.spec().operands.iter().find_map(|operand| match *operand {
             Operand::Pointer(pointer, addressing) => Some((pointer, addressing)),
@@ -79,6 +80,7 @@ impl Instruction {
 
     /// Whether the manual leaves the result undefined, because the register that is loaded or
     /// stored is half of the pointer that the instruction steps, as in `LD r26, X+`.
+    #[inline]
     pub fn has_undefined_result(&self) -> bool {
         let Some((pointer, Addressing::PostIncrement | Addressing::PreDecrement)) = self.pointer()
         else {

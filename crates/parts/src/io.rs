@@ -87,7 +87,7 @@ pub struct UsartSpec {
     pub format: usize,
     pub baud: [usize; 2],
     pub data: usize,
-    /// That of a received byte. Those of an empty buffer and a finished transmission follow.
+    /// The vector for a received byte. The next two are for an empty buffer and a finished transmission.
     pub first_vector: u8,
 }
 

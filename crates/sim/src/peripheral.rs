@@ -13,7 +13,7 @@ use dyn_clone::DynClone;
 use crate::clock::{Clock, Clocks, NEVER, SleepMode};
 use crate::host::{Host, WarningKind};
 
-/// How long the first step of a timed sequence allows for the second.
+/// Some registers are protected by an unlock bit. The real write must follow within this many cycles.
 pub const UNLOCK_CYCLES: u64 = 4;
 
 /// A device behind some I/O registers. An `address` is the data address of one of them.
@@ -117,8 +117,8 @@ pub enum ResetCause {
 /// The value of a register, and what the bus may conclude from the read.
 #[derive(Clone, Copy)]
 pub enum Read {
-    /// The value will stay until the firmware writes something, so a loop that waits for another
-    /// value is endless.
+    /// The value will stay until the firmware writes something or an interrupt is taken, so a loop
+    /// that only waits for another value is endless.
     Steady(u8, Awaited),
     /// The value may change as time passes.
     Running(u8),
@@ -140,7 +140,7 @@ pub enum Awaited {
     Input,
     /// A register that holds what was last written to it.
     Storage,
-    /// Anything else, by the words that end "the firmware waits for ever for".
+    /// Anything else, in the words of the warning, such as "a pin to change".
     Other(&'static str),
 }
 

@@ -22,6 +22,7 @@ impl Cell {
     const OTHERS: [Self; 4] = [Self::StackPointer, Self::Rampz, Self::Eind, Self::Accumulator];
 
     /// A number below [`Cell::COUNT`], for tables with an entry for each cell.
+    #[inline]
     pub const fn index(self) -> usize {
         match self {
             Self::Register(register) => register.index(),
@@ -33,6 +34,7 @@ impl Cell {
         }
     }
 
+    #[inline]
     const fn at(index: usize) -> Self {
         match index {
             ..32 => Self::Register(Reg::new(index as u8)),

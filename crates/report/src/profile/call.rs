@@ -130,7 +130,7 @@ impl Timeline {
 /// The outcome of one check, over all runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Check {
-    /// `result`, `abi`, `memory` or `constant-time`.
+    /// As `--skip-check` takes it, such as `abi`.
     pub name: String,
     /// Whether it found no error.
     pub passed: bool,
