@@ -211,7 +211,7 @@ fn parse(text: &str, folder: &Path) -> Result<Argument, Error> {
 }
 
 /// The bytes of `u8`, `u16`, `u32` or `u64`.
-pub(crate) fn width(name: &str) -> Option<usize> {
+fn width(name: &str) -> Option<usize> {
     [1, 2, 4, 8].into_iter().find(|bytes| name.trim().to_lowercase() == format!("u{}", 8 * bytes))
 }
 

@@ -128,7 +128,7 @@ impl RegisterFile {
     }
 }
 
-/// The cost of a pair that intervals taken for `steps`: about 256 log2(steps + 1).
+/// The cost of a pair that stays taken for `steps`: about 256 log2(steps + 1).
 fn wait(steps: u16) -> u32 {
     let steps = u32::from(steps) + 1;
     let power = steps.ilog2();

@@ -14,7 +14,7 @@ impl Lifetimes {
         let mut last_step = vec![0; code.pins.len()];
         let mut is_product = vec![false; code.pins.len()];
         for (now, step) in code.steps.iter().enumerate() {
-            // What is yielded intervals to the end.
+            // What is yielded stays to the end.
             let until = if step.operation == Operation::Yield { code.steps.len() } else { now };
             let until = u16::try_from(until).expect("a kernel has few steps");
             step.reads().chain(step.writes()).for_each(|value| last_step[value.index()] = until);

@@ -22,11 +22,11 @@ pub enum Choice {
     Narrow = b'n',
     /// A block that squares starts from half its addend.
     HalveAddend = b'h',
-    /// Y intervals on its input, however scarce registers are.
+    /// Y stays on its input, however scarce registers are.
     HoldY = b'v',
     /// Registers are freed by dropping what memory already holds.
     Thrifty = b'k',
-    /// The differences interval in two's complement, and M is corrected for their signs.
+    /// The differences stay in two's complement, and M is corrected for their signs.
     Correct = b'c',
     /// A branch adds or subtracts M.
     Branch = b'f',
