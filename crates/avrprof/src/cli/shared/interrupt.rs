@@ -1,8 +1,8 @@
 //! Ctrl-C. Work that runs firmware asks for it, stops and reports. Anything else is ended.
 
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -18,6 +18,9 @@ const GRACE: Duration = Duration::from_millis(200);
 const PATIENCE: Duration = Duration::from_secs(1);
 
 static PRESSED: OnceLock<Instant> = OnceLock::new();
+/// The signal handler itself sets this. The thread that sets `PRESSED` may run only after a compiler
+/// that got the same signal has ended, and its failure would then be taken for an error.
+static SIGNALLED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static ASKED: AtomicBool = AtomicBool::new(false);
 static HEARD: AtomicBool = AtomicBool::new(false);
 
@@ -31,6 +34,9 @@ pub fn listen() {
             _ = thread::Builder::new().spawn(give_up_unless_heard);
         }
     });
+    // This keeps the handler above, and calls it too.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&SIGNALLED));
 }
 
 /// Says that work is starting which will ask, though it may have to wait a moment first.
@@ -40,7 +46,7 @@ pub fn will_ask() {
 
 /// Whether the user has pressed Ctrl-C. A caller that is told so must end its work.
 pub fn interrupted() -> bool {
-    let pressed = PRESSED.get().is_some();
+    let pressed = SIGNALLED.load(Relaxed) || PRESSED.get().is_some();
     if pressed { &HEARD } else { &ASKED }.store(true, Relaxed);
     pressed
 }
