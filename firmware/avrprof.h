@@ -49,6 +49,12 @@
 /* The operand is a move that never runs, and names the register that holds the value. */
 #ifdef AVRPROF_DISABLE
 #define AVRPROF_VALUE_MARKER_(kind, move, value) (void)(value)
+#elif defined(__AVR_TINY__)
+/* The reduced core has neither r0 nor MOVW, so the move is given as a number. */
+#define AVRPROF_OPCODE_mov_ "0x2e00 + %r0 - 16"
+#define AVRPROF_OPCODE_movw_ "0x0100 + %r0 / 2"
+#define AVRPROF_VALUE_MARKER_(kind, move, value) \
+    __asm__ volatile(".short 0xc002, " #kind ", " AVRPROF_OPCODE_##move##_ : : "r"(value) : "memory")
 #else
 #define AVRPROF_VALUE_MARKER_(kind, move, value) \
     __asm__ volatile(".short 0xc002\n.short " #kind "\n" #move " r0, %0" : : "r"(value) : "memory")

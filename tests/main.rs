@@ -4,6 +4,7 @@ mod attribution;
 mod call;
 mod command_line;
 mod compatibility;
+mod cores;
 mod devices;
 mod diff;
 mod endings;

@@ -53,35 +53,57 @@ fn the_atmega2560_calls_and_is_interrupted_above_128_kib() {
 }
 
 #[test]
-fn a_relative_is_told_the_nearest_part_and_runs_with_those_flags() {
+fn a_hex_file_for_a_small_part_shows_its_vectors_and_its_exit_status() {
     let scratch = Scratch::new();
-    for (part, nearest) in [
-        ("atmega64", "atmega128"),
-        ("atmega168", "atmega328p"),
-        ("atmega644p", "atmega1284p"),
-        ("atmega1280", "atmega1284p"),
-        ("atmega32u4", "atmega1284p"),
-        ("atmega2561", "atmega2560"),
-    ] {
-        let elf = scratch.build_text("main.c", MAIN, &[&format!("-mmcu={part}")]);
-        scratch.avrprof(&["run", &elf]).refuses(part).says(&format!("use `--mcu {nearest}`"));
-        scratch.avrprof(&["run", &elf, "--mcu", nearest]).expect(0);
-    }
-    let elf = scratch.build_text("main.c", MAIN, &["-mmcu=atmega32"]);
-    scratch.avrprof(&["run", &elf]).refuses("atmega32").says("build it with `-mmcu=atmega128`");
+    // So much code lies before `exit` that the jump to it goes round the end of flash.
+    let text = "const __flash char filler[6000] = {1}; \n int main(void) { return 6 + *(volatile const __flash char *)filler; }";
+    let elf = scratch.build_text("main.c", text, &["-mmcu=attiny85"]);
+    scratch.tool("avr-objcopy", &["-O", "ihex", &elf, "main.hex"]);
+    scratch.avrprof(&["run", "main.hex"]).says("RAM ends at 0x025f");
+    let outcome = scratch.avrprof(&["profile", "main.hex", "-m", "attiny85", "--format", "json"]);
+    let report = outcome.expect(7).json();
+    assert_eq!(function(&report, "__vectors")["code_bytes"], 2 * 15);
 }
 
 #[test]
-fn other_cores_are_refused_by_name() {
+fn a_file_for_one_part_is_not_quietly_run_on_another() {
     let scratch = Scratch::new();
-    for (part, core) in [("atxmega128a1", "XMEGA"), ("attiny10", "reduced tiny")] {
-        let elf = scratch.build_text("main.c", MAIN, &[&format!("-mmcu={part}")]);
-        scratch.avrprof(&["run", &elf]).refuses(part).says(core);
-        scratch.avrprof(&["run", &elf, "--mcu", "atmega128"]).refuses(core);
-    }
-    // This avr-gcc knows no AVRxt part.
-    scratch.write("xt.S", "nop\n");
+    let elf = scratch.build_text("main.c", MAIN, &["-mmcu=atmega168"]);
+    scratch
+        .avrprof(&["run", &elf, "--mcu", "atmega328p"])
+        .expect(0)
+        .says("was built for the atmega168");
+    scratch.avrprof(&["run", &elf, "--mcu", "atmega4809"]).refuses("cannot run on the atmega4809");
+    scratch.avrprof(&["run", &elf, "--mcu", "atmega186"]).refuses("did you mean `atmega168`?");
+    scratch.write("xt.S", "cli\nsleep\n");
     scratch.tool("clang", &["--target=avr", "-mmcu=attiny1614", "-c", "xt.S"]);
     scratch.tool("ld.lld", &["-Ttext=0", "-N", "-e0", "xt.o", "-o", "xt.elf"]);
-    scratch.avrprof(&["run", "xt.elf"]).refuses("AVRxt");
+    scratch.avrprof(&["run", "xt.elf"]).refuses("does not say which part").says("AVRxt");
+    scratch.avrprof(&["run", "xt.elf", "--mcu", "attiny1614"]).expect(0);
+}
+
+#[test]
+fn a_part_that_is_not_in_the_table_is_told_its_nearest() {
+    let scratch = Scratch::new();
+    let elf = scratch.build_text("main.c", MAIN, &["-mmcu=at90s2313"]);
+    scratch
+        .avrprof(&["run", &elf])
+        .refuses("does not simulate the at90s2313")
+        .says("`--mcu attiny26`");
+    scratch.avrprof(&["run", &elf, "--mcu", "attiny26"]).expect(0);
+}
+
+#[test]
+fn the_list_of_parts_says_what_is_modelled() {
+    let scratch = Scratch::new();
+    let all = scratch.avrprof(&["parts", "--format", "json"]).expect(0).json();
+    assert!(all["format"] == 1 && all["parts"].as_array().unwrap().len() >= 250);
+    let list = scratch.avrprof(&["parts", "ATmega4809", "--format", "json"]).expect(0).json();
+    let part = &list["parts"][0];
+    let facts = ["name", "core", "flash", "ram", "eeprom"].map(|key| part[key].to_string());
+    assert_eq!(facts.join(" "), r#""atmega4809" "avrxt" 49152 6144 256"#);
+    let has = |key: &str, name: &str| part[key].as_array().unwrap().contains(&name.into());
+    assert!(has("modelled", "TCA0") && has("not_modelled", "CCL") && !has("modelled", "CCL"));
+    scratch.avrprof(&["parts", "avrrc"]).expect(0).prints("attiny10").prints("Not modelled: ");
+    scratch.avrprof(&["parts", "atmega4908"]).refuses("did you mean");
 }

@@ -95,3 +95,11 @@ fn careless_printing_is_still_printed() {
     let too_fast = Program::new("atmega128", &format!("put UCSR0B, _BV(TXEN0) $ {burst}"));
     too_fast.run(&[]).prints("abc").says("the chip would have lost it");
 }
+
+#[test]
+fn ursel_tells_the_format_from_the_baud_rate_at_their_one_address() {
+    let lines =
+        "put UBRRH, 1 $ put UCSRC, _BV(URSEL) + 6 $ see UBRRH $ put UBRRH, 0 $ put UCSRB, _BV(TXEN)
+        put UDR, 7 $ spend 158 $ see UCSRA $ see UCSRA";
+    assert_eq!(Program::new("atmega8", lines).shown(), [1, 7, 0x20, 0x60]);
+}

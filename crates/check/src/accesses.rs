@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use avrprof_isa::WordAddress;
-use avrprof_sim::{Access, Machine};
+use avrprof_isa::{DataAddress, WordAddress};
+use avrprof_sim::{Access, Area, Machine};
 
 use crate::layout::{Layout, Zone};
 use crate::step::callers;
@@ -16,6 +16,7 @@ const STACK_REACH: usize = 256;
 pub enum ViolationKind {
     WriteToInput,
     StrayWrite,
+    WriteToFlash,
     ReadPastBuffer,
     WriteBelowSp,
     ReadBelowSp,
@@ -81,6 +82,11 @@ impl<'a> AccessLog<'a> {
             (Zone::Buffer(it), Access::Write) if !it.writable => ViolationKind::WriteToInput,
             (Zone::Guard, Access::Read) => ViolationKind::ReadPastBuffer,
             (Zone::Guard, Access::Write) => ViolationKind::StrayWrite,
+            (Zone::Elsewhere, Access::Write)
+                if area(machine, access.address) == Some(Area::Flash) =>
+            {
+                ViolationKind::WriteToFlash
+            }
             (Zone::Free, Access::Write) => return self.note_free_write(machine, access),
             _ => return,
         };
@@ -134,4 +140,13 @@ impl<'a> AccessLog<'a> {
             }
         }
     }
+}
+
+fn area(machine: &Machine, address: usize) -> Option<Area> {
+    machine.area(DataAddress(address as u16))
+}
+
+/// Whether `address` is that of a register, of the processor or of a peripheral.
+pub fn is_io(machine: &Machine, address: usize) -> bool {
+    area(machine, address) == Some(Area::Io)
 }

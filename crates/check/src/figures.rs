@@ -29,7 +29,7 @@ pub fn report(worker: &mut Worker, run: &Run) -> Report {
         executed: &executed,
         entry: plan.entry,
         returned_by,
-        core: plan.target.config().core(),
+        core: plan.core(),
     };
     report.body = Some(function.body(Body { cycles, stack_bytes, code_bytes, mix }, 1));
 

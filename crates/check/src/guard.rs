@@ -9,7 +9,7 @@ use std::ops::Range;
 use avrprof_isa::{DataAddress, Flow, WordAddress};
 use avrprof_sim::{Access, Machine};
 
-use crate::accesses::{AccessLog, DataAccess, ViolationKind};
+use crate::accesses::{AccessLog, DataAccess, ViolationKind, is_io};
 use crate::layout::{Layout, Zone};
 
 pub struct Guard<'a> {
@@ -74,6 +74,9 @@ impl<'a> Guard<'a> {
         let layout = self.layout;
         self.open.clone_from(&self.kept);
         watch(machine, 0..layout.ram_start, Access::Write, true);
+        if let Some(window) = machine.config().mapped_flash() {
+            machine.watch(window, Access::Write, true);
+        }
         watch(machine, layout.free.clone(), Access::Write, false);
         watch(machine, self.open.between.clone(), Access::Write, true);
         watch(machine, layout.frame.start..layout.frame.start + 1, Access::Read, true);
@@ -100,7 +103,7 @@ impl<'a> Guard<'a> {
         let trapped = DataAccess { by, address, direction: access, sp, is_atomic: false };
         self.log.note(machine, trapped);
         let instruction = machine.program.flash.instruction(by);
-        if address < self.layout.ram_start && instruction.is_some_and(|it| it.pointer().is_some()) {
+        if is_io(machine, address) && instruction.is_some_and(|it| it.pointer().is_some()) {
             self.log.add(machine, ViolationKind::StoreBelowRam, trapped);
         }
         let (between, heap_end) = (&mut self.open.between, self.log.heap_end(machine));

@@ -6,9 +6,8 @@
 use std::ops::Range;
 
 use avrprof_isa::DataAddress;
-use avrprof_run::frame::ARGUMENT_REGISTERS;
 use avrprof_run::{Error, Target};
-use avrprof_sim::Machine;
+use avrprof_sim::{Area, Machine};
 
 use crate::argument::Argument;
 
@@ -60,7 +59,7 @@ pub enum Zone<'a> {
     Frame,
     Buffer(&'a Buffer),
     Guard,
-    /// External RAM, or none.
+    /// External RAM, mapped flash, or no memory.
     Elsewhere,
 }
 
@@ -82,8 +81,8 @@ impl Layout {
         let heap_end = read_pointer(machine, heap_pointer).filter(|end| room.contains(end));
         room.start = heap_end.unwrap_or(room.start);
 
-        let return_address = usize::from(config.part.return_address_bytes);
-        let (slots, stacked) = assign_slots(arguments);
+        let return_address = usize::from(config.part.return_address_bytes());
+        let (slots, stacked) = assign_slots(arguments, config.part.core.convention().arguments);
         let sizes =
             || arguments.iter().enumerate().filter(|(_, a)| a.is_pointer() && a.bytes() > 0);
         let (count, bytes) = (sizes().count(), sizes().map(|(_, a)| a.bytes()).sum::<usize>());
@@ -111,7 +110,9 @@ impl Layout {
             register => register,
         };
         // The start-up code may have turned external RAM on.
-        let end = machine.peek(DataAddress(u16::MAX)).map_or(ram.end, |_| 1 << 16);
+        let is_external =
+            matches!(machine.area(DataAddress(u16::MAX)), Some(Area::ExternalRam { .. }));
+        let end = if is_external { 1 << 16 } else { ram.end };
         let end = static_data.iter().map(|run| run.end).fold(end, usize::max);
         Ok(Self {
             buffers: buffers.collect(),
@@ -201,12 +202,12 @@ fn largest_gap(ram: &Range<usize>, taken: &[Range<usize>]) -> Range<usize> {
 }
 
 /// Also gives the bytes that go on the stack. Once one argument is there, all that follow are.
-fn assign_slots(arguments: &[Argument]) -> (Vec<Slot>, usize) {
-    let (mut register, mut stacked) = (ARGUMENT_REGISTERS.end, 0);
+fn assign_slots(arguments: &[Argument], registers: Range<usize>) -> (Vec<Slot>, usize) {
+    let (mut register, mut stacked) = (registers.end, 0);
     let slots = arguments.iter().map(|argument| {
         let bytes = if argument.is_pointer() { 2 } else { argument.bytes() };
         register = register.saturating_sub(bytes.next_multiple_of(2));
-        if ARGUMENT_REGISTERS.contains(&register) {
+        if registers.contains(&register) {
             return Slot::Register(register);
         }
         stacked += bytes;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use avrprof_image::{Image, Symbol};
-use avrprof_isa::{WordAddress, decode_with};
+use avrprof_isa::{Core, WordAddress, decode_with};
 use avrprof_report::Call;
 use avrprof_run::{Error, Target};
 
@@ -89,6 +89,10 @@ impl<'a> Request<'a> {
         self.numbers.operands.iter().copied().filter(|&at| self.arguments[at].is_random())
     }
 
+    pub fn core(&self) -> Core {
+        self.target.config().core()
+    }
+
     /// How a message names an argument.
     pub fn name(&self, index: usize) -> String {
         name(self.typed, index)
@@ -97,7 +101,8 @@ impl<'a> Request<'a> {
     /// The instruction at `address`, as a message quotes it.
     pub fn quote(&self, address: WordAddress) -> String {
         let word = |address| self.target.image().word(address).unwrap_or(0xffff);
-        match decode_with(word(address), word(address.offset(1)), |_| true) {
+        match decode_with(word(address), word(address.offset(1)), self.core().features.recognized())
+        {
             Some(instruction) => format!("`{instruction}`"),
             None => "an illegal opcode".to_owned(),
         }

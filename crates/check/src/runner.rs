@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use avrprof_isa::semantics::Cell;
-use avrprof_isa::{DataAddress, Flag, Reg, WordAddress};
+use avrprof_isa::{Convention, Core, DataAddress, Flag, Reg, WordAddress};
 use avrprof_report::Stop;
 use avrprof_run::{Limits, Observer};
 use avrprof_sim::{self as sim, Machine, State};
@@ -55,9 +55,13 @@ pub struct Runner<'a> {
 }
 
 /// The cells that a function must leave as it found them, apart from SP.
-pub fn preserved_cells() -> impl Iterator<Item = Cell> {
-    let registers = Reg::all().filter(|&register| register.is_call_saved() || register == Reg::R1);
-    registers.map(Cell::Register).chain([Cell::Flag(Flag::I), Cell::Eind])
+pub fn preserved_cells(core: &Core) -> impl Iterator<Item = Cell> + use<> {
+    let convention = core.version.convention();
+    let registers =
+        Reg::all().filter(move |&it| convention.is_call_saved(it) || it == convention.zero);
+    // Where the RAMP registers extend every pointer, compiled code relies on their being zero.
+    let pages = if core.has_far_data { &Cell::PAGES[..] } else { &[Cell::Eind] };
+    registers.map(Cell::Register).chain([Cell::Flag(Flag::I)]).chain(pages.iter().copied())
 }
 
 impl<'a> Runner<'a> {
@@ -73,13 +77,14 @@ impl<'a> Runner<'a> {
     /// Sets the machine at the first instruction of `entry`, with `case` and its garbage.
     pub fn enter(&mut self, entry: WordAddress, case: &Case) {
         let Plan { layout, start, .. } = self.plan;
+        let core = *self.machine.core();
         let state = &mut *self.machine.state;
         start.restore(state);
         let mut garbage = Operands::new(case.seed);
         garbage.uniform(&mut state.data[layout.free.start..layout.guarded.end]);
         garbage.uniform(&mut state.registers);
         state.set_sreg(garbage.pick(1 << Flag::I as u8) as u8);
-        make_changes_show(&mut state.registers);
+        make_changes_show(&mut state.registers, &core.version.convention());
 
         let arguments = &self.plan.arguments;
         for (index, (argument, value)) in arguments.iter().zip(&case.values).enumerate() {
@@ -95,8 +100,8 @@ impl<'a> Runner<'a> {
             };
             slot[..passed.len()].copy_from_slice(passed);
         }
-        preserved_cells().for_each(|cell| self.entered_with[cell.index()] = state.get(cell));
-        let pushed = usize::from(self.plan.target.config().part.return_address_bytes);
+        preserved_cells(&core).for_each(|cell| self.entered_with[cell.index()] = state.get(cell));
+        let pushed = usize::from(core.return_address_bytes);
         self.machine.call(entry, DataAddress((layout.frame.start + pushed - 1) as u16));
     }
 
@@ -189,16 +194,16 @@ impl<'a> Spare<'a> {
 
 /// Gives the call-saved registers distinct values other than 0, 1 and 0xff, so that even a single
 /// run notices one that is cleared or swapped with another.
-fn make_changes_show(registers: &mut [u8; 32]) {
+fn make_changes_show(registers: &mut [u8; 32], convention: &Convention) {
     let mut taken = [false; 256];
     (taken[0], taken[1], taken[0xff]) = (true, true, true);
-    for register in Reg::all().filter(|register| register.is_call_saved()) {
+    for register in Reg::all().filter(|&register| convention.is_call_saved(register)) {
         let value = &mut registers[register.index()];
         while std::mem::replace(&mut taken[usize::from(*value)], true) {
             *value = value.wrapping_add(1);
         }
     }
-    registers[Reg::R1.index()] = 0;
+    registers[convention.zero.index()] = 0;
 }
 
 struct Output(Vec<u8>);

@@ -21,17 +21,18 @@ const LEAST_LIMIT: u64 = 10_000_000;
 pub struct Snapshot {
     /// Everything in RAM that a run does not fill anew, by its first address.
     memory: [(usize, Vec<u8>); 2],
-    cells: [(Cell, u32); 3],
+    pages: [u8; Cell::PAGES.len()],
+    accumulator: u32,
 }
 
 impl Snapshot {
     pub fn new(state: &State, layout: &Layout) -> Self {
         let kept =
             [layout.ram_start..layout.free.start, layout.guarded.end..layout.last.index() + 1];
-        let cells = [Cell::Rampz, Cell::Eind, Cell::Accumulator];
         Self {
             memory: kept.map(|range| (range.start, state.data[range].to_vec())),
-            cells: cells.map(|cell| (cell, state.get(cell))),
+            pages: state.pages,
+            accumulator: state.accumulator,
         }
     }
 
@@ -39,7 +40,7 @@ impl Snapshot {
         for (start, bytes) in &self.memory {
             state.data[*start..][..bytes.len()].copy_from_slice(bytes);
         }
-        self.cells.iter().for_each(|&(cell, value)| state.set(cell, value));
+        (state.pages, state.accumulator) = (self.pages, self.accumulator);
     }
 }
 

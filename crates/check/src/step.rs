@@ -1,7 +1,9 @@
 //! What an instruction is about to do, worked out once for all who watch an inspected run.
 
 use avrprof_isa::semantics::{Cell, Effects};
-use avrprof_isa::{Addressing, Class, Flag, Instruction, Op, Reg, WordAddress};
+use avrprof_isa::{
+    Addressing, Class, DataAddress, Features, Flag, Instruction, Op, Reg, WordAddress,
+};
 use avrprof_sim::{Access, Machine};
 
 #[derive(Clone, Copy)]
@@ -45,16 +47,16 @@ fn reach(machine: &Machine, instruction: &Instruction) -> Option<Reach> {
     let access = match instruction.class() {
         Class::Load | Class::Stack if instruction.op != Op::Push => Access::Read,
         Class::Store | Class::Stack => Access::Write,
+        _ if instruction.op.spec().needs == Features::RMW => Access::Write,
         _ => return None,
     };
     let (state, k) = (&machine.state, instruction.k as u16);
-    let flash =
-        |page: u8| Some(Reach::Flash(u32::from(page) << 16 | u32::from(state.pair(Reg::Z))));
+    let flash = |page: u32| Some(Reach::Flash(page << 16 | u32::from(state.pair(Reg::Z))));
     let address = match instruction.op {
         Op::Push => state.sp,
         Op::Pop => state.sp.wrapping_add(1),
-        Op::Lds | Op::Sts => k,
-        Op::Elpm | Op::ElpmZ | Op::ElpmZInc => return flash(state.rampz),
+        Op::Lds | Op::Sts | Op::LdsShort | Op::StsShort => k,
+        Op::Elpm | Op::ElpmZ | Op::ElpmZInc => return flash(state.get(Cell::Rampz)),
         Op::Lpm | Op::LpmZ | Op::LpmZInc => return flash(0),
         _ => {
             let (pointer, addressing) = instruction.pointer()?;
@@ -62,7 +64,8 @@ fn reach(machine: &Machine, instruction: &Instruction) -> Option<Reach> {
             state.pair(pointer).wrapping_add(k).wrapping_sub(before)
         }
     };
-    Some(Reach::Data(address.into(), access))
+    let mapped = machine.flash_address(DataAddress(address)).filter(|_| access == Access::Read);
+    Some(mapped.map_or(Reach::Data(address.into(), access), Reach::Flash))
 }
 
 /// The calls that are under way, innermost first.

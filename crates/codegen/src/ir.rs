@@ -3,6 +3,8 @@
 //! The carry flag is implicit. Whatever the allocator adds between two steps leaves it alone. The code
 //! reads its operands through X and Y, and writes its result through Z.
 
+use avrprof_isa::{Op, Timing};
+
 use crate::arithmetic::{Alu, Class, Datapath, Sign};
 use crate::builder::{Reg, X, Y};
 
@@ -123,26 +125,30 @@ impl Step {
         Self { operation, reads: both(reads), writes: both(writes), hints: Hints::default() }
     }
 
-    pub fn cycles(&self) -> u32 {
-        match self.operation {
-            Operation::Given | Operation::Yield | Operation::Comment(_) | Operation::Join => 0,
-            Operation::Zero
-            | Operation::Alu(_)
-            | Operation::Mask
-            | Operation::SetCarry
-            | Operation::SetT => 1,
-            Operation::Constant(_) => 1,
-            Operation::Load(..) | Operation::Fetch(_) | Operation::Store(_) => 2,
-            Operation::Seek(_) | Operation::PointAtStack | Operation::Mul => 2,
-            Operation::Fork { .. } => 3 + self.reads().count() as u32,
-        }
+    pub fn cycles(&self, timing: &Timing) -> u32 {
+        // A displacement of 0 is spelt as none, which is faster on some cores.
+        let op = match self.operation {
+            Operation::Load(Input::X, _) => Op::LdXInc,
+            Operation::Load(Input::Y, 0) | Operation::Fetch(Slot::Result(0) | Slot::Input(0)) => {
+                Op::LdY
+            }
+            Operation::Load(..) | Operation::Fetch(_) => Op::LddY,
+            Operation::Store(Slot::Result(0)) => Op::StZ,
+            Operation::Store(_) => Op::StdZ,
+            Operation::Seek(_) => Op::Adiw,
+            Operation::Mul => Op::Mul,
+            _ => return self.words(),
+        };
+        timing.cycles(op).into()
     }
 
     /// A fork's are its test, its jumps and its NOP.
     pub fn words(&self) -> u32 {
         match self.operation {
-            Operation::Fork { .. } | Operation::PointAtStack => self.cycles(),
-            _ => self.cycles().min(1),
+            Operation::Given | Operation::Yield | Operation::Comment(_) | Operation::Join => 0,
+            Operation::PointAtStack => 2,
+            Operation::Fork { .. } => 3 + self.reads().count() as u32,
+            _ => 1,
         }
     }
 

@@ -59,7 +59,7 @@ fn describe<const N: usize>(
     let common = [
         ("subject", Some(subject)),
         ("body", case.body.then(|| "true".into())),
-        ("mcu", Some(config.part.name.into())),
+        ("mcu", Some(config.part.name.as_str().into())),
         ("ram", unless(config.ram_bytes, config.part.ram_bytes)),
         ("flash", unless(config.flash_bytes, config.part.flash_bytes)),
         ("extension", case.machine.extension.map(|extension| extension.to_string())),

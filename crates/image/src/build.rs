@@ -6,10 +6,11 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use avrprof_isa::CpuVersion;
 use avrprof_parts::Part;
 
 use crate::elf::family;
-use crate::{Cause, Image, LoadError, part_of_family, temporary};
+use crate::{Cause, Image, LoadError, part_of_family, start_up, temporary};
 
 const COMPILER: &str = "avr-gcc";
 const SOURCES: [&str; 8] = ["S", "s", "sx", "c", "C", "cc", "cpp", "cxx"];
@@ -51,6 +52,10 @@ pub enum BuildError {
     Failed { file: PathBuf, needs_main: bool },
     #[error("{COMPILER} could not build {}, and {} has an unknown extension", .file.display(), .unknown.display())]
     UnknownExtension { file: PathBuf, unknown: PathBuf },
+    #[error("{COMPILER} could not build {}, and it does not know the {}", .file.display(), .part.name)]
+    LacksPart { file: PathBuf, part: &'static Part },
+    #[error("{} does not say which part it was compiled for", .0.display())]
+    NoPart(PathBuf),
     #[error("cannot run {COMPILER} in a temporary folder: {0}")]
     Io(#[from] io::Error),
     #[error(transparent)]
@@ -64,6 +69,16 @@ impl BuildError {
             Self::UnknownExtension { .. } => {
                 return Some(format!("`--link` takes {}", Build::known_extensions()));
             }
+            Self::LacksPart { part, .. } => {
+                return Some(format!(
+                    "its messages are above; code that needs the part's registers from <avr/io.h> \
+                     needs {}, or Microchip's device pack, given as in \
+                     `--cflags '-B PACK/gcc/dev/{} -I PACK/include'`",
+                    first_compiler(part),
+                    part.name
+                ));
+            }
+            Self::NoPart(_) => Some("name the part with `--mcu`"),
             Self::NoCompiler(_) => Some(
                 "install it with `sudo apt install gcc-avr avr-libc`, or on macOS with \
                  `brew install osx-cross/avr/avr-gcc`",
@@ -106,13 +121,19 @@ impl Build<'_> {
         }
         let folder = temporary::track(|| tempfile::Builder::new().prefix("avrprof-").tempdir())?;
         let (elf, no_main) = (folder.path().join("out.elf"), folder.path().join("no_main.s"));
-        let mut command = Command::new(COMPILER);
+        let name = self.part_name(&files).ok_or_else(|| BuildError::NoPart(file.into()))?;
+        let lacking = avrprof_parts::named(name).filter(|part| self.compiler_lacks(part));
+        let mut command = self.compiler();
         // The compiler's own temporary files then go with ours, however it ends.
         command.env("TMPDIR", std::path::absolute(folder.path())?);
-        if let Some(folder) = self.folder {
-            command.current_dir(folder);
+        command.args(self.options(&files, name, lacking)).arg("-o").arg(&elf);
+        let brings_own =
+            self.flags.iter().any(|flag| flag == "-nostartfiles" || flag == "-nostdlib");
+        if let Some(part) = lacking.filter(|_| !brings_own) {
+            let source = folder.path().join("start_up.s");
+            fs::write(&source, start_up::source(part))?;
+            command.arg("-nostartfiles").arg(source);
         }
-        command.args(self.options(&files)).arg("-o").arg(&elf);
 
         let (archives, others): (Vec<&Path>, Vec<_>) =
             files.iter().partition(|path| has_extension(path, &["a"]));
@@ -131,22 +152,58 @@ impl Build<'_> {
             }
             status => status?,
         };
-        match fs::read(elf) {
-            Ok(linked) if status.success() => Ok(Image::parse(file, linked)?),
-            // The linker takes any other file for an object file or a script, which it may well be.
-            _ => Err(
-                match files
-                    .iter()
-                    .find(|path| !Self::is_needed_for(path) && !has_extension(path, &SCRIPTS))
-                {
-                    Some(unknown) => {
-                        BuildError::UnknownExtension { file: file.into(), unknown: unknown.into() }
-                    }
-                    None => {
-                        BuildError::Failed { file: file.into(), needs_main: self.called.is_empty() }
-                    }
-                },
-            ),
+        if let Some(linked) = fs::read(elf).ok().filter(|_| status.success()) {
+            return Ok(Image::parse(file, linked)?);
+        }
+        // The linker takes any other file for an object file or a script, which it may well be.
+        let is_unknown =
+            |path: &&&Path| !Self::is_needed_for(path) && !has_extension(path, &SCRIPTS);
+        let file = file.into();
+        Err(match (files.iter().find(is_unknown), lacking) {
+            (Some(unknown), _) => BuildError::UnknownExtension { file, unknown: unknown.into() },
+            (None, Some(part)) => BuildError::LacksPart { file, part },
+            (None, None) => BuildError::Failed { file, needs_main: self.called.is_empty() },
+        })
+    }
+
+    fn compiler(&self) -> Command {
+        let mut command = Command::new(COMPILER);
+        if let Some(folder) = self.folder {
+            command.current_dir(folder);
+        }
+        command
+    }
+
+    /// The part or the family that the flags name.
+    fn named_by_flags(&self) -> Option<&str> {
+        self.flags.iter().rev().find_map(|flag| flag.strip_prefix("-mmcu="))
+    }
+
+    fn part_name(&self, files: &[&Path]) -> Option<&str> {
+        let family = || files.iter().find_map(|path| family_of_object(&self.locate(path)));
+        self.mcu.or(self.named_by_flags()).or_else(|| part_of_family(family()))
+    }
+
+    /// Whether the compiler would be asked for `part`, and has no start-up file for it.
+    fn compiler_lacks(&self, part: &Part) -> bool {
+        // The compiler answers with the bare name of a file that it does not find.
+        let finds = |options: &[String], name: &str| {
+            let mut command = self.compiler();
+            let answer =
+                command.args(options).arg(format!("-print-file-name={name}")).output().ok()?;
+            answer.status.success().then(|| answer.stdout.trim_ascii() != name.as_bytes())
+        };
+        if self.named_by_flags().is_some_and(|named| named != part.name) {
+            return false;
+        }
+        let flags = self.flags.iter().filter(|flag| !flag.starts_with("-mmcu=")).cloned();
+        let options = Vec::from_iter(flags.chain([format!("-mmcu={}", part.name)]));
+        match finds(&options, &format!("crt{}.o", part.name)) {
+            Some(true) => false,
+            // Before avr-gcc 5, which brought that folder, start-up files had other names.
+            Some(false) => finds(&[], "device-specs") == Some(true),
+            // A bad flag is not to be blamed on the part.
+            None => finds(&options[options.len() - 1..], "libgcc.a").is_none(),
         }
     }
 
@@ -154,25 +211,30 @@ impl Build<'_> {
         self.folder.map_or_else(|| path.to_owned(), |folder| folder.join(path))
     }
 
-    fn options(&self, files: &[&Path]) -> Vec<OsString> {
+    /// `name` is that of the part, which is `lacking` if the compiler does not have it.
+    fn options(&self, files: &[&Path], name: &str, lacking: Option<&Part>) -> Vec<OsString> {
         let mut options = vec!["-Os".to_owned(), "-gdwarf-2".to_owned()];
-        let named = self.flags.iter().rev().find_map(|flag| flag.strip_prefix("-mmcu="));
-        let family = || files.iter().find_map(|path| family_of_object(&self.locate(path)));
-        let part = self.mcu.or(named).unwrap_or_else(|| part_of_family(family()));
-        if named.is_none() {
-            options.push(format!("-mmcu={}", part.to_lowercase()));
+        match lacking {
+            Some(part) => options.extend(start_up::options(part)),
+            None if self.named_by_flags().is_none() => {
+                options.push(format!("-mmcu={}", name.to_lowercase()));
+            }
+            None => {}
         }
         // The start-up code would put the stack at the end of the real part's RAM.
-        if let (Some(part), Some(bytes)) = (Part::named(part), self.ram_bytes) {
-            let last = u32::from(part.ram_start.0 - 1).saturating_add(bytes);
+        if let (Some(part), Some(bytes)) = (avrprof_parts::named(name), self.ram_bytes) {
+            let last = u32::from(part.ram_start - 1).saturating_add(bytes);
             options.push(format!("-Wl,--defsym=__stack={last:#x}"));
         }
-        for (region, bytes) in [("TEXT", self.flash_bytes), ("DATA", self.ram_bytes)] {
+        let flash_bytes = self.flash_bytes.or(lacking.map(|part| part.flash_bytes));
+        let ram_bytes = self.ram_bytes.or(lacking.map(|part| part.ram_bytes));
+        for (region, bytes) in [("TEXT", flash_bytes), ("DATA", ram_bytes)] {
             options.extend(bytes.map(|n| format!("-Wl,--defsym=__{region}_REGION_LENGTH__={n}")));
         }
         // Nothing refers to these, so the linker would not take them from an archive.
         options.extend(self.called.iter().flat_map(|name| ["-u".to_owned(), name.to_string()]));
-        options.extend(self.flags.iter().filter(|flag| !is_library(flag)).cloned());
+        let is_replaced = |flag: &str| lacking.is_some() && flag.starts_with("-mmcu=");
+        options.extend(self.flags.iter().filter(|it| !is_library(it) && !is_replaced(it)).cloned());
 
         let mut options: Vec<_> = options.into_iter().map(OsString::from).collect();
         // `#include` looks beside the source file, and `.include` does not.
@@ -183,6 +245,14 @@ impl Build<'_> {
             options.extend(["-Xassembler".into(), include]);
         }
         options
+    }
+}
+
+/// The releases that have both the part and its header.
+fn first_compiler(part: &Part) -> &'static str {
+    match part.core {
+        CpuVersion::Avrxt => "avr-gcc 14 with avr-libc 2.2, or later",
+        _ => "an avr-gcc with avr-libc 2.2 or later",
     }
 }
 

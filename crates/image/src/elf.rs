@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use object::elf::{self, FileHeader32, ProgramHeader32};
+use avrprof_isa::DataAddress;
+use object::elf::{self, FileHeader32, ProgramHeader32, SectionHeader32};
 use object::read::elf::{ElfFile32, FileHeader, ProgramHeader, SectionHeader, SectionTable, Sym};
 use object::{LittleEndian as Le, Object, ObjectSection};
 
@@ -18,6 +19,8 @@ pub(crate) const PART_NOTE: &str = ".note.gnu.avr.deviceinfo";
 
 /// Runs of static data no further apart than this are padding, not free memory.
 const DATA_ALIGNMENT: u32 = 32;
+/// From here on, newer linker scripts put the constants that FLMAP maps.
+const MAPPED_BY_FLMAP: u32 = 0xa0_0000;
 
 /// What an ELF file says about its contents, and a HEX file does not.
 #[derive(Clone, Debug, Default)]
@@ -27,7 +30,17 @@ pub(crate) struct Description {
     pub code: Vec<Range<u32>>,
     /// The parts of RAM that static data takes, sorted and merged, in the toolchain's addresses.
     pub static_data: Vec<Range<u32>>,
+    /// The constants that stay in flash, and that code reads through the data space.
+    pub mapped: Vec<MappedConstants>,
     pub flags: Option<u32>,
+}
+
+/// A section such as `.rodata` on AVRxt and AVRrc, which is linked at its address in the data space.
+#[derive(Clone, Debug)]
+pub struct MappedConstants {
+    pub data_start: DataAddress,
+    /// Where it truly lies.
+    pub flash: Range<u32>,
 }
 
 pub(crate) fn is_elf(file: &[u8]) -> bool {
@@ -56,8 +69,30 @@ pub(crate) fn read(file: &[u8]) -> Result<(Memories, Description), Cause> {
     } else {
         loads().map(|segment| within(RAM, segment.p_vaddr(Le), segment.p_memsz(Le))).collect()
     };
+    let is_mapped = |segment: &&ProgramHeader32<Le>| {
+        let (linked, loaded) = (segment.p_vaddr(Le), segment.p_paddr(Le));
+        let is_outside_ram = linked <= u16::MAX.into() || linked >= MAPPED_BY_FLMAP;
+        let is_code = segment.p_flags(Le).contains(elf::PF_X);
+        linked != loaded && is_outside_ram && FLASH.contains(&loaded) && !is_code
+    };
+    let mapped: Vec<_> = loads().filter(is_mapped).collect();
+    let in_flash =
+        |segment: &ProgramHeader32<Le>| within(FLASH, segment.p_paddr(Le), segment.p_filesz(Le));
+    // A symbol of mapped constants is given the address in flash of what it names.
+    let shift = |section: &SectionHeader32<Le>| {
+        let start = section.sh_addr(Le);
+        let holds =
+            |it: &&&ProgramHeader32<Le>| start.wrapping_sub(it.p_vaddr(Le)) < it.p_memsz(Le);
+        let segment = mapped.iter().find(holds).filter(|_| !executable(section.sh_flags(Le)));
+        segment.map_or(0, |it| it.p_vaddr(Le).wrapping_sub(it.p_paddr(Le)))
+    };
+    let constants = |&it: &&ProgramHeader32<Le>| MappedConstants {
+        data_start: DataAddress(it.p_vaddr(Le) as u16),
+        flash: in_flash(it),
+    };
     let description = Description {
-        symbols: symbols(&sections, file)?,
+        symbols: symbols(&sections, &Vec::from_iter(sections.iter().map(shift)), file)?,
+        mapped: mapped.iter().map(constants).collect(),
         code: merge(code, 0),
         static_data: merge(static_data, DATA_ALIGNMENT),
         flags: Some(header.e_flags(Le).0),
@@ -92,12 +127,14 @@ pub(crate) fn family(flags: u32) -> u8 {
     flags as u8 & 0x7f
 }
 
-/// The part that stands for a family, when nothing names one.
-pub fn part_of_family(family: Option<u8>) -> &'static str {
+/// The part that stands for a family, when nothing names one. None does for the newer families,
+/// whose parts differ in their cycles or in where their RAM lies.
+pub fn part_of_family(family: Option<u8>) -> Option<&'static str> {
     match family {
-        Some(5) => "atmega328p",
-        Some(6) => "atmega2560",
-        _ => "atmega128",
+        Some(5) => Some("atmega328p"),
+        Some(6) => Some("atmega2560"),
+        Some(100..=107) => None,
+        _ => Some("atmega128"),
     }
 }
 
@@ -158,7 +195,8 @@ fn within(space: Range<u32>, start: u32, size: u32) -> Range<u32> {
     if space.contains(&start) { start..start.saturating_add(size).min(space.end) } else { 0..0 }
 }
 
-fn symbols(sections: &Sections<'_>, file: &[u8]) -> Result<Vec<Symbol>, Cause> {
+/// `shifts` has, for each section, what to take from the values of its symbols.
+fn symbols(sections: &Sections<'_>, shifts: &[u32], file: &[u8]) -> Result<Vec<Symbol>, Cause> {
     let table = sections.symbols(Le, file, elf::SHT_SYMTAB)?;
     if table.is_empty() {
         return Ok(Vec::new());
@@ -200,9 +238,10 @@ fn symbols(sections: &Sections<'_>, file: &[u8]) -> Result<Vec<Symbol>, Cause> {
             elf::STB_WEAK => Binding::Weak,
             _ => Binding::Global,
         };
+        let shift = shifts.get(usize::from(symbol.st_shndx(Le).0)).unwrap_or(&0);
         symbols.push(Symbol {
             name: name.into_owned(),
-            value: symbol.st_value(Le),
+            value: symbol.st_value(Le).wrapping_sub(*shift),
             size: symbol.st_size(Le),
             kind,
             binding,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use avrprof_isa::{ByteAddress, DataAddress, WordAddress};
+use avrprof_isa::{ByteAddress, DataAddress, Instruction, WordAddress};
 
 use crate::debug::{self, DebugInfo, Line};
 use crate::elf::{self, Description};
@@ -162,6 +162,15 @@ impl Image {
     /// The first address past `.data`, `.bss` and `.noinit`, if the firmware has any of them.
     pub fn static_data_end(&self) -> Option<DataAddress> {
         self.static_data().next().map(|run| run.end)
+    }
+
+    pub fn mapped_constants(&self) -> &[elf::MappedConstants] {
+        &self.contents.description.mapped
+    }
+
+    /// Where the direct jump, branch or call at `address` goes.
+    pub fn target(&self, instruction: &Instruction, address: WordAddress) -> Option<WordAddress> {
+        functions::target(self.flash(), instruction, address)
     }
 
     pub fn symbols(&self) -> &[Symbol] {

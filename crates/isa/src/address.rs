@@ -44,27 +44,6 @@ impl WordAddress {
 }
 
 impl DataAddress {
-    pub const RAMPZ: Self = Self(0x5b);
-    pub const EIND: Self = Self(0x5c);
-    pub const SPL: Self = Self(0x5d);
-    pub const SPH: Self = Self(0x5e);
-    pub const SREG: Self = Self(0x5f);
-
-    const FIRST_PORT: u16 = 0x20;
-
-    /// The address that `IN`, `OUT` and the bit instructions reach as `port`.
-    pub const fn of_port(port: u8) -> Self {
-        Self(Self::FIRST_PORT + port as u16)
-    }
-
-    /// The number by which `IN` and `OUT` reach this address, if they can.
-    pub const fn port(self) -> Option<u8> {
-        match self.0.wrapping_sub(Self::FIRST_PORT) {
-            port @ 0..64 => Some(port as u8),
-            _ => None,
-        }
-    }
-
     pub const fn index(self) -> usize {
         self.0 as usize
     }

@@ -1,6 +1,6 @@
 //! Words to instructions.
 
-use crate::{Availability, Instruction, Op, Spec};
+use crate::{Features, Instruction, Op, Spec};
 
 /// By a word's high byte, the operations that can match: bit i stands for `Op::ALL[i]`.
 static CANDIDATES: [u128; 256] = {
@@ -17,23 +17,19 @@ static CANDIDATES: [u128; 256] = {
     candidates
 };
 
-/// Decodes `word` as any real AVR's instruction. Two-word instructions also read `next`.
+/// Decodes `word` as on any real core but AVRrc. Two-word instructions also read `next`.
 pub fn decode(word: u16, next: u16) -> Option<Instruction> {
-    decode_with(word, next, |availability| availability != Availability::Mac)
+    decode_with(word, next, Features::USUAL)
 }
 
-/// Decodes `word` for a core that has the instructions which `has` accepts.
-pub fn decode_with(
-    word: u16,
-    next: u16,
-    has: impl Fn(Availability) -> bool,
-) -> Option<Instruction> {
+/// Decodes `word` for a core that has `features`.
+pub fn decode_with(word: u16, next: u16, features: Features) -> Option<Instruction> {
     let code = u32::from(word) << 16 | u32::from(next);
     let mut candidates = CANDIDATES[usize::from(word >> 8)];
     let op = loop {
         let op = *Op::ALL.get(candidates.trailing_zeros() as usize)?;
-        let Spec { pattern, availability, .. } = op.spec();
-        if code & pattern.fixed == pattern.bits && has(*availability) {
+        let Spec { pattern, needs, .. } = op.spec();
+        if code & pattern.fixed == pattern.bits && features.contains(*needs) {
             break op;
         }
         candidates &= candidates - 1;

@@ -36,7 +36,7 @@ impl Instruction {
             Operand::R { .. } => self.r.to_string(),
             Operand::Bit | Operand::Round => value.to_string(),
             Operand::Immediate => format!("{value:#04X}"),
-            Operand::SmallImmediate | Operand::Port => format!("{value:#04x}"),
+            Operand::SmallImmediate | Operand::Port | Operand::ShortData => format!("{value:#04x}"),
             Operand::Data => format!("{value:#06X}"),
             Operand::Relative => format!(".{:+}", 2 * i64::from(value)),
             Operand::Absolute if value == 0 => "0".to_owned(),

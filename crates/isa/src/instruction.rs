@@ -1,6 +1,6 @@
 //! A decoded instruction, and what follows from its row of the table.
 
-use crate::{Addressing, Class, Flag, Op, Operand, Reg, WordAddress};
+use crate::{Addressing, Class, DataAddress, Flag, Op, Operand, Reg, WordAddress};
 
 /// An operation and its operands. Fields that the operation does not use are zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,6 +67,21 @@ impl Instruction {
     /// Whether this is `RCALL .+0`, which compilers use to reserve stack and which calls nothing.
     pub const fn reserves_stack(&self) -> bool {
         matches!(self.op, Op::Rcall) && self.k == 0
+    }
+
+    /// The address that `LDS` or `STS` names.
+    pub const fn direct_address(&self) -> Option<DataAddress> {
+        match self.op {
+            Op::Lds | Op::Sts | Op::LdsShort | Op::StsShort => Some(DataAddress(self.k as u16)),
+            _ => None,
+        }
+    }
+
+    /// Whether this is `LD`, `LDD` or `LDS`, whose cycles depend on the address on some cores.
+    pub const fn loads_data(&self) -> bool {
+        use Op::{Elpm, ElpmZ, ElpmZInc, Lpm, LpmZ, LpmZInc};
+        matches!(self.class(), Class::Load)
+            && !matches!(self.op, Lpm | LpmZ | LpmZInc | Elpm | ElpmZ | ElpmZInc)
     }
 
     /// The pointer that an indirect load or store names, and how it is used.

@@ -33,6 +33,8 @@ pub enum Operand {
     Port,
     /// `k`: a data address.
     Data,
+    /// `k`: a data address from 0x40 to 0xbf, in seven bits.
+    ShortData,
     /// `k`: signed words from the next instruction.
     Relative,
     /// `k`: a word address.
@@ -62,6 +64,8 @@ impl Operand {
                 i32::from(first) + i32::from(step) * field
             }
             Self::Relative => field << (32 - width) >> (32 - width),
+            // The field holds bits 5, 4, 6, 3, 2, 1 and 0. Bit 7 is the complement of bit 6.
+            Self::ShortData => 0x80 >> (field >> 4 & 1) | field >> 1 & 0x30 | field & 0xf,
             _ => field,
         }
     }
@@ -72,6 +76,7 @@ impl Operand {
             Self::D { first, step } | Self::R { first, step } => {
                 (value - i32::from(first)) / i32::from(step)
             }
+            Self::ShortData => value << 1 & 0x60 | value >> 2 & 0x10 | value & 0xf,
             _ => value,
         } as u32
             & ((1 << width) - 1);

@@ -37,11 +37,6 @@ impl Reg {
     pub const fn high(self) -> Self {
         Self(self.0 | 1)
     }
-
-    /// Whether avr-gcc's calling convention makes a function preserve this register.
-    pub const fn is_call_saved(self) -> bool {
-        matches!(self.0, 2..=17 | 28 | 29)
-    }
 }
 
 impl fmt::Display for Reg {

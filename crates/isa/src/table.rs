@@ -2,9 +2,11 @@
 
 use crate::Addressing::{Displaced, Plain, PostIncrement, PreDecrement};
 use crate::Operand::{
-    self, Absolute, Bit, Data, Immediate, Pointer, Port, Relative, Round, SmallImmediate, StatusBit,
+    self, Absolute, Bit, Data, Immediate, Pointer, Port, Relative, Round, ShortData,
+    SmallImmediate, StatusBit,
 };
 use crate::Reg;
+use crate::features::Features;
 use crate::pattern::Pattern;
 
 /// The classes by which the papers count instructions. They serve reports; for what an
@@ -20,20 +22,6 @@ pub enum Class {
     Other,
 }
 
-/// Which cores have an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Availability {
-    Always,
-    /// Parts with more than 64 KiB of flash.
-    Rampz,
-    /// Parts with three-byte return addresses.
-    Eind,
-    /// None that avrprof simulates.
-    Xmega,
-    /// The what-if multiply-accumulate extension, which no real part has.
-    Mac,
-}
-
 /// One row of the table.
 #[derive(Debug)]
 pub struct Spec {
@@ -42,16 +30,15 @@ pub struct Spec {
     pub operands: &'static [Operand],
     pub(crate) pattern: Pattern,
     pub class: Class,
-    pub availability: Availability,
+    /// What a part must have.
+    pub needs: Features,
 }
 
 macro_rules! instructions {
-    (@availability) => { Availability::Always };
-    (@availability $availability:ident) => { Availability::$availability };
     ($(
         $(#[$doc:meta])*
         $op:ident $mnemonic:literal $operands:tt $pattern:literal $class:ident
-        $($availability:ident)?;
+        $($needs:ident)?;
     )*) => {
         /// An operation: one row of the table.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,7 +55,7 @@ macro_rules! instructions {
                     operands: &$operands,
                     pattern: Pattern::parse($pattern),
                     class: Class::$class,
-                    availability: instructions!(@availability $($availability)?),
+                    needs: Features::empty()$(.union(Features::$needs))?,
                 }),*];
                 &TABLE[self as usize]
             }
@@ -126,9 +113,9 @@ instructions! {
     /// The flags of Rd - k.
     Cpi      "cpi"    [D16, Immediate]      "0011 kkkk dddd kkkk" Other;
     /// Rd+1:Rd += k.
-    Adiw     "adiw"   [D24, SmallImmediate] "1001 0110 kkdd kkkk" Other;
+    Adiw     "adiw"   [D24, SmallImmediate] "1001 0110 kkdd kkkk" Other FULL;
     /// Rd+1:Rd -= k.
-    Sbiw     "sbiw"   [D24, SmallImmediate] "1001 0111 kkdd kkkk" Other;
+    Sbiw     "sbiw"   [D24, SmallImmediate] "1001 0111 kkdd kkkk" Other FULL;
     /// Rd = !Rd.
     Com      "com"    [D]                   "1001 010d dddd 0000" Other;
     /// Rd = -Rd.
@@ -148,23 +135,23 @@ instructions! {
 
     // Multiplication
     /// r1:r0 = Rd * Rr.
-    Mul      "mul"    [D, R]                "1001 11rd dddd rrrr" Mul;
+    Mul      "mul"    [D, R]                "1001 11rd dddd rrrr" Mul MUL;
     /// r1:r0 = Rd * Rr, both signed.
-    Muls     "muls"   [D16, R16]            "0000 0010 dddd rrrr" Mul;
+    Muls     "muls"   [D16, R16]            "0000 0010 dddd rrrr" Mul MUL;
     /// r1:r0 = Rd * Rr, Rd signed.
-    Mulsu    "mulsu"  [D16, R16]            "0000 0011 0ddd 0rrr" Mul;
+    Mulsu    "mulsu"  [D16, R16]            "0000 0011 0ddd 0rrr" Mul MUL;
     /// r1:r0 = Rd * Rr << 1.
-    Fmul     "fmul"   [D16, R16]            "0000 0011 0ddd 1rrr" Mul;
+    Fmul     "fmul"   [D16, R16]            "0000 0011 0ddd 1rrr" Mul MUL;
     /// r1:r0 = Rd * Rr << 1, both signed.
-    Fmuls    "fmuls"  [D16, R16]            "0000 0011 1ddd 0rrr" Mul;
+    Fmuls    "fmuls"  [D16, R16]            "0000 0011 1ddd 0rrr" Mul MUL;
     /// r1:r0 = Rd * Rr << 1, Rd signed.
-    Fmulsu   "fmulsu" [D16, R16]            "0000 0011 1ddd 1rrr" Mul;
+    Fmulsu   "fmulsu" [D16, R16]            "0000 0011 1ddd 1rrr" Mul MUL;
 
     // Moves and bits
     /// Rd = Rr.
     Mov      "mov"    [D, R]                "0010 11rd dddd rrrr" Other;
     /// Rd+1:Rd = Rr+1:Rr.
-    Movw     "movw"   [D_PAIR, R_PAIR]      "0000 0001 dddd rrrr" Movw;
+    Movw     "movw"   [D_PAIR, R_PAIR]      "0000 0001 dddd rrrr" Movw MOVW;
     /// Rd = k.
     Ldi      "ldi"    [D16, Immediate]      "1110 kkkk dddd kkkk" Other;
     /// T = a bit of Rd.
@@ -175,6 +162,12 @@ instructions! {
     Bset     "bset"   [StatusBit]           "1001 0100 0bbb 1000" Other;
     /// Clears a flag: `clc`, `cli` and their kin.
     Bclr     "bclr"   [StatusBit]           "1001 0100 1bbb 1000" Other;
+
+    // AVRrc's own, whose opcodes are those of `LDD` and `STD` elsewhere
+    /// `Rd = [k]`.
+    LdsShort "lds"    [D16, ShortData]      "1010 0kkk dddd kkkk" Load REDUCED;
+    /// `[k] = Rr`.
+    StsShort "sts"    [ShortData, R16]      "1010 1kkk rrrr kkkk" Store REDUCED;
 
     // Loads
     /// `Rd = [X]`.
@@ -196,23 +189,23 @@ instructions! {
     /// `Rd = [--Z]`.
     LdZDec   "ld"     [D, Z_DEC]            "1001 000d dddd 0010" Load;
     /// `Rd = [Y + k]`.
-    LddY     "ldd"    [D, Y_K]              "10k0 kk0d dddd 1kkk" Load;
+    LddY     "ldd"    [D, Y_K]              "10k0 kk0d dddd 1kkk" Load FULL;
     /// `Rd = [Z + k]`.
-    LddZ     "ldd"    [D, Z_K]              "10k0 kk0d dddd 0kkk" Load;
+    LddZ     "ldd"    [D, Z_K]              "10k0 kk0d dddd 0kkk" Load FULL;
     /// `Rd = [k]`.
-    Lds      "lds"    [D, Data]             "1001 000d dddd 0000 kkkk kkkk kkkk kkkk" Load;
+    Lds      "lds"    [D, Data]             "1001 000d dddd 0000 kkkk kkkk kkkk kkkk" Load FULL;
     /// `r0 = flash[Z]`.
-    Lpm      "lpm"    []                    "1001 0101 1100 1000" Load;
+    Lpm      "lpm"    []                    "1001 0101 1100 1000" Load FULL;
     /// `Rd = flash[Z]`.
-    LpmZ     "lpm"    [D, Z]                "1001 000d dddd 0100" Load;
+    LpmZ     "lpm"    [D, Z]                "1001 000d dddd 0100" Load MOVW;
     /// `Rd = flash[Z++]`.
-    LpmZInc  "lpm"    [D, Z_INC]            "1001 000d dddd 0101" Load;
+    LpmZInc  "lpm"    [D, Z_INC]            "1001 000d dddd 0101" Load MOVW;
     /// `r0 = flash[RAMPZ:Z]`.
-    Elpm     "elpm"   []                    "1001 0101 1101 1000" Load Rampz;
+    Elpm     "elpm"   []                    "1001 0101 1101 1000" Load ELPM;
     /// `Rd = flash[RAMPZ:Z]`.
-    ElpmZ    "elpm"   [D, Z]                "1001 000d dddd 0110" Load Rampz;
+    ElpmZ    "elpm"   [D, Z]                "1001 000d dddd 0110" Load ELPM;
     /// `Rd = flash[RAMPZ:Z++]`.
-    ElpmZInc "elpm"   [D, Z_INC]            "1001 000d dddd 0111" Load Rampz;
+    ElpmZInc "elpm"   [D, Z_INC]            "1001 000d dddd 0111" Load ELPM;
 
     // Stores
     /// `[X] = Rr`.
@@ -234,11 +227,11 @@ instructions! {
     /// `[--Z] = Rr`.
     StZDec   "st"     [Z_DEC, R]            "1001 001r rrrr 0010" Store;
     /// `[Y + k] = Rr`.
-    StdY     "std"    [Y_K, R]              "10k0 kk1r rrrr 1kkk" Store;
+    StdY     "std"    [Y_K, R]              "10k0 kk1r rrrr 1kkk" Store FULL;
     /// `[Z + k] = Rr`.
-    StdZ     "std"    [Z_K, R]              "10k0 kk1r rrrr 0kkk" Store;
+    StdZ     "std"    [Z_K, R]              "10k0 kk1r rrrr 0kkk" Store FULL;
     /// `[k] = Rr`.
-    Sts      "sts"    [Data, R]             "1001 001r rrrr 0000 kkkk kkkk kkkk kkkk" Store;
+    Sts      "sts"    [Data, R]             "1001 001r rrrr 0000 kkkk kkkk kkkk kkkk" Store FULL;
     /// `[SP--] = Rr`.
     Push     "push"   [R]                   "1001 001r rrrr 1111" Stack;
     /// `Rd = [++SP]`.
@@ -274,19 +267,19 @@ instructions! {
     /// Jumps by k words.
     Rjmp     "rjmp"   [Relative]            "1100 kkkk kkkk kkkk" Other;
     /// Jumps to word k.
-    Jmp      "jmp"    [Absolute]            "1001 010k kkkk 110k kkkk kkkk kkkk kkkk" Other;
+    Jmp      "jmp"    [Absolute]            "1001 010k kkkk 110k kkkk kkkk kkkk kkkk" Other JMP;
     /// Jumps to word Z.
     Ijmp     "ijmp"   []                    "1001 0100 0000 1001" Other;
     /// Jumps to word EIND:Z.
-    Eijmp    "eijmp"  []                    "1001 0100 0001 1001" Other Eind;
+    Eijmp    "eijmp"  []                    "1001 0100 0001 1001" Other EIND;
     /// Calls k words away.
     Rcall    "rcall"  [Relative]            "1101 kkkk kkkk kkkk" Other;
     /// Calls word k.
-    Call     "call"   [Absolute]            "1001 010k kkkk 111k kkkk kkkk kkkk kkkk" Other;
+    Call     "call"   [Absolute]            "1001 010k kkkk 111k kkkk kkkk kkkk kkkk" Other JMP;
     /// Calls word Z.
     Icall    "icall"  []                    "1001 0101 0000 1001" Other;
     /// Calls word EIND:Z.
-    Eicall   "eicall" []                    "1001 0101 0001 1001" Other Eind;
+    Eicall   "eicall" []                    "1001 0101 0001 1001" Other EIND;
     /// Returns.
     Ret      "ret"    []                    "1001 0101 0000 1000" Other;
     /// Returns and enables interrupts.
@@ -298,29 +291,29 @@ instructions! {
     /// Sleeps, if sleep is enabled.
     Sleep    "sleep"  []                    "1001 0101 1000 1000" Other;
     /// Stops for an on-chip debugger.
-    Break    "break"  []                    "1001 0101 1001 1000" Other;
+    Break    "break"  []                    "1001 0101 1001 1000" Other BREAK;
     /// Restarts the watchdog.
     Wdr      "wdr"    []                    "1001 0101 1010 1000" Other;
     /// Writes flash.
-    Spm      "spm"    []                    "1001 0101 1110 1000" Other;
-
-    // Decoded only so that a fault can name them
+    Spm      "spm"    []                    "1001 0101 1110 1000" Other SPM;
     /// Writes flash and advances Z.
-    SpmZInc  "spm"    [Z_INC]               "1001 0101 1111 1000" Other Xmega;
+    SpmZInc  "spm"    [Z_INC]               "1001 0101 1111 1000" Other SPMX;
+
+    // The XMEGA's own
     /// One round of DES.
-    Des      "des"    [Round]               "1001 0100 kkkk 1011" Other Xmega;
+    Des      "des"    [Round]               "1001 0100 kkkk 1011" Other DES;
     /// Exchanges Rd and `[Z]`.
-    Xch      "xch"    [Z, D]                "1001 001d dddd 0100" Other Xmega;
+    Xch      "xch"    [Z, D]                "1001 001d dddd 0100" Other RMW;
     /// Loads `[Z]` and sets its bits.
-    Las      "las"    [Z, D]                "1001 001d dddd 0101" Other Xmega;
+    Las      "las"    [Z, D]                "1001 001d dddd 0101" Other RMW;
     /// Loads `[Z]` and clears its bits.
-    Lac      "lac"    [Z, D]                "1001 001d dddd 0110" Other Xmega;
+    Lac      "lac"    [Z, D]                "1001 001d dddd 0110" Other RMW;
     /// Loads `[Z]` and toggles its bits.
-    Lat      "lat"    [Z, D]                "1001 001d dddd 0111" Other Xmega;
+    Lat      "lat"    [Z, D]                "1001 001d dddd 0111" Other RMW;
 
     // The what-if multiply-accumulate unit
     /// accumulator += Rd * Rr.
-    Umac     "umac"   [D16, R16]            "0000 0000 01dd drrr" Mul Mac;
+    Umac     "umac"   [D16, R16]            "0000 0000 01dd drrr" Mul MAC;
     /// Rd = the low byte of the accumulator, which then shifts right by 8.
-    Shacr    "shacr"  [D]                   "0000 0000 100d dddd" Other Mac;
+    Shacr    "shacr"  [D]                   "0000 0000 100d dddd" Other MAC;
 }

@@ -7,10 +7,10 @@ use std::mem::offset_of;
 use std::ops::Range;
 
 use avrprof_isa::semantics::Cell;
-use avrprof_isa::{Flag, Reg, WordAddress};
+use avrprof_isa::{Flag, WordAddress};
 use avrprof_report::engine::Optimizations;
 use avrprof_sim::calls::{CallSummary, Logged};
-use avrprof_sim::{Access, State};
+use avrprof_sim::{Plain, State};
 
 use crate::expression::{Address, Graph, Id, Node};
 
@@ -33,14 +33,9 @@ impl Place {
     /// All places, by number. A cell's number is its index.
     pub const ALL: [Self; Self::COUNT] = {
         let mut places = [Self { offset: offset_of!(State, lowest_sp), width: 16 }; Self::COUNT];
-        let others = [Cell::StackPointer, Cell::Rampz, Cell::Eind, Cell::Accumulator];
         let mut index = 0;
         while index < Cell::COUNT {
-            let cell = match index {
-                0..32 => Cell::Register(Reg::new(index as u8)),
-                32..40 => Cell::Flag(Flag::ALL[index - 32]),
-                _ => others[index - 40],
-            };
+            let cell = Cell::at(index);
             let width = match cell {
                 Cell::Flag(flag) => State::home_bit(flag) + 1,
                 _ => cell.bits(),
@@ -59,12 +54,12 @@ pub type Places = [Option<Id>; Place::COUNT];
 /// over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guard {
-    /// `base + first ..= base + last` is plain RAM.
+    /// `base + first ..= base + last` allows a plain `access`.
     Plain {
         base: Id,
         first: i32,
         last: i32,
-        access: Access,
+        access: Plain,
     },
     /// SP may go down to this address.
     StackRoom(Address),
@@ -248,7 +243,7 @@ pub struct Trace {
     pub summaries: Vec<CallSummary>,
     /// The estimated chance of reaching the end without taking a side exit.
     pub chance: f64,
-    /// The instructions, each with whether it took its branch or skip.
+    /// The instructions, each with whether it took its branch or skip, or read mapped flash.
     pub path: Vec<(WordAddress, bool)>,
     /// The registers that the guards need to be zero, a bit for each.
     pub zeros: u32,

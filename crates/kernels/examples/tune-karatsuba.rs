@@ -1,14 +1,14 @@
 //! Searches for better Karatsuba schedules, and rewrites their table.
 //!
-//! `cargo run --release -p avrprof-kernels --example tune-karatsuba -- ROUNDS SEED [METHOD...] [BITS...]`
+//! `cargo run --release -p avrprof-kernels --example tune-karatsuba -- ROUNDS SEED [CORE...] [METHOD...] [BITS...]`
 //!
 //! Given a line of the table's form instead, it prints that kernel.
 
 use std::process::ExitCode;
 
 use avrprof_codegen::builder::Cost;
-use avrprof_kernels::karatsuba::Variant;
 use avrprof_kernels::karatsuba::search::{self, Trial};
+use avrprof_kernels::karatsuba::{CORES, Variant};
 
 const TABLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/karatsuba/plans.txt");
 
@@ -18,7 +18,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!(
-                "error: {error}\n  help: give ROUNDS SEED [METHOD...] [BITS...], or one plan"
+                "error: {error}\n  help: give ROUNDS SEED [CORE...] [METHOD...] [BITS...], or one plan"
             );
             ExitCode::from(2)
         }
@@ -28,19 +28,22 @@ fn main() -> ExitCode {
 fn run(arguments: &[String]) -> Result<(), Box<dyn std::error::Error>> {
     if let [line] = arguments {
         let trial = search::trial(line)?;
-        print!("; {}\n{}", figures(&trial), trial.asm.finish("kernel"));
+        print!("; {}\n{}", figures(&trial), trial.asm.finish_for(trial.core, "kernel"));
         return Ok(());
     }
     let [rounds, seed, filters @ ..] = arguments else { return Err("too few arguments".into()) };
-    let (mut variants, mut sizes) = (Vec::new(), Vec::new());
+    let (mut cores, mut variants, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
     for filter in filters {
-        match Variant::named(filter) {
-            Some(variant) => variants.push(variant),
-            None => sizes.push(filter.parse().map_err(|_| format!("no method `{filter}`"))?),
+        let core = CORES.into_iter().find(|core| core.to_string().eq_ignore_ascii_case(filter));
+        match (core, Variant::named(filter)) {
+            (Some(core), _) => cores.push(core),
+            (_, Some(variant)) => variants.push(variant),
+            _ => sizes.push(filter.parse().map_err(|_| format!("no core or method `{filter}`"))?),
         }
     }
-    let wanted = |variant, bits| {
-        (variants.is_empty() || variants.contains(&variant))
+    let wanted = |core, variant, bits| {
+        (cores.is_empty() || cores.contains(&core))
+            && (variants.is_empty() || variants.contains(&variant))
             && (sizes.is_empty() || sizes.contains(&bits))
     };
     let table = search::tune(wanted, rounds.parse()?, seed.parse()?);

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use avrprof_kernels::catalogue::{self, Config, METHODS, Operation};
 use avrprof_report::compare::{Comparison, Crossover, MethodAtSize};
 use avrprof_report::{FORMAT, Report, ReportKind};
+use avrprof_sim::Part;
 
 use crate::measure::{self, Failure, Measurement};
 use crate::{Variant, batch};
@@ -34,6 +35,7 @@ pub fn multiplications() -> Vec<Variant> {
 pub fn compare(
     variants: &[Variant],
     bits: BTreeSet<u32>,
+    part: &'static Part,
     go_on: impl FnMut(u64, u64) -> bool,
 ) -> Result<Comparison, Error> {
     if variants.len() > MOST_METHODS {
@@ -47,7 +49,8 @@ pub fn compare(
     for variant in variants {
         let method = variant.to_string();
         if !methods.contains(&method) {
-            let served = |&size| Some((method.clone(), variant.configure(size).ok()?, size));
+            let variant = variant.clone().for_core(part.core);
+            let served = |&size| Some((method.clone(), variant.configure(size).ok()?, size, part));
             work.extend(bits.iter().filter_map(served));
             methods.push(method);
         }
@@ -58,6 +61,7 @@ pub fn compare(
     let mut comparison = Comparison {
         format: FORMAT,
         kind: Some(ReportKind::Compare),
+        mcu: part.name.clone(),
         methods,
         bits: Vec::from_iter(bits),
         ..Default::default()
@@ -96,9 +100,11 @@ fn crossovers(comparison: &Comparison) -> Vec<Crossover> {
     crossovers
 }
 
-fn measure_at_size((method, config, bits): (String, Config, u32)) -> Result<MethodAtSize, Failure> {
+fn measure_at_size(
+    (method, config, bits, part): (String, Config, u32, &'static Part),
+) -> Result<MethodAtSize, Failure> {
     let computes = config.method.operation.formula().to_owned();
-    let measured = measure::slowest(&config.generate(), bits)?;
+    let measured = measure::slowest(&config.generate(), bits, part)?;
     let Measurement { report, body, enlarged_flash } = measured;
     let Report { cycles, code_bytes, stack_bytes, mix, .. } = report;
     Ok(MethodAtSize {

@@ -1,11 +1,12 @@
 //! Picks the fastest multiplication without secret branches, by running the candidates.
 
+use avrprof_isa::CpuVersion;
 use avrprof_kernels::catalogue::{self, ANY_BYTES, Bits, Config, Kernel, Options};
-use avrprof_sim::part::ATMEGA128;
+use avrprof_sim::Part;
 use rayon::prelude::*;
 
 use crate::compare;
-use crate::measure::{self, Effort, Failure};
+use crate::measure::{Effort, Failure, Trial, is_out_of_reach};
 
 /// What `gen` calls this choice.
 pub const NAME: &str = "fastest";
@@ -25,15 +26,20 @@ impl From<catalogue::Error> for Error {
 }
 
 /// The kernel whose whole call takes the fewest cycles, and of those the smallest. Unless
-/// `max_bytes` says otherwise, it must fit the ATmega128's flash.
-pub fn fastest(options: &Options, max_bytes: Option<u32>) -> Result<Kernel, Error> {
+/// `max_bytes` says otherwise, it must fit the flash of `part`.
+pub fn fastest(
+    options: &Options,
+    part: &'static Part,
+    max_bytes: Option<u32>,
+) -> Result<Kernel, Error> {
     let bits = size(options)?;
     let name = options.name.clone().unwrap_or_else(|| format!("{NAME}_{bits}"));
-    let most = max_bytes.unwrap_or(ATMEGA128.flash_bytes);
-    let trials = candidates(bits, &name)?.into_par_iter().map(|config| {
+    let most = max_bytes.unwrap_or(part.flash_bytes);
+    let trials = candidates(bits, &name, options.core)?.into_par_iter().map(|config| {
         let kernel = config.clone().generate();
         let bytes = kernel.program.bytes();
-        let run = (bytes <= most).then(|| measure::measure(&kernel, bits, Effort::ONCE));
+        let run = (bytes <= most && !is_out_of_reach(&kernel, part))
+            .then(|| Trial::new(&kernel, bits, Effort::ONCE, part).run());
         Ok((run.transpose()?.map(|measured| measured.report.cycles), bytes, config))
     });
     let trials = trials.collect::<Result<Vec<_>, Error>>()?;
@@ -61,14 +67,14 @@ fn size(options: &Options) -> Result<u32, catalogue::Error> {
 }
 
 /// Every multiplication that serves `bits`, with every value of its option.
-fn candidates(bits: u32, name: &str) -> Result<Vec<Config>, catalogue::Error> {
+fn candidates(bits: u32, name: &str, core: CpuVersion) -> Result<Vec<Config>, catalogue::Error> {
     let mut candidates = Vec::new();
     for variant in compare::multiplications() {
         let method = variant.method;
         if method.branches_on_secrets || !variant.sizes().contains(bits) {
             continue;
         }
-        let named = Options { name: Some(name.to_owned()), ..Options::default() };
+        let named = Options { name: Some(name.to_owned()), core, ..Options::default() };
         if method.bits == Bits::Parameterized {
             candidates.push(method.configure(&named)?.for_one_length(bits));
             continue;

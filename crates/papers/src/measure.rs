@@ -3,16 +3,17 @@
 use avrprof_check as call;
 use avrprof_check::{Argument, CheckName, Contents};
 use avrprof_image::{Image, Symbol};
-use avrprof_isa::ByteAddress;
+use avrprof_isa::{ByteAddress, Features, Instruction};
 use avrprof_kernels::catalogue::{self, Bits, Kernel, Operation, Parameter};
 use avrprof_report::{Body, Check, Report, Severity, Stop};
 use avrprof_run::units::{Count, Size};
 use avrprof_run::{Extension, Unobserved};
-use avrprof_sim::Part;
-use avrprof_sim::part::ATMEGA128;
+use avrprof_sim::{Config, Part, part};
 
 /// Room for the table of the widest window at the greatest length. Timing is the same in it.
 const MODEXP_RAM_BYTES: u32 = 16 << 10;
+/// Room for the longest operands of any other kernel, and for its stack.
+const RAM_BYTES: u32 = 2 << 10;
 
 /// The slowest run of a kernel that passed its checks.
 #[derive(Clone, Debug)]
@@ -47,11 +48,15 @@ pub enum Failure {
 
 /// Measures `kernel` on an ATmega128, with operands of `bits`.
 pub fn measure(kernel: &Kernel, bits: u32, effort: Effort) -> Result<Measurement, Failure> {
-    Trial::new(kernel, bits, effort, &ATMEGA128).run()
+    Trial::new(kernel, bits, effort, part::atmega128()).run()
 }
 
-/// The same, with just the runs that a kernel's figures need.
-pub(crate) fn slowest(kernel: &Kernel, bits: u32) -> Result<Measurement, Failure> {
+/// The same on `part`, with just the runs that a kernel's figures need.
+pub(crate) fn slowest(
+    kernel: &Kernel,
+    bits: u32,
+    part: &'static Part,
+) -> Result<Measurement, Failure> {
     let method = kernel.config.method;
     // An exponentiation is long, and takes longest on the second run's exponent of all ones.
     let effort = match method.operation {
@@ -59,7 +64,15 @@ pub(crate) fn slowest(kernel: &Kernel, bits: u32) -> Result<Measurement, Failure
         Operation::Modexp => Effort::ONCE,
         _ => Effort::QUICK,
     };
-    measure(kernel, bits, effort)
+    Trial::new(kernel, bits, effort, part).run()
+}
+
+/// Whether `kernel` needs `JMP` or `CALL`, and `part` has too little flash to have them.
+pub(crate) fn is_out_of_reach(kernel: &Kernel, part: &'static Part) -> bool {
+    let core = Config::new(part).core();
+    let is_long = |it: Instruction| it.op.spec().needs == Features::JMP;
+    !core.features.contains(Features::JMP)
+        && kernel.program.instructions(ByteAddress(0)).any(is_long)
 }
 
 /// A call of a kernel that can still be changed.
@@ -71,7 +84,7 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(kernel: &'a Kernel, bits: u32, effort: Effort, part: &Part) -> Self {
+    pub fn new(kernel: &'a Kernel, bits: u32, effort: Effort, part: &'static Part) -> Self {
         let (config, bytes) = (&kernel.config, bits as usize / 8);
         let (operation, branches) = (config.method.operation, config.method.branches_on_secrets);
         let argument = |parameter| match parameter {
@@ -100,9 +113,11 @@ impl<'a> Trial<'a> {
         let machine = &mut options.machine;
         machine.mcu = Some(part.name.to_owned());
         machine.extension = config.mac.then_some(Extension::Mac);
-        machine.flash =
-            (code_bytes > part.flash_bytes).then(|| Size(code_bytes.next_power_of_two()));
-        machine.ram = (operation == Operation::Modexp).then_some(Size(MODEXP_RAM_BYTES));
+        let is_too_large = code_bytes > part.flash_bytes || is_out_of_reach(kernel, part);
+        let enlarged = code_bytes.next_power_of_two().max(2 * Part::SMALL_FLASH_BYTES);
+        machine.flash = is_too_large.then_some(Size(enlarged));
+        let ram_bytes = if operation == Operation::Modexp { MODEXP_RAM_BYTES } else { RAM_BYTES };
+        machine.ram = (ram_bytes > part.ram_bytes).then_some(Size(ram_bytes));
         let arguments = config.signature().parameters().into_iter().map(argument).collect();
         Self { kernel, bits, arguments, options }
     }

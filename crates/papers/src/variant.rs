@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use avrprof_isa::CpuVersion;
 use avrprof_kernels::catalogue::{self, Bits, Config, Knob, Method, Options, WORD_SIZES};
 
 const MAC: &str = "extension=mac";
@@ -47,6 +48,11 @@ impl Variant {
         }
         variant.configure(variant.sizes().least)?;
         Ok(variant)
+    }
+
+    pub fn for_core(mut self, core: CpuVersion) -> Self {
+        self.options.core = core;
+        self
     }
 
     pub fn sizes(&self) -> catalogue::Sizes {

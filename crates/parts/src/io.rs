@@ -1,124 +1,132 @@
-//! The terms in which a part's table gives its peripherals. Addresses are data addresses.
+//! A part's peripherals, and the few registers that the processor itself looks at.
+//!
+//! Addresses are data addresses. Vectors are numbered as in avr-libc, where reset is 0.
 
 use std::ops::RangeInclusive;
 
-/// One bit of an I/O register: the register's address, and the bit's number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bit(pub usize, pub u8);
+use serde::{Deserialize, Serialize};
 
-impl Bit {
-    pub fn is_set(self, data: &[u8]) -> bool {
-        data[self.0] >> self.1 & 1 != 0
-    }
+use crate::bit::Bit;
+use crate::{classic, modern};
 
-    /// The number that `bits` spell, lowest first.
-    pub fn gather(bits: &[Self], data: &[u8]) -> u8 {
-        bits.iter().rev().fold(0, |number, bit| number << 1 | u8::from(bit.is_set(data)))
-    }
-}
-
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Io {
     pub generation: Generation,
-    pub timers: &'static [TimerSpec],
-    /// The bits that reset the shared prescaler and the asynchronous timer's own.
-    pub prescaler_resets: [Bit; 2],
-    /// The bit that clocks the asynchronous timer from a watch crystal.
-    pub crystal_select: Bit,
-    pub usarts: &'static [UsartSpec],
-    pub eeprom: EepromSpec,
-    pub watchdog: WatchdogSpec,
-    /// The register that tells the cause of a reset.
-    pub reset_status: usize,
-    pub sleep_enable: Bit,
-    pub sleep_mode: [Bit; 3],
-    /// Each port's PIN and PORT registers.
-    pub ports: &'static [(usize, usize)],
+    /// The register of the configuration change protection.
+    pub ccp: Option<usize>,
+    pub sleep: SleepSpec,
     pub external_bus: Option<ExternalBusSpec>,
-    pub unmodelled: &'static [(&'static str, RangeInclusive<usize>)],
+    pub units: Vec<Unit>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Generation {
-    /// `SBI` and `CBI` write a whole register back, and the watchdog can only reset.
+    /// The ATmega128 and its contemporaries. `SBI` and `CBI` write a whole register back, and SP is
+    /// 0 after a reset.
     Older,
-    /// They touch one bit, a write to PIN toggles PORT, and the watchdog can interrupt.
+    /// They touch one bit, a write to PIN toggles PORT, and SP starts at the end of RAM.
     Newer,
 }
 
-#[derive(Debug, PartialEq, Eq)]
-pub struct TimerSpec {
-    pub layout: TimerLayout,
-    /// Whether this is the timer with a prescaler of its own, which can run from a watch crystal.
-    pub asynchronous: bool,
-    /// Of a 16-bit register, the low byte.
-    pub count: usize,
-    pub compare: [Option<usize>; 3],
-    /// Of compare units A, B and C, of overflow and of capture.
-    pub interrupts: [Option<TimerInterrupt>; 5],
+/// One or more peripherals, and the model that serves them.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unit {
+    /// As the datasheet names them. Peripherals that are wired together share one model.
+    pub names: Vec<String>,
+    pub model: Model,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TimerLayout {
-    /// 8 bits, with one control register.
-    Compact { control: usize },
-    /// 8 bits.
-    Narrow { control_a: usize, control_b: usize },
-    /// 16 bits.
-    Wide { control_a: usize, control_b: usize, control_c: usize, capture: usize },
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Model {
+    ResetStatus(ResetSpec),
+    Usart(UsartSpec),
+
+    // The ATmega's and the ATtiny's
+    Watchdog(classic::WatchdogSpec),
+    Eeprom(classic::EepromSpec),
+    Timer(classic::TimerSpec),
+    Port(classic::PortSpec),
+
+    // Those of AVRxm and AVRxt
+    InterruptController(modern::ControllerSpec),
+    Clock(modern::ClockSpec),
+    WindowWatchdog(modern::WatchdogSpec),
+    Nvm(modern::NvmSpec),
+    Timers(modern::TimersSpec),
+    Ports(modern::PortsSpec),
+    SignatureRow(RangeInclusive<usize>),
+
+    /// Its registers only hold what is written to them, on a chip too, or the processor reads them.
+    Storage,
+    /// Firmware gets a warning when it touches one of `registers`. Those that only choose how the
+    /// peripheral would work are not among them.
+    Unmodelled {
+        description: String,
+        registers: Vec<RangeInclusive<usize>>,
+    },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TimerInterrupt {
-    pub vector: u8,
-    pub flag: Bit,
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SleepSpec {
     pub enable: Bit,
+    /// The bits that select a mode, lowest first, and the mode for each of their values.
+    pub mode_bits: Vec<Bit>,
+    pub modes: Vec<SleepMode>,
 }
 
-/// An interrupt with the same `bit` in its flag and mask registers, as every timer's has.
-pub const fn interrupt(vector: u8, [flags, mask]: [usize; 2], bit: u8) -> Option<TimerInterrupt> {
-    Some(TimerInterrupt { vector, flag: Bit(flags, bit), enable: Bit(mask, bit) })
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SleepMode {
+    Idle,
+    AdcNoiseReduction,
+    PowerDown,
+    PowerSave,
+    Standby,
+    ExtendedStandby,
 }
 
-#[derive(Debug, PartialEq, Eq)]
-pub struct UsartSpec {
-    pub status: usize,
-    pub control: usize,
-    pub format: usize,
-    pub baud: [usize; 2],
-    pub data: usize,
-    /// The vector for a received byte. The next two are for an empty buffer and a finished transmission.
-    pub first_vector: u8,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct EepromSpec {
-    /// EECR, which EEDR, EEARL and EEARH follow.
-    pub control: usize,
-    pub vector: u8,
-    pub write_microseconds: u64,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct WatchdogSpec {
-    pub control: usize,
-    pub vector: Option<u8>,
-    pub shortest_microseconds: u64,
-}
-
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ExternalBusSpec {
     pub enable: Bit,
     /// Where the upper sector starts, in units of 8 KiB.
-    pub boundary: [Bit; 3],
-    pub lower_waits: [Bit; 2],
-    pub upper_waits: [Bit; 2],
+    pub boundary: Vec<Bit>,
+    pub lower_waits: Vec<Bit>,
+    pub upper_waits: Vec<Bit>,
 }
 
-pub const ADC: &str = "the ADC";
-pub const CLOCK_PRESCALER: &str = "the clock prescaler";
-pub const COMPARATOR: &str = "the analog comparator";
-pub const PIN_INTERRUPTS: &str = "the pin interrupt unit";
-pub const SPI: &str = "SPI";
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ResetSpec {
+    /// The register that tells the cause of a reset, and the masks of two of its flags.
+    pub status: usize,
+    pub external: u8,
+    pub watchdog: u8,
+    /// On AVRxm and AVRxt the next register resets the chip, and this flag then tells of it.
+    pub software: Option<u8>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UsartSpec {
+    pub layout: UsartLayout,
+    pub status: usize,
+    /// The register that enables the interrupts.
+    pub interrupts: usize,
+    /// The register that enables the receiver and the transmitter.
+    pub control: usize,
+    pub format: usize,
+    /// The low byte first. Some older parts give the high byte the address of `format`.
+    pub baud: [usize; 2],
+    /// The registers that are read and written.
+    pub received: usize,
+    pub sent: usize,
+    /// The vectors for a received byte, an empty buffer and a finished transmission.
+    pub vectors: [u8; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum UsartLayout {
+    Classic,
+    Avrxm,
+    Avrxt,
+}
+
+/// What a warning calls self-programming, which has no register of its own on some parts.
 pub const SPM: &str = "SPM (self-programming)";
-pub const TWI: &str = "TWI";

@@ -1,23 +1,17 @@
-//! The parts that avrprof simulates, each a short table of memories, registers and vectors.
+//! The parts that avrprof simulates: their memories, registers and vectors.
 //!
-//! `part` and [`io`] have the terms in which a table is written, and `atmega128` and `newer` have
-//! the tables. This crate holds data alone, and knows nothing of how a peripheral behaves. It is
+//! `part`, [`io`], [`classic`] and [`modern`] have the terms in which a part is described, and
+//! `table` looks one up. The program in `examples/make-table` makes the table from Microchip's
+//! device files. This crate holds data alone, and knows nothing of how a peripheral behaves. It is
 //! internal to avrprof: its interface may change in any release.
 
-mod atmega128;
+mod bit;
+pub mod classic;
 pub mod io;
-mod newer;
+pub mod modern;
 mod part;
+mod table;
 
-pub use atmega128::ATMEGA128;
-pub use newer::{ATMEGA328P, ATMEGA1284P, ATMEGA2560};
+pub use bit::Bit;
 pub use part::Part;
-
-pub const PARTS: &[&Part] = &[&ATMEGA128, &ATMEGA328P, &ATMEGA1284P, &ATMEGA2560];
-
-impl Part {
-    /// The part called `name`, in any letter case.
-    pub fn named(name: &str) -> Option<&'static Part> {
-        PARTS.iter().copied().find(|part| part.name.eq_ignore_ascii_case(name))
-    }
-}
+pub use table::{all, atmega128, named};

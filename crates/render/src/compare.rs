@@ -26,7 +26,8 @@ pub fn document(comparison: &Comparison, published: &[Figure]) -> Document {
     let mut document = Document::new("Methods side by side");
     let enlarged = comparison.results.iter().any(|entry| entry.enlarged_flash);
     document.subtitle(format!(
-        "Whole calls on an ATmega128, by operand size in bits. * marks the best. {}",
+        "Whole calls on an {}, by operand size in bits. * marks the best. {}",
+        number::part(&comparison.mcu),
         if enlarged { ENLARGED_FLASH_LEGEND } else { "" }
     ));
     for (title, by_code) in [("operand size", false), ("code size", true)] {

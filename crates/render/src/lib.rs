@@ -2,8 +2,8 @@
 //!
 //! In reading order:
 //!
-//! - [`profile`], [`gate`], [`diff`], [`papers`], [`compare`] and [`engine`] each turn one model into a
-//!   document, or into a format for programs.
+//! - [`profile`], [`gate`], [`diff`], [`papers`], [`compare`], [`parts`] and [`engine`] each turn one
+//!   model into a document, or into a format for programs.
 //! - [`doc`] is that document, with its [`plot`]s. It renders as text, Markdown, CSV, LaTeX or SVG, and
 //!   through `html` as a page. Text has ANSI styles, which the command line strips off a terminal.
 //! - `format` lists the formats, and [`escape`], [`number`] and `json` spell text and figures.
@@ -22,6 +22,7 @@ mod html;
 mod json;
 pub mod number;
 pub mod papers;
+pub mod parts;
 pub mod plot;
 pub mod profile;
 

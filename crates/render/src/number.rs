@@ -67,8 +67,9 @@ pub fn compact(value: f64) -> String {
 
 /// A part's name as its maker spells it: `ATmega328P`.
 pub fn part(mcu: &str) -> String {
-    match mcu.strip_prefix("atmega") {
-        Some(model) => format!("ATmega{}", model.to_ascii_uppercase()),
-        None => mcu.to_owned(),
-    }
+    let upper = mcu.to_ascii_uppercase();
+    let series = ["ATmega", "ATtiny", "ATxmega"].into_iter().find_map(|series| {
+        Some(series.to_owned() + upper.strip_prefix(&series.to_ascii_uppercase())?)
+    });
+    series.unwrap_or(upper)
 }

@@ -11,6 +11,9 @@ pub struct Comparison {
     /// The command that made it. Reports of avrprof 0.1.0 do not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<ReportKind>,
+    /// The part that the kernels were made for and run on. Reports of avrprof 0.1.0 do not say.
+    #[serde(default = "first_part")]
+    pub mcu: String,
     pub methods: Vec<String>,
     /// In ascending order.
     pub bits: Vec<u32>,
@@ -21,6 +24,10 @@ pub struct Comparison {
     pub failures: Vec<String>,
     /// Whether Ctrl-C came before all of `results` were measured.
     pub interrupted: bool,
+}
+
+fn first_part() -> String {
+    "atmega128".to_owned()
 }
 
 /// One method at one size. The figures are the whole function's, but for `body`.
@@ -36,7 +43,7 @@ pub struct MethodAtSize {
     pub stack_bytes: u32,
     pub mix: Mix,
     pub body: Body,
-    /// Whether the kernel needs more flash than an ATmega128 has.
+    /// Whether the kernel needs more flash than the part has.
     pub enlarged_flash: bool,
 }
 

@@ -4,7 +4,7 @@
 //! one that are worth comparing, and [`diff`], [`gate`] and [`baseline`] build on those. [`papers`]
 //! and [`compare`] are about avrprof's own kernels. [`wording`] spells numbers and lists for the
 //! messages that reports hold, and `unique` refuses a map that has a key twice. [`engine`] has the
-//! statistics of the JIT.
+//! statistics of the JIT, and [`parts`] the list of parts.
 //!
 //! This crate knows neither the simulator nor any format. It is internal to avrprof: its interface
 //! may change in any release.
@@ -17,6 +17,7 @@ pub mod figures;
 pub mod gate;
 mod kind;
 pub mod papers;
+pub mod parts;
 mod profile;
 mod unique;
 pub mod wording;

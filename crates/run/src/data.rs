@@ -12,13 +12,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use avrprof_image::{Content, Function, Image, RAM, Symbol, SymbolKind};
 use avrprof_isa::{
     Addressing, ByteAddress, Class, DataAddress, Flow, Instruction, Op, Operand, Reg, WordAddress,
+    port,
 };
 use avrprof_report::DataBytes;
 use avrprof_sim::Executed;
 use avrprof_sim::program::Program;
-
-/// The port through which `ELPM` gets the third byte of its address.
-const RAMPZ: i32 = 0x3b;
 
 /// A byte that a run loaded or stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,6 +50,9 @@ pub(crate) fn of_program(image: &Image, program: &Program, executed: &[Executed]
     let mut data = Data::new(image);
     let tables = image.symbols().iter().filter(|symbol| symbol.kind == SymbolKind::Object);
     tables.filter_map(Symbol::flash_address).for_each(|table| data.take(table.0));
+    for constants in image.mapped_constants() {
+        constants.flash.clone().for_each(|address| data.touch(address));
+    }
     let mut ran: Vec<_> =
         executed.iter().filter_map(|it| image.functions().at(it.address.byte())).collect();
     ran.dedup_by_key(|function| function.start);
@@ -132,11 +133,25 @@ impl<'a> Data<'a> {
         }
     }
 
-    /// The length of the text at `address` in `.data`, with its final zero.
+    /// The length of the text at `address` in `.data` or among the mapped constants, with its
+    /// final zero.
     fn string_at(&self, address: u32) -> Option<u32> {
-        let start = RAM.start + u32::from(self.image.static_data().next()?.start.0);
-        let rest = self.image.section(".data")?.get(address.checked_sub(start)? as usize..)?;
+        let rest = if RAM.contains(&address) {
+            let start = RAM.start + u32::from(self.image.static_data().next()?.start.0);
+            self.image.section(".data")?.get(address.checked_sub(start)? as usize..)?
+        } else {
+            self.image.flash().get(address as usize..)?
+        };
         Some(rest.iter().position(|&byte| byte == 0)? as u32 + 1)
+    }
+
+    /// The address in flash of a constant that the data space shows. Any other stays as it is.
+    fn unmapped(&self, address: u32) -> u32 {
+        let in_flash = self.image.mapped_constants().iter().find_map(|constants| {
+            let offset = address.checked_sub(RAM.start + u32::from(constants.data_start.0))?;
+            Some(constants.flash.start + offset).filter(|it| constants.flash.contains(it))
+        });
+        in_flash.unwrap_or(address)
     }
 
     fn scan(&mut self, program: &Program, functions: &[&Function]) {
@@ -144,9 +159,9 @@ impl<'a> Data<'a> {
         for function in functions.iter().filter(|function| function.content == Content::Code) {
             scan.function(program, function);
         }
-        scan.accessed.iter().for_each(|&address| self.take(address));
+        scan.accessed.iter().for_each(|&address| self.take(self.unmapped(address)));
         for &pointer in &scan.handed_on {
-            self.hand_on(RAM.start + u32::from(pointer));
+            self.hand_on(self.unmapped(RAM.start + u32::from(pointer)));
             // The same number may be meant for flash, but not the address of code, which counts words.
             if scan.reads_flash && self.named.contains_key(&pointer.into()) {
                 self.take(pointer.into());
@@ -224,8 +239,8 @@ impl Scan {
             let offset = if addressing == Addressing::PreDecrement { -1 } else { it.k };
             let at = self.base(pointer).map(|base| base.wrapping_add(offset as u16));
             self.accessed.extend(at.map(|at| RAM.start + u32::from(at)));
-        } else if matches!(it.op, Op::Lds | Op::Sts) {
-            self.accessed.insert(RAM.start + it.k as u32);
+        } else if let Some(address) = it.direct_address() {
+            self.accessed.insert(RAM.start + u32::from(address.0));
         }
         let leaves = |to: WordAddress| to <= address || to.byte() >= function.end;
         let pairs = match it.flow() {
@@ -265,7 +280,7 @@ impl Scan {
                 let sum = self.pair(d).map(|pair| pair.wrapping_add(step as u16).to_le_bytes());
                 self.constants[d..d + 2].copy_from_slice(&sum.map_or([None; 2], |it| it.map(Some)));
             }
-            Op::Out if it.k == RAMPZ => self.rampz = other,
+            Op::Out if it.k == i32::from(port::RAMPZ) => self.rampz = other,
             Op::Cp | Op::Cpc | Op::Cpi | Op::Cpse | Op::Bst => {}
             _ if it.class() == Class::Mul => self.constants[..2].fill(None),
             _ if it.flow() == Flow::Call && !it.reserves_stack() => {

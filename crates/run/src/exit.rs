@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use avrprof_image::Image;
-use avrprof_isa::{Flag, Flow, Instruction, Op, Reg, WordAddress};
+use avrprof_isa::{CpuVersion, Flag, Flow, Instruction, Op, WordAddress};
 use avrprof_sim::{Machine, Stop};
 
 use crate::start_up::{code_from, start_up_code};
@@ -56,7 +56,7 @@ fn is_libc_abort(image: &Image, start: WordAddress) -> bool {
     let (Some((_, first)), Some((at, second))) = (code.next(), code.next()) else { return false };
     let exits = ["_exit", "exit"].map(|name| symbol(image, name));
     (first.op, first.flag(), second.flow()) == (Op::Bclr, Flag::I, Flow::Jump)
-        && second.target(at).is_some_and(|target| exits.contains(&Some(target)))
+        && image.target(&second, at).is_some_and(|target| exits.contains(&Some(target)))
 }
 
 pub(crate) fn find_exit(image: &Image) -> Option<WordAddress> {
@@ -69,15 +69,20 @@ fn symbol(image: &Image, name: &str) -> Option<WordAddress> {
     image.functions().starting_at(address).map(|function| function.start.word())
 }
 
-/// Without symbols: avr-libc's start-up code clears r1 and SREG, and ends `CALL main; JMP exit`.
+/// Without symbols: avr-libc's start-up code clears its zero register and SREG, and ends
+/// `CALL main; JMP exit`.
 fn after_main(image: &Image) -> Option<WordAddress> {
     let start_up: Vec<_> = start_up_code(image).collect();
-    let clears_r1 = Instruction { d: Reg::R1, r: Reg::R1, ..Instruction::new(Op::Eor) };
+    let clears_zero = [CpuVersion::AvrePlus, CpuVersion::Avrrc].map(|core| {
+        let zero = core.convention().zero;
+        Instruction { d: zero, r: zero, ..Instruction::new(Op::Eor) }
+    });
     let pairs = start_up.array_windows();
-    let mut rest =
-        pairs.skip_while(|[(_, first), (_, second)]| *first != clears_r1 || second.op != Op::Out);
+    let mut rest = pairs.skip_while(|[(_, first), (_, second)]| {
+        !clears_zero.contains(first) || second.op != Op::Out
+    });
     let [_, (address, jump)] = rest.find(|[(_, first), (_, second)]| {
         (first.flow(), second.flow()) == (Flow::Call, Flow::Jump)
     })?;
-    jump.target(*address)
+    image.target(jump, *address)
 }

@@ -1,13 +1,8 @@
 //! Takes out of a function's figures the frame that the calling convention forces on it.
 
-use std::ops::Range;
-
-use avrprof_isa::{ByteAddress, Core, DataAddress, Flow, Instruction, Op, Reg, WordAddress};
+use avrprof_isa::{ByteAddress, Convention, Core, Flow, Instruction, Op, Reg, WordAddress};
 use avrprof_report::{Body, Edge, Report};
 use rustc_hash::FxHashMap;
-
-/// avr-gcc passes arguments in these registers, from the top down.
-pub const ARGUMENT_REGISTERS: Range<usize> = 8..26;
 
 /// A function, as far as `report` shows that it ran.
 pub struct Framed<'a> {
@@ -47,8 +42,9 @@ impl Framed<'_> {
     }
 
     fn frame(&self) -> Vec<Instruction> {
-        let mut frame = opening(self.run_from(self.entry, 1));
-        let closed = |last| closing(self.run_from(last, -1), saved(&frame));
+        let convention = self.core.version.convention();
+        let mut frame = opening(self.run_from(self.entry, 1), &convention);
+        let closed = |last| closing(self.run_from(last, -1), saved(&frame), convention.zero);
         frame.extend(self.returned_by.map_or_else(Vec::new, closed));
         frame
     }
@@ -56,7 +52,7 @@ impl Framed<'_> {
     /// The most stack in use, beside what is left of the frame, once some of that is popped. It
     /// follows the code that ran. Where that does not tell the depth, it takes the `whole` call's.
     fn stack_after_pops(&self, whole: u32) -> u32 {
-        let opening = opening(self.run_from(self.entry, 1));
+        let opening = opening(self.run_from(self.entry, 1), &self.core.version.convention());
         let (saved, callees) = (saved(&opening), self.callees_stack());
         let (mut most, mut seen) = (0, FxHashMap::default());
         // Each address with the frame's bytes that are still pushed there, and the body's own.
@@ -75,7 +71,7 @@ impl Framed<'_> {
                 _ if instruction.reserves_stack() => {
                     own += u32::from(self.core.return_address_bytes)
                 }
-                _ if writes_sp(&instruction) => below = whole,
+                _ if self.core.half_of_sp_written_by(&instruction).is_some() => below = whole,
                 _ if flow == Flow::Call || flow == Flow::Jump && target.is_none() => {
                     below = callees
                 }
@@ -118,27 +114,18 @@ impl Framed<'_> {
     }
 }
 
-fn writes_sp(instruction: &Instruction) -> bool {
-    let address = match instruction.op {
-        Op::Out => DataAddress::of_port(instruction.k as u8),
-        Op::Sts => DataAddress(instruction.k as u16),
-        _ => return false,
-    };
-    matches!(address, DataAddress::SPL | DataAddress::SPH)
-}
-
 fn saved(opening: &[Instruction]) -> Vec<Reg> {
     opening.iter().filter(|step| step.op == Op::Push).map(|push| push.r).collect()
 }
 
 /// Pushes of call-saved registers and moves of arguments into pointers, each once.
-fn opening(code: impl Iterator<Item = Instruction>) -> Vec<Instruction> {
+fn opening(code: impl Iterator<Item = Instruction>, convention: &Convention) -> Vec<Instruction> {
     let mut seen = Vec::new();
     let in_frame = |instruction: &Instruction| {
         let Instruction { op, d, r, .. } = *instruction;
         let key = match op {
-            Op::Push if r.is_call_saved() => (op, r),
-            Op::Movw if d >= Reg::X && ARGUMENT_REGISTERS.contains(&r.index()) => (op, d),
+            Op::Push if convention.is_call_saved(r) => (op, r),
+            Op::Movw if d >= Reg::X && convention.arguments.contains(&r.index()) => (op, d),
             _ => return false,
         };
         let is_new = !seen.contains(&key);
@@ -148,13 +135,17 @@ fn opening(code: impl Iterator<Item = Instruction>) -> Vec<Instruction> {
     code.take_while(in_frame).collect()
 }
 
-/// From the end backwards: the `RET`, then pops of `saved` and `CLR r1`, each once.
-fn closing(mut code: impl Iterator<Item = Instruction>, mut saved: Vec<Reg>) -> Vec<Instruction> {
+/// From the end backwards: the `RET`, then pops of `saved` and the clearing of `zero`, each once.
+fn closing(
+    mut code: impl Iterator<Item = Instruction>,
+    mut saved: Vec<Reg>,
+    zero: Reg,
+) -> Vec<Instruction> {
     let Some(last) = code.next().filter(|last| last.op == Op::Ret) else { return Vec::new() };
     let mut cleared = false;
     let in_frame = |&Instruction { op, d, r, .. }: &Instruction| match op {
         Op::Pop => saved.extract_if(.., |register| *register == d).count() > 0,
-        Op::Eor if d == Reg::R1 && r == Reg::R1 => !std::mem::replace(&mut cleared, true),
+        Op::Eor if d == zero && r == zero => !std::mem::replace(&mut cleared, true),
         _ => false,
     };
     [last].into_iter().chain(code.take_while(in_frame)).collect()

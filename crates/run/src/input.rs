@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use avrprof_image::{Build, Cause, Image};
 
-use crate::{Error, MachineOptions, options};
+use crate::{Error, MachineOptions, options, part};
 
 options! {
     /// A file, and the options that say how to load or build it.
@@ -64,6 +64,8 @@ impl Input {
     fn build(&self, machine: &MachineOptions, called: &[&str]) -> Result<Image, Error> {
         let flags = self.cflags.iter().map(|flags| shlex::split(flags)).collect::<Option<Vec<_>>>();
         let flags = flags.ok_or_else(|| Error::new("`--cflags` has an unclosed quote"))?.concat();
+        // The compiler's own list of the parts that it knows would only mislead.
+        machine.mcu.as_deref().map(part::named).transpose()?;
         let build = Build {
             link: &self.link,
             flags: &flags,

@@ -3,7 +3,7 @@
 //! In reading order:
 //!
 //! - [`options`] declares each option once, and [`units`] reads values as people type them.
-//! - [`input`] loads or builds the file. `part`, `mmcu`, `start_up` and `exit` read from it what the
+//! - [`input`] loads or builds the file. [`part`], `mmcu`, `start_up` and `exit` read from it what the
 //!   machine must know.
 //! - A [`Target`] is that image with the part that it runs on. [`engine`] gives its machine the
 //!   JIT, `run` runs it, and `profile` turns its counters into a report.
@@ -27,7 +27,7 @@ pub mod frame;
 pub mod input;
 mod mmcu;
 pub mod options;
-mod part;
+pub mod part;
 mod place;
 mod profile;
 pub mod reach;

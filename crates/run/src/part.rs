@@ -1,13 +1,28 @@
 //! Chooses the part to simulate.
 
-use avrprof_image::{Image, PartSizes, part_of_family};
+use std::cmp::Reverse;
+
+use avrprof_image::{Image, did_you_mean, part_of_family};
+use avrprof_isa::CpuVersion;
 use avrprof_sim::Part;
-use avrprof_sim::part::{ATMEGA128, ATMEGA328P, ATMEGA1284P, ATMEGA2560, PARTS};
+use avrprof_sim::part as table;
+use avrprof_sim::part::io::Generation;
 
-use crate::{Error, start_up};
+use crate::{Error, ErrorKind, start_up};
 
-/// With no more flash than this, a part's vectors are one word apart rather than two.
-const SMALL_FLASH_BYTES: u32 = 8 << 10;
+/// The parts that a HEX file is first taken to be for, since many parts share each size of RAM.
+const COMMON: [&str; 4] = ["atmega128", "atmega328p", "atmega1284p", "atmega2560"];
+
+/// The part that a user calls `name`.
+pub fn named(name: &str) -> Result<&'static Part, Error> {
+    table::named(name).ok_or_else(|| {
+        let near = did_you_mean(name, table::all().map(|part| part.name.as_str()));
+        let near = near.map(|question| question + " ").unwrap_or_default();
+        Error::new(format!("avrprof does not simulate the part `{name}`"))
+            .of_kind(ErrorKind::Part)
+            .help(format!("{near}`avrprof parts` lists those that `--mcu` takes"))
+    })
+}
 
 /// The part that the user asked for, or else the one that the file was built for. Firmware for
 /// simavr may have `declared` one.
@@ -17,24 +32,27 @@ pub(crate) fn choose(
     declared: Option<&str>,
 ) -> Result<&'static Part, Error> {
     let built_for = image.part_name().or(declared);
-    for (name, family) in [(built_for, image.family()), (asked, None)] {
-        if let Some(core) = other_core(name, family) {
-            let subject =
-                name.map_or(format!("the part of {}", image.name()), |it| format!("the {it}"));
-            let message = format!(
-                "{subject} has {core} core, whose timing differs from that of the parts simulated"
-            );
-            let help = "build it for one of those, as with `avr-gcc -mmcu=atmega128`";
-            return Err(Error::new(message).help(help));
+    let Some(asked) = asked else {
+        let name = built_for.or(part_of_family(image.family())).ok_or_else(|| {
+            Error::new(format!("{} does not say which part it was built for", image.name()))
+                .help("name its XMEGA, AVRxt or reduced tiny part with `--mcu`")
+        })?;
+        return table::named(name).ok_or_else(|| suggest(image, name));
+    };
+    let part = named(asked)?;
+    match built_for.filter(|_| is_of_other_family(image, part)) {
+        None => Ok(part),
+        Some(name) => {
+            let (file, asked) = (image.name(), &part.name);
+            let message = format!("{file} was built for the {name}, and cannot run on the {asked}");
+            Err(Error::new(message).help(format!("build it with `-mmcu={asked}`, or drop `--mcu`")))
         }
     }
-    match (asked, built_for) {
-        (None, Some(name)) => Part::named(name).ok_or_else(|| suggest(image, name)),
-        _ => {
-            let name = asked.unwrap_or(part_of_family(image.family()));
-            Part::named(name).ok_or_else(|| unknown(name))
-        }
-    }
+}
+
+/// Whether the file's family has its ports or its registers elsewhere than `part` has.
+fn is_of_other_family(image: &Image, part: &Part) -> bool {
+    image.family().is_some_and(|family| family.cmp(&100) != part.family.cmp(&100))
 }
 
 /// Why `chosen` may be the wrong part, given what [`choose`] was told.
@@ -44,95 +62,64 @@ pub(crate) fn doubt(
     asked: Option<&str>,
     declared: Option<&str>,
 ) -> Option<String> {
-    if asked.is_none() {
-        return doubt_of_hex(image, chosen);
-    }
-    // Naming another part is the only way to run a file for one that is not simulated.
-    let built_for = Part::named(image.part_name().or(declared)?)?.name;
-    (built_for != chosen.name).then(|| {
-        format!(
-            "{} was built for the {built_for}, and `--mcu` runs it on the {}",
-            image.name(),
-            chosen.name
-        )
-    })
+    let built_for = match image.part_name().or(declared) {
+        _ if asked.is_none() => return doubt_of_hex(image, chosen),
+        None if is_of_other_family(image, chosen) => "another family of parts".to_owned(),
+        // Naming another part is the only way to run a file for one that is not simulated.
+        name => format!("the {}", table::named(name?).filter(|it| it.name != chosen.name)?.name),
+    };
+    let (file, chosen) = (image.name(), &chosen.name);
+    Some(format!("{file} was built for {built_for}, and `--mcu` runs it on the {chosen}"))
 }
 
 /// A HEX file names no part, but avr-libc's start-up code sets SP to the end of that part's RAM.
 fn doubt_of_hex(image: &Image, chosen: &Part) -> Option<String> {
     let sp = u32::from(start_up::initial_sp(image).filter(|_| image.family().is_none())?.0);
-    let likely =
-        PARTS.iter().find(|part| u32::from(part.ram_start.0) + part.ram_bytes == sp + 1)?;
-    (likely.name != chosen.name).then(|| {
-        format!("{} looks built for the {1}; if it is, add `--mcu {1}`", image.name(), likely.name)
+    let (file, ends_there) = (image.name(), |part: &&Part| part.ram_end() == sp);
+    if ends_there(&chosen) {
+        None
+    } else if let Some(Part { name, .. }) =
+        COMMON.into_iter().filter_map(table::named).find(ends_there)
+    {
+        Some(format!("{file} looks built for the {name}; if it is, add `--mcu {name}`"))
+    } else {
+        table::all().find(ends_there).map(|_| {
+            format!(
+                "{file} looks built for a part whose RAM ends at {sp:#06x}; name it with `--mcu`"
+            )
+        })
+    }
+}
+
+/// The error for a file that was built for `name`, which is not in the table.
+fn suggest(image: &Image, name: &str) -> Error {
+    let error = Error::new(format!("avrprof does not simulate the {name}"));
+    let has_room = |part: &&Part| {
+        image.part_sizes().is_none_or(|sizes| {
+            sizes.flash_bytes <= part.flash_bytes
+                && u32::from(part.ram_start) <= sizes.ram_start
+                && sizes.ram_end <= part.ram_end() + 1
+        })
+    };
+    let likeness = |part: &&Part| {
+        let common = part.name.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
+        (common, Reverse(part.flash_bytes))
+    };
+    let kin = table::all().filter(|part| Some(part.family) == image.family()).filter(has_room);
+    error.help(match kin.max_by_key(likeness) {
+        Some(Part { name, .. }) => format!(
+            "its instructions run under `--mcu {name}`, whose peripherals and vectors may differ"
+        ),
+        None => "build it for one of the parts that `avrprof parts` lists".to_owned(),
     })
 }
 
-fn other_core(name: Option<&str>, family: Option<u8>) -> Option<&'static str> {
-    let is_xmega = name.map(|name| name.to_ascii_lowercase().starts_with("atxmega"));
-    match (family, is_xmega) {
-        (Some(100), _) => Some("the reduced tiny"),
-        (_, Some(true)) => Some("an XMEGA"),
-        (Some(103), _) | (Some(101..=107), Some(false)) => Some("an AVRxt"),
-        (Some(101..=107), None) => Some("an XMEGA or AVRxt"),
-        _ => None,
-    }
-}
-
-fn unknown(name: &str) -> Error {
-    let names: Vec<_> = PARTS.iter().map(|part| part.name).collect();
-    Error::new(format!("avrprof does not simulate the part `{name}`"))
-        .help(format!("choose one with `--mcu`: {}", names.join(", ")))
-}
-
-fn suggest(image: &Image, name: &str) -> Error {
-    let sizes = image.part_sizes();
-    let nearest = nearest(name, image.family(), sizes);
-    let mut flags = format!("--mcu {}", nearest.name);
-    let ram_start = u32::from(nearest.ram_start.0);
-    if let Some(sizes) = sizes.filter(|sizes| sizes.ram_end > ram_start + nearest.ram_bytes) {
-        flags += &format!(" --ram {}", sizes.ram_end - ram_start);
-    }
-    let rebuild = format!("build it with `-mmcu={}`", nearest.name);
-    let advice = match sizes {
-        Some(sizes) if sizes.ram_start < ram_start => {
-            format!("{rebuild}; under `{flags}` its data would lie among the I/O registers")
-        }
-        Some(sizes) if sizes.flash_bytes <= SMALL_FLASH_BYTES => {
-            format!("{rebuild}, or use `{flags}` if it takes no interrupts")
-        }
-        _ => {
-            format!("use `{flags}`: instructions take the same cycles, but peripherals may differ")
-        }
-    };
-    let nearest = nearest.name;
-    Error::new(format!("avrprof does not simulate the {name}; the nearest part is the {nearest}"))
-        .help(advice)
-}
-
-/// The part with the same size of return address and, if there is one, the same peripherals.
-fn nearest(name: &str, family: Option<u8>, sizes: Option<PartSizes>) -> &'static Part {
-    let model = name.strip_prefix("atmega").unwrap_or_default();
-    let number = model.trim_end_matches(['a', 'b', 'p']);
-    let fits = |part: &Part, sizes: PartSizes| {
-        sizes.flash_bytes <= part.flash_bytes
-            && sizes.ram_end <= u32::from(part.ram_start.0) + part.ram_bytes
-    };
-    match (number, sizes) {
-        _ if part_of_family(family) == ATMEGA2560.name => &ATMEGA2560,
-        ("8" | "16" | "32" | "64" | "103" | "128", _) => &ATMEGA128,
-        ("48" | "88" | "168" | "328", _) => &ATMEGA328P,
-        ("164" | "324" | "644" | "1284", _) => &ATMEGA1284P,
-        (_, Some(sizes)) if fits(&ATMEGA328P, sizes) => &ATMEGA328P,
-        _ => &ATMEGA1284P,
-    }
-}
-
-/// The cycles that the oscillator takes to start, if the low fuse byte selects a crystal.
+/// The cycles that the oscillator takes to start, if an ATmega's low fuse byte selects a crystal.
 pub(crate) fn crystal_start_up(part: &Part, fuses: &[u8]) -> Option<u32> {
-    let (source, delay) = fuses.first().map(|low| (low & 0xf, low >> 4 & 3))?;
-    // On the ATmega128, the sources below are RC oscillators and a watch crystal.
-    let first_crystal = if part.name == ATMEGA128.name { 0b1010 } else { 0b0110 };
+    let low = fuses.first().filter(|_| part.core == CpuVersion::AvrePlus)?;
+    let (source, delay) = (low & 0xf, low >> 4 & 3);
+    // On the older parts, the sources below are RC oscillators and a watch crystal.
+    let first_crystal = if part.io.generation == Generation::Older { 0b1010 } else { 0b0110 };
     (source >= first_crystal).then_some(match (source & 1, delay) {
         (0, 0 | 1) => 258,
         (0, _) | (1, 0) => 1 << 10,

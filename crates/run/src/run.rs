@@ -201,9 +201,9 @@ impl Run<'_> {
 /// some parts is outside RAM.
 fn unset_stack(machine: &Machine) -> Option<String> {
     let (part, sp) = (machine.config().part, machine.state.sp);
-    let is_near_zero = (1..part.ram_start.0 / 2).contains(&(sp as i16).unsigned_abs());
-    let is_outside = sp < part.ram_start.0 || machine.peek(DataAddress(sp)).is_none();
-    (part.reset_sp == 0 && is_near_zero && is_outside).then(|| {
+    let is_near_zero = (1..part.ram_start / 2).contains(&(sp as i16).unsigned_abs());
+    let is_outside = sp < part.ram_start || machine.peek(DataAddress(sp)).is_none();
+    (machine.config().reset_sp() == 0 && is_near_zero && is_outside).then(|| {
         format!("; SP is {sp:#06x}, as if it was never set: the {} starts with SP at 0", part.name)
     })
 }

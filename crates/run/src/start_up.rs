@@ -1,7 +1,7 @@
 //! Reads from a program's start-up code where its stack begins.
 
 use avrprof_image::Image;
-use avrprof_isa::{DataAddress, Flow, Instruction, Op, WordAddress, decode};
+use avrprof_isa::{DataAddress, Flow, Instruction, Op, WordAddress, decode, port};
 use avrprof_sim::Config;
 
 use crate::Error;
@@ -23,7 +23,7 @@ pub(crate) fn code_from(
 /// The first instructions that run after the reset vector's jump, if it has one.
 pub(crate) fn start_up_code(image: &Image) -> impl Iterator<Item = (WordAddress, Instruction)> {
     let jump = code_from(image, WordAddress(0)).next().filter(|(_, it)| it.flow() == Flow::Jump);
-    let start = jump.and_then(|(reset, jump)| jump.target(reset));
+    let start = jump.and_then(|(reset, jump)| image.target(&jump, reset));
     code_from(image, start.unwrap_or_default()).take(START_UP_LENGTH)
 }
 
@@ -31,9 +31,9 @@ pub(crate) fn start_up_code(image: &Image) -> impl Iterator<Item = (WordAddress,
 pub(crate) fn initial_sp(image: &Image) -> Option<DataAddress> {
     let (mut constants, mut sp) = ([None; 32], [None; 2]);
     for (_, it) in start_up_code(image).take_while(|(_, it)| it.flow() == Flow::Next) {
-        match (it.op, DataAddress::of_port(it.k as u8 & 63)) {
-            (Op::Out, DataAddress::SPL) => sp[0] = constants[it.r.index()],
-            (Op::Out, DataAddress::SPH) => sp[1] = constants[it.r.index()],
+        match (it.op, it.k as u8) {
+            (Op::Out, port::SPL) => sp[0] = constants[it.r.index()],
+            (Op::Out, port::SPH) => sp[1] = constants[it.r.index()],
             (op, _) => constants[it.d.index()] = (op == Op::Ldi).then_some(it.k as u8),
         }
     }

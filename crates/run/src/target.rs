@@ -15,7 +15,7 @@ options! {
     /// What the user may say about the machine. The file and the part decide the rest.
     #[command(next_help_heading = "Machine")]
     pub struct MachineOptions, listed by machine_options {
-        /// atmega128, atmega328p, atmega1284p or atmega2560 [default: the file's part]
+        /// The part, such as atmega328p; `avrprof parts` lists them [default: the file's part]
         #[arg(short, value_name = "NAME")]
         pub mcu: Option<String>,
 
@@ -78,7 +78,7 @@ impl Target {
         let mmcu = Mmcu::of(&image);
         let part = part::choose(&image, options.mcu.as_deref(), mmcu.part)?;
         let factory = Config::new(part);
-        let static_end = image.static_data_end().unwrap_or(part.ram_start);
+        let static_end = image.static_data_end().unwrap_or(DataAddress(part.ram_start));
         let starts = image.functions().iter().map(|function| function.start.word());
         let config = Config {
             flash_bytes: options.flash.map_or(part.flash_bytes, |size| size.0),
@@ -160,7 +160,7 @@ impl Target {
 
 fn check_fit(image: &Image, config: &Config) -> Result<(), Error> {
     let too_large = |cause: &dyn Display, option: &str| {
-        let (file, part) = (image.name(), config.part.name);
+        let (file, part) = (image.name(), &config.part.name);
         Error::new(format!("{file} is too large for the {part}: {cause}"))
             .help(format!("choose another part with `--mcu`, or enlarge this one with `{option}`"))
     };
@@ -168,8 +168,16 @@ fn check_fit(image: &Image, config: &Config) -> Result<(), Error> {
         ConfigError::ProgramTooLarge { .. } => too_large(&error, "--flash"),
         _ => Error::new(error),
     })?;
-    // Data that starts above the internal RAM was put in external RAM on purpose.
     let ram_end = *config.ram().end();
+    let mut constants = image.mapped_constants().iter().map(|constants| constants.data_start);
+    if let Some(start) = constants.find(|start| config.ram().contains(start)) {
+        let message = format!(
+            "RAM ends at {ram_end}, and hides the constants of {} at {start}",
+            image.name()
+        );
+        return Err(Error::new(message).help("ask for less with `--ram`, or choose another part"));
+    }
+    // Data that starts above the internal RAM was put in external RAM on purpose.
     match image.static_data().next().map(|data| (data.start, DataAddress(data.end.0 - 1))) {
         Some((start, end)) if start <= ram_end && end > ram_end => {
             let cause = format!("its static data ends at {end}, and RAM at {ram_end}");

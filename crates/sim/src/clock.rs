@@ -1,35 +1,11 @@
 //! The clocks that peripherals run on, and the sleep modes that stop them.
 
-use avrprof_parts::io::Generation;
+use avrprof_parts::io::{Generation, SleepMode};
 
 pub const NEVER: u64 = u64::MAX;
 /// How long the clock takes to come back from standby, and on the factory's fuses from any mode.
 pub const SHORTEST_START_UP: u32 = 6;
 const CRYSTAL_HERTZ: u128 = 32_768;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SleepMode {
-    Idle,
-    AdcNoiseReduction,
-    PowerDown,
-    PowerSave,
-    Standby,
-    ExtendedStandby,
-}
-
-impl SleepMode {
-    /// The mode that the SM bits select. The two reserved values count as standby.
-    pub fn selected_by(bits: u8) -> Self {
-        match bits {
-            0 => Self::Idle,
-            1 => Self::AdcNoiseReduction,
-            2 => Self::PowerDown,
-            3 => Self::PowerSave,
-            7 => Self::ExtendedStandby,
-            _ => Self::Standby,
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clock {

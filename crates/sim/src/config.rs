@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use avrprof_isa::{Core, DataAddress, Timing, WordAddress};
+use avrprof_isa::{Core, DataAddress, Features, Timing, WordAddress};
 use avrprof_parts::Part;
+use avrprof_parts::io::Generation;
 
 use crate::clock::SHORTEST_START_UP;
 
@@ -54,11 +55,11 @@ impl Config {
     pub fn new(part: &'static Part) -> Self {
         Self {
             part,
-            timing: part.timing,
+            timing: part.core.timing(),
             flash_bytes: part.flash_bytes,
             ram_bytes: part.ram_bytes,
             mac_extension: false,
-            static_end: Some(part.ram_start),
+            static_end: Some(DataAddress(part.ram_start)),
             heap_pointer: None,
             functions: Vec::new(),
             frequency: 16_000_000,
@@ -70,7 +71,7 @@ impl Config {
     }
 
     pub fn validate(&self, program: usize) -> Result<(), ConfigError> {
-        let most = 0x10000 - u32::from(self.part.ram_start.0);
+        let most = 0x10000 - u32::from(self.part.ram_start);
         if !(1..=most).contains(&self.ram_bytes) {
             Err(ConfigError::RamSize { asked: self.ram_bytes, most })
         } else if !(2..=Self::MAX_FLASH_BYTES).contains(&self.flash_bytes) {
@@ -87,12 +88,25 @@ impl Config {
 
     pub fn ram(&self) -> RangeInclusive<DataAddress> {
         let start = self.part.ram_start;
-        start..=DataAddress(start.0 + (self.ram_bytes - 1) as u16)
+        DataAddress(start)..=DataAddress(start + (self.ram_bytes - 1) as u16)
+    }
+
+    /// The part of the window on flash that RAM leaves free, which is all of it on a real part.
+    pub fn mapped_flash(&self) -> Option<RangeInclusive<DataAddress>> {
+        let window = self.part.mapped_flash.as_ref()?;
+        let start = self.ram().end().0.checked_add(1)?.max(*window.start());
+        Some(DataAddress(start)..=DataAddress(*window.end())).filter(|free| !free.is_empty())
+    }
+
+    /// The first address above the I/O registers, and above the EEPROM if that lies among them.
+    pub fn io_end(&self) -> DataAddress {
+        let eeprom = self.part.mapped_eeprom.as_ref();
+        DataAddress(eeprom.map_or(self.part.ram_start, |eeprom| eeprom.end() + 1))
     }
 
     /// SP after a reset. A part that starts it at the end of RAM does so with any size of RAM.
     pub fn reset_sp(&self) -> u16 {
-        if self.part.reset_sp == 0 { 0 } else { self.ram().end().0 }
+        if self.part.io.generation == Generation::Older { 0 } else { self.ram().end().0 }
     }
 
     /// The bits of a byte address that the flash decodes.
@@ -101,13 +115,26 @@ impl Config {
     }
 
     pub fn core(&self) -> Core {
-        let (return_address_bytes, mask) = (self.part.return_address_bytes, self.flash_mask());
+        let Self { part, timing, .. } = *self;
+        let (return_address_bytes, mask) = (part.return_address_bytes(), self.flash_mask());
+        let rampz_mask = if part.has_far_data { u8::MAX } else { (mask >> 16) as u8 };
+        let eind_mask = if return_address_bytes == 3 { (mask >> 17) as u8 } else { 0 };
+        let mut features = part.features;
+        if self.flash_bytes > Part::SMALL_FLASH_BYTES && features.contains(Features::FULL) {
+            features |= Features::JMP;
+        }
+        features.set(Features::ELPM, rampz_mask != 0 && features.contains(Features::FULL));
+        features.set(Features::EIND, return_address_bytes == 3);
+        features.set(Features::MAC, self.mac_extension);
+        let (version, has_far_data) = (part.core, part.has_far_data);
         Core {
-            timing: self.timing,
+            version,
+            timing,
+            features,
             return_address_bytes,
-            rampz_mask: (mask >> 16) as u8,
-            eind_mask: if return_address_bytes == 3 { (mask >> 17) as u8 } else { 0 },
-            mac_extension: self.mac_extension,
+            rampz_mask,
+            eind_mask,
+            has_far_data,
         }
     }
 }

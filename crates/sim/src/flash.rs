@@ -32,7 +32,8 @@ impl Flash {
 
     /// The C string at the byte address `start`.
     pub(crate) fn text(&self, start: u16) -> &[u8] {
-        let reach = self.bytes.get(start.into()..self.bytes.len().min(1 << 16)).unwrap_or_default();
+        let start = (u32::from(start) & self.mask) as usize;
+        let reach = self.bytes.get(start..self.bytes.len().min(1 << 16)).unwrap_or_default();
         reach.split(|&byte| byte == 0).next().unwrap_or_default()
     }
 
@@ -49,7 +50,11 @@ impl Flash {
 
     /// What is at `address`, on whichever AVR has it.
     pub fn instruction(&self, address: WordAddress) -> Option<Instruction> {
-        decode_with(self.word(address), self.word(address.offset(1)), |_| true)
+        decode_with(
+            self.word(address),
+            self.word(address.offset(1)),
+            self.core.features.recognized(),
+        )
     }
 
     /// The instructions from `start` on, in the order in which they lie in flash.

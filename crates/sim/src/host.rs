@@ -41,6 +41,12 @@ pub enum WarningKind {
     Unmodelled(&'static str),
     #[error("a USART was given a byte while its buffer was full; the chip would have lost it")]
     TransmitterOverrun,
+    #[error(
+        "a protected register was written without the key in CCP, so the chip ignores the write"
+    )]
+    ProtectedWrite,
+    #[error("a store to mapped flash changes nothing here, as self-programming is not modelled")]
+    FlashStore,
     #[error("the watchdog timed out and reset the chip")]
     WatchdogReset,
     #[error("interrupt vector {0} has no handler, so the program starts again")]

@@ -3,7 +3,8 @@
 //! In reading order:
 //!
 //! - `config` says what to build, and `stop` says why a run has ended.
-//! - `state` has the registers and RAM, and `processor` the little else that the processor keeps.
+//! - `state` has the registers and RAM, and `processor` the little else that the processor keeps,
+//!   such as the window of `protection`.
 //! - `flash` has the bytes of the program, and [`program`] decodes them and counts their executions.
 //!   `request`, [`stack_write`] and `functions` read from the code what an instruction means.
 //! - `host` takes output, warnings and stops, and gives input.
@@ -29,6 +30,7 @@ mod peripherals;
 mod processor;
 mod profiler;
 pub mod program;
+mod protection;
 mod regions;
 mod request;
 pub mod stack_write;
@@ -36,6 +38,7 @@ mod state;
 mod stop;
 
 pub use avrprof_parts as part;
+pub use bus::Area;
 pub use config::{Config, ConfigError};
 pub use execution::Step;
 pub use flash::Flash;
@@ -44,5 +47,5 @@ pub use machine::{Accelerator, Machine};
 pub use part::Part;
 pub use profiler::{Executed, Profile};
 pub use regions::Region;
-pub use state::{Access, State};
+pub use state::{Access, Plain, State};
 pub use stop::{Fault, FaultKind, Stop};

@@ -2,9 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use avrprof_isa::{Core, DataAddress, Flag, WordAddress};
+use avrprof_isa::semantics::Mapped;
+use avrprof_isa::{Core, DataAddress, Flag, WordAddress, port};
 
-use crate::bus::{Bus, Master};
+use crate::bus::{Area, Bus, Master};
 use crate::calls::{Transfer, TransferKind};
 use crate::config::{Config, ConfigError};
 use crate::host::{Host, WarningKind};
@@ -71,6 +72,9 @@ impl Machine {
         for access in [Access::Read, Access::Write] {
             machine.watch(machine.config.ram(), access, false);
         }
+        if let Some(window) = machine.config.mapped_flash() {
+            machine.watch(window, Access::Read, false);
+        }
         machine.set_stack(machine.config.reset_sp());
         machine.on_bus(|bus, master| bus.reset(master, ResetCause::PowerOn));
         Ok(machine)
@@ -115,18 +119,28 @@ impl Machine {
 
     /// The byte at `address`, with none of the effects of reading it. `None` outside memory.
     pub fn peek(&self, address: DataAddress) -> Option<u8> {
-        let (state, memory) = (&self.state, &self.bus.memory);
-        Some(match address {
-            DataAddress(..32) => state.registers[address.index()],
-            DataAddress::RAMPZ if self.core().rampz_mask != 0 => state.rampz,
-            DataAddress::EIND if self.core().eind_mask != 0 => state.eind,
-            DataAddress::SPL => state.sp as u8,
-            DataAddress::SPH => (state.sp >> 8) as u8,
-            DataAddress::SREG => state.sreg(),
-            _ if address < *memory.ram.start() => self.bus.peek(address, &state.data, self.cycles),
-            _ if memory.ram.contains(&address) => state.data[address.index()],
-            _ => memory.wait_states(address, &state.data).map(|_| state.data[address.index()])?,
+        let state = &self.state;
+        Some(match (Mapped::at(self.core(), address), self.area(address)?) {
+            (Some(Mapped::Byte(cell, _)), _) => state.get(cell) as u8,
+            (Some(Mapped::HalfOfSp(half)), _) => {
+                state.sp.to_le_bytes()[usize::from(half == port::SPH)]
+            }
+            (Some(Mapped::Status), _) => state.sreg(),
+            (None, Area::Io | Area::Eeprom) => self.bus.peek(address, &state.data, self.cycles),
+            (None, _) => state.data[address.index()],
         })
+    }
+
+    /// What lies at `address`, if anything.
+    #[inline]
+    pub fn area(&self, address: DataAddress) -> Option<Area> {
+        self.bus.memory.area(address, &self.state.data)
+    }
+
+    /// The address in flash that the data space shows at `address`, if it shows flash there.
+    #[inline]
+    pub fn flash_address(&self, address: DataAddress) -> Option<u32> {
+        self.bus.memory.flash_address(address).map(|it| it & self.config.flash_mask())
     }
 
     /// The clock of the call stack.
@@ -182,29 +196,35 @@ impl Machine {
     /// Lends the other parts to the bus for one operation.
     #[inline]
     pub(crate) fn on_bus<R>(&mut self, operate: impl FnOnce(&mut Bus, &mut Master) -> R) -> R {
-        let Self { state, host, program, pc, cycles, .. } = self;
-        let mut master =
-            Master { state, host, flash: &program.flash, pc: *pc, cycles: *cycles, stall: 0 };
+        let Self { state, host, program, pc, cycles, processor, .. } = self;
+        let (flash, key) = (&program.flash, processor.window.and_then(|window| window.key));
+        let mut master = Master { state, host, flash, pc: *pc, cycles: *cycles, stall: 0, key };
         let result = operate(&mut self.bus, &mut master);
         if let stall @ 1.. = master.stall {
-            self.stall(stall);
+            self.stall(stall as i64);
         }
         result
     }
 
-    /// Makes the instruction in progress take `cycles` longer.
-    pub(crate) fn stall(&mut self, cycles: u64) {
+    /// Makes the instruction in progress take `cycles` longer, or shorter if they are negative.
+    pub(crate) fn stall(&mut self, cycles: i64) {
         *self.profiler.stalls.entry(self.pc).or_default() += cycles;
+        let end = self.cycles.wrapping_add_signed(cycles);
         if self.processor.held_at == Some(self.cycles) {
-            self.processor.held_at = Some(self.cycles + cycles);
+            self.processor.held_at = Some(end);
         }
-        self.cycles += cycles;
+        self.cycles = end;
     }
 
     /// Whether an interrupt is pending and I is set.
     #[inline]
     pub(crate) fn interrupt_is_open(&self) -> bool {
         self.state.interrupt_waiting && self.state.flag(Flag::I)
+    }
+
+    /// Whether a write to SPL or CCP holds interrupts back from the next instruction.
+    pub fn holds_interrupts(&self) -> bool {
+        self.processor.window.is_some()
     }
 
     /// Starts a stack at `sp`.

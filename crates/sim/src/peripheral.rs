@@ -8,10 +8,12 @@
 use std::any::Any;
 
 use avrprof_isa::WordAddress;
+use avrprof_parts::io::SleepMode;
 use dyn_clone::DynClone;
 
-use crate::clock::{Clock, Clocks, NEVER, SleepMode};
+use crate::clock::{Clock, Clocks, NEVER};
 use crate::host::{Host, WarningKind};
+use crate::protection::Key;
 
 /// Some registers are protected by an unlock bit. The real write must follow within this many cycles.
 pub const UNLOCK_CYCLES: u64 = 4;
@@ -44,6 +46,19 @@ pub trait Peripheral: Any + DynClone + Send {
 
     /// Is told that the processor takes its interrupt `vector`, which may clear a flag.
     fn acknowledge(&mut self, _vector: u8, _io: &mut Context) {}
+
+    /// The level from 1 to 3 that the firmware has given to a pending `vector`, on an XMEGA.
+    fn level(&self, _vector: u8, _data: &[u8]) -> u8 {
+        1
+    }
+
+    /// Is told of `WDR`, if it is the watchdog.
+    fn restart(&mut self, _io: &mut Context) {}
+
+    /// Whether it is a watchdog that will reset the chip unless it is restarted.
+    fn will_reset(&self, _data: &[u8]) -> bool {
+        false
+    }
 
     /// Whether its interrupts end a sleep in `mode`.
     fn wakes(&self, mode: SleepMode, clocks: &Clocks) -> bool {
@@ -79,16 +94,27 @@ pub struct Context<'a> {
     /// Converts `now` to the periods of a clock that sleep may stop.
     pub clocks: &'a Clocks,
     pub wires: &'a mut Wires,
+    pub eeprom: &'a mut [u8],
     pub host: &'a mut Host,
     /// The instruction in progress.
     pub pc: WordAddress,
     /// The cycles by which that instruction is delayed.
     pub stall: &'a mut u64,
+    /// What CCP has unlocked for that instruction.
+    pub key: Option<Key>,
 }
 
 impl Context<'_> {
     pub fn warn(&mut self, kind: WarningKind) {
         self.host.warn(self.pc, kind);
+    }
+
+    /// Whether a write that needs `key` takes effect. It warns of one that does not.
+    pub fn is_unlocked(&mut self, key: Key) -> bool {
+        if self.key != Some(key) {
+            self.warn(WarningKind::ProtectedWrite);
+        }
+        self.key == Some(key)
     }
 
     /// Reads a register that holds what was last written to it.
@@ -106,12 +132,12 @@ pub struct Wires {
     pub loopback: bool,
 }
 
-/// Each has the value of its flag in the reset status register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ResetCause {
-    PowerOn = 1,
-    External = 1 << 1,
-    Watchdog = 1 << 3,
+    PowerOn,
+    External,
+    Watchdog,
+    Software,
 }
 
 /// The value of a register, and what the bus may conclude from the read.
@@ -147,7 +173,7 @@ pub enum Awaited {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NextEvent {
     /// A bit for each vector whose interrupt is enabled and flagged.
-    pub pending: u64,
+    pub pending: u128,
     /// The time at which that may next change, which is after [`Context::now`], or [`NEVER`].
     pub due: u64,
 }

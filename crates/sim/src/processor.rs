@@ -1,8 +1,9 @@
 //! What the processor remembers between instructions, apart from its registers.
 
 use avrprof_isa::WordAddress;
+use avrprof_parts::io::SleepMode;
 
-use crate::clock::SleepMode;
+use crate::protection::Window;
 
 /// A reset or a direct call starts this afresh.
 #[derive(Default)]
@@ -10,6 +11,9 @@ pub struct Processor {
     pub sleep: Option<SleepMode>,
     /// The cycle at which an instruction that wrote I ended. Another runs before any interrupt.
     pub held_at: Option<u64>,
+    pub window: Option<Window>,
+    /// The cycle at which the last `DES` ended.
+    pub des_ended_at: Option<u64>,
     /// It is pushing the return address of an interrupt.
     pub entering: bool,
     /// The end of the last call or return that external RAM has delayed.

@@ -1,6 +1,6 @@
 //! Holds what a run counts beyond the executions of each instruction, and adds it all up.
 
-use avrprof_isa::{Instruction, WordAddress};
+use avrprof_isa::{Flow, Instruction, WordAddress};
 use rustc_hash::FxHashMap;
 
 use crate::calls::{CallLog, CallProfile, CallStack};
@@ -33,8 +33,8 @@ pub struct Profiler {
     pub(crate) regions: Regions,
     /// Each vector that has been taken, and where it leads.
     pub(crate) handlers: Vec<(WordAddress, WordAddress)>,
-    /// The cycles that each instruction took beyond those of the timing table.
-    pub(crate) stalls: FxHashMap<WordAddress, u64>,
+    /// The cycles that each instruction took beyond those of the timing table, or saved.
+    pub(crate) stalls: FxHashMap<WordAddress, i64>,
 }
 
 impl Profiler {
@@ -61,10 +61,12 @@ impl Profiler {
     pub(crate) fn profile(&mut self, program: &Program, lowest_sp: u16, time: u64) -> Profile {
         let executed = program.decoded().iter().filter_map(|&address| {
             let slot = program.slot(address)?;
-            let cycles = slot.count * u64::from(slot.cycles)
-                + slot.taken * u64::from(slot.taken_cycles)
-                + self.stalls.get(&address).unwrap_or(&0);
-            let (instruction, count, taken) = (slot.instruction, slot.count, slot.taken);
+            let cycles =
+                slot.count * u64::from(slot.cycles) + slot.taken * u64::from(slot.taken_cycles);
+            let cycles = cycles.wrapping_add_signed(*self.stalls.get(&address).unwrap_or(&0));
+            let (instruction, count) = (slot.instruction, slot.count);
+            let is_conditional = matches!(instruction.flow(), Flow::Branch | Flow::Skip);
+            let taken = if is_conditional { slot.taken } else { 0 };
             let owner = self.handler(address).unwrap_or(address);
             (cycles > 0).then_some(Executed { address, owner, instruction, count, taken, cycles })
         });

@@ -47,12 +47,12 @@ impl Marks {
 pub struct Slot {
     pub instruction: Instruction,
     pub count: u64,
-    /// How often the branch or skip was taken.
+    /// How often it took its slower course: the branch or skip, or a load from mapped flash.
     pub taken: u64,
     /// Where a skip, or a direct branch, jump or call, goes.
     pub target: WordAddress,
     pub cycles: u8,
-    /// What taking the branch or skip adds.
+    /// What the slower course adds.
     pub taken_cycles: u8,
     pub words: u8,
     pub marks: Marks,
@@ -141,8 +141,12 @@ impl Program {
         let function = function.ok_or(FaultKind::EmptyFlash { target: address })?;
         let instruction = self.flash.instruction(address).ok_or(FaultKind::IllegalOpcode(word))?;
         let core = self.flash.core;
-        if !core.has(instruction.op.spec().availability) {
-            return Err(FaultKind::MissingInstruction(instruction));
+        let is_request = Request::at(&self.flash, address, &instruction).is_some();
+        if !is_request && !core.has(&instruction) {
+            return Err(match core.features.contains(instruction.op.spec().needs) {
+                true => FaultKind::MissingRegister(instruction),
+                false => FaultKind::MissingInstruction(instruction),
+            });
         }
         let next = self.flash.wrap(address.offset(instruction.words() as i32));
         let flow = if instruction.reserves_stack() { Flow::Next } else { instruction.flow() };
@@ -152,7 +156,9 @@ impl Program {
 
         let taken_cycles = match flow {
             Flow::Skip => self.flash.instruction(next).map_or(1, |skipped| skipped.words()),
-            _ => 1,
+            Flow::Branch => 1,
+            _ if instruction.loads_data() => core.timing.mapped_load_adds.into(),
+            _ => 0,
         };
         let target = match flow {
             Flow::Skip => Some(next.offset(taken_cycles as i32)),
@@ -161,8 +167,6 @@ impl Program {
         let target = target.map(|target| self.flash.wrap(target));
         let jumps_to = target.filter(|_| matches!(flow, Flow::Branch | Flow::Skip | Flow::Jump));
         let falls_through = matches!(flow, Flow::Next | Flow::Branch | Flow::Skip);
-
-        let is_request = Request::at(&self.flash, address, &instruction).is_some();
 
         let slot = &mut self.slots[address.index()];
         let leaves = |to: WordAddress| !function.contains(&to);

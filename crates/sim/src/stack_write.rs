@@ -4,7 +4,7 @@
 //! reserve a frame, which can overflow the stack, or switch to another stack, which cannot.
 
 use avrprof_isa::semantics::{Cell, SideEffects};
-use avrprof_isa::{DataAddress, Flow, Instruction, Op, Reg, WordAddress};
+use avrprof_isa::{Flow, Instruction, Op, Reg, WordAddress};
 
 use crate::flash::Flash;
 
@@ -32,7 +32,7 @@ impl StackWrite {
     /// first half.
     pub fn at(flash: &Flash, address: WordAddress, is_second: bool) -> Self {
         let Some(write) = flash.instruction(address) else { return Self::Unknown };
-        match half_written(&write) {
+        match flash.core.half_of_sp_written_by(&write) {
             None => Self::Unknown,
             Some(half) if !is_second && other_half_follows(flash, address, half) => Self::FirstHalf,
             Some(_) => origin(flash, address, write.r),
@@ -44,20 +44,12 @@ impl StackWrite {
     }
 }
 
-fn half_written(instruction: &Instruction) -> Option<DataAddress> {
-    let address = match instruction.op {
-        Op::Out => DataAddress::of_port(instruction.k as u8),
-        Op::Sts => DataAddress(instruction.k as u16),
-        _ => return None,
-    };
-    matches!(address, DataAddress::SPL | DataAddress::SPH).then_some(address)
-}
-
-fn other_half_follows(flash: &Flash, address: WordAddress, half: DataAddress) -> bool {
+fn other_half_follows(flash: &Flash, address: WordAddress, half: u8) -> bool {
     let mut code = flash.code_from(address).map(|(_, it)| it).skip(1).take(HALVES_APART + 1);
     let moves_sp = |next: &Instruction| flash.effects(next).writes.contains(Cell::StackPointer);
     let next = code.find(|next| next.flow() != Flow::Next || moves_sp(next));
-    next.and_then(|next| half_written(&next)).is_some_and(|next_half| next_half != half)
+    next.and_then(|next| flash.core.half_of_sp_written_by(&next))
+        .is_some_and(|next_half| next_half != half)
 }
 
 /// Follows the value in `register` back through moves and arithmetic.

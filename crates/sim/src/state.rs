@@ -21,6 +21,22 @@ impl fmt::Display for Access {
     }
 }
 
+/// The kinds of access that may need nothing but the bytes of the data space.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Plain {
+    ReadRam,
+    WriteRam,
+    /// A read of mapped flash, which takes longer than one of RAM.
+    ReadFlash,
+}
+
+impl From<Access> for Plain {
+    #[inline(always)]
+    fn from(access: Access) -> Self {
+        if access == Access::Read { Self::ReadRam } else { Self::WriteRam }
+    }
+}
+
 #[derive(Clone)]
 #[repr(C)]
 pub struct State {
@@ -32,18 +48,18 @@ pub struct State {
     pub lowest_sp: u16,
     /// SP must not go below this. It is 0 while the stack in use lies in static data.
     pub stack_floor: u16,
-    pub rampz: u8,
-    pub eind: u8,
-    pub accumulator: u32,
+    /// The registers of [`Cell::PAGES`].
+    pub pages: [u8; Cell::PAGES.len()],
     /// Whether an interrupt would be taken if I were set.
     pub interrupt_waiting: bool,
-    /// In place of padding. A state that is zero throughout costs only the pages that get used.
-    unused: [u8; 3],
-    /// By data address: RAM, and the I/O registers that only hold what was written to them.
+    /// No padding may come before this: a state that is zero throughout costs only the pages of
+    /// the host's memory that get used.
+    pub accumulator: u32,
+    /// By data address: RAM, mapped flash, and the I/O registers that only hold what was written.
     pub data: [u8; DATA_SPACE],
-    /// For each [`Access`] and address, how many bytes from there on are plain RAM that nobody
-    /// watches, up to 255. One comparison then clears a whole range of accesses.
-    extents: [[u8; DATA_SPACE + 2 * State::EXTENT_MARGIN]; 2],
+    /// For each kind of [`Plain`] access and each address, how many bytes from there on allow it
+    /// and are not watched, up to 255. One comparison then clears a whole range of accesses.
+    extents: [[u8; DATA_SPACE + 2 * State::EXTENT_MARGIN]; 3],
 }
 
 impl State {
@@ -57,11 +73,9 @@ impl State {
             sp: 0,
             lowest_sp: 0,
             stack_floor: 0,
-            rampz: 0,
-            eind: 0,
+            pages: [0; _],
             accumulator: 0,
             interrupt_waiting: false,
-            unused: [0; _],
             data: [0; _],
             extents: [[0; _]; _],
         })
@@ -79,14 +93,18 @@ impl State {
             Cell::Register(register) => offset_of!(Self, registers) + register.index(),
             Cell::Flag(flag) => offset_of!(Self, flags) + flag as usize,
             Cell::StackPointer => offset_of!(Self, sp),
-            Cell::Rampz => offset_of!(Self, rampz),
-            Cell::Eind => offset_of!(Self, eind),
             Cell::Accumulator => offset_of!(Self, accumulator),
+            page => offset_of!(Self, pages) + Self::index_of_page(page),
         }
     }
 
+    #[inline(always)]
+    const fn index_of_page(page: Cell) -> usize {
+        page.index() - Cell::PAGES[0].index()
+    }
+
     /// Where the extent of address 0 lies in this structure.
-    pub const fn offset_of_extents(access: Access) -> usize {
+    pub const fn offset_of_extents(access: Plain) -> usize {
         let table = DATA_SPACE + 2 * Self::EXTENT_MARGIN;
         offset_of!(Self, extents) + access as usize * table + Self::EXTENT_MARGIN
     }
@@ -97,9 +115,8 @@ impl State {
             Cell::Register(register) => self.registers[register.index()].into(),
             Cell::Flag(flag) => u32::from(self.flags[flag as usize]) >> Self::home_bit(flag) & 1,
             Cell::StackPointer => self.sp.into(),
-            Cell::Rampz => self.rampz.into(),
-            Cell::Eind => self.eind.into(),
             Cell::Accumulator => self.accumulator,
+            page => self.pages[Self::index_of_page(page)].into(),
         }
     }
 
@@ -109,9 +126,8 @@ impl State {
             Cell::Register(register) => self.registers[register.index()] = value as u8,
             Cell::Flag(flag) => self.flags[flag as usize] = (value << Self::home_bit(flag)) as u8,
             Cell::StackPointer => self.sp = value as u16,
-            Cell::Rampz => self.rampz = value as u8,
-            Cell::Eind => self.eind = value as u8,
             Cell::Accumulator => self.accumulator = value,
+            page => self.pages[Self::index_of_page(page)] = value as u8,
         }
     }
 
@@ -155,14 +171,14 @@ impl State {
 
     /// Whether `access` to `address` needs nothing but `data`.
     #[inline(always)]
-    pub fn is_plain(&self, address: DataAddress, access: Access) -> bool {
+    pub fn is_plain(&self, address: DataAddress, access: Plain) -> bool {
         self.extents[access as usize][Self::EXTENT_MARGIN + address.index()] != 0
     }
 
     pub(crate) fn set_plain(
         &mut self,
         addresses: RangeInclusive<DataAddress>,
-        access: Access,
+        access: Plain,
         plain: bool,
     ) {
         let extents = &mut self.extents[access as usize][Self::EXTENT_MARGIN..];

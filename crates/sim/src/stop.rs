@@ -48,10 +48,16 @@ pub enum FaultKind {
     IllegalOpcode(u16),
     #[error("illegal opcode: this part has no `{}` instruction", .0.mnemonic())]
     MissingInstruction(Instruction),
+    #[error(
+        "illegal opcode: `{0}` names a register that this part lacks, as it has r16 to r31 only"
+    )]
+    MissingRegister(Instruction),
     #[error("jump into empty flash at {}", .target.byte())]
     EmptyFlash { target: WordAddress },
     #[error("{access} of {address}, which is outside memory")]
     OutsideMemory { address: DataAddress, access: Access },
+    #[error("access outside memory: {register} is {page}, which selects the external bus")]
+    FarAccess { register: &'static str, page: u8 },
     #[error("stack grown into static data: SP is {sp}, and static data ends at {static_end}")]
     StackOverflow { sp: DataAddress, static_end: DataAddress },
     #[error("stack grown into the heap: SP is {sp}, and the heap ends at {heap_end}")]

@@ -9,6 +9,7 @@ mod init;
 mod kernels;
 mod man;
 mod misuse;
+mod parts;
 mod profile;
 mod report;
 mod run;
@@ -40,6 +41,7 @@ enum Command {
     Gate(gate::Arguments),
     Diff(diff::Arguments),
     Report(report::Arguments),
+    Parts(parts::Arguments),
     Schema(schema::Arguments),
     Completions(completions::Arguments),
     Man(man::Arguments),
@@ -58,6 +60,7 @@ impl Command {
             Self::Gate(arguments) => gate::execute(arguments),
             Self::Diff(arguments) => diff::execute(arguments),
             Self::Report(arguments) => report::execute(arguments),
+            Self::Parts(arguments) => parts::execute(arguments),
             Self::Schema(arguments) => schema::execute(arguments),
             Self::Completions(arguments) => completions::execute(arguments, Cli::command()),
             Self::Man(arguments) => man::execute(arguments, Cli::command()),

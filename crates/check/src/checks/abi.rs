@@ -1,7 +1,7 @@
 //! What avr-gcc's calling convention, and the instruction set, ask of a function.
 
 use avrprof_isa::semantics::Cell;
-use avrprof_isa::{Flag, Flow, Op, Reg, WordAddress};
+use avrprof_isa::{Flag, Flow, WordAddress, port};
 use avrprof_report::wording::counted;
 use avrprof_report::{Severity, Stop};
 use avrprof_sim::stack_write::StackWrite;
@@ -61,16 +61,8 @@ impl Check for Abi<'_> {
             Flow::Return => seen.last_return = Some((pc, machine.state.sp)),
             _ => {}
         }
-        if effects.writes.contains(Cell::StackPointer)
-            && matches!(instruction.op, Op::Out | Op::Sts)
-        {
-            let write = StackWrite::at(&machine.program.flash, pc, seen.is_between_halves_of_sp);
-            seen.is_between_halves_of_sp = write == StackWrite::FirstHalf;
-            if seen.is_between_halves_of_sp && !step.is_atomic {
-                let deed = "writes half of SP without `cli`: an interrupt before the other half \
-                            would push to the wrong place";
-                self.blame(machine, Severity::Warning, "torn-sp", deed);
-            }
+        if let Some(half) = machine.core().half_of_sp_written_by(instruction) {
+            self.follow_write_of_sp(machine, step, half);
         }
         if instruction.has_undefined_result() {
             let deed = "moves a pointer that is also its operand, so the manual leaves the result \
@@ -86,13 +78,13 @@ impl Check for Abi<'_> {
             return findings.iter().any(Finding::is_error).then_some(findings);
         }
         let state = &ended.runner.machine.state;
-        for cell in preserved_cells() {
+        for cell in preserved_cells(ended.runner.machine.core()) {
             let (expected, actual) = (ended.runner.entered_with(cell), state.get(cell));
             if actual != expected {
                 findings.push(self.not_restored(cell, expected, actual, ended.returned_by));
             }
         }
-        let pushed = self.plan.target.config().part.return_address_bytes;
+        let pushed = ended.runner.machine.core().return_address_bytes;
         let expected = self.entry_sp() + u16::from(pushed);
         if state.sp != expected {
             let at = self.seen.writers[Cell::StackPointer.index()].or(ended.returned_by);
@@ -103,8 +95,12 @@ impl Check for Abi<'_> {
     }
 
     fn conclude(&self, _: &Runs) -> Conclusion {
-        let eind = if self.plan.target.config().core().eind_mask != 0 { ", EIND" } else { "" };
-        let summary = format!("call-saved registers, r1, SP{eind} and the interrupt flag");
+        let core = self.plan.core();
+        let ramps = if core.has_far_data { ", the RAMP registers" } else { "" };
+        let (zero, eind) =
+            (core.version.convention().zero, if core.eind_mask != 0 { ", EIND" } else { "" });
+        let summary =
+            format!("call-saved registers, {zero}, SP{ramps}{eind} and the interrupt flag");
         Conclusion { summary, ..Conclusion::default() }
     }
 }
@@ -116,6 +112,23 @@ impl<'a> Abi<'a> {
 
     fn entry_sp(&self) -> u16 {
         self.plan.layout.frame.start as u16 - 1
+    }
+
+    fn follow_write_of_sp(&mut self, machine: &mut Machine, step: &Step, half: u8) {
+        let is_second = self.seen.is_between_halves_of_sp;
+        let is_first =
+            StackWrite::at(&machine.program.flash, step.pc, is_second) == StackWrite::FirstHalf;
+        self.seen.is_between_halves_of_sp = is_first;
+        // On the newer cores a write to SPL holds interrupts back, if SPH follows soon enough.
+        let is_torn = match machine.core().version.has_interrupt_levels() {
+            true => half == port::SPH && (is_first || is_second && !machine.holds_interrupts()),
+            false => is_first,
+        };
+        if is_torn && !step.is_atomic {
+            let deed = "writes half of SP without `cli`: an interrupt before the other half would \
+                        push to the wrong place";
+            self.blame(machine, Severity::Warning, "torn-sp", deed);
+        }
     }
 
     /// Adds a finding about the instruction that is next, once however often it runs.
@@ -136,15 +149,16 @@ impl<'a> Abi<'a> {
     ) -> Finding {
         let values = format!("is not restored: {expected:#04x} at entry, {actual:#04x} on return");
         let (kind, mut message) = match cell {
-            Cell::Register(Reg::R1) => {
-                ("zero-register", format!("r1 is {actual:#04x} on return, and must be zero"))
+            Cell::Register(zero) if zero == self.plan.core().version.convention().zero => {
+                ("zero-register", format!("{zero} is {actual:#04x} on return, and must be zero"))
             }
             Cell::Register(register) => ("call-saved-register", format!("{register} {values}")),
             Cell::Eind => ("eind", format!("EIND {values}")),
-            _ => (
+            Cell::Flag(_) => (
                 "interrupts-enabled",
                 "the interrupt flag is set on return, and was clear at entry".into(),
             ),
+            page => ("ramp", format!("{} {values}", page.page_name())),
         };
         let writer = self.seen.writers[cell.index()];
         if let Some(writer) = writer {

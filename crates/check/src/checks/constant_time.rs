@@ -199,6 +199,8 @@ impl<'a> ConstantTime<'a> {
         let (balanced, remark) = match site.leak {
             Leak::Branch { balance: Balance::Balanced, .. } => (Some(true), "is balanced".into()),
             Leak::Address => (None, String::new()),
+            // Runs that stay in one region say nothing of the secrets that leave it.
+            Leak::Region => (Some(false), "is not balanced".into()),
             _ if is_even_in_runs => (Some(true), "never changed the cycles of a run".into()),
             Leak::Branch { balance: Balance::Unbalanced { fastest, slowest }, .. } => {
                 let (fastest, slowest) = (grouped(fastest), grouped(slowest));
@@ -217,6 +219,10 @@ impl<'a> ConstantTime<'a> {
             Leak::OuterAddress => {
                 ("secret-outer-address", "uses a secret address outside internal RAM, from")
             }
+            Leak::Region => (
+                "secret-region",
+                "loads from an address that may lie in a slower or a faster memory, by a secret from",
+            ),
             Leak::Address => ("secret-address", "uses a secret address from"),
         };
         let sources = self.names(site.sources).join(" and ");

@@ -1,22 +1,19 @@
 //! Where a function may read and write.
 
 use avrprof_isa::semantics::Cell;
-use avrprof_isa::{Class, Op, Reg};
+use avrprof_isa::{Class, Op};
 use avrprof_report::wording::counted;
 use avrprof_report::{Severity, Warning, WarningKind};
 use avrprof_sim::{Access, Machine, State};
 
 use super::wording::byte_ranges;
-use crate::accesses::{AccessLog, DataAccess, Violation, ViolationKind};
+use crate::accesses::{AccessLog, DataAccess, Violation, ViolationKind, is_io};
 use crate::argument::Argument;
 use crate::case::Case;
 use crate::check::{Check, Conclusion, Ended, Finding, Runs};
 use crate::layout::Zone;
 use crate::plan::Plan;
 use crate::step::{Reach, Step};
-
-/// The data addresses below this one are the registers.
-const REGISTERS_END: usize = 32;
 
 pub struct Memory<'a> {
     plan: &'a Plan<'a>,
@@ -36,7 +33,8 @@ impl Check for Memory<'_> {
             let layout = &self.plan.layout;
             self.log = AccessLog::new(layout, layout.free.end);
             self.written = vec![false; layout.last.index() + 1];
-            self.is_constant = std::array::from_fn(|cell| cell == Cell::Register(Reg::R1).index());
+            let zero = Cell::Register(self.plan.core().version.convention().zero);
+            self.is_constant = std::array::from_fn(|cell| cell == zero.index());
         }
     }
 
@@ -106,11 +104,11 @@ impl<'a> Memory<'a> {
         if is_below_sp && direction == Access::Read && self.written[address] && !is_atomic {
             self.log.add(machine, ViolationKind::ReadBelowSp, access);
         }
-        if let (Zone::Ports, Access::Write, Some((pointer, _))) =
-            (zone, direction, instruction.pointer())
+        if let (Access::Write, Some((pointer, _))) = (direction, instruction.pointer())
+            && is_io(machine, address)
         {
             // A null pointer with a displacement reaches I/O too, and is no less wrong if constant.
-            let is_null = address >= REGISTERS_END && machine.state.pair(pointer) == 0;
+            let is_null = !is_register(self.plan, address) && machine.state.pair(pointer) == 0;
             let halves = [pointer, pointer.high()].map(|half| Cell::Register(half).index());
             let kind = match halves.iter().all(|&cell| self.is_constant[cell]) && !is_null {
                 true => ViolationKind::ConstantStoreBelowRam,
@@ -178,6 +176,9 @@ fn describe(plan: &Plan, violation: &Violation) -> Finding {
         ViolationKind::StrayWrite => {
             (Error, "stray-write", format!("writes {}", locate(plan, address)))
         }
+        ViolationKind::WriteToFlash => {
+            (Error, "stray-write", format!("writes {address:#06x}, which is mapped flash"))
+        }
         ViolationKind::ReadPastBuffer => {
             (Warning, "read-past-buffer", format!("reads {}", locate(plan, address)))
         }
@@ -190,7 +191,7 @@ fn describe(plan: &Plan, violation: &Violation) -> Finding {
         ),
         // Drivers do pass pointers to I/O around, but no compiler makes one to a register.
         ViolationKind::StoreBelowRam => {
-            let severity = if address < REGISTERS_END { Error } else { Warning };
+            let severity = if is_register(plan, address) { Error } else { Warning };
             let deed = "through a pointer, as it would through a null one";
             (severity, "io-store", format!("stores into {} {deed}", locate(plan, address)))
         }
@@ -198,7 +199,7 @@ fn describe(plan: &Plan, violation: &Violation) -> Finding {
             // avr-libc's `eeprom_read_dword` fills its result registers in this way.
             let function = plan.target.image().functions().at(by.byte());
             let is_library = function.is_some_and(|it| it.name.starts_with("eeprom_read_"));
-            let severity = if address < REGISTERS_END && !is_library { Warning } else { Note };
+            let severity = if is_register(plan, address) && !is_library { Warning } else { Note };
             let deed = "through a constant pointer";
             (severity, "io-store", format!("stores into {} {deed}", locate(plan, address)))
         }
@@ -207,13 +208,18 @@ fn describe(plan: &Plan, violation: &Violation) -> Finding {
     finding.at(by).called_from(violation.callers.clone())
 }
 
+/// Whether `address` is that of one of r0 to r31, which have none on the newer cores.
+fn is_register(plan: &Plan, address: usize) -> bool {
+    address < plan.core().version.mapped_registers().into()
+}
+
 /// An address by the buffer that it is in or next to, or by what else it is.
 fn locate(plan: &Plan, address: usize) -> String {
     let layout = &plan.layout;
     let nearest = layout.nearest_buffer(address).filter(|_| layout.guarded.contains(&address));
     let Some((distance, buffer)) = nearest else {
         return match address {
-            ..REGISTERS_END => format!("the register r{address}"),
+            _ if is_register(plan, address) => format!("the register r{address}"),
             _ if address < layout.ram_start => format!("I/O space at {address:#06x}"),
             _ => format!("{address:#06x}, outside the buffers, stack, heap and static data"),
         };

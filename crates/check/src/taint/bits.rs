@@ -26,12 +26,12 @@ impl Bits {
     }
 
     #[inline(always)]
-    fn least(self) -> u32 {
+    pub fn least(self) -> u32 {
         self.value & !self.secret
     }
 
     #[inline(always)]
-    fn most(self) -> u32 {
+    pub fn most(self) -> u32 {
         self.value | self.secret
     }
 

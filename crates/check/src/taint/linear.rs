@@ -40,17 +40,22 @@ impl Value {
 
     #[inline(always)]
     pub fn field(self, shift: u32, width: u32) -> Self {
-        let term = match (shift, width) {
-            (0, 8) => self.terms[0],
-            (8, 8) => self.terms[1],
-            _ => NO_TERM,
+        let terms = match (shift, width) {
+            (0, 8) => [self.terms[0], NO_TERM],
+            (8, 8) => [self.terms[1], NO_TERM],
+            (0, 16) => self.terms,
+            _ => [NO_TERM; 2],
         };
-        Self { bits: self.bits.field(shift, width), terms: [term, NO_TERM] }
+        Self { bits: self.bits.field(shift, width), terms }
     }
 
     #[inline(always)]
     pub fn join(self, width: u32, high: Self) -> Self {
-        let terms = if width == 8 { [self.terms[0], high.terms[0]] } else { [NO_TERM; 2] };
+        let terms = match width {
+            0 => high.terms,
+            8 => [self.terms[0], high.terms[0]],
+            _ => [NO_TERM; 2],
+        };
         Self { bits: self.bits.join(width, high.bits), terms }
     }
 
@@ -58,6 +63,14 @@ impl Value {
     #[inline(always)]
     pub fn moves_with(self, other: Self) -> bool {
         self.terms[0] != NO_TERM && self.terms[0] == other.terms[0]
+    }
+
+    /// What two 16-bit words have in common if they differ by a constant. `None` if a secret byte
+    /// has no term yet.
+    pub fn word_term(self) -> Option<[Term; 2]> {
+        let [low, high] = [self.field(0, 8), self.field(8, 8)];
+        let is_named = |byte: Self| byte.bits.secret == 0 || byte.terms[0] != NO_TERM;
+        (is_named(low) && is_named(high)).then(|| [low.terms[0], high.terms[0] - low.wraps()])
     }
 
     /// How often the sum behind this byte has wrapped.
@@ -94,6 +107,12 @@ impl Unknowns {
             byte.terms[0] = self.next();
         }
         byte
+    }
+
+    /// The same for both bytes of a word.
+    pub fn name_word(&mut self, word: Value) -> Value {
+        let terms = [0, 8].map(|shift| self.name(word.field(shift, 8)).terms[0]);
+        Value { terms, ..word }
     }
 
     /// The byte `a + b + carry`, and its carry.

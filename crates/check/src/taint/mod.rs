@@ -2,14 +2,17 @@
 //!
 //! The machine keeps the values. Before it executes an instruction, the [`Tracker`] executes the
 //! same instruction on a `shadow` of the state, whose values say which of their `bits` are secret.
-//! `linear` recognises secrets that cancel. At a secret branch, `sides` follows both ways as far as
-//! the instruction where they meet, which `joins` finds.
+//! `linear` recognises secrets that cancel, `ranges` bounds secret pointers, and `wiring` follows
+//! secrets through peripherals. At a secret branch, `sides` follows both ways as far as the
+//! instruction where they meet, which `joins` finds.
 
 mod bits;
 mod joins;
 mod linear;
+mod ranges;
 mod shadow;
 mod sides;
+mod wiring;
 
 use avrprof_isa::semantics::{self, Control};
 use avrprof_isa::{Flow, Instruction, Op, WordAddress};
@@ -18,7 +21,7 @@ pub use bits::Sources;
 use joins::Joins;
 use rustc_hash::FxHashSet;
 pub use shadow::Location;
-use shadow::{Executor, Journal, Shadow};
+use shadow::{AddressReach, Executor, Journal, Shadow};
 pub use sides::Balance;
 use sides::{Join, Sides};
 
@@ -38,6 +41,8 @@ pub enum Leak {
     Address,
     /// An address in I/O or external RAM, where it may not.
     OuterAddress,
+    /// The address of a load that may lie in either of two regions whose loads differ in time.
+    Region,
 }
 
 impl Leak {
@@ -47,7 +52,7 @@ impl Leak {
             (Self::Branch { balance, .. }, Self::Branch { balance: other, .. }) => {
                 balance < other && !matches!(other, Balance::Unbalanced { .. })
             }
-            _ => (self, other) == (Self::OuterAddress, Self::Address),
+            _ => other == Self::Address && self != other,
         }
     }
 }
@@ -119,7 +124,11 @@ impl Tracker {
                 Some((Leak::Jump, sources))
             }
             _ => address.map(|address| {
-                let leak = if address.is_internal { Leak::Address } else { Leak::OuterAddress };
+                let leak = match address.reach {
+                    AddressReach::Internal { .. } => Leak::Address,
+                    AddressReach::Outer => Leak::OuterAddress,
+                    AddressReach::SeveralRegions => Leak::Region,
+                };
                 (leak, address.sources)
             }),
         }

@@ -1,12 +1,14 @@
 //! The taint of every register, flag and byte of memory, and the shared semantics run on it.
 
-use avrprof_isa::semantics::{self, Cell, Cpu, Domain, Signal};
-use avrprof_isa::{Core, DataAddress, Instruction, Op, WordAddress};
-use avrprof_sim::Machine;
+use avrprof_isa::semantics::{self, Cell, Cpu, DesOperands, Domain, Signal};
+use avrprof_isa::{Core, DataAddress, Instruction, Op, Timing, WordAddress};
+use avrprof_sim::{Area, Machine};
 use rustc_hash::FxHashMap;
 
 use super::bits::{Bits, Sources};
 use super::linear::{NO_TERM, Term, Unknowns, Value};
+use super::ranges::Ranges;
+use super::wiring::{self, Group, Wiring};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
@@ -62,7 +64,9 @@ pub struct Shadow {
     taints: Vec<Taint>,
     /// The secret bytes of the EEPROM, by address.
     eeprom: FxHashMap<u32, Sources>,
+    groups: FxHashMap<Group, Sources>,
     pub unknowns: Unknowns,
+    ranges: Ranges,
 }
 
 impl Shadow {
@@ -92,10 +96,17 @@ impl Shadow {
 #[derive(Clone, Copy)]
 pub struct SecretAddress {
     pub sources: Sources,
-    /// Whether it lies where every access takes the same time.
-    pub is_internal: bool,
-    /// The end of the memory that it lies in.
-    end: u32,
+    pub reach: AddressReach,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AddressReach {
+    /// Every access takes the same time in the memory that it lies in, which stops at `end`.
+    Internal {
+        end: u32,
+    },
+    Outer,
+    SeveralRegions,
 }
 
 /// Executes one instruction on tainted values.
@@ -114,6 +125,10 @@ pub struct Executor<'a> {
     secret_address: Option<SecretAddress>,
     /// Whether it reached a peripheral or external RAM, which may stall or answer anything.
     pub left_the_core: bool,
+    pub has_read_flash: bool,
+    /// Whether the time of a load depends on its address on this core.
+    has_regions: bool,
+    loads_data: bool,
 }
 
 impl<'a> Executor<'a> {
@@ -125,7 +140,12 @@ impl<'a> Executor<'a> {
         shadow: &'a mut Shadow,
         journal: Option<&'a mut Journal>,
     ) -> Self {
+        let timing = machine.core().timing;
+        let has_regions = timing.io_load_saves != 0 || timing.mapped_load_adds != 0;
         Self {
+            has_regions,
+            loads_data: has_regions && instruction.loads_data(),
+            has_read_flash: false,
             machine,
             shadow,
             overlay: None,
@@ -156,9 +176,11 @@ impl<'a> Executor<'a> {
         let address = self.secret_address?;
         // A pointer that was used lies in memory, so its top bits are zero. Without this, each
         // increment would let a secret carry spread one bit further up.
-        if let Some((pointer, _)) = instruction.pointer().filter(|_| address.is_internal) {
+        if let (Some((pointer, _)), AddressReach::Internal { end }) =
+            (instruction.pointer(), address.reach)
+        {
             let location = Location::Cell(Cell::Register(pointer.high()));
-            let (mut high, mask) = (self.read(location), address.end.next_power_of_two() - 1);
+            let (mut high, mask) = (self.read(location), end.next_power_of_two() - 1);
             let is_loaded = [pointer, pointer.high()].contains(&instruction.d);
             if !is_loaded && high.bits.value <= mask >> 8 {
                 high.bits =
@@ -199,45 +221,75 @@ impl<'a> Executor<'a> {
 
     /// Whatever goes through a secret address is secret.
     #[inline(always)]
-    fn through(&mut self, address: Bits, is_internal: bool, end: u32, byte: Value) -> Value {
-        if address.secret == 0 {
-            return byte;
-        }
-        self.secret_address = Some(SecretAddress { sources: address.sources, is_internal, end });
+    fn through(&mut self, address: Bits, reach: AddressReach, byte: Value) -> Value {
+        self.secret_address = Some(SecretAddress { sources: address.sources, reach });
         Bits::new(byte.bits.value, 0xff, byte.bits.sources | address.sources).into()
     }
 
     #[inline(always)]
-    fn through_data(&mut self, address: Bits, byte: Value) -> Value {
-        let (ram, at) = (self.machine.config().ram(), DataAddress(address.value as u16));
-        // Indexing the registers through the data space is an old trick, and takes constant time.
-        let is_internal = ram.contains(&at) || at.0 < 32;
-        self.through(address, is_internal, u32::from(ram.end().0) + 1, byte)
+    fn through_data(&mut self, address: Value, byte: Value) -> Value {
+        if address.bits.secret == 0 {
+            return byte;
+        }
+        let at = DataAddress(address.bits.value as u16);
+        let in_ram =
+            AddressReach::Internal { end: u32::from(self.machine.config().ram().end().0) + 1 };
+        let reach = match self.machine.area(at) {
+            _ if self.loads_data && self.spans_regions(address) => AddressReach::SeveralRegions,
+            Some(Area::Ram) => in_ram,
+            Some(Area::Flash) => AddressReach::Internal { end: 1 << 16 },
+            // Indexing the registers through the data space is an old trick, and takes constant time.
+            _ if at.0 < self.core().version.mapped_registers() => in_ram,
+            _ => AddressReach::Outer,
+        };
+        self.left_the_core |= reach == AddressReach::SeveralRegions;
+        self.through(address.bits, reach, byte)
+    }
+
+    /// Whether other secrets could take `address` to where a load has another time.
+    #[inline(never)]
+    fn spans_regions(&mut self, address: Value) -> bool {
+        let (config, timing) = (self.machine.config(), self.machine.core().timing);
+        let io = (timing.io_load_saves != 0).then_some(Timing::IO_END);
+        let eeprom = config.part.mapped_eeprom.iter().flat_map(|it| [*it.start(), it.end() + 1]);
+        let mapped = eeprom.chain(config.mapped_flash().map(|window| window.start().0));
+        let mut borders = mapped.filter(|_| timing.mapped_load_adds != 0).chain(io).map(u32::from);
+        let range = self.shadow.ranges.of(address);
+        borders.any(|border| *range.start() < border && border <= *range.end())
     }
 
     fn reach(&mut self, address: DataAddress) -> Location {
-        self.left_the_core |= !self.machine.config().ram().contains(&address);
+        match self.machine.area(address) {
+            Some(Area::Ram) => {}
+            Some(Area::Flash) => self.has_read_flash = true,
+            _ => self.left_the_core = true,
+        }
         Location::Data(address)
     }
 
     /// Follows a secret that a write to `address` moves from one I/O register to another.
     #[inline(never)]
     fn follow_peripheral(&mut self, address: usize, value: Bits) {
+        match wiring::at(self.machine.config().part, address) {
+            Some(Wiring::EepromControl) => self.follow_eeprom(address, value),
+            _ if value.secret == 0 => {}
+            Some(Wiring::Pin(port)) => {
+                self.shadow.taint(Location::data(port), value.secret, value.sources)
+            }
+            Some(Wiring::In(group)) => {
+                *self.shadow.groups.entry(group).or_default() |= value.sources
+            }
+            None => {}
+        }
+    }
+
+    fn follow_eeprom(&mut self, address: usize, value: Bits) {
         const READS_EEPROM: u32 = 1;
         const WRITES_EEPROM: u32 = 2;
-        let part = self.machine.config().part;
-        if let Some(&(_, port)) = part.io.ports.iter().find(|&&(pin, _)| pin == address)
-            && value.secret != 0
-        {
-            self.shadow.taint(Location::data(port), value.secret, value.sources);
-        }
-        if address != part.io.eeprom.control {
-            return;
-        }
         let [data, low, high] =
             [1, 2, 3].map(|offset| self.read(Location::data(address + offset)).bits);
         let index = low.join(8, high);
-        let byte = index.value % part.eeprom_bytes;
+        let byte = index.value % self.machine.config().part.eeprom_bytes;
         if value.value & WRITES_EEPROM != 0 {
             self.shadow.eeprom.insert(byte, data.sources | index.sources);
         } else if value.value & READS_EEPROM != 0 {
@@ -293,21 +345,37 @@ impl Domain for Executor<'_> {
             let shifted = carry.bits.join(1, a.bits);
             (sum.bits, carry_out.bits) = (shifted.field(0, 8), shifted.field(8, 1));
         }
+        if self.has_regions {
+            self.shadow.ranges.sum([a, b], carry, [sum, carry_out], false);
+        }
         [sum, carry_out]
     }
 
     #[inline(always)]
     fn subtract(&mut self, a: Value, b: Value, borrow: Value) -> [Value; 2] {
-        self.shadow.unknowns.subtract(a, b, borrow)
+        let result = self.shadow.unknowns.subtract(a, b, borrow);
+        if self.has_regions {
+            self.shadow.ranges.sum([a, b], borrow, result, true);
+        }
+        result
     }
 
     #[inline(always)]
     fn multiply(&mut self, a: Value, b: Value) -> Value {
-        a.bits.product(b.bits).into()
+        let mut product = a.bits.product(b.bits).into();
+        if self.has_regions {
+            product = self.shadow.unknowns.name_word(product);
+            self.shadow.ranges.multiply(a.bits, b.bits, product);
+        }
+        product
     }
 
     #[inline(always)]
     fn offset(&mut self, word: Value, delta: i32) -> Value {
+        if self.has_regions && word.bits.secret != 0 {
+            // Its bits bound it better now than they will after the step.
+            self.shadow.ranges.of(word);
+        }
         self.shadow.unknowns.offset(word, delta)
     }
 
@@ -359,12 +427,14 @@ impl Cpu for Executor<'_> {
     #[inline(always)]
     fn load(&mut self, address: Value) -> Value {
         let byte = self.load_anywhere(DataAddress(address.bits.value as u16));
-        self.through_data(address.bits, byte)
+        // The processor's own registers are read faster too, on the core where I/O is.
+        self.left_the_core |= self.loads_data && address.bits.value < 64;
+        self.through_data(address, byte)
     }
 
     #[inline(always)]
     fn store(&mut self, address: Value, value: Value) {
-        let byte = self.through_data(address.bits, value);
+        let byte = self.through_data(address, value);
         self.store_anywhere(DataAddress(address.bits.value as u16), byte);
     }
 
@@ -373,11 +443,16 @@ impl Cpu for Executor<'_> {
         if !self.left_the_core {
             return self.read(location);
         }
-        // A PIN register shows what was written to its PORT.
-        let mut ports = self.machine.config().part.io.ports.iter();
-        let port = ports.find(|&&(pin, _)| pin == address.index());
         // A peripheral's answer is not the byte that the state holds, so no term fits it.
-        self.read(port.map_or(location, |&(_, port)| Location::data(port))).bits.into()
+        let bits = self.read(location).bits;
+        match wiring::at(self.machine.config().part, address.index()) {
+            Some(Wiring::Pin(port)) => self.read(Location::data(port)).bits,
+            Some(Wiring::In(group)) if let Some(&sources) = self.shadow.groups.get(&group) => {
+                Bits::new(bits.value, 0xff, sources)
+            }
+            _ => bits,
+        }
+        .into()
     }
 
     fn store_address(&mut self, address: DataAddress, value: Value) {
@@ -391,7 +466,20 @@ impl Cpu for Executor<'_> {
     fn load_flash(&mut self, address: Value) -> Value {
         let flash = &self.machine.program.flash;
         let byte = Value::public(flash.byte(address.bits.value).into());
-        self.through(address.bits, true, flash.filled().len() as u32, byte)
+        let reach = AddressReach::Internal { end: flash.filled().len() as u32 };
+        if address.bits.secret == 0 { byte } else { self.through(address.bits, reach, byte) }
+    }
+
+    fn des_round(&mut self, operands: DesOperands<Value>) -> [Value; 8] {
+        let DesOperands { block, key, decrypts, round } = operands;
+        let sources =
+            block.iter().chain(&key).chain([&decrypts]).fold(0, |all, it| all | it.bits.sources);
+        let [block, key] = [block, key].map(|bytes| bytes.map(|byte| byte.bits.value));
+        let result =
+            semantics::des_round(DesOperands { block, key, decrypts: decrypts.bits.value, round });
+        // Its time depends on the instruction before it.
+        self.left_the_core = true;
+        result.map(|byte| Bits::new(byte, if sources == 0 { 0 } else { 0xff }, sources).into())
     }
 
     fn store_port_bit(&mut self, port: DataAddress, bit: u8, set: bool) {

@@ -214,7 +214,11 @@ impl<'a> Sides<'a> {
             Executor::of_side(self.machine, (pc, instruction), self.shadow, &mut path.written);
         let control = semantics::execute(&mut executor, instruction);
         executor.finish(instruction);
-        path.is_unsure |= executor.left_the_core;
+        let (is_unsure, has_read_flash) = (executor.left_the_core, executor.has_read_flash);
+        path.is_unsure |= is_unsure;
+        if has_read_flash {
+            path.advance(pc, slot.taken_cycles);
+        }
         path.depth += match control {
             Control::Call | Control::CallTo(_) => 1,
             Control::ReturnTo(_) => -1,

@@ -3,18 +3,18 @@
 use super::assign::{Decision, RegisterFile, Task};
 use super::lifetimes::Lifetimes;
 use crate::arithmetic::{Sign, Test, fork, operate};
-use crate::builder::{Asm, Cost, R0, Reg, X, Y, Z, r};
+use crate::builder::{Asm, Cost, CpuVersion, R0, Reg, X, Y, Z, r};
 use crate::ir::{Code, Input, Operation, Slot};
 
 /// Up to this many bytes, PUSH and POP move SP faster than arithmetic does.
 const MOST_PUSHED: usize = 4;
 
 /// What it takes to reserve this much stack and to give it back.
-pub fn stack_cost(bytes: usize) -> Cost {
+pub fn stack_cost(core: CpuVersion, bytes: usize) -> Cost {
     let mut asm = Asm::new();
     reserve(&mut asm, bytes);
     release(&mut asm, bytes);
-    asm.cost()
+    asm.cost(core)
 }
 
 fn reserve(asm: &mut Asm, bytes: usize) {

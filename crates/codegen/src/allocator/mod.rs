@@ -15,7 +15,7 @@ mod slots;
 pub use error::AllocationError;
 use lifetimes::Lifetimes;
 
-use crate::builder::{Asm, Cost, Reg, Y};
+use crate::builder::{Asm, Cost, CpuVersion, Reg, Y};
 use crate::ir::{Code, Operation, Step};
 
 /// The steps that a conditional branch is sure to span, with a move before every other one.
@@ -30,8 +30,8 @@ pub struct Fitted {
 
 pub struct Allocated {
     pub asm: Asm,
-    /// Its cycles count one side of each fork.
-    pub cost: Cost,
+    /// The moves between registers that it has added, on one side of each fork.
+    moves: u32,
     /// The registers of the values that the code yields.
     pub yielded: Vec<Reg>,
 }
@@ -76,22 +76,29 @@ fn point_at_stack(code: &mut Code) {
 
 impl Fitted {
     /// A bound that is quick to find: it holds if every product that has to wait finds a free pair.
-    pub fn least_cost(&self) -> Cost {
-        let steps = self.code.steps.iter();
+    pub fn least_cost(&self, core: CpuVersion) -> Cost {
         let second_sides = forks(&self.code).flat_map(|steps| &steps[1..]);
-        let words: u32 = steps.clone().chain(second_sides).map(Step::words).sum();
-        let cycles: u32 = steps.map(Step::cycles).sum();
-        let (moves, stack) =
-            (self.lifetimes.least_moves(&self.code), emit::stack_cost(self.stack_bytes));
-        Cost { cycles: cycles + moves + stack.cycles, bytes: 2 * (words + moves) + stack.bytes }
+        let words: u32 = self.code.steps.iter().chain(second_sides).map(Step::words).sum();
+        let moves = self.lifetimes.least_moves(&self.code);
+        let stack = emit::stack_cost(core, self.stack_bytes);
+        Cost { cycles: self.cycles(core) + moves, bytes: 2 * (words + moves) + stack.bytes }
+    }
+
+    /// The exact cost of what [`Fitted::allocate`] gave. Its cycles count one side of each fork.
+    pub fn cost(&self, core: CpuVersion, allocated: &Allocated) -> Cost {
+        Cost { cycles: self.cycles(core) + allocated.moves, ..allocated.asm.cost(core) }
+    }
+
+    /// Without the moves between registers.
+    fn cycles(&self, core: CpuVersion) -> u32 {
+        let steps: u32 = self.code.steps.iter().map(|step| step.cycles(core.timing())).sum();
+        steps + emit::stack_cost(core, self.stack_bytes).cycles
     }
 
     pub fn allocate(&self) -> Allocated {
         let assignment = assign::assign(&self.code, &self.lifetimes);
         let (asm, yielded) =
             emit::emit(&self.code, &self.lifetimes, self.stack_bytes, &assignment.decisions);
-        let steps: u32 = self.code.steps.iter().map(Step::cycles).sum();
-        let cycles = steps + assignment.moves + emit::stack_cost(self.stack_bytes).cycles;
-        Allocated { cost: Cost { cycles, ..asm.cost() }, asm, yielded }
+        Allocated { asm, moves: assignment.moves, yielded }
     }
 }

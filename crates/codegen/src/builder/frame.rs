@@ -1,9 +1,13 @@
 //! The frame that avr-gcc's calling convention forces.
 
 use avrprof_isa::semantics::Effects;
-use avrprof_isa::{Core, Flow, Instruction, Reg};
+use avrprof_isa::{Convention, Core, CpuVersion, Flow, Instruction, Reg};
 
 use super::{Asm, Item, R1, Target};
+
+/// Every core with a multiplier has this convention, and the same effects of its instructions.
+const CONVENTION: Convention = CpuVersion::AvrePlus.convention();
+const ANY_CORE: Core = Core::with_multiplier(CpuVersion::AvrePlus);
 
 /// A set of registers.
 #[derive(Clone, Copy)]
@@ -23,7 +27,7 @@ impl Registers {
     }
 
     fn written_by(instruction: Instruction) -> Self {
-        let written = Effects::of(&Core::AVRE, &instruction).writes.registers();
+        let written = Effects::of(&ANY_CORE, &instruction).writes.registers();
         Self(written.map(|register| 1 << register.number()).sum())
     }
 }
@@ -58,10 +62,10 @@ impl Asm {
     }
 
     /// The whole function: this body, with its frame or its `RET`.
-    pub(super) fn function(&self, file: &Asm) -> Vec<Item> {
+    pub(super) fn function(&self, file: &Asm, core: CpuVersion) -> Vec<Item> {
         let mut whole = Asm::new();
         let Some(pointers) = &self.frame else {
-            whole.items.clone_from(&self.items);
+            whole.extend_for(core, &self.items);
             if self.falls_off_end() {
                 whole.ret();
             }
@@ -69,11 +73,11 @@ impl Asm {
         };
         let mut written = self.written(file, &mut Vec::new());
         pointers.iter().for_each(|&(pointer, _)| written.0 |= Registers::pair(pointer));
-        let saved = || written.iter().filter(|register| register.is_call_saved());
+        let saved = || written.iter().filter(|&register| CONVENTION.is_call_saved(register));
 
         saved().for_each(|register| whole.push(register));
         pointers.iter().for_each(|&(pointer, source)| whole.movw(pointer, source));
-        whole.items.extend_from_slice(&self.items);
+        whole.extend_for(core, &self.items);
         whole.comment("Restore what the caller expects.");
         whole.unname_all();
         saved().rev().for_each(|register| whole.pop(register));
@@ -87,7 +91,7 @@ impl Asm {
     fn falls_off_end(&self) -> bool {
         let mut flows = self.items.iter().rev().filter_map(|item| match item {
             Item::Instruction(instruction, _) => Some(instruction.flow()),
-            Item::Label(_) => Some(Flow::Next),
+            Item::Label(_) | Item::WriteSp(_) => Some(Flow::Next),
             _ => None,
         });
         !matches!(flows.next(), Some(Flow::Jump | Flow::Return)) || flows.next() == Some(Flow::Skip)
@@ -96,6 +100,6 @@ impl Asm {
 
 /// What a function that keeps the ABI may leave changed.
 fn call_used() -> u32 {
-    let free = Reg::all().filter(|&register| !register.is_call_saved() && register != R1);
+    let free = Reg::all().filter(|&register| !CONVENTION.is_call_saved(register) && register != R1);
     free.map(|register| 1 << register.number()).sum()
 }

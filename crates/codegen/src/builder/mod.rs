@@ -15,8 +15,8 @@ mod text;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use avrprof_isa::Reg;
 use avrprof_isa::{Core, Instruction, Op};
+pub use avrprof_isa::{CpuVersion, Reg};
 pub use pool::Pool;
 pub use program::{Program, Symbol};
 pub use scratch::{Pointee, ScratchFrame};
@@ -74,6 +74,8 @@ enum Target {
 #[derive(Clone, Debug)]
 enum Item {
     Instruction(Instruction, Option<Box<Target>>),
+    /// A write of SP from a pair, whose instructions depend on the core.
+    WriteSp(Reg),
     Label(Box<Label>),
     /// A paragraph's heading.
     Comment(Box<str>),
@@ -207,10 +209,17 @@ impl Asm {
         self.emit_to(Instruction::new(Op::Rjmp), Target::Subroutine(subroutine.to_owned()));
     }
 
-    pub fn cost(&self) -> Cost {
-        let instructions = self.items.iter().filter_map(Item::instruction);
+    /// Whether it has no instruction.
+    pub fn is_empty(&self) -> bool {
+        !self.items.iter().any(|item| matches!(item, Item::Instruction(..) | Item::WriteSp(_)))
+    }
+
+    pub fn cost(&self, core: CpuVersion) -> Cost {
+        let mut spelt = Self::new();
+        spelt.extend_for(core, &self.items);
+        let instructions = spelt.items.iter().filter_map(Item::instruction);
         instructions.fold(Cost::default(), |sum, (instruction, _)| Cost {
-            cycles: sum.cycles + u32::from(Core::AVRE.cycles(&instruction)),
+            cycles: sum.cycles + u32::from(Core::with_multiplier(core).cycles(&instruction)),
             bytes: sum.bytes + 2 * instruction.words(),
         })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use avrprof_isa::{ByteAddress, Instruction, Op, WordAddress};
+use avrprof_isa::{ByteAddress, CpuVersion, Instruction, Op, WordAddress};
 
 use super::{Asm, Item, Label, Target};
 
@@ -27,10 +27,15 @@ pub struct Program {
 }
 
 impl Asm {
-    /// Lays this function out under the symbol `name`, followed by its subroutines.
+    /// Lays this function out for an ATmega under the symbol `name`, followed by its subroutines.
     pub fn finish(&self, name: &str) -> Program {
+        self.finish_for(CpuVersion::AvrePlus, name)
+    }
+
+    /// The same for `core`.
+    pub fn finish_for(&self, core: CpuVersion, name: &str) -> Program {
         let function =
-            |name, body: &Asm| (Symbol { name, offset: 0, bytes: 0 }, body.function(self));
+            |name, body: &Asm| (Symbol { name, offset: 0, bytes: 0 }, body.function(self, core));
         let mut functions = vec![function(name.to_owned(), self)];
         for (local, body) in &self.subroutines {
             functions.push(function(subroutine_symbol(name, local), body));

@@ -1,28 +1,42 @@
 //! Room on the stack, by arithmetic on SP.
 
-use avrprof_isa::{DataAddress, Reg};
+use avrprof_isa::port::{SPH, SPL, SREG};
+use avrprof_isa::{CpuVersion, Reg};
 
-use super::{Asm, R0};
-
-const fn port(address: DataAddress) -> u8 {
-    address.port().expect("SP and SREG are ports")
-}
+use super::{Asm, Item, R0};
 
 impl Asm {
     /// Copies SP to a pair.
     pub fn read_sp(&mut self, pair: Reg) {
-        self.in_(pair, port(DataAddress::SPL));
-        self.in_(pair.high(), port(DataAddress::SPH));
+        self.in_(pair, SPL);
+        self.in_(pair.high(), SPH);
     }
 
-    /// Sets SP from a pair in five cycles, with no interrupt between its halves. Overwrites r0.
+    /// Sets SP from a pair, with no interrupt between its halves. Overwrites r0.
     pub fn write_sp(&mut self, pair: Reg) {
-        self.in_(R0, port(DataAddress::SREG));
-        self.cli();
-        self.out(port(DataAddress::SPH), pair.high());
-        self.out(port(DataAddress::SREG), R0);
-        self.note("interrupts wait for one more instruction");
-        self.out(port(DataAddress::SPL), pair);
+        self.items.push(Item::WriteSp(pair));
+    }
+
+    /// Adds `items`, with each write of SP spelt out as `core` needs it.
+    pub(super) fn extend_for(&mut self, core: CpuVersion, items: &[Item]) {
+        for item in items {
+            match *item {
+                Item::WriteSp(pair) if core.has_interrupt_levels() => {
+                    self.out(SPL, pair);
+                    self.note("interrupts wait until SPH is written");
+                    self.out(SPH, pair.high());
+                }
+                Item::WriteSp(pair) => {
+                    self.in_(R0, SREG);
+                    self.cli();
+                    self.out(SPH, pair.high());
+                    self.out(SREG, R0);
+                    self.note("interrupts wait for one more instruction");
+                    self.out(SPL, pair);
+                }
+                _ => self.items.push(item.clone()),
+            }
+        }
     }
 
     /// Takes `bytes` of stack, which then lie at `pair + 1` and up. Overwrites r0.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 
-use avrprof_isa::{Availability, Instruction, Op, Operand, Reg};
+use avrprof_isa::{Features, Instruction, Op, Operand, Reg};
 
 use super::program::subroutine_symbol;
 use super::{Item, Label, Program, Target};
@@ -66,7 +66,7 @@ pub fn is_register_name(name: &str) -> bool {
 }
 
 fn is_mac(instruction: Instruction) -> bool {
-    instruction.op.spec().availability == Availability::Mac
+    instruction.op.spec().needs == Features::MAC
 }
 
 struct Writer<'a> {
@@ -94,6 +94,7 @@ impl<'a> Writer<'a> {
                     text.lines().try_for_each(|line| writeln!(f, "    ; {line}"))?;
                 }
                 Item::Note(_) => {}
+                Item::WriteSp(_) => unreachable!("a program has its instructions"),
                 Item::Name(register, name) => self.name(f, *register, name.as_deref())?,
             }
         }

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use avrprof_isa::{ByteAddress, Instruction, Op, decode};
+use avrprof_isa::{ByteAddress, Instruction, Op, WordAddress, decode};
+use avrprof_parts::Part;
 
 use crate::elf::Description;
 use crate::memories::merge;
@@ -21,7 +22,6 @@ const MARKERS: [&str; 7] = [
     "_etext",
 ];
 
-const VECTOR_BYTES: u32 = 4;
 /// Fewer jumps in a row than this are ordinary code. The smallest table of any part has more.
 const FEWEST_VECTORS: usize = 8;
 
@@ -37,6 +37,7 @@ pub(super) struct Layout<'a> {
     pub sized: Vec<Range<u32>>,
     /// Where each entry of the vector table jumps to, reset first.
     pub vectors: Vec<u32>,
+    vector_bytes: u32,
     /// The linker's stubs, which reach functions above 128 KiB.
     pub trampolines: Range<u32>,
 }
@@ -76,9 +77,20 @@ impl<'a> Layout<'a> {
             code: Vec::new(),
             sized,
             vectors: Vec::new(),
+            vector_bytes: 4,
             trampolines,
         };
         layout.vectors = layout.read_vectors();
+        if layout.vectors.is_empty() && end <= Part::SMALL_FLASH_BYTES {
+            layout.vector_bytes = 2;
+            layout.vectors = layout.read_vectors();
+            // A table for `switch` may follow at once, and looks just the same.
+            let numbers =
+                symbols.iter().filter_map(|it| it.name.strip_prefix("__vector_")?.parse().ok());
+            layout
+                .vectors
+                .truncate(numbers.max().map_or(usize::MAX, |last: u8| usize::from(last) + 1));
+        }
 
         let objects =
             in_flash().filter(|symbol| symbol.kind == SymbolKind::Object && symbol.size > 0);
@@ -96,7 +108,7 @@ impl<'a> Layout<'a> {
     }
 
     pub fn vectors_end(&self) -> u32 {
-        self.vectors.len() as u32 * VECTOR_BYTES
+        self.vectors.len() as u32 * self.vector_bytes
     }
 
     pub fn symbol_at(&self, address: u32) -> Option<&'a Symbol> {
@@ -126,8 +138,8 @@ impl<'a> Layout<'a> {
     }
 
     /// Where the direct jump, branch or call at `address` goes.
-    pub fn target(instruction: &Instruction, address: u32) -> Option<u32> {
-        instruction.target(ByteAddress(address).word()).map(|target| target.byte().0)
+    pub fn target(&self, instruction: &Instruction, address: u32) -> Option<u32> {
+        target(self.flash, instruction, ByteAddress(address).word()).map(|target| target.byte().0)
     }
 
     fn read_vectors(&self) -> Vec<u32> {
@@ -138,12 +150,14 @@ impl<'a> Layout<'a> {
                 return None;
             }
             let jump = self.instruction(address)?;
-            // The linker's relaxation leaves RJMP and NOP in place of a JMP.
-            let fills_entry =
-                jump.op == Op::Jmp || jump.op == Op::Rjmp && self.word(address + 2)? == 0;
-            Self::target(&jump, address).filter(|_| fills_entry)
+            let fills_entry = match (jump.op, self.vector_bytes) {
+                (Op::Jmp, 4) | (Op::Rjmp, 2) => true,
+                // The linker's relaxation leaves RJMP and NOP in place of a JMP.
+                (op, bytes) => op == Op::Rjmp && bytes == 4 && self.word(address + 2)? == 0,
+            };
+            self.target(&jump, address).filter(|_| fills_entry)
         };
-        let addresses = (0..self.end()).step_by(VECTOR_BYTES as usize);
+        let addresses = (0..self.end()).step_by(self.vector_bytes as usize);
         let vectors: Vec<_> = addresses.map_while(entry).collect();
         if vectors.len() < FEWEST_VECTORS { Vec::new() } else { vectors }
     }
@@ -159,6 +173,17 @@ impl<'a> Layout<'a> {
         (start > 0 && !has_code && (ctors_end.is_some() || is_stripped_layout))
             .then_some(start..end)
     }
+}
+
+/// Where a direct jump, branch or call goes. In 8 KiB, the linker lets one go round the end of flash.
+pub(crate) fn target(
+    flash: &[u8],
+    instruction: &Instruction,
+    at: WordAddress,
+) -> Option<WordAddress> {
+    let target = instruction.target(at)?;
+    let wraps = flash.len() <= Part::SMALL_FLASH_BYTES as usize && instruction.words() == 1;
+    Some(if wraps { WordAddress(target.0 % (Part::SMALL_FLASH_BYTES / 2)) } else { target })
 }
 
 /// Orders the names of one address, the best first.

@@ -10,6 +10,7 @@ mod starts;
 mod table;
 
 use avrprof_isa::ByteAddress;
+pub(crate) use layout::target;
 pub use table::{Content, Function, Functions};
 
 use crate::elf::Description;

@@ -42,7 +42,7 @@ pub(super) fn assign(layout: &Layout<'_>, starts: &Starts) -> Vec<Function> {
 fn make_up(layout: &Layout<'_>, start: u32, content: Content) -> String {
     let calls_main = || {
         let call = layout.instruction(start).filter(|first| first.flow() == Flow::Call)?;
-        layout.symbol_at(Layout::target(&call, start)?).filter(|callee| callee.name == "main")
+        layout.symbol_at(layout.target(&call, start)?).filter(|callee| callee.name == "main")
     };
     match content {
         Content::Data => format!("data_{}", ByteAddress(start)),

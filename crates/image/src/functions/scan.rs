@@ -99,7 +99,7 @@ impl Scanner<'_> {
                 *last_word = true;
             }
             let flow = instruction.flow();
-            if is_new && let Some(to) = Layout::target(&instruction, address) {
+            if is_new && let Some(to) = self.layout.target(&instruction, address) {
                 pending.push(to);
                 match flow {
                     Flow::Call if to != next => self.found.calls.push(Edge { from: address, to }),

@@ -10,6 +10,10 @@ pub enum Cell {
     Register(Reg),
     Flag(Flag),
     StackPointer,
+    /// The third bytes of addresses: that of `LDS` and `STS`, and those of X, Y and Z.
+    Rampd,
+    Rampx,
+    Rampy,
     Rampz,
     Eind,
     /// That of the what-if multiply-accumulate unit.
@@ -17,9 +21,10 @@ pub enum Cell {
 }
 
 impl Cell {
-    pub const COUNT: usize = 44;
+    pub const COUNT: usize = 47;
 
-    const OTHERS: [Self; 4] = [Self::StackPointer, Self::Rampz, Self::Eind, Self::Accumulator];
+    /// Those that extend an address, in the order of their ports.
+    pub const PAGES: [Self; 5] = [Self::Rampd, Self::Rampx, Self::Rampy, Self::Rampz, Self::Eind];
 
     /// A number below [`Cell::COUNT`], for tables with an entry for each cell.
     #[inline]
@@ -28,27 +33,38 @@ impl Cell {
             Self::Register(register) => register.index(),
             Self::Flag(flag) => 32 + flag as usize,
             Self::StackPointer => 40,
-            Self::Rampz => 41,
-            Self::Eind => 42,
-            Self::Accumulator => 43,
+            Self::Accumulator => 41,
+            Self::Rampd => 42,
+            Self::Rampx => 43,
+            Self::Rampy => 44,
+            Self::Rampz => 45,
+            Self::Eind => 46,
         }
     }
 
+    /// The cell with this [`Cell::index`].
     #[inline]
-    const fn at(index: usize) -> Self {
+    pub const fn at(index: usize) -> Self {
         match index {
             ..32 => Self::Register(Reg::new(index as u8)),
             32..40 => Self::Flag(Flag::ALL[index - 32]),
-            _ => Self::OTHERS[index - 40],
+            40 => Self::StackPointer,
+            41 => Self::Accumulator,
+            _ => Self::PAGES[index - 42],
         }
+    }
+
+    /// The name of one of [`Cell::PAGES`].
+    pub fn page_name(self) -> &'static str {
+        ["RAMPD", "RAMPX", "RAMPY", "RAMPZ", "EIND"][self.index() - Self::PAGES[0].index()]
     }
 
     pub const fn bits(self) -> u32 {
         match self {
             Self::Flag(_) => 1,
-            Self::Register(_) | Self::Rampz | Self::Eind => 8,
             Self::StackPointer => 16,
             Self::Accumulator => 32,
+            _ => 8,
         }
     }
 }

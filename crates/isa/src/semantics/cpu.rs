@@ -1,6 +1,7 @@
 //! The state on which the semantics act.
 
 use super::cell::Cell;
+use super::des::DesOperands;
 use super::domain::Domain;
 use crate::address::DataAddress;
 use crate::core::Core;
@@ -15,8 +16,8 @@ pub enum Signal {
     Break,
     RestartWatchdog,
     WriteFlash,
-    /// The table has this instruction so that a fault can name it, and its semantics are not stated.
-    Unimplemented,
+    /// `RETI` on a core with an interrupt controller, which ends the highest level that runs.
+    ReturnFromInterrupt,
 }
 
 /// Where control goes after an instruction. Direct targets are the caller's to work out.
@@ -61,10 +62,15 @@ pub trait Cpu: Domain {
     fn store_port_bit(&mut self, port: DataAddress, bit: u8, set: bool);
     /// Is told that a push has taken SP down to `_sp`.
     fn grow_stack(&mut self, _sp: Self::Value) {}
-    /// A write to SPL or SPH makes SP `sp`.
-    fn write_stack_pointer(&mut self, sp: Self::Value) {
+    /// A write to the port `_half`, which is SPL or SPH, makes SP `sp`.
+    fn write_stack_pointer(&mut self, sp: Self::Value, _half: u8) {
         self.set(Cell::StackPointer, sp);
     }
+    /// Is told that `_page` is the third byte of the data address that comes next. No memory is
+    /// modelled where that is other than 0.
+    fn select_page(&mut self, _cell: Cell, _page: Self::Value) {}
+    /// The block after [`super::des_round`], which no few operations of a domain could state.
+    fn des_round(&mut self, operands: DesOperands<Self::Value>) -> [Self::Value; 8];
     fn signal(&mut self, signal: Signal);
 }
 

@@ -4,6 +4,7 @@ use bitflags::bitflags;
 
 use super::cell::{Cell, Cells};
 use super::cpu::{Cpu, Signal};
+use super::des::DesOperands;
 use super::domain::Domain;
 use super::execute::execute;
 use crate::address::DataAddress;
@@ -117,9 +118,15 @@ impl Cpu for Observer<'_> {
         self.store((), ());
     }
 
-    fn write_stack_pointer(&mut self, _: ()) {
+    fn write_stack_pointer(&mut self, _: (), _: u8) {
         self.set(Cell::StackPointer, ());
         self.effects.side_effects |= SideEffects::SETS_SP;
+    }
+
+    fn des_round(&mut self, _: DesOperands<()>) -> [(); 8] {
+        // Its time depends on the instruction before it, which only the machine knows.
+        self.effects.side_effects |= SideEffects::SIGNALS;
+        [(); 8]
     }
 
     fn signal(&mut self, _: Signal) {

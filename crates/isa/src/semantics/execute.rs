@@ -4,6 +4,7 @@ use super::alu::Carry::{With, Without};
 use super::alu::Sign::{Signed, Unsigned};
 use super::cell::Cell;
 use super::cpu::{Control, Cpu, CpuExt, Signal};
+use super::des::DesOperands;
 use super::{alu, memory};
 use crate::address::DataAddress;
 use crate::instruction::Instruction;
@@ -44,7 +45,11 @@ pub fn execute<C: Cpu>(cpu: &mut C, i: &Instruction) -> Control<C::Value> {
             })
         };
     }
-    let port = || DataAddress::of_port(i.k as u8);
+    macro_rules! port {
+        () => {
+            cpu.core().address_of_port(i.k as u8)
+        };
+    }
 
     match i.op {
         Op::Add => assign!(a = d, b = r => alu::add(cpu, a, b, Without)),
@@ -149,18 +154,32 @@ pub fn execute<C: Cpu>(cpu: &mut C, i: &Instruction) -> Control<C::Value> {
         Op::StZDec => memory::store(cpu, i, Reg::Z, PreDecrement),
         Op::StdY => memory::store(cpu, i, Reg::Y, Displaced),
         Op::StdZ => memory::store(cpu, i, Reg::Z, Displaced),
-        Op::Lds => assign!(=> memory::load_direct(cpu, DataAddress(i.k as u16))),
-        Op::Sts => with!(value = r => memory::store_direct(cpu, DataAddress(i.k as u16), value)),
+        Op::Lds | Op::LdsShort => assign!(=> {
+            memory::select_page(cpu, Cell::Rampd);
+            memory::load_direct(cpu, DataAddress(i.k as u16))
+        }),
+        Op::Sts | Op::StsShort => with!(value = r => {
+            memory::select_page(cpu, Cell::Rampd);
+            memory::store_direct(cpu, DataAddress(i.k as u16), value)
+        }),
+        Op::Xch => memory::exchange(cpu, i.d, |_, _, register| register),
+        Op::Las => memory::exchange(cpu, i.d, C::or),
+        Op::Lat => memory::exchange(cpu, i.d, C::xor),
+        Op::Lac => memory::exchange(cpu, i.d, |cpu, byte, register| {
+            let ones = cpu.constant(0xff);
+            let kept = cpu.xor(register, ones);
+            cpu.and(byte, kept)
+        }),
         Op::Lpm | Op::LpmZ => memory::load_flash(cpu, i.d, Plain),
         Op::LpmZInc => memory::load_flash(cpu, i.d, PostIncrement),
         Op::Elpm | Op::ElpmZ => memory::load_far_flash(cpu, i.d, Plain),
         Op::ElpmZInc => memory::load_far_flash(cpu, i.d, PostIncrement),
         Op::Push => with!(value = r => memory::push(cpu, value)),
         Op::Pop => assign!(=> memory::pop(cpu)),
-        Op::In => assign!(=> memory::load_direct(cpu, port())),
-        Op::Out => with!(value = r => memory::store_direct(cpu, port(), value)),
-        Op::Sbi => cpu.store_port_bit(port(), i.bit, true),
-        Op::Cbi => cpu.store_port_bit(port(), i.bit, false),
+        Op::In => assign!(=> memory::load_direct(cpu, port!())),
+        Op::Out => with!(value = r => memory::store_direct(cpu, port!(), value)),
+        Op::Sbi => cpu.store_port_bit(port!(), i.bit, true),
+        Op::Cbi => cpu.store_port_bit(port!(), i.bit, false),
 
         Op::Brbs => return Control::Conditional { condition: cpu.flag(i.flag()), when: true },
         Op::Brbc => return Control::Conditional { condition: cpu.flag(i.flag()), when: false },
@@ -173,7 +192,7 @@ pub fn execute<C: Cpu>(cpu: &mut C, i: &Instruction) -> Control<C::Value> {
             return Control::Conditional { condition, when: i.op == Op::Sbrs };
         }
         Op::Sbic | Op::Sbis => {
-            let value = cpu.load_address(port());
+            let value = cpu.load_address(port!());
             let condition = cpu.bit(value, i.bit.into());
             return Control::Conditional { condition, when: i.op == Op::Sbis };
         }
@@ -192,7 +211,10 @@ pub fn execute<C: Cpu>(cpu: &mut C, i: &Instruction) -> Control<C::Value> {
         }
         Op::Ret => return Control::ReturnTo(memory::pop_return_address(cpu)),
         Op::Reti => {
-            set_flag(cpu, Flag::I);
+            match cpu.core().version.has_interrupt_levels() {
+                true => cpu.signal(Signal::ReturnFromInterrupt),
+                false => set_flag(cpu, Flag::I),
+            }
             return Control::ReturnTo(memory::pop_return_address(cpu));
         }
 
@@ -201,9 +223,11 @@ pub fn execute<C: Cpu>(cpu: &mut C, i: &Instruction) -> Control<C::Value> {
         Op::Break => cpu.signal(Signal::Break),
         Op::Wdr => cpu.signal(Signal::RestartWatchdog),
         Op::Spm => cpu.signal(Signal::WriteFlash),
-        Op::SpmZInc | Op::Des | Op::Xch | Op::Las | Op::Lac | Op::Lat => {
-            cpu.signal(Signal::Unimplemented)
+        Op::SpmZInc => {
+            cpu.signal(Signal::WriteFlash);
+            memory::step_far_pointer(cpu, 2);
         }
+        Op::Des => des(cpu, i.k as u8),
     }
     Control::Next
 }
@@ -221,4 +245,18 @@ fn set_flag<C: Cpu>(cpu: &mut C, flag: Flag) {
 fn far_target<C: Cpu>(cpu: &mut C) -> C::Value {
     let (low, page) = (cpu.pair(Reg::Z), cpu.get(Cell::Eind));
     cpu.join(low, 16, page)
+}
+
+#[inline(always)]
+fn des<C: Cpu>(cpu: &mut C, round: u8) {
+    let decrypts = cpu.flag(Flag::H);
+    let (mut block, mut key) = ([decrypts; 8], [decrypts; 8]);
+    for index in 0..8 {
+        block[index] = cpu.register(Reg::new(index as u8));
+        key[index] = cpu.register(Reg::new(8 + index as u8));
+    }
+    let block = cpu.des_round(DesOperands { block, key, decrypts, round });
+    for (index, byte) in block.into_iter().enumerate() {
+        cpu.set_register(Reg::new(index as u8), byte);
+    }
 }

@@ -3,8 +3,10 @@
 use super::cell::Cell;
 use super::cpu::{Cpu, CpuExt, Signal};
 use crate::address::DataAddress;
+use crate::core::Core;
 use crate::instruction::Instruction;
 use crate::operand::Addressing;
+use crate::port;
 use crate::register::{Flag, Reg};
 
 /// The address that an access through `pointer` reaches. Updates the pointer.
@@ -27,8 +29,27 @@ fn advance<C: Cpu>(cpu: &mut C, pointer: Reg, addressing: Addressing, k: i32) ->
     }
 }
 
+/// Takes the third byte of the next data address from `cell`, on a core whose addresses have one.
+#[inline(always)]
+pub fn select_page<C: Cpu>(cpu: &mut C, cell: Cell) {
+    if cpu.core().has_far_data {
+        let page = cpu.get(cell);
+        cpu.select_page(cell, page);
+    }
+}
+
+#[inline(always)]
+const fn page_of(pointer: Reg) -> Cell {
+    match pointer {
+        Reg::X => Cell::Rampx,
+        Reg::Y => Cell::Rampy,
+        _ => Cell::Rampz,
+    }
+}
+
 #[inline(always)]
 pub fn load<C: Cpu>(cpu: &mut C, i: &Instruction, pointer: Reg, addressing: Addressing) {
+    select_page(cpu, page_of(pointer));
     let address = advance(cpu, pointer, addressing, i.k);
     let value = cpu.load(address);
     cpu.set_register(i.d, value);
@@ -37,8 +58,24 @@ pub fn load<C: Cpu>(cpu: &mut C, i: &Instruction, pointer: Reg, addressing: Addr
 #[inline(always)]
 pub fn store<C: Cpu>(cpu: &mut C, i: &Instruction, pointer: Reg, addressing: Addressing) {
     let value = cpu.register(i.r);
+    select_page(cpu, page_of(pointer));
     let address = advance(cpu, pointer, addressing, i.k);
     cpu.store(address, value);
+}
+
+/// Loads the byte at Z into `register`, and stores what `combine` makes of the two.
+#[inline(always)]
+pub fn exchange<C: Cpu>(
+    cpu: &mut C,
+    register: Reg,
+    combine: impl FnOnce(&mut C, C::Value, C::Value) -> C::Value,
+) {
+    select_page(cpu, Cell::Rampz);
+    let (address, operand) = (cpu.pair(Reg::Z), cpu.register(register));
+    let byte = cpu.load(address);
+    let combined = combine(cpu, byte, operand);
+    cpu.store(address, combined);
+    cpu.set_register(register, byte);
 }
 
 #[inline(always)]
@@ -50,16 +87,26 @@ pub fn load_flash<C: Cpu>(cpu: &mut C, to: Reg, addressing: Addressing) {
 
 #[inline(always)]
 pub fn load_far_flash<C: Cpu>(cpu: &mut C, to: Reg, addressing: Addressing) {
-    let (low, page) = (advance(cpu, Reg::Z, addressing, 0), cpu.get(Cell::Rampz));
+    let (low, page) = (cpu.pair(Reg::Z), cpu.get(Cell::Rampz));
     if addressing == Addressing::PostIncrement {
-        let (z, zero) = (cpu.pair(Reg::Z), cpu.constant(0));
-        let wrapped = cpu.is_zero(z);
-        let [next_page, _] = cpu.add(page, zero, wrapped);
-        store_direct(cpu, DataAddress::RAMPZ, next_page);
+        step_far_pointer(cpu, 1);
     }
     let address = cpu.join(low, 16, page);
     let value = cpu.load_flash(address);
     cpu.set_register(to, value);
+}
+
+/// Adds 1 or 2 to RAMPZ:Z.
+#[inline(always)]
+pub fn step_far_pointer<C: Cpu>(cpu: &mut C, step: u32) {
+    let before = cpu.pair(Reg::Z);
+    let after = cpu.offset(before, step as i32);
+    cpu.set_pair(Reg::Z, after);
+    let steps = if step == 1 { after } else { cpu.field(after, 1, 15) };
+    let (page, zero, wrapped) = (cpu.get(Cell::Rampz), cpu.constant(0), cpu.is_zero(steps));
+    let [next_page, _] = cpu.add(page, zero, wrapped);
+    let next_page = cpu.mask(next_page, cpu.core().rampz_mask.into());
+    cpu.set(Cell::Rampz, next_page);
 }
 
 #[inline(always)]
@@ -99,18 +146,45 @@ pub fn pop_return_address<C: Cpu>(cpu: &mut C) -> C::Value {
     address
 }
 
+/// One of the processor's own registers, as the data space shows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mapped {
+    /// A general register or one of [`Cell::PAGES`], with the bits that it has.
+    Byte(Cell, u8),
+    /// [`port::SPL`] or [`port::SPH`].
+    HalfOfSp(u8),
+    Status,
+}
+
+impl Mapped {
+    #[inline(always)]
+    pub fn at(core: &Core, address: DataAddress) -> Option<Self> {
+        if address.0 < core.version.mapped_registers() {
+            return Some(Self::Byte(Cell::Register(Reg::new(address.0 as u8)), 0xff));
+        }
+        Some(match core.port_at(address)? {
+            port::RAMPD if core.has_far_data => Self::Byte(Cell::Rampd, 0xff),
+            port::RAMPX if core.has_far_data => Self::Byte(Cell::Rampx, 0xff),
+            port::RAMPY if core.has_far_data => Self::Byte(Cell::Rampy, 0xff),
+            port::RAMPZ if core.rampz_mask != 0 => Self::Byte(Cell::Rampz, core.rampz_mask),
+            port::EIND if core.eind_mask != 0 => Self::Byte(Cell::Eind, core.eind_mask),
+            half @ (port::SPL | port::SPH) => Self::HalfOfSp(half),
+            port::SREG => Self::Status,
+            _ => return None,
+        })
+    }
+}
+
 /// Reads a known address, which may be one of the processor's own registers.
 #[inline(always)]
 pub fn load_direct<C: Cpu>(cpu: &mut C, address: DataAddress) -> C::Value {
-    match address {
-        DataAddress(number @ 0..32) => cpu.register(Reg::new(number as u8)),
-        DataAddress::RAMPZ if cpu.core().rampz_mask != 0 => cpu.get(Cell::Rampz),
-        DataAddress::EIND if cpu.core().eind_mask != 0 => cpu.get(Cell::Eind),
-        DataAddress::SPL | DataAddress::SPH => {
+    match Mapped::at(cpu.core(), address) {
+        Some(Mapped::Byte(cell, _)) => cpu.get(cell),
+        Some(Mapped::HalfOfSp(half)) => {
             let sp = cpu.get(Cell::StackPointer);
-            cpu.byte(sp, (address == DataAddress::SPH).into())
+            cpu.byte(sp, (half == port::SPH).into())
         }
-        DataAddress::SREG => {
+        Some(Mapped::Status) => {
             let mut sreg = cpu.constant(0);
             for flag in Flag::ALL {
                 let bit = cpu.flag(flag);
@@ -118,36 +192,32 @@ pub fn load_direct<C: Cpu>(cpu: &mut C, address: DataAddress) -> C::Value {
             }
             sreg
         }
-        _ => cpu.load_address(address),
+        None => cpu.load_address(address),
     }
 }
 
 /// Writes a known address, which may be one of the processor's own registers.
 #[inline(always)]
 pub fn store_direct<C: Cpu>(cpu: &mut C, address: DataAddress, value: C::Value) {
-    match address {
-        DataAddress(number @ 0..32) => cpu.set_register(Reg::new(number as u8), value),
-        DataAddress::RAMPZ if cpu.core().rampz_mask != 0 => {
-            let page = cpu.mask(value, cpu.core().rampz_mask.into());
-            cpu.set(Cell::Rampz, page);
+    match Mapped::at(cpu.core(), address) {
+        Some(Mapped::Byte(cell, 0xff)) => cpu.set(cell, value),
+        Some(Mapped::Byte(cell, mask)) => {
+            let page = cpu.mask(value, mask.into());
+            cpu.set(cell, page);
         }
-        DataAddress::EIND if cpu.core().eind_mask != 0 => {
-            let page = cpu.mask(value, cpu.core().eind_mask.into());
-            cpu.set(Cell::Eind, page);
-        }
-        DataAddress::SPL | DataAddress::SPH => {
+        Some(Mapped::HalfOfSp(half)) => {
             let before = cpu.get(Cell::StackPointer);
             let mut bytes = [cpu.byte(before, 0), cpu.byte(before, 1)];
-            bytes[usize::from(address == DataAddress::SPH)] = value;
+            bytes[usize::from(half == port::SPH)] = value;
             let after = cpu.join(bytes[0], 8, bytes[1]);
-            cpu.write_stack_pointer(after);
+            cpu.write_stack_pointer(after, half);
         }
-        DataAddress::SREG => {
+        Some(Mapped::Status) => {
             for flag in Flag::ALL {
                 cpu.set_flag_from(flag, value, flag as u32);
             }
             cpu.signal(Signal::InterruptsMayOpen);
         }
-        _ => cpu.store_address(address, value),
+        None => cpu.store_address(address, value),
     }
 }

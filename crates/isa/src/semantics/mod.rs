@@ -8,6 +8,7 @@
 mod alu;
 mod cell;
 mod cpu;
+mod des;
 mod domain;
 mod effects;
 mod execute;
@@ -15,7 +16,8 @@ mod memory;
 
 pub use cell::{Cell, Cells};
 pub use cpu::{Control, Cpu, Signal};
+pub use des::{DesOperands, des_round};
 pub use domain::{Concrete, Domain};
 pub use effects::{Effects, SideEffects};
 pub use execute::execute;
-pub use memory::{load_direct, push_return_address, store_direct};
+pub use memory::{Mapped, load_direct, push_return_address, store_direct};

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use avrprof_report::engine::Optimization;
-use avrprof_sim::{Access, State};
+use avrprof_sim::{Plain, State};
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I16};
@@ -44,8 +44,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Loads the byte that says how many bytes from `address` on are plain RAM.
-    pub fn extent(&mut self, address: Address, access: Access) -> Value {
+    /// Loads the byte that says how many bytes from `address` on allow a plain `access`.
+    pub fn extent(&mut self, address: Address, access: Plain) -> Value {
         let (pointer, offset) = self.indexed(State::offset_of_extents(access), address);
         self.cursor.ins().load(I8, in_bounds(), pointer, offset)
     }

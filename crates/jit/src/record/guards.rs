@@ -3,10 +3,10 @@
 //! A guard is hoisted to the earliest point at which its operand is known, and merges there with
 //! others on the same pointer. Most traces therefore check everything once, on entry.
 
-use avrprof_isa::DataAddress;
 use avrprof_isa::semantics::{Cell, Cpu};
+use avrprof_isa::{DataAddress, port};
 use avrprof_report::engine::Optimization;
-use avrprof_sim::Access;
+use avrprof_sim::Plain;
 use avrprof_sim::stack_write::StackWrite;
 
 use super::recorder::Recorder;
@@ -55,13 +55,26 @@ impl Recorder<'_> {
         Address { base: self.graph.offset(base, window as i16), delta: delta - window }
     }
 
-    pub fn guard_access(&mut self, pointer: Id, access: Access) -> Address {
-        let address @ Address { base, delta } = self.address(pointer);
-        match self.graph.as_constant(pointer) {
-            Some(known) if !self.config.ram().contains(&DataAddress(known as u16)) => {
-                self.unsupported = true;
+    /// Chooses between RAM and mapped flash for a load: by its address if that is known, and
+    /// otherwise by where the instruction has mostly read.
+    pub fn guard_load(&mut self, pointer: Id) -> Address {
+        let is_flash = match self.graph.as_constant(pointer) {
+            Some(known) => {
+                self.config.mapped_flash().is_some_and(|it| it.contains(&DataAddress(known as u16)))
             }
-            _ => self.guard(Guard::Plain { base, first: delta, last: delta, access }),
+            None => self.program.slot(self.pc).is_some_and(|slot| 2 * slot.taken > slot.count),
+        };
+        self.has_read_flash |= is_flash;
+        self.guard_access(pointer, if is_flash { Plain::ReadFlash } else { Plain::ReadRam })
+    }
+
+    pub fn guard_access(&mut self, pointer: Id, access: Plain) -> Address {
+        let address @ Address { base, delta } = self.address(pointer);
+        let known = self.graph.as_constant(pointer).map(|known| DataAddress(known as u16));
+        if access != Plain::ReadFlash && known.is_some_and(|it| !self.config.ram().contains(&it)) {
+            self.unsupported = true;
+        } else {
+            self.guard(Guard::Plain { base, first: delta, last: delta, access });
         }
         address
     }
@@ -97,11 +110,15 @@ impl Recorder<'_> {
     }
 
     /// Guards a write to SP that reserves a frame. A switch of stacks is left to the interpreter.
-    pub fn guard_stack_write(&mut self, to: Id) {
+    pub fn guard_stack_write(&mut self, to: Id, half: u8) {
         let write = StackWrite::at(&self.program.flash, self.pc, self.is_between_halves_of_sp());
         let from = self.settled_sp.take().unwrap_or_else(|| self.get(Cell::StackPointer));
         match write {
             StackWrite::FirstHalf => self.settled_sp = Some(from),
+            // A write to SPL that no write to SPH follows holds interrupts back beyond the trace.
+            _ if half == port::SPL && self.core().version.has_interrupt_levels() => {
+                self.unsupported = true
+            }
             StackWrite::Loaded => self.unsupported = true,
             StackWrite::Frame | StackWrite::Unknown => {
                 let highest = self.config.ram().end().0.min(HIGHEST_FRAME);

@@ -1,11 +1,11 @@
 //! Runs the semantics of instructions on expressions, and collects the steps of the trace.
 
-use avrprof_isa::semantics::{Cell, Cpu, Domain, Signal};
+use avrprof_isa::semantics::{Cell, Cpu, DesOperands, Domain, Signal};
 use avrprof_isa::{Core, DataAddress, Op, Reg, WordAddress};
 use avrprof_report::engine::{Optimization, Optimizations};
 use avrprof_sim::calls::Logged;
 use avrprof_sim::program::{Marks, Program, Slot};
-use avrprof_sim::{Access, Config};
+use avrprof_sim::{Config, Plain};
 
 use crate::expression::{Address, Bitwise, Graph, Id, Node, Sum};
 use crate::select::Selector;
@@ -42,6 +42,7 @@ pub(super) struct Recorder<'a> {
     pub next: WordAddress,
     /// Whether the instruction in progress has to be left to the interpreter.
     pub unsupported: bool,
+    pub has_read_flash: bool,
     /// The last checkpoint before the instruction in progress.
     pub checkpoint: Checkpoint,
     /// The guards that are checked on entry.
@@ -77,6 +78,7 @@ impl<'a> Recorder<'a> {
             pc: head,
             next: head,
             unsupported: false,
+            has_read_flash: false,
             checkpoint: Checkpoint { exit: Exit::at_entry(head), nodes: 0, steps: 0 },
             guards: Vec::new(),
             head,
@@ -191,7 +193,7 @@ impl<'a> Recorder<'a> {
         to
     }
 
-    /// Makes the path take the branch or skip in progress.
+    /// Makes the path take the slower course of the instruction in progress.
     pub fn take(&mut self, slot: &Slot) {
         self.cycles += u32::from(slot.taken_cycles);
         self.path.last_mut().into_iter().for_each(|(_, taken)| *taken = true);
@@ -349,7 +351,7 @@ impl Cpu for Recorder<'_> {
     }
 
     fn load(&mut self, pointer: Id) -> Id {
-        let address = self.guard_access(pointer, Access::Read);
+        let address = self.guard_load(pointer);
         if let Some(&(_, value)) = self.memory.iter().find(|(known, _)| *known == address) {
             return value;
         }
@@ -357,7 +359,7 @@ impl Cpu for Recorder<'_> {
     }
 
     fn store(&mut self, pointer: Id, value: Id) {
-        let address = self.guard_access(pointer, Access::Write);
+        let address = self.guard_access(pointer, Plain::WriteRam);
         let pushed = self.guard_pushed(address);
         // Another base may point at the same byte.
         self.memory.retain(|&(known, _)| match pushed {
@@ -399,9 +401,21 @@ impl Cpu for Recorder<'_> {
         self.guard_stack(sp);
     }
 
-    fn write_stack_pointer(&mut self, sp: Id) {
-        self.guard_stack_write(sp);
+    fn write_stack_pointer(&mut self, sp: Id, half: u8) {
+        self.guard_stack_write(sp, half);
         self.set(Cell::StackPointer, sp);
+    }
+
+    fn select_page(&mut self, _: Cell, page: Id) {
+        match self.graph.as_constant(page) {
+            Some(known) => self.unsupported |= known != 0,
+            None => self.guard(Guard::AtMost(page, 0)),
+        }
+    }
+
+    fn des_round(&mut self, operands: DesOperands<Id>) -> [Id; 8] {
+        self.unsupported = true;
+        operands.block
     }
 
     fn signal(&mut self, signal: Signal) {

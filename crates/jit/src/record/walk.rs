@@ -57,6 +57,9 @@ impl Walk<'_> {
         if self.recorder.unsupported {
             return None;
         }
+        if std::mem::take(&mut self.recorder.has_read_flash) {
+            self.recorder.take(&slot);
+        }
         let (kind, target) = match control {
             Control::Next => return Some(self.recorder.go(from, &slot, false)),
             Control::Jump => return Some(self.recorder.go(from, &slot, true)),

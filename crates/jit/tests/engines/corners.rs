@@ -14,7 +14,7 @@ const COUNTER: Reg = Reg::new(20);
 /// On an ATmega128 whose RAM fills the data space.
 fn load(code: Generator) -> Lockstep {
     let Program { flash, functions } = code.finish();
-    let config = Config { functions, ram_bytes: 0xff00, ..Config::new(&part::ATMEGA128) };
+    let config = Config { functions, ram_bytes: 0xff00, ..Config::new(part::atmega128()) };
     Lockstep::new(&config, &flash, Mode::Eager, 0)
 }
 

@@ -22,7 +22,7 @@ fn processor(machine: &Machine) -> impl std::fmt::Debug + PartialEq {
     let state = &machine.state;
     let registers: Vec<_> = Reg::all().map(|register| state.registers[register.index()]).collect();
     let stack = (state.sp, state.lowest_sp, state.stack_floor);
-    let others = (state.rampz, state.eind, state.accumulator);
+    let others = (state.pages, state.accumulator);
     (machine.pc, machine.cycles, machine.sleep_cycles, registers, state.sreg(), stack, others)
 }
 

@@ -159,8 +159,8 @@ pub fn run_loop(seed: u64, optimizations: Optimizations) -> EngineStats {
     functions.extend(words.filter(|_| random.random_bool(0.02)).map(WordAddress));
     functions.sort();
     functions.dedup();
-    let part = [&part::ATMEGA128, &part::ATMEGA2560][seed as usize % 2];
-    let whole_space = 0x10000 - u32::from(part.ram_start.0);
+    let part = [part::atmega128(), part::named("atmega2560").unwrap()][seed as usize % 2];
+    let whole_space = 0x10000 - u32::from(part.ram_start);
     let config = Config {
         functions,
         ram_bytes: *[whole_space, part.ram_bytes].choose(&mut random).unwrap(),
@@ -173,7 +173,7 @@ pub fn run_loop(seed: u64, optimizations: Optimizations) -> EngineStats {
     let watched = DataAddress(WATCHED);
     let access = *[Access::Read, Access::Write].choose(&mut random).unwrap();
     engines.each(|machine| {
-        machine.state.data[part.ram_start.index()..][..ram.len()].copy_from_slice(&ram);
+        machine.state.data[part.ram_start.into()..][..ram.len()].copy_from_slice(&ram);
         machine.watch(watched..=watched, access, true);
     });
     for round in 0..40 {

@@ -17,7 +17,7 @@ fn no_result_depends_on_an_optimization() {
     let mut stats = vec![EngineStats::default(); choices.len()];
     for seed in seeds(4 * choices.len() as u64) {
         let choice = seed as usize % choices.len();
-        let (config, flash) = load(&part::ATMEGA128, seed, 20);
+        let (config, flash) = load(part::atmega128(), seed, 20);
         let mut engines = Lockstep::with(&config, &flash, Mode::Eager, choices[choice], seed);
         assert_eq!(engines.run(u64::MAX), Stop::Sleep, "seed {seed}");
         stats[choice] += &engines.finish();

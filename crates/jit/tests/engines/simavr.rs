@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use avrprof_isa::DataAddress;
 use avrprof_jit::Mode;
 use avrprof_report::engine::EngineStats;
 use avrprof_sim::{Stop, part};
@@ -39,7 +38,7 @@ fn registers_flags_memory_and_cycles_are_those_of_simavr() {
     let runner = folder.path().join("runner");
     build_runner(&runner);
     for seed in seeds(100).map(|seed| seed + 1000) {
-        let (config, flash) = load(&part::ATMEGA128, seed, 8);
+        let (config, flash) = load(part::atmega128(), seed, 8);
         let mut engines = Lockstep::new(&config, &flash, Mode::Eager, seed);
         assert_eq!(engines.run(u64::MAX), Stop::Sleep, "seed {seed}");
         let (cycles, state) = (engines.stepped.cycles, &engines.stepped.state);
@@ -47,14 +46,14 @@ fn registers_flags_memory_and_cycles_are_those_of_simavr() {
         let output = run_in_simavr(&runner, &flash);
         let (their_cycles, rest) = output.split_first_chunk().unwrap();
         let (&their_sreg, theirs) = rest.split_first().unwrap();
-        let ram = config.part.ram_start.index()..=config.ram().end().index();
+        let ram = config.part.ram_start.into()..=config.ram().end().index();
         assert_eq!(cycles, u64::from_ne_bytes(*their_cycles), "seed {seed}");
         assert_eq!(
             (state.sreg(), &state.registers[..]),
             (their_sreg, &theirs[..32]),
             "seed {seed}"
         );
-        assert_eq!(state.sp.to_le_bytes(), theirs[DataAddress::SPL.index()..][..2], "seed {seed}");
+        assert_eq!(state.sp.to_le_bytes(), theirs[0x5d..][..2], "seed {seed}");
         assert!(state.data[ram.clone()] == theirs[ram], "memory, seed {seed}");
         stats += &engines.finish();
     }

@@ -53,7 +53,7 @@ fn load(seed: u64, mode: Mode, started: bool) -> Lockstep {
         }
         generator.put(Instruction { bit: 7, ..Instruction::new(Op::Bset) });
     });
-    let config = Config { functions: program.functions, ..Config::new(&part::ATMEGA128) };
+    let config = Config { functions: program.functions, ..Config::new(part::atmega128()) };
     Lockstep::new(&config, &program.flash, mode, seed)
 }
 
@@ -91,7 +91,7 @@ fn a_storm_that_breaks_late_changes_nothing() {
             if engines.run(5000) == Stop::Sleep {
                 engines.each(|machine| machine.pc.0 = 0);
             } else {
-                engines.each(|machine| _ = machine.poke(DataAddress::of_port(TCCR2 as u8), 1));
+                engines.each(|machine| _ = machine.poke(DataAddress(0x20 + TCCR2 as u16), 1));
             }
         }
         assert!(interrupts_taken(&mut engines) > 2000, "seed {seed}");

@@ -20,7 +20,7 @@ pub fn load(part: &'static Part, seed: u64, rounds: i32) -> (Config, Vec<u8>) {
 fn a_cycle_limit_stops_on_the_same_instruction() {
     let mut stats = EngineStats::default();
     for seed in seeds(60) {
-        let part = [&part::ATMEGA128, &part::ATMEGA2560][seed as usize % 2];
+        let part = [part::atmega128(), part::named("atmega2560").unwrap()][seed as usize % 2];
         let (config, flash) = load(part, seed, 30);
         let mut engines = Lockstep::new(&config, &flash, Mode::Eager, seed);
         let mut random = ChaCha8Rng::seed_from_u64(seed);
@@ -38,7 +38,7 @@ fn a_cycle_limit_stops_on_the_same_instruction() {
 fn code_that_arrives_from_the_second_thread_changes_nothing() {
     let mut stats = EngineStats::default();
     for seed in seeds(6) {
-        let (config, flash) = load(&part::ATMEGA128, seed, 200);
+        let (config, flash) = load(part::atmega128(), seed, 200);
         let mut engines = Lockstep::new(&config, &flash, Mode::Tiered, seed);
         while engines.stepped.cycles < 5_000_000 {
             assert_eq!(engines.run(u64::MAX), Stop::Sleep, "seed {seed}");
@@ -55,7 +55,7 @@ fn a_watched_access_stops_on_the_same_instruction() {
     let mut stats = EngineStats::default();
     let mut stops = 0;
     for seed in seeds(20) {
-        let (config, flash) = load(&part::ATMEGA128, seed, 20);
+        let (config, flash) = load(part::atmega128(), seed, 20);
         let mut engines = Lockstep::new(&config, &flash, Mode::Eager, seed);
         let watched = DataAddress([0x400, 0x403, 0x3f4, 0x412][seed as usize % 4]);
         let access = [Access::Read, Access::Write][seed as usize / 4 % 2];
@@ -74,7 +74,7 @@ fn the_stack_overflows_on_the_same_instruction() {
     let mut stats = EngineStats::default();
     let mut overflows = 0;
     for seed in seeds(30) {
-        let (config, flash) = load(&part::ATMEGA128, seed, 5);
+        let (config, flash) = load(part::atmega128(), seed, 5);
         let static_end = Some(DataAddress(0x8ff - seed as u16 % 30));
         let mut engines =
             Lockstep::new(&Config { static_end, ..config }, &flash, Mode::Eager, seed);

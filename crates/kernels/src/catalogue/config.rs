@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use avrprof_codegen::builder::{Asm, Program, argument};
+use avrprof_codegen::builder::{Asm, CpuVersion, Program, argument};
 
 use super::signature::{Operation, Signature};
 
@@ -67,6 +67,8 @@ pub struct Options {
     pub bits: Option<u32>,
     pub knobs: Vec<(Knob, u32)>,
     pub mac: bool,
+    /// One with a multiplier.
+    pub core: CpuVersion,
     /// The symbol, if not the default.
     pub name: Option<String>,
 }
@@ -77,6 +79,7 @@ pub struct Config {
     pub method: &'static Method,
     pub bits: Option<u32>,
     pub mac: bool,
+    pub core: CpuVersion,
     pub name: String,
     /// One for each of the method's settings.
     values: Vec<u32>,
@@ -140,7 +143,14 @@ impl Method {
         if !is_symbol(&name) {
             return Err(Error::Name(name));
         }
-        Ok(Config { method: self, bits: options.bits, mac: options.mac, name, values })
+        Ok(Config {
+            method: self,
+            bits: options.bits,
+            mac: options.mac,
+            core: options.core,
+            name,
+            values,
+        })
     }
 
     fn setting(&self, knob: Knob) -> Option<usize> {
@@ -240,6 +250,6 @@ impl Config {
             }
             _ => asm = generator(&self),
         }
-        Kernel { program: asm.finish(&self.name), config: self }
+        Kernel { program: asm.finish_for(self.core, &self.name), config: self }
     }
 }

@@ -17,8 +17,9 @@ mod variant;
 use std::sync::OnceLock;
 
 use avrprof_codegen::allocator::{self, AllocationError, Fitted};
-use avrprof_codegen::builder::{Asm, X, Y, Z, argument};
+use avrprof_codegen::builder::{Asm, CpuVersion, X, Y, Z, argument};
 use avrprof_codegen::ir::{Input, IrBuilder};
+pub use plan::CORES;
 use plan::{Plan, TunedPlan};
 pub use small::{RegisterBlock, small_block, small_product_scanning};
 pub use variant::Variant;
@@ -48,7 +49,7 @@ pub fn square(config: &Config) -> Asm {
 }
 
 fn function(variant: Variant, config: &Config) -> Asm {
-    framed(variant, body(variant, config.bytes()))
+    framed(variant, body(config.core, variant, config.bytes()))
 }
 
 fn framed(variant: Variant, mut asm: Asm) -> Asm {
@@ -64,25 +65,27 @@ fn framed(variant: Variant, mut asm: Asm) -> Asm {
 /// The subroutine multiplies the operands at X and Y, or squares the one at Y, into the buffer at Z,
 /// which must not overlap them. It keeps Z and no other register, not even the zero in r1.
 /// `bytes` is any even number from 6 to [`MOST_BYTES`], or any number from 16 up to that.
-pub fn call(asm: &mut Asm, variant: Variant, bytes: usize) {
+pub fn call(asm: &mut Asm, core: CpuVersion, variant: Variant, bytes: usize) {
     let name = format!("{}_{}", variant.name().replace('-', "_"), 8 * bytes);
-    asm.subroutine(&name, || body(variant, bytes));
+    asm.subroutine(&name, || body(core, variant, bytes));
     asm.call(&name);
 }
 
-fn body(variant: Variant, bytes: usize) -> Asm {
+fn body(core: CpuVersion, variant: Variant, bytes: usize) -> Asm {
     if bytes > MOST_UNROLLED_BYTES {
-        return calling::body(variant, bytes, |asm, half| call(asm, variant, half));
+        return calling::body(variant, bytes, |asm, half| call(asm, core, variant, half));
     }
     // Every longer kernel is built on one or two of these, so each is allocated once.
-    static BUILT: [[OnceLock<Asm>; MOST_UNROLLED_BYTES + 1]; Variant::ALL.len()] =
-        [const { [const { OnceLock::new() }; _] }; _];
+    type BySize = [OnceLock<Asm>; MOST_UNROLLED_BYTES + 1];
+    static BUILT: [[BySize; Variant::ALL.len()]; CORES.len()] =
+        [const { [const { [const { OnceLock::new() }; _] }; _] }; _];
     let build = || {
-        let entry = TunedPlan::find(variant, bytes);
+        let entry = TunedPlan::find(core, variant, bytes);
         let plan = entry.unwrap_or_else(|| panic!("no plan for {bytes} bytes")).plan;
         unrolled(variant, bytes, &plan).expect("the table's plans fit").allocate().asm
     };
-    BUILT[variant as usize][bytes].get_or_init(build).clone()
+    let table = CORES.iter().position(|&it| it == core).expect("the core has a multiplier");
+    BUILT[table][variant as usize][bytes].get_or_init(build).clone()
 }
 
 fn unrolled(variant: Variant, bytes: usize, plan: &Plan) -> Result<Fitted, AllocationError> {

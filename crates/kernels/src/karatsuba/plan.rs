@@ -5,10 +5,15 @@
 
 use std::fmt;
 
+use avrprof_codegen::builder::CpuVersion;
+
 use super::variant::Variant;
 
 /// The best plans that the search has found: one [`TunedPlan`] a line.
 const TABLE: &str = include_str!("plans.txt");
+
+/// The cores that have a multiplier. Each has plans of its own, since loads and stores differ.
+pub const CORES: [CpuVersion; 3] = [CpuVersion::AvrePlus, CpuVersion::Avrxm, CpuVersion::Avrxt];
 
 /// One decision. The discriminant is its letter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,9 +100,10 @@ pub struct Plan {
     pub parts: Option<Box<[Plan; 3]>>,
 }
 
-/// A line of the table: `METHOD BITS STACK CODE PLAN`.
+/// A line of the table: `CORE METHOD BITS STACK CODE PLAN`.
 #[derive(Clone, Debug)]
 pub struct TunedPlan {
+    pub core: CpuVersion,
     pub variant: Variant,
     pub bytes: usize,
     /// The most stack and code, in bytes, that the search may use.
@@ -181,13 +187,15 @@ impl TunedPlan {
         TABLE.lines().map(|line| Self::parse(line).expect("the table is well formed"))
     }
 
-    pub fn find(variant: Variant, bytes: usize) -> Option<Self> {
-        Self::all().find(|entry| (entry.variant, entry.bytes) == (variant, bytes))
+    pub fn find(core: CpuVersion, variant: Variant, bytes: usize) -> Option<Self> {
+        Self::all().find(|entry| (entry.core, entry.variant, entry.bytes) == (core, variant, bytes))
     }
 
     pub fn parse(line: &str) -> Option<Self> {
-        let mut fields = line.splitn(5, ' ');
+        let mut fields = line.splitn(6, ' ');
+        let core = fields.next()?;
         Some(Self {
+            core: CORES.into_iter().find(|it| it.to_string() == core)?,
             variant: Variant::named(fields.next()?)?,
             bytes: fields.next()?.parse::<usize>().ok()? / 8,
             stack_limit: fields.next()?.parse().ok()?,
@@ -199,7 +207,7 @@ impl TunedPlan {
 
 impl fmt::Display for TunedPlan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { variant, bytes, stack_limit, code_limit, plan } = self;
-        write!(f, "{} {} {stack_limit} {code_limit} {plan}", variant.name(), 8 * bytes)
+        let Self { core, variant, bytes, stack_limit, code_limit, plan } = self;
+        write!(f, "{core} {} {} {stack_limit} {code_limit} {plan}", variant.name(), 8 * bytes)
     }
 }

@@ -1,7 +1,7 @@
 //! The search that fills the table of plans: simulated annealing, from the plans already there.
 
-use avrprof_codegen::allocator::{Allocated, AllocationError};
-use avrprof_codegen::builder::{Asm, Cost};
+use avrprof_codegen::allocator::AllocationError;
+use avrprof_codegen::builder::{Asm, Cost, CpuVersion};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
@@ -23,6 +23,7 @@ const ROUGH_ROUNDS_PER_EXACT: u32 = 200;
 pub struct Trial {
     /// A function that C can call.
     pub asm: Asm,
+    pub core: CpuVersion,
     /// Of its body.
     pub cost: Cost,
     pub stack_bytes: usize,
@@ -32,7 +33,7 @@ pub struct Trial {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TrialError {
-    #[error("that is not METHOD BITS STACK CODE PLAN")]
+    #[error("that is not CORE METHOD BITS STACK CODE PLAN")]
     Syntax,
     #[error("the plan is for too many bits, or splits them too often")]
     Size,
@@ -40,13 +41,17 @@ pub enum TrialError {
     AllocationError(#[from] AllocationError),
 }
 
-/// Tries `rounds` changes to each plan that `wanted` picks by variant and bits, and gives the whole
-/// table's lines. No plan gets worse, and the same arguments give the same table.
-pub fn tune(wanted: impl Fn(Variant, usize) -> bool, rounds: u32, seed: u64) -> Vec<String> {
+/// Tries `rounds` changes to each plan that `wanted` picks by core, variant and bits, and gives the
+/// whole table's lines. No plan gets worse, and the same arguments give the same table.
+pub fn tune(
+    wanted: impl Fn(CpuVersion, Variant, usize) -> bool,
+    rounds: u32,
+    seed: u64,
+) -> Vec<String> {
     let mut table: Vec<_> = TunedPlan::all().collect();
     for index in 0..table.len() {
         let entry = &table[index];
-        if wanted(entry.variant, 8 * entry.bytes) {
+        if wanted(entry.core, entry.variant, 8 * entry.bytes) {
             let random = Random(ChaCha8Rng::seed_from_u64(seed));
             let mut search = Search { entry, known: known_plans(&table, entry), random };
             table[index].plan = search.improve(rounds);
@@ -57,7 +62,7 @@ pub fn tune(wanted: impl Fn(Variant, usize) -> bool, rounds: u32, seed: u64) -> 
 
 /// Builds the kernel for a line like those of the table, without any choices that do not apply.
 pub fn trial(line: &str) -> Result<Trial, TrialError> {
-    let TunedPlan { variant, bytes, mut plan, .. } =
+    let TunedPlan { core, variant, bytes, mut plan, .. } =
         TunedPlan::parse(line).ok_or(TrialError::Syntax)?;
     plan.reconcile(variant);
     let blocks = LEAST_SPLIT_BYTES / 2..=MOST_UNROLLED_BYTES;
@@ -65,9 +70,10 @@ pub fn trial(line: &str) -> Result<Trial, TrialError> {
         return Err(TrialError::Size);
     }
     let fitted = unrolled(variant, bytes, &plan)?;
-    let Allocated { asm, cost, .. } = fitted.allocate();
-    let (stack_bytes, least_cycles) = (fitted.stack_bytes, fitted.least_cost().cycles);
-    Ok(Trial { asm: framed(variant, asm), cost, stack_bytes, least_cycles })
+    let allocated = fitted.allocate();
+    let cost = fitted.cost(core, &allocated);
+    let (stack_bytes, least_cycles) = (fitted.stack_bytes, fitted.least_cost(core).cycles);
+    Ok(Trial { asm: framed(variant, allocated.asm), core, cost, stack_bytes, least_cycles })
 }
 
 /// Every level of every plan for the same operation as `entry`, with its operands' length.
@@ -87,8 +93,11 @@ fn known_plans(table: &[TunedPlan], entry: &TunedPlan) -> Vec<(usize, Plan)> {
 fn cost(entry: &TunedPlan, plan: &Plan, exact: bool) -> f64 {
     match unrolled(entry.variant, entry.bytes, plan) {
         Ok(fitted) => {
-            let Cost { cycles, bytes } =
-                if exact { fitted.allocate().cost } else { fitted.least_cost() };
+            let Cost { cycles, bytes } = if exact {
+                fitted.cost(entry.core, &fitted.allocate())
+            } else {
+                fitted.least_cost(entry.core)
+            };
             let excess = (fitted.stack_bytes as u32).saturating_sub(entry.stack_limit)
                 + bytes.saturating_sub(entry.code_limit);
             f64::from(cycles) + CODE_BYTE * f64::from(bytes) + EXCESS_BYTE * f64::from(excess)

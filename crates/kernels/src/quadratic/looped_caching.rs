@@ -148,7 +148,7 @@ impl Row {
         asm.mov(self.end, pointer);
         asm.add(self.end, self.side);
         asm.note("the pointer's low byte when the loop is over");
-        if upper_half.cost().bytes > 0 {
+        if !upper_half.is_empty() {
             asm.rjmp(entry);
         }
         let turn = asm.here("turn");

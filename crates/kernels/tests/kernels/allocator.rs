@@ -14,7 +14,7 @@ use rand_chacha::ChaCha8Rng;
 /// Calls `asm` with a result buffer and these inputs, and returns the result's first `bytes`.
 fn call(asm: &Asm, inputs: &[&[u8]], bytes: usize) -> Vec<u8> {
     let code = asm.finish("f").machine_code(ByteAddress(0));
-    let mut machine = Machine::new(Config::new(&part::ATMEGA128), &code).unwrap();
+    let mut machine = Machine::new(Config::new(part::atmega128()), &code).unwrap();
     // Each buffer crosses a multiple of 256.
     let address = |index: usize| 0x1f0 + 0x100 * index;
     for (index, input) in [&[][..]].iter().chain(inputs).enumerate() {
@@ -89,7 +89,7 @@ fn a_scratch_frame_takes_a_product_from_a_call_to_allocated_code() {
             asm,
             &[(Z, Pointee::Scratch(0)), (X, Pointee::Argument(1)), (Y, Pointee::Argument(2))],
         );
-        karatsuba::call(asm, Variant::BranchFree, 32);
+        karatsuba::call(asm, avrprof_isa::CpuVersion::AvrePlus, Variant::BranchFree, 32);
         frame.point(asm, &[(Z, Pointee::Argument(0)), (Y, Pointee::Scratch(0))]);
         asm.append(fold());
     });

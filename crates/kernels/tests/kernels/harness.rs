@@ -19,6 +19,12 @@ pub struct Figures {
     pub muls: u64,
 }
 
+/// Parts of each core with a multiplier, with return addresses of both lengths.
+pub fn parts() -> [&'static Part; 6] {
+    ["atmega128", "atmega328p", "atmega2560", "atmega4809", "avr128db48", "atxmega128a1u"]
+        .map(|name| part::named(name).unwrap())
+}
+
 /// A kernel, and the part that it runs on.
 pub struct Subject {
     pub kernel: Kernel,
@@ -27,11 +33,14 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(method: &str, options: &Options) -> Self {
-        Self { kernel: catalogue::generate(method, options).unwrap(), part: &part::ATMEGA128 }
+        Self { kernel: catalogue::generate(method, options).unwrap(), part: part::atmega128() }
     }
 
+    /// The same method, made for `part` and run on it.
     pub fn on(self, part: &'static Part) -> Self {
-        Self { part, ..self }
+        let mut config = self.kernel.config;
+        config.core = part.core;
+        Self { kernel: config.generate(), part }
     }
 
     /// Checks `runs` calls on uniform and hard operands of `bytes`, all secret but the exponent of

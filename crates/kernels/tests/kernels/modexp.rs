@@ -1,7 +1,6 @@
 //! Modular exponentiation, for any length and for one.
 
 use avrprof_kernels::catalogue::{Knob, Options};
-use avrprof_sim::part::PARTS;
 use num_bigint::BigUint;
 
 use crate::harness::Subject;
@@ -70,7 +69,7 @@ fn one_size_is_right_on_hard_operands() {
 
 #[test]
 fn every_part_is_served() {
-    for part in PARTS {
+    for part in crate::harness::parts() {
         for subject in METHODS.into_iter().flat_map(|method| both_kinds(method, 16)) {
             subject.on(part).check(16, 2);
         }

@@ -1,7 +1,6 @@
 //! Modular sums, and Montgomery products and reductions.
 
 use avrprof_kernels::catalogue::{Knob, Options};
-use avrprof_sim::part::PARTS;
 use num_bigint::BigUint;
 
 use crate::harness::Subject;
@@ -47,7 +46,7 @@ fn every_unrolling_serves_every_entry_point() {
 
 #[test]
 fn every_part_is_served() {
-    for part in PARTS {
+    for part in crate::harness::parts() {
         for method in METHODS {
             Subject::new(method, &Options::default()).on(part).check(20, 4);
         }

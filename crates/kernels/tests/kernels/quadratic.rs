@@ -1,5 +1,4 @@
 use avrprof_kernels::catalogue::{self, Knob, Options};
-use avrprof_sim::part::PARTS;
 
 use crate::harness::{Figures, Subject};
 
@@ -76,7 +75,7 @@ fn the_kernels_of_the_larger_tables_pass_every_check() {
 
 #[test]
 fn every_method_is_right_on_every_part() {
-    for part in PARTS {
+    for part in crate::harness::parts() {
         for method in METHODS {
             Subject::new(method, &Options::bits(168)).on(part).check(21, 8);
         }

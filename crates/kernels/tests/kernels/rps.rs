@@ -1,7 +1,6 @@
 //! Reverse product scanning, and Karatsuba over it.
 
 use avrprof_kernels::catalogue::Options;
-use avrprof_sim::part::PARTS;
 
 use crate::harness::{Figures, Subject};
 
@@ -23,7 +22,7 @@ fn every_length_is_right() {
 
 #[test]
 fn every_part_is_served() {
-    for part in PARTS {
+    for part in crate::harness::parts() {
         for method in METHODS {
             Subject::new(method, &Options::default()).on(part).check(100, 4);
         }

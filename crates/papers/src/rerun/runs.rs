@@ -2,7 +2,7 @@
 
 use avrprof_report::Report;
 use avrprof_report::papers::Metric;
-use avrprof_sim::part::ATMEGA128;
+use avrprof_sim::part::atmega128;
 
 use crate::Variant;
 use crate::measure::{Effort, Failure, Trial};
@@ -37,7 +37,7 @@ impl Run {
         if self.variant().method.name == "montgomery" {
             inputs[1].pop();
         }
-        Ok(Trial::new(&kernel, BITS, Effort::ONCE, &ATMEGA128).with_inputs(inputs).run()?.report)
+        Ok(Trial::new(&kernel, BITS, Effort::ONCE, atmega128()).with_inputs(inputs).run()?.report)
     }
 }
 

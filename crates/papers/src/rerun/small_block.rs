@@ -35,7 +35,7 @@ impl SmallBlock {
             false => ("small_block", karatsuba::small_block(bytes)),
         };
         let code = asm.finish(name).machine_code(ByteAddress(0));
-        let config = Config::new(&part::ATMEGA128);
+        let config = Config::new(part::atmega128());
         let top_of_ram: DataAddress = *config.ram().end();
         let mut machine = Machine::new(config, &code).expect("a small block fits in flash");
         let mut random = ChaCha8Rng::seed_from_u64(0);

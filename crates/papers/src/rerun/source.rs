@@ -79,7 +79,7 @@ impl Source {
                 let variant = Variant::new(method, variant.split_whitespace());
                 let variant = variant.expect("the tables name methods and options that exist");
                 let kernel = variant.configure(*bits)?.generate();
-                let measured = measure::slowest(&kernel, *bits)?;
+                let measured = measure::slowest(&kernel, *bits, avrprof_sim::part::atmega128())?;
                 let enlarged_flash = measured.enlarged_flash;
                 let reading = |value| Reading { value, enlarged_flash };
                 metrics.map(|metric| value_of(metric, &measured).map(reading)).collect()

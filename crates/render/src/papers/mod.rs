@@ -11,7 +11,7 @@ use layout::distinct;
 use crate::doc::{self, Document, Fact, Line, Span, Table, Tone};
 use crate::number;
 
-pub(crate) const ENLARGED_FLASH_LEGEND: &str = "† too large for 128 KiB, so run with more flash.";
+pub(crate) const ENLARGED_FLASH_LEGEND: &str = "† too large for the part, so run with more flash.";
 
 /// Every table that has a cell in `rerun`, and then the summary.
 pub fn document(rerun: &Rerun) -> Document {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use avrprof_report::{Address, Edge, Report};
 
-use super::listing::{code_by_function, target};
+use super::listing::code_by_function;
 use super::tree::ASLEEP;
 use crate::escape;
 
@@ -79,7 +79,7 @@ pub(super) fn render(report: &Report) -> String {
         }
         let position = |at: u32| format!("{at:#x} {}", lines.get(&at).unwrap_or(&home.line));
         for address in code {
-            if let (Some(taken @ 1..), Some(to)) = (address.taken, target(address)) {
+            if let (Some(taken @ 1..), Some(to)) = (address.taken, address.target()) {
                 let (to, from) = (position(to), position(address.address));
                 out += &format!("jcnd={taken}/{} {to}\n{from}\n", address.count);
             }

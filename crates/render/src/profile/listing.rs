@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use avrprof_isa::{ByteAddress, Flow, Operand};
+use avrprof_isa::{Flow, Operand};
 use avrprof_report::{Address, Edge, Loop, Report, SourceFile, SourceLine};
 
 use crate::{escape, number};
@@ -37,11 +37,6 @@ pub(super) fn code_by_function(report: &Report) -> BTreeMap<&str, Vec<&Address>>
     code
 }
 
-/// Where a branch, a jump or a call leads.
-pub(super) fn target(address: &Address) -> Option<u32> {
-    Some(address.instruction()?.target(ByteAddress(address.address).word())?.byte().0)
-}
-
 pub(super) struct Listings<'a> {
     report: &'a Report,
     code: BTreeMap<&'a str, Vec<&'a Address>>,
@@ -67,7 +62,7 @@ impl<'a> Listings<'a> {
         let (mut next, mut source) = (None, None);
         let code = self.code.remove(function).unwrap_or_default();
         // An edge names one of its calling instructions. The others share that one's target.
-        let callee = |at: &&Address| Some((target(at)?, *self.edges.get(&at.address)?));
+        let callee = |at: &&Address| Some((at.target()?, *self.edges.get(&at.address)?));
         let callees: HashMap<u32, &Edge> = code.iter().filter_map(callee).collect();
         for (index, &address) in code.iter().enumerate() {
             if let Some(gap @ 1..) = next.and_then(|next| address.address.checked_sub(next)) {
@@ -75,7 +70,7 @@ impl<'a> Listings<'a> {
             }
             next = address.address.checked_add(2 * address.words.len() as u32);
 
-            let direct = target(address).and_then(|to| callees.get(&to)).copied();
+            let direct = address.target().and_then(|to| callees.get(&to)).copied();
             let edge = direct.or_else(|| self.edges.get(&address.address).copied());
             let mut note = match edge {
                 Some(edge) if direct.is_none() => format!("to {}", name(&edge.callee)),
@@ -126,7 +121,7 @@ fn disassembly(address: &Address, callee: Option<&str>) -> String {
     let Some(instruction) = address.instruction() else {
         return address.words.first().map_or(String::new(), |word| format!(".word {word:#06x}"));
     };
-    let operands = instruction.operands().map(|(operand, text)| match target(address) {
+    let operands = instruction.operands().map(|(operand, text)| match address.target() {
         Some(_) if let Some(callee) = callee => name(callee),
         Some(to) if operand == Operand::Relative && !instruction.reserves_stack() => {
             format!("{to:#x}")

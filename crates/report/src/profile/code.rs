@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use avrprof_isa::{Instruction, decode_with};
+use avrprof_isa::{ByteAddress, Features, Instruction, decode_with};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -61,6 +61,12 @@ pub struct Address {
     #[serde(default)]
     #[schemars(with = "Vec<u16>")]
     pub words: Words,
+    /// Whether those words are the short `LDS` or `STS` of AVRrc. Other cores read them otherwise.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reduced_core: bool,
+    /// Where a branch, jump or call leads, if it gets there round the end of flash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wraps_to: Option<u32>,
     /// The function whose `self_cycles` include it.
     #[serde(default)]
     #[schemars(with = "String")]
@@ -74,7 +80,14 @@ impl Address {
     /// What `words` decode to.
     pub fn instruction(&self) -> Option<Instruction> {
         let next = self.words.get(1).copied().unwrap_or(0);
-        decode_with(*self.words.first()?, next, |_| true)
+        let own = if self.reduced_core { Features::REDUCED } else { Features::empty() };
+        decode_with(*self.words.first()?, next, own.recognized())
+    }
+
+    /// Where a direct branch, jump or call leads.
+    pub fn target(&self) -> Option<u32> {
+        let unwrapped = self.instruction()?.target(ByteAddress(self.address).word())?;
+        Some(self.wraps_to.unwrap_or(unwrapped.byte().0))
     }
 }
 

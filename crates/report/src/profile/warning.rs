@@ -81,6 +81,8 @@ warning_kinds! {
     NotModelled = "not-modelled",
     /// A USART was given a byte that the chip would have lost.
     Overrun = "overrun",
+    /// The chip ignores a write to a protected register, since CCP was not written before it.
+    ProtectedWrite = "protected-write",
     /// `SLEEP` ran while sleeping was not enabled.
     SleepDisabled = "sleep-disabled",
     /// The file seems to have been built for another part.

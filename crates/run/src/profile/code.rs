@@ -1,7 +1,7 @@
 //! The figures that follow from each instruction's count.
 
 use avrprof_image::Functions;
-use avrprof_isa::{Flow, Instruction};
+use avrprof_isa::{Features, Flow, Instruction};
 use avrprof_report::{Address, Executions, Name, Report, addressing_mode};
 use avrprof_sim::Executed;
 use avrprof_sim::program::Program;
@@ -47,6 +47,10 @@ pub(super) fn addresses(
             cycles,
             taken: matches!(instruction.flow(), Flow::Branch | Flow::Skip).then_some(taken),
             words: words.collect(),
+            reduced_core: instruction.op.spec().needs == Features::REDUCED,
+            wraps_to: instruction.target(address).and_then(|to| {
+                Some(program.flash.wrap(to)).filter(|&wrapped| wrapped != to).map(|it| it.byte().0)
+            }),
             function: names[table.index_at(owner.byte())?].clone(),
             source: None,
         })

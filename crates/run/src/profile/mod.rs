@@ -44,7 +44,7 @@ impl Target {
             code_bytes: image.flash_bytes(),
             data_bytes: Some(data::of_program(image, &machine.program, &profile.executed)),
             loops: loops::find(table, &names, &machine.program, &profile.executed),
-            ..Report::new(self.config().part.name)
+            ..Report::new(&self.config().part.name)
         };
 
         // By index in the table until all is counted.

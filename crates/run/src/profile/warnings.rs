@@ -36,7 +36,9 @@ fn kind(warning: &sim::WarningKind) -> WarningKind {
         Simulated::Unmodelled(_)
         | Simulated::UnknownCall(_)
         | Simulated::UnknownCounter(_)
+        | Simulated::FlashStore
         | Simulated::Break => WarningKind::NotModelled,
+        Simulated::ProtectedWrite => WarningKind::ProtectedWrite,
         Simulated::SleepNotEnabled => WarningKind::SleepDisabled,
         Simulated::UndefinedResult(_) => WarningKind::UndefinedOperands,
         Simulated::TransmitterOverrun => WarningKind::Overrun,

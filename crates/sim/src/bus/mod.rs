@@ -10,17 +10,18 @@ mod scheduler;
 use std::any::Any;
 
 use avrprof_isa::{DataAddress, Flag};
-use avrprof_parts::io::Generation;
+use avrprof_parts::io::{Generation, SleepMode};
+pub use memory::Area;
 use memory::Memory;
 use polling::{EndlessLoop, Moment, PollDetector, SteadyRead};
 pub(crate) use scheduler::Master;
-use scheduler::Scheduler;
+use scheduler::{Scheduler, members};
 
-use crate::clock::{Clock, NEVER, SleepMode};
+use crate::clock::{Clock, NEVER};
 use crate::config::Config;
 use crate::host::Host;
 use crate::peripheral::{Awaited, Context, Peripheral, Read, ResetCause};
-use crate::peripherals::{Eeprom, Usart, Watchdog};
+use crate::peripherals::{self, Usart};
 
 pub struct Bus {
     /// The machine's cycle at which a peripheral is next due.
@@ -31,6 +32,7 @@ pub struct Bus {
     map: Box<[u128]>,
     generation: Generation,
     scheduler: Scheduler,
+    watchdog: Option<usize>,
     /// The machine's cycle at the scheduler's time 0, modulo 2^64.
     epoch: u64,
     /// The machine's cycle at the last `WDR`.
@@ -48,15 +50,6 @@ struct Snapshot {
     time: u64,
 }
 
-/// The numbers of the bits that are set.
-fn members(mut set: u128) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
-        set &= set - 1;
-        Some(lowest)
-    })
-}
-
 fn downcast<P: Peripheral>(peripheral: &mut dyn Peripheral) -> &mut P {
     (peripheral as &mut dyn Any).downcast_mut().expect("it was found by its type")
 }
@@ -65,7 +58,7 @@ impl Bus {
     /// Makes a bus that has yet to be [`Bus::reset`].
     pub(crate) fn new(config: &Config) -> Self {
         let scheduler = Scheduler::new(config);
-        let mut map = vec![0; config.part.ram_start.index()];
+        let mut map = vec![0; config.io_end().index()];
         // simavr's registers come last, and take the place of whatever has their address.
         let taken = [config.console, config.command].map(|it| it.map(DataAddress::index));
         for (index, peripheral) in scheduler.peripherals.iter().enumerate() {
@@ -81,6 +74,7 @@ impl Bus {
             polls: PollDetector::default(),
             map: map.into(),
             generation: config.part.io.generation,
+            watchdog: scheduler.peripherals.iter().position(|it| peripherals::is_watchdog(&**it)),
             scheduler,
             epoch: 0,
             last_wdr: 0,
@@ -93,6 +87,7 @@ impl Bus {
         master.state.data[..self.map.len()].fill(0);
         (self.epoch, self.polls) = (master.cycles, PollDetector::default());
         self.scheduler.reset(cause, master);
+        self.memory.map_flash(master.state, master.flash);
         self.reschedule(master);
     }
 
@@ -112,6 +107,7 @@ impl Bus {
             data[start..].copy_from_slice(&snapshot.data[start..]);
         }
         self.epoch = master.cycles.wrapping_sub(snapshot.time);
+        self.memory.map_flash(master.state, master.flash);
         self.reschedule(master);
         self.touched = false;
     }
@@ -123,7 +119,8 @@ impl Bus {
     /// Tells the machine of the schedule as it now is.
     fn reschedule(&mut self, master: &mut Master) {
         self.touched = true;
-        master.state.interrupt_waiting = self.scheduler.interrupt_is_waiting();
+        master.state.interrupt_waiting =
+            self.scheduler.next_interrupt(&master.state.data).is_some();
         self.next_event = match self.scheduler.next_due() {
             NEVER => NEVER,
             due => master.cycles.saturating_add(due.saturating_sub(self.time(master))),
@@ -182,6 +179,9 @@ impl Bus {
         for index in members(set) {
             self.change(master, index, |peripheral, io| peripheral.write(at, value, io));
         }
+        if self.memory.flash_map == Some(at) {
+            self.memory.map_flash(master.state, master.flash);
+        }
     }
 
     /// Returns the byte that `SBI` or `CBI` writes.
@@ -201,16 +201,19 @@ impl Bus {
 
     /// What a debugger sees of an I/O register. It reads copies, so the firmware sees no change.
     pub(crate) fn peek(&self, address: DataAddress, data: &[u8], cycles: u64) -> u8 {
-        let (at, Scheduler { peripherals, clocks, wires, .. }) = (address.index(), &self.scheduler);
+        let (at, Scheduler { peripherals, clocks, wires, eeprom, .. }) =
+            (address.index(), &self.scheduler);
         let peek = |index: usize| {
             let mut io = Context {
                 now: cycles.wrapping_sub(self.epoch),
                 data: &mut data[..self.map.len()].to_vec(),
                 clocks,
                 wires: &mut { *wires },
+                eeprom: &mut eeprom.clone(),
                 host: &mut Host::default(),
                 pc: Default::default(),
                 stall: &mut 0,
+                key: None,
             };
             peripherals[index].clone().peek(at, &mut io)
         };
@@ -224,12 +227,23 @@ impl Bus {
         self.scheduler.wires.reset
     }
 
-    /// Chooses the interrupt to take, and tells its peripheral.
-    pub(crate) fn acknowledge_interrupt(&mut self, master: &mut Master) -> Option<u8> {
-        let (vector, index) = self.scheduler.first_pending()?;
+    /// Chooses the interrupt to take, and tells its peripheral. Returns its number, and its place
+    /// in the table of vectors.
+    pub(crate) fn acknowledge_interrupt(&mut self, master: &mut Master) -> Option<(u8, u8)> {
+        let data = &mut master.state.data;
+        let (interrupt, index) = self.scheduler.next_interrupt(data)?;
+        let vector = interrupt.vector;
+        let place = self.scheduler.controller.map_or(vector, |it| it.enter(interrupt, data));
         self.polls.note_progress();
         self.change(master, index, |peripheral, io| peripheral.acknowledge(vector, io));
-        Some(vector)
+        Some((vector, place))
+    }
+
+    pub(crate) fn return_from_interrupt(&mut self, master: &mut Master) {
+        if let Some(controller) = self.scheduler.controller {
+            controller.leave(&mut master.state.data);
+            self.reschedule(master);
+        }
     }
 
     /// Stops the clocks that `sleep` stops, and starts the others.
@@ -259,11 +273,11 @@ impl Bus {
         if self.watchdog_will_reset(&master.state.data) && !endless.feeds_watchdog {
             return;
         }
-        let put_off = self.watchdog().filter(|_| endless.feeds_watchdog).map(|(index, _)| index);
-        let may_interrupt = self.input_would_interrupt(master.host, &master.state.data)
-            || self.scheduler.active.iter().any(|&(index, event)| {
-                event.pending != 0 || event.due != NEVER && Some(index) != put_off
-            });
+        let put_off = self.watchdog.filter(|_| endless.feeds_watchdog);
+        let mut active = self.scheduler.active.iter();
+        let may_interrupt = master.state.interrupt_waiting
+            || self.input_would_interrupt(master.host, &master.state.data)
+            || active.any(|&(index, event)| event.due != NEVER && Some(index) != put_off);
         let handlers_run = master.state.flag(Flag::I) && may_interrupt;
         endless.report(master.host, master.pc, master.flash, handlers_run);
     }
@@ -272,27 +286,22 @@ impl Bus {
 /// The few ways in which the processor and the host reach a peripheral without a register.
 impl Bus {
     pub fn eeprom(&self) -> &[u8] {
-        self.scheduler.all::<Eeprom>().next().map_or(&[], |(_, eeprom)| &eeprom.bytes)
+        &self.scheduler.eeprom
     }
 
     pub fn eeprom_mut(&mut self) -> &mut [u8] {
         self.touched = true;
-        let Some((index, _)) = self.scheduler.all::<Eeprom>().next() else { return &mut [] };
-        &mut downcast::<Eeprom>(&mut *self.scheduler.peripherals[index]).bytes
-    }
-
-    fn watchdog(&self) -> Option<(usize, &Watchdog)> {
-        self.scheduler.all().next()
+        &mut self.scheduler.eeprom
     }
 
     pub(crate) fn watchdog_will_reset(&self, data: &[u8]) -> bool {
-        self.watchdog().is_some_and(|(_, watchdog)| watchdog.will_reset(data))
+        self.watchdog.is_some_and(|index| self.scheduler.peripherals[index].will_reset(data))
     }
 
     pub(crate) fn restart_watchdog(&mut self, master: &mut Master) {
         self.last_wdr = master.cycles;
-        if let Some((index, _)) = self.watchdog() {
-            self.change(master, index, |it, io| downcast::<Watchdog>(it).restart(io));
+        if let Some(index) = self.watchdog {
+            self.change(master, index, |watchdog, io| watchdog.restart(io));
         }
     }
 

@@ -40,8 +40,8 @@ pub struct Moment<'a> {
     pub since_wdr: u64,
 }
 
-/// The program counter, the registers, SREG, SP, RAMPZ, EIND and the accumulator.
-type Registers = (WordAddress, [u8; 32], u8, u16, u8, u8, u32);
+/// The program counter, the registers, SREG, SP, the RAMP registers with EIND, and the accumulator.
+type Registers = (WordAddress, [u8; 32], u8, u16, [u8; Cell::PAGES.len()], u32);
 
 #[derive(Clone)]
 struct Saved {
@@ -138,8 +138,8 @@ impl PollDetector {
         now: &Moment,
         flash: &Flash,
     ) -> Option<EndlessLoop> {
-        let State { registers, sp, rampz, eind, accumulator, .. } = *now.state;
-        let registers = (read.pc, registers, now.state.sreg(), sp, rampz, eind, accumulator);
+        let State { registers, sp, pages, accumulator, .. } = *now.state;
+        let registers = (read.pc, registers, now.state.sreg(), sp, pages, accumulator);
         let lone = self.find_lone_read(read, registers, now);
         lone.or(self.find_cycle(read, registers, now, flash))
     }

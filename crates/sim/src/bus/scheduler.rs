@@ -9,7 +9,8 @@ use crate::config::Config;
 use crate::flash::Flash;
 use crate::host::Host;
 use crate::peripheral::{Context, NextEvent, Peripheral, ResetCause, Wires};
-use crate::peripherals;
+use crate::peripherals::{self, Interrupt, InterruptController};
+use crate::protection::Key;
 use crate::state::State;
 
 /// The rest of the machine, which it lends to the bus for one operation.
@@ -22,6 +23,7 @@ pub struct Master<'a> {
     pub cycles: u64,
     /// The cycles that the bus adds to that instruction.
     pub stall: u64,
+    pub key: Option<Key>,
 }
 
 /// A peripheral is known by its index. Times count from the last reset.
@@ -30,18 +32,28 @@ pub struct Scheduler {
     pub peripherals: Vec<Box<dyn Peripheral>>,
     pub clocks: Clocks,
     pub wires: Wires,
+    pub eeprom: Vec<u8>,
+    /// Without one, the lowest vector is taken first.
+    pub controller: Option<InterruptController>,
     /// The peripherals that have an interrupt pending or to come, which are seldom more than two.
     pub active: Vec<(usize, NextEvent)>,
 }
 
 impl Scheduler {
     pub fn new(config: &Config) -> Self {
-        Self {
+        let mut eeprom = config.eeprom.clone();
+        eeprom.resize(config.part.eeprom_bytes as usize, peripherals::ERASED);
+        let mut scheduler = Self {
             peripherals: peripherals::of(config),
             clocks: Clocks::new(config.frequency.max(1), config.part.io.generation),
             wires: Wires::default(),
+            eeprom,
+            controller: None,
             active: Vec::new(),
-        }
+        };
+        let controller = scheduler.all().next().map(|(_, &controller)| controller);
+        scheduler.controller = controller;
+        scheduler
     }
 
     pub fn reset(&mut self, cause: ResetCause, master: &mut Master) {
@@ -62,9 +74,10 @@ impl Scheduler {
         master: &'a mut Master,
         now: u64,
     ) -> (&'a mut dyn Peripheral, Context<'a>) {
-        let Master { state, host, pc, stall, .. } = master;
-        let (clocks, wires) = (&self.clocks, &mut self.wires);
-        let io = Context { now, data: &mut state.data, clocks, wires, host, pc: *pc, stall };
+        let Master { state, host, pc, stall, key, .. } = master;
+        let Self { clocks, wires, eeprom, .. } = self;
+        let (data, pc, key) = (&mut state.data, *pc, *key);
+        let io = Context { now, data, clocks, wires, eeprom, host, pc, stall, key };
         (&mut *self.peripherals[index], io)
     }
 
@@ -98,17 +111,36 @@ impl Scheduler {
         if self.wires.reset.is_some() { 0 } else { dues.min().unwrap_or(NEVER) }
     }
 
-    /// Whether a pending interrupt reaches the processor, awake or asleep as it is.
-    pub fn interrupt_is_waiting(&self) -> bool {
+    /// The interrupt that would be taken if I were set, awake or asleep as the processor is, and
+    /// the peripheral that has raised it.
+    #[inline]
+    pub fn next_interrupt(&self, data: &[u8]) -> Option<(Interrupt, usize)> {
         let wakes = |index: usize| {
             self.clocks.sleep().is_none_or(|mode| self.peripherals[index].wakes(mode, &self.clocks))
         };
-        self.active.iter().any(|&(index, event)| event.pending != 0 && wakes(index))
+        let raised =
+            self.active.iter().filter(|&&(index, event)| event.pending != 0 && wakes(index));
+        let Some(controller) = self.controller else {
+            let lowest =
+                raised.map(|&(index, event)| (event.pending.trailing_zeros() as u8, index));
+            return lowest.min().map(|(vector, index)| (Interrupt { vector, level: 1 }, index));
+        };
+        let requests = raised.flat_map(|&(index, event)| {
+            members(event.pending).map(move |vector| (vector as u8, index))
+        });
+        let admitted = requests.filter_map(|(vector, index)| {
+            let level = self.peripherals[index].level(vector, data);
+            Some((controller.admit(Interrupt { vector, level }, data)?, index))
+        });
+        admitted.min_by_key(|&(interrupt, _)| controller.rank(interrupt, data))
     }
+}
 
-    /// The lowest vector that is pending, and the peripheral that raised it.
-    pub fn first_pending(&self) -> Option<(u8, usize)> {
-        let raised = self.active.iter().filter(|(_, event)| event.pending != 0);
-        raised.map(|&(index, event)| (event.pending.trailing_zeros() as u8, index)).min()
-    }
+/// The numbers of the bits that are set.
+pub fn members(mut set: u128) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(lowest)
+    })
 }

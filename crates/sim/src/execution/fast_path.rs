@@ -1,4 +1,4 @@
-//! The interpreter's fast path, for the instructions that need only registers and plain RAM.
+//! The interpreter's fast path, for the instructions that need only registers and plain memory.
 //!
 //! Its loop calls no function, so the host can keep all that it needs in its own registers. An
 //! instruction that turns out to need more is undone, and left to the slow path. For example,
@@ -6,15 +6,15 @@
 
 use std::hint::cold_path;
 
-use avrprof_isa::semantics::{self, Cell, Concrete, Cpu, Signal};
+use avrprof_isa::semantics::{self, Cell, Concrete, Cpu, DesOperands, Signal};
 use avrprof_isa::{Core, DataAddress, Flag, WordAddress};
 
-use super::onward::Onward;
+use super::onward::{Onward, take};
 use crate::calls::TransferKind;
 use crate::flash::Flash;
 use crate::machine::Machine;
 use crate::program::Slot;
-use crate::state::{Access, State};
+use crate::state::{Plain, State};
 
 /// One instruction's view of the machine.
 struct FastPath<'a> {
@@ -24,6 +24,7 @@ struct FastPath<'a> {
     undo: Undo,
     /// The instruction has been undone, and changes nothing from here on.
     declined: bool,
+    has_read_flash: bool,
 }
 
 /// What an instruction has overwritten. One that would overfill a list is declined before that
@@ -79,10 +80,15 @@ fn run(
             cold_path();
             next = pc.offset(2);
         }
-        let mut cpu = FastPath { state, flash, next, undo: Undo::default(), declined: false };
+        let undo = Undo::default();
+        let mut cpu = FastPath { state, flash, next, undo, declined: false, has_read_flash: false };
         let control = semantics::execute(&mut cpu, &slot.instruction);
         if cpu.declined {
             break;
+        }
+        if cpu.has_read_flash {
+            cold_path();
+            take(slot, &mut cycles);
         }
         slot.count += 1;
         cycles += u64::from(slot.cycles);
@@ -118,15 +124,6 @@ impl FastPath<'_> {
             state.lowest_sp = lowest_sp;
         }
         self.declined = true;
-    }
-
-    /// Whether the access goes ahead.
-    #[inline(always)]
-    fn reaches(&mut self, address: DataAddress, access: Access) -> bool {
-        if !self.state.is_plain(address, access) {
-            self.decline();
-        }
-        !self.declined
     }
 }
 
@@ -179,16 +176,22 @@ impl Cpu for FastPath<'_> {
 
     #[inline(always)]
     fn load_address(&mut self, address: DataAddress) -> u32 {
-        if self.reaches(address, Access::Read) {
-            self.state.data[address.index()].into()
-        } else {
-            0
+        if !self.state.is_plain(address, Plain::ReadRam) {
+            cold_path();
+            self.has_read_flash = true;
+            if !self.state.is_plain(address, Plain::ReadFlash) {
+                self.decline();
+            }
         }
+        self.state.data[address.index()].into()
     }
 
     #[inline(always)]
     fn store_address(&mut self, address: DataAddress, value: u32) {
-        if self.reaches(address, Access::Write) {
+        if !self.state.is_plain(address, Plain::WriteRam) {
+            self.decline();
+        }
+        if !self.declined {
             let [a, b, None] = self.undo.bytes else { return self.decline() };
             let before = std::mem::replace(&mut self.state.data[address.index()], value as u8);
             self.undo.bytes = [Some((address, before)), a, b];
@@ -216,8 +219,21 @@ impl Cpu for FastPath<'_> {
     }
 
     #[inline(always)]
-    fn write_stack_pointer(&mut self, _: u32) {
+    fn write_stack_pointer(&mut self, _: u32, _: u8) {
         self.decline();
+    }
+
+    #[inline(always)]
+    fn select_page(&mut self, _: Cell, page: u32) {
+        if page != 0 {
+            self.decline();
+        }
+    }
+
+    #[inline(always)]
+    fn des_round(&mut self, operands: DesOperands<u32>) -> [u32; 8] {
+        self.decline();
+        operands.block
     }
 
     #[inline(always)]

@@ -2,16 +2,15 @@
 
 use avrprof_isa::semantics::Cell;
 use avrprof_isa::{Flag, Flow, Instruction, WordAddress};
+use avrprof_parts::io::SleepMode;
 
 use crate::calls::{Transfer, TransferKind};
-use crate::clock::{SHORTEST_START_UP, SleepMode};
+use crate::clock::SHORTEST_START_UP;
 use crate::host::WarningKind;
 use crate::machine::Machine;
 use crate::peripheral::ResetCause;
 use crate::processor::Processor;
 use crate::stop::{FaultKind, Stop};
-
-const VECTOR_WORDS: u32 = 2;
 
 /// The least that a machine does at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +30,7 @@ impl Machine {
         self.cycles >= self.bus.next_event
             || self.interrupt_is_open()
             || self.processor.sleep.is_some()
+            || self.holds_interrupts()
     }
 
     /// Does what is due before the next instruction. `None` if that instruction can now run.
@@ -44,7 +44,7 @@ impl Machine {
             self.reset(cause);
             return Some(Step::Reset);
         }
-        let is_held = self.processor.held_at == Some(self.cycles);
+        let is_held = self.processor.held_at == Some(self.cycles) || self.holds_interrupts();
         if self.interrupt_is_open() && !is_held {
             return self.take_interrupt();
         }
@@ -60,7 +60,7 @@ impl Machine {
     }
 
     fn take_interrupt(&mut self) -> Option<Step> {
-        let mut cycles = u64::from(self.core().interrupt_cycles());
+        let cycles = self.core().interrupt_cycles(self.processor.sleep.is_some());
         if let Some(mode) = self.processor.sleep.take() {
             self.pass_asleep(match mode {
                 SleepMode::Idle | SleepMode::AdcNoiseReduction => 0,
@@ -70,13 +70,13 @@ impl Machine {
             if mode != SleepMode::Idle {
                 self.on_bus(|bus, master| bus.set_sleep(master, None));
             }
-            cycles *= 2;
         }
-        let number = self.on_bus(|bus, master| bus.acknowledge_interrupt(master))?;
-        let vector = self.program.flash.wrap(WordAddress(u32::from(number) * VECTOR_WORDS));
-        match self.profiler.handler(vector).map_or_else(|| self.find_handler(vector), Ok) {
+        let (number, place) = self.on_bus(|bus, master| bus.acknowledge_interrupt(master))?;
+        let vector = WordAddress(u32::from(place) * self.config.part.vector_words);
+        let vector = self.program.flash.wrap(vector);
+        match self.profiler.handler(vector).map_or_else(|| self.find_handler(vector, number), Ok) {
             Err(kind) => self.fault(kind),
-            Ok(_) if self.pc.0 >> (8 * self.config.part.return_address_bytes) != 0 => {
+            Ok(_) if self.pc.0 >> (8 * self.core().return_address_bytes) != 0 => {
                 self.fault(FaultKind::CallOutOfReach);
             }
             Ok(handler) => self.enter(vector, handler, cycles),
@@ -85,14 +85,16 @@ impl Machine {
     }
 
     /// The entry is charged to the vector's address, and to the handler's frame.
-    fn enter(&mut self, vector: WordAddress, handler: WordAddress, cycles: u64) {
+    fn enter(&mut self, vector: WordAddress, handler: WordAddress, cycles: u8) {
         let (from, time, lowest_sp) = (self.pc, self.awake_cycles(), self.state.lowest_sp);
         self.pc = vector;
-        self.stall(cycles);
+        self.stall(cycles.into());
         self.processor.entering = true;
         self.push_return_address(from);
         self.processor.entering = false;
-        self.state.set(Cell::Flag(Flag::I), 0);
+        if !self.core().version.has_interrupt_levels() {
+            self.state.set(Cell::Flag(Flag::I), 0);
+        }
         let (kind, sp) = (TransferKind::Interrupt, self.state.sp);
         self.state.lowest_sp = sp;
         self.profiler.calls.record(Transfer { kind, from, to: handler, sp, lowest_sp, time });
@@ -100,12 +102,12 @@ impl Machine {
 
     /// Where a vector that is taken for the first time leads.
     #[cold]
-    fn find_handler(&mut self, vector: WordAddress) -> Result<WordAddress, FaultKind> {
+    fn find_handler(&mut self, vector: WordAddress, number: u8) -> Result<WordAddress, FaultKind> {
         self.program.fetch(vector)?;
         let target = self.jump_target(vector).filter(|&to| self.program.slot(to).is_some());
         let handler = target.unwrap_or(vector);
         if self.jump_target(handler) == Some(WordAddress(0)) {
-            self.warn(WarningKind::NoHandler((vector.0 / VECTOR_WORDS) as u8));
+            self.warn(WarningKind::NoHandler(number));
         }
         self.profiler.handlers.push((vector, handler));
         Ok(handler)
@@ -129,7 +131,7 @@ impl Machine {
         self.profiler.calls.stack().restart_at_reset(self.state.lowest_sp, sp, time);
         self.profiler.regions.abandon_open();
         (self.pc, self.processor) = (WordAddress(0), Processor::default());
-        (self.state.rampz, self.state.eind) = (0, 0);
+        self.state.pages.fill(0);
         self.state.set_sreg(0);
         self.set_stack(sp);
     }

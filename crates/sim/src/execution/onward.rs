@@ -20,8 +20,7 @@ impl Onward {
     pub fn of(control: Control<u32>, slot: &mut Slot, cycles: &mut u64) -> Self {
         match control {
             Control::Conditional { condition, when } if condition == u32::from(when) => {
-                slot.taken += 1;
-                *cycles += u64::from(slot.taken_cycles);
+                take(slot, cycles);
                 Self::Jump(slot.target)
             }
             Control::Next | Control::Conditional { .. } => Self::Next,
@@ -32,4 +31,11 @@ impl Onward {
             Control::ReturnTo(to) => Self::Transfer(TransferKind::Return, WordAddress(to)),
         }
     }
+}
+
+/// Counts that the instruction in `slot` has taken its slower course.
+#[inline(always)]
+pub fn take(slot: &mut Slot, cycles: &mut u64) {
+    slot.taken += 1;
+    *cycles += u64::from(slot.taken_cycles);
 }

@@ -48,8 +48,8 @@ impl Machine {
                 Ok(Some(_)) => continue,
                 Ok(None) => {}
             }
-            if self.interrupt_is_open() {
-                // The one instruction that runs after I is set.
+            if self.interrupt_is_open() || self.holds_interrupts() {
+                // Interrupts are held back, as they are for one instruction after I is set.
                 self.step(0);
                 continue;
             }

@@ -1,14 +1,16 @@
 //! The interpreter's slow path, which executes one instruction, whatever that does.
 
-use avrprof_isa::semantics::{self, Cell, Concrete, Cpu, Signal};
-use avrprof_isa::{Core, DataAddress, Flow, WordAddress};
+use avrprof_isa::semantics::{self, Cell, Concrete, Cpu, DesOperands, Mapped, Signal};
+use avrprof_isa::{Core, DataAddress, Flow, Op, Timing, WordAddress, port};
 use avrprof_parts::io::SPM;
 
-use super::onward::Onward;
+use super::onward::{Onward, take};
+use crate::bus::Area;
 use crate::calls::TransferKind;
 use crate::host::WarningKind;
 use crate::machine::Machine;
 use crate::program::{Marks, Slot};
+use crate::protection::Window;
 use crate::stack_write::StackWrite;
 use crate::state::Access;
 use crate::stop::{FaultKind, Stop};
@@ -17,6 +19,19 @@ use crate::stop::{FaultKind, Stop};
 struct SlowPath<'a> {
     machine: &'a mut Machine,
     next: WordAddress,
+    /// Whether the instruction is `LD`, `LDD` or `LDS`.
+    loads_data: bool,
+    has_read_flash: bool,
+    has_written_io: bool,
+    /// The window that the instruction opens for those after it.
+    opened: Option<Window>,
+}
+
+impl<'a> SlowPath<'a> {
+    fn new(machine: &'a mut Machine, next: WordAddress) -> Self {
+        let (loads_data, has_read_flash, has_written_io) = Default::default();
+        Self { machine, next, loads_data, has_read_flash, has_written_io, opened: None }
+    }
 }
 
 impl Machine {
@@ -52,7 +67,16 @@ impl Machine {
         let (from, next) = (self.pc, self.pc.offset(slot.words.into()));
         self.program.slots[from.index()].count += 1;
         self.cycles += u64::from(slot.cycles);
-        let control = semantics::execute(&mut SlowPath { machine: self, next }, &slot.instruction);
+        let loads_data = slot.instruction.loads_data();
+        let mut cpu = SlowPath { loads_data, ..SlowPath::new(self, next) };
+        let control = semantics::execute(&mut cpu, &slot.instruction);
+        let SlowPath { has_read_flash, has_written_io, opened, .. } = cpu;
+        if has_read_flash {
+            take(&mut self.program.slots[from.index()], &mut self.cycles);
+        }
+        if opened.is_some() || self.processor.window.is_some() {
+            self.processor.window = opened.or_else(|| self.window_after(slot, has_written_io));
+        }
         match Onward::of(control, &mut self.program.slots[from.index()], &mut self.cycles) {
             Onward::Next => (next, false),
             Onward::Jump(to) => (to, true),
@@ -63,49 +87,61 @@ impl Machine {
         }
     }
 
-    /// Pushes `address` as a call does.
-    pub(super) fn push_return_address(&mut self, address: WordAddress) {
-        semantics::push_return_address(&mut SlowPath { machine: self, next: address });
+    fn window_after(&self, slot: &Slot, has_written_io: bool) -> Option<Window> {
+        let window = self.processor.window.filter(|_| slot.instruction.op != Op::Sleep)?;
+        if !self.core().version.has_interrupt_levels() {
+            return window.shortened(slot.cycles);
+        }
+        let effects = self.program.flash.effects(&slot.instruction);
+        window.after_instruction(&effects, has_written_io || slot.instruction.op == Op::Out)
     }
 
-    /// Writes a byte for a debugger, and returns whether there is memory at `address`.
+    /// Pushes `address` as a call does.
+    pub(super) fn push_return_address(&mut self, address: WordAddress) {
+        semantics::push_return_address(&mut SlowPath::new(self, address));
+    }
+
+    /// Writes a byte for a debugger, and returns whether `address` can be written.
     pub fn poke(&mut self, address: DataAddress, value: u8) -> bool {
-        if self.peek(address).is_none() {
-            return false;
-        }
         let [low, high] = self.state.sp.to_le_bytes();
-        match address {
-            DataAddress::SPL => self.set_stack(u16::from_le_bytes([value, high])),
-            DataAddress::SPH => self.set_stack(u16::from_le_bytes([low, value])),
-            _ if address < self.config.part.ram_start => {
-                SlowPath { next: self.pc, machine: self }.store(address.0.into(), value.into());
+        match (Mapped::at(self.core(), address), self.area(address)) {
+            (_, None | Some(Area::Flash | Area::Eeprom)) => return false,
+            (Some(Mapped::HalfOfSp(port::SPL)), _) => {
+                self.set_stack(u16::from_le_bytes([value, high]))
+            }
+            (Some(Mapped::HalfOfSp(_)), _) => self.set_stack(u16::from_le_bytes([low, value])),
+            (_, Some(Area::Io)) => {
+                SlowPath::new(self, self.pc).store(address.0.into(), value.into())
             }
             _ => self.state.data[address.index()] = value,
         }
         true
     }
 
-    /// Does what comes of an access that is not plain, apart from its data: a stall, a watchpoint or
-    /// a fault. Returns whether the address is that of an I/O register.
+    /// Does what comes of an access, apart from its data: a stall, a watchpoint or a fault.
     #[inline]
-    fn reach(&mut self, address: DataAddress, access: Access) -> bool {
-        let memory = &mut self.bus.memory;
-        if memory.is_watched(address, access) {
+    fn reach(&mut self, address: DataAddress, access: Access) -> Option<Area> {
+        if self.state.is_plain(address, access.into()) {
+            return Some(Area::Ram);
+        }
+        if self.bus.memory.is_watched(address, access) {
             self.host.stop(Stop::Watched { by: self.pc, address, access });
         }
-        if address > *memory.ram.end() {
-            memory.external_ram_written |= access == Access::Write;
-            match memory.wait_states(address, &self.state.data) {
-                Some(wait_states) => self.wait_for_external_ram(wait_states),
-                None => self.fault(FaultKind::OutsideMemory { address, access }),
+        let area = self.area(address);
+        match area {
+            Some(Area::ExternalRam { wait_states }) => {
+                self.bus.memory.external_ram_written |= access == Access::Write;
+                self.wait_for_external_ram(wait_states);
             }
+            None => self.fault(FaultKind::OutsideMemory { address, access }),
+            _ => {}
         }
-        address < self.config.part.ram_start
+        area
     }
 
     /// The bytes of a return address are paid for as one access.
     fn wait_for_external_ram(&mut self, wait_states: u8) {
-        let per_byte = 1 + u64::from(wait_states);
+        let per_byte = 1 + i64::from(wait_states);
         let flow = self.program.slot(self.pc).map(|slot| slot.instruction.flow());
         if !self.processor.entering && !matches!(flow, Some(Flow::Call | Flow::Return)) {
             self.stall(per_byte);
@@ -136,6 +172,10 @@ impl Cpu for SlowPath<'_> {
     }
 
     fn load(&mut self, address: u32) -> u32 {
+        let saved = self.core().timing.io_load_saves;
+        if saved != 0 && self.loads_data && address < Timing::IO_END.into() {
+            self.machine.stall(-i64::from(saved));
+        }
         semantics::load_direct(self, DataAddress(address as u16))
     }
 
@@ -145,23 +185,37 @@ impl Cpu for SlowPath<'_> {
 
     fn load_address(&mut self, address: DataAddress) -> u32 {
         let machine = &mut *self.machine;
-        if !machine.state.is_plain(address, Access::Read) && machine.reach(address, Access::Read) {
-            machine.on_bus(|bus, master| bus.read(master, address)).into()
-        } else {
-            machine.state.data[address.index()].into()
+        let area = machine.reach(address, Access::Read);
+        self.has_read_flash |= area == Some(Area::Flash);
+        if area == Some(Area::Eeprom) && self.loads_data {
+            machine.stall(machine.core().timing.mapped_load_adds.into());
         }
+        match area {
+            Some(Area::Io | Area::Eeprom) => {
+                machine.on_bus(|bus, master| bus.read(master, address))
+            }
+            _ => machine.state.data[address.index()],
+        }
+        .into()
     }
 
     fn store_address(&mut self, address: DataAddress, value: u32) {
-        let machine = &mut *self.machine;
-        if !machine.state.is_plain(address, Access::Write) && machine.reach(address, Access::Write)
-        {
-            machine.on_bus(|bus, master| bus.write(master, address, value as u8));
-        } else {
-            machine.state.data[address.index()] = value as u8;
-            if machine.bus.memory.writes_heap_pointer(address, Access::Write) {
-                machine.processor.heap_pointer_is_torn ^= true;
-                machine.place_stack_floor();
+        let (machine, value) = (&mut *self.machine, value as u8);
+        match machine.reach(address, Access::Write) {
+            Some(Area::Io) if machine.config.part.io.ccp == Some(address.index()) => {
+                self.opened = Window::after_ccp(value);
+            }
+            Some(Area::Io | Area::Eeprom) => {
+                self.has_written_io = true;
+                machine.on_bus(|bus, master| bus.write(master, address, value));
+            }
+            Some(Area::Flash) => machine.warn(WarningKind::FlashStore),
+            _ => {
+                machine.state.data[address.index()] = value;
+                if machine.bus.memory.is_heap_pointer(address) {
+                    machine.processor.heap_pointer_is_torn ^= true;
+                    machine.place_stack_floor();
+                }
             }
         }
     }
@@ -188,7 +242,11 @@ impl Cpu for SlowPath<'_> {
         }
     }
 
-    fn write_stack_pointer(&mut self, sp: u32) {
+    fn write_stack_pointer(&mut self, sp: u32, half: u8) {
+        self.has_written_io = true;
+        if half == port::SPL && self.core().version.has_interrupt_levels() {
+            self.opened = Some(Window::AFTER_SPL);
+        }
         let (pc, to, machine) = (self.machine.pc, sp as u16, &mut *self.machine);
         let settled = machine.processor.settled_sp.take();
         let write = machine.program.stack_write(pc, settled.is_some());
@@ -206,6 +264,22 @@ impl Cpu for SlowPath<'_> {
         }
     }
 
+    fn select_page(&mut self, cell: Cell, page: u32) {
+        if page != 0 {
+            self.machine
+                .fault(FaultKind::FarAccess { register: cell.page_name(), page: page as u8 });
+        }
+    }
+
+    fn des_round(&mut self, operands: DesOperands<u32>) -> [u32; 8] {
+        let machine = &mut *self.machine;
+        if machine.processor.des_ended_at != Some(machine.cycles - 1) {
+            machine.stall(1);
+        }
+        machine.processor.des_ended_at = Some(machine.cycles);
+        semantics::des_round(operands)
+    }
+
     fn signal(&mut self, signal: Signal) {
         let machine = &mut *self.machine;
         match signal {
@@ -214,9 +288,9 @@ impl Cpu for SlowPath<'_> {
             Signal::RestartWatchdog => machine.on_bus(|bus, master| bus.restart_watchdog(master)),
             Signal::WriteFlash => machine.warn(WarningKind::Unmodelled(SPM)),
             Signal::Break => machine.warn(WarningKind::Break),
-            Signal::Unimplemented => {
-                let instruction = machine.program.slots[machine.pc.index()].instruction;
-                machine.fault(FaultKind::MissingInstruction(instruction));
+            Signal::ReturnFromInterrupt => {
+                machine.processor.held_at = Some(machine.cycles);
+                machine.on_bus(|bus, master| bus.return_from_interrupt(master));
             }
         }
     }

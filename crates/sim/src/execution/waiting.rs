@@ -1,9 +1,10 @@
 //! Skips the time in which the processor only waits, asleep or in a jump to itself.
 
 use avrprof_isa::{Flag, Flow};
-use avrprof_parts::io::Bit;
+use avrprof_parts::Bit;
+use avrprof_parts::io::SleepMode;
 
-use crate::clock::{NEVER, SleepMode};
+use crate::clock::NEVER;
 use crate::host::WarningKind;
 use crate::machine::Machine;
 use crate::program::{Marks, Slot};
@@ -35,9 +36,9 @@ impl Machine {
     }
 
     pub(super) fn fall_asleep(&mut self) {
-        let (io, data) = (&self.config.part.io, &self.state.data);
-        let is_enabled = io.sleep_enable.is_set(data);
-        let mode = SleepMode::selected_by(Bit::gather(&io.sleep_mode, data));
+        let (sleep, data) = (&self.config.part.io.sleep, &self.state.data);
+        let is_enabled = sleep.enable.is_set(data);
+        let mode = sleep.modes[usize::from(Bit::gather(&sleep.mode_bits, data))];
         if !self.state.flag(Flag::I) {
             self.host.stop(Stop::Sleep);
             self.processor.reset_is_coming = is_enabled && self.bus.watchdog_will_reset(data);

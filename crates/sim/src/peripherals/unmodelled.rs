@@ -7,24 +7,24 @@ use crate::peripheral::{Awaited, Context, Peripheral, Read, ResetCause};
 
 #[derive(Clone)]
 pub struct Unmodelled {
-    pub name: &'static str,
-    pub registers: &'static RangeInclusive<usize>,
+    pub description: &'static str,
+    pub registers: &'static [RangeInclusive<usize>],
 }
 
 impl Peripheral for Unmodelled {
     fn registers(&self) -> Vec<usize> {
-        self.registers.clone().collect()
+        self.registers.iter().cloned().flatten().collect()
     }
 
     fn reset(&mut self, _: ResetCause, _: &mut Context) {}
 
     fn read(&mut self, address: usize, io: &mut Context) -> Read {
-        io.warn(WarningKind::Unmodelled(self.name));
-        Read::Steady(io.data[address], Awaited::Unmodelled(self.name))
+        io.warn(WarningKind::Unmodelled(self.description));
+        Read::Steady(io.data[address], Awaited::Unmodelled(self.description))
     }
 
     fn write(&mut self, address: usize, value: u8, io: &mut Context) {
-        io.warn(WarningKind::Unmodelled(self.name));
+        io.warn(WarningKind::Unmodelled(self.description));
         io.data[address] = value;
     }
 

@@ -15,7 +15,7 @@ impl Bench {
     fn new(instruction: Instruction) -> Self {
         let word = instruction.encode().unwrap()[0];
         let flash = [word.to_le_bytes(), [0, 0]].concat();
-        Self(Machine::new(Config::new(&part::ATMEGA128), &flash).unwrap())
+        Self(Machine::new(Config::new(part::atmega128()), &flash).unwrap())
     }
 
     /// Runs it with `pair` in `at` and the register above, and returns SREG.

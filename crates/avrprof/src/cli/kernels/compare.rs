@@ -5,13 +5,14 @@ use std::iter::StepBy;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use avrprof_isa::CpuVersion;
 use avrprof_kernels::catalogue::ANY_BYTES;
 use avrprof_papers::{Variant, VariantError, compare, published};
 use avrprof_render::doc::Document;
 use avrprof_report::compare::Comparison;
 use clap::Args;
 
-use super::{FORMATS, conclude, explain_catalogue, report, until_interrupted};
+use super::{FORMATS, conclude, explain_catalogue, part, report, until_interrupted};
 use crate::cli::shared::{Error, Output, Status, output};
 
 /// Put methods side by side over operand sizes
@@ -30,6 +31,10 @@ pub struct Arguments {
     #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = sizes)]
     bits: Vec<Sizes>,
 
+    /// The part to make the kernels for, and to measure them on [default: atmega128]
+    #[arg(short, long, value_name = "NAME")]
+    mcu: Option<String>,
+
     #[command(flatten)]
     output: Output,
 }
@@ -40,7 +45,8 @@ const EXAMPLES: &str = "\
 Examples:
   avrprof compare --bits 160,256,512
   avrprof compare hybrid:width=4 hybrid:width=5 operand-caching --bits 160
-  avrprof compare rps krps --bits 256..1024:64";
+  avrprof compare rps krps --bits 256..1024:64
+  avrprof compare --bits 160,256 --mcu atmega4809";
 
 type Sizes = StepBy<RangeInclusive<u32>>;
 
@@ -60,6 +66,7 @@ fn sizes(text: &str) -> Result<Sizes, String> {
 }
 
 pub fn execute(arguments: Arguments) -> Result<Status, Error> {
+    let part = part(arguments.mcu.as_deref())?;
     let named = arguments.methods.iter().map(|method| method.parse::<Variant>());
     let mut variants = named.collect::<Result<Vec<_>, _>>().map_err(explain_variant)?;
     if variants.is_empty() {
@@ -73,7 +80,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     }
     let destination = arguments.output.open(FORMATS, None::<&Path>)?;
     let comparison =
-        compare::compare(&variants, bits, until_interrupted()).map_err(explain_request)?;
+        compare::compare(&variants, bits, part, until_interrupted()).map_err(explain_request)?;
     report(&destination, &comparison, document)?;
     Ok(conclude(&destination, comparison.interrupted, &comparison.failures))
 }
@@ -92,7 +99,10 @@ fn explain_variant(error: VariantError) -> Error {
     }
 }
 
-/// The comparison beside the best published figures.
+/// The comparison beside the best published figures, which are for the ATmega's core.
 pub fn document(comparison: &Comparison) -> Document {
-    avrprof_render::compare::document(comparison, &published::figures())
+    let is_atmega =
+        avrprof_sim::part::named(&comparison.mcu).is_some_and(|it| it.core == CpuVersion::AvrePlus);
+    let published = if is_atmega { published::figures() } else { Vec::new() };
+    avrprof_render::compare::document(comparison, &published)
 }

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use avrprof_kernels::catalogue::{self, Bits, Kernel, Knob, METHODS, Options};
 use avrprof_papers::{assembly, batch, fastest};
 use avrprof_run::units;
+use avrprof_sim::Part;
 use clap::Args;
 
-use super::{explain_catalogue, explain_measure, suggest_method};
+use super::{explain_catalogue, explain_measure, part, suggest_method};
 use crate::cli::shared::{Error, Status, files, interrupted, note};
 
 /// Write a big-number kernel as one assembly file
@@ -24,6 +25,10 @@ pub struct Arguments {
     /// The length of an operand
     #[arg(long, value_name = "N")]
     bits: Option<u32>,
+
+    /// The part to make it for, and to measure it on [default: atmega128]
+    #[arg(short, long, value_name = "NAME")]
+    mcu: Option<String>,
 
     /// The bytes in a block of `hybrid`
     #[arg(long, value_name = "D")]
@@ -41,7 +46,7 @@ pub struct Arguments {
     #[arg(long, value_name = "K")]
     window: Option<u32>,
 
-    /// The most code that `fastest` may take [default: 128k]
+    /// The most code that `fastest` may take [default: the part's flash]
     #[arg(long, value_name = "SIZE", value_parser = units::size)]
     max_bytes: Option<u32>,
 
@@ -100,14 +105,18 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
 
 impl Arguments {
     fn text(self) -> Result<String, Error> {
-        let (kernel, command) = match self.method.as_str() {
-            fastest::NAME => self.pick_fastest()?,
-            method => self.generate(method)?,
+        let part = part(self.mcu.as_deref())?;
+        let (kernel, mut command) = match self.method.as_str() {
+            fastest::NAME => self.pick_fastest(part)?,
+            method => self.generate(method, part)?,
         };
-        assembly::file(&kernel, &command).map_err(explain_measure)
+        if self.mcu.is_some() {
+            command += &format!(" --mcu {}", part.name);
+        }
+        assembly::file(&kernel, part, &command).map_err(explain_measure)
     }
 
-    fn options(&self) -> Options {
+    fn options(&self, part: &Part) -> Options {
         let knobs = [
             (Knob::Width, self.width),
             (Knob::Rows, self.rows),
@@ -118,29 +127,31 @@ impl Arguments {
             bits: self.bits,
             knobs: knobs.into_iter().filter_map(|(knob, value)| Some((knob, value?))).collect(),
             mac: self.extension.is_some(),
+            core: part.core,
             name: self.name.clone(),
         }
     }
 
     /// The kernel, and the command for its header.
-    fn generate(&self, method: &str) -> Result<(Kernel, String), Error> {
+    fn generate(&self, method: &str, part: &Part) -> Result<(Kernel, String), Error> {
         let method = catalogue::find(method)
             .map_err(|error| Error::new(error).help(suggest_method(method, Some(fastest::NAME))))?;
         if self.max_bytes.is_some() {
             let error = catalogue::Error::NoSuchOption { method: method.name, option: "max-bytes" };
             return Err(Error::new(error).help("`avrprof gen fastest` picks a method that fits"));
         }
-        let config = method.configure(&self.options()).map_err(explain_catalogue)?;
+        let config = method.configure(&self.options(part)).map_err(explain_catalogue)?;
         let command = assembly::command(&config);
         Ok((config.generate(), command))
     }
 
-    fn pick_fastest(&self) -> Result<(Kernel, String), Error> {
-        let kernel =
-            fastest::fastest(&self.options(), self.max_bytes).map_err(|error| match error {
+    fn pick_fastest(&self, part: &'static Part) -> Result<(Kernel, String), Error> {
+        let kernel = fastest::fastest(&self.options(part), part, self.max_bytes).map_err(
+            |error| match error {
                 fastest::Error::Failure(failure) => explain_measure(failure),
                 too_small => Error::new(too_small).help("raise `--max-bytes`"),
-            })?;
+            },
+        )?;
         let (choice, bytes) = (assembly::choice(&kernel.config), kernel.program.bytes());
         note(format!("picked `{choice}`, of {bytes} bytes"));
         let given = [

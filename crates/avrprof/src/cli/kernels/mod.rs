@@ -4,21 +4,34 @@ pub mod compare;
 pub mod generate;
 pub mod papers;
 
+use avrprof_isa::Features;
 use avrprof_kernels::catalogue::{self, METHODS};
 use avrprof_papers::measure;
 use avrprof_render::Format;
 use avrprof_render::doc::Document;
+use avrprof_sim::Part;
 
 use super::shared::output::Destination;
 use super::shared::{Error, Progress, Status, interrupted, warn};
 
 const FORMATS: &[Format] = &Format::COMMON;
 
+/// The part that kernels are made for and measured on.
+fn part(mcu: Option<&str>) -> Result<&'static Part, Error> {
+    let part = mcu.map_or(Ok(avrprof_sim::part::atmega128()), avrprof_run::part::named)?;
+    if part.features.contains(Features::MUL) {
+        return Ok(part);
+    }
+    let message = format!("the {} has no multiplier, and the kernels need one", part.name);
+    Err(Error::new(message)
+        .help("choose a part whose core is AVRe+, AVRxm or AVRxt in `avrprof parts`"))
+}
+
 /// Writes a model as JSON, or else its document.
 pub(super) fn report<T: serde::Serialize>(
     destination: &Destination,
     model: &T,
-    document: fn(&T) -> Document,
+    document: impl FnOnce(&T) -> Document,
 ) -> Result<(), Error> {
     destination.write(&match destination.format {
         Format::Json => avrprof_render::json(model),

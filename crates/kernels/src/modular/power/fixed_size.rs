@@ -108,7 +108,7 @@ fn operation(config: &Config, scratch: Scratch, product: Option<Variant>) -> Asm
             if variant != Variant::Square {
                 asm.movw(X, argument(2));
             }
-            karatsuba::call(&mut asm, variant, 2 * scratch.half);
+            karatsuba::call(&mut asm, config.core, variant, 2 * scratch.half);
         }
         Some(variant) => {
             long_product(&mut asm, config, scratch, variant);
@@ -116,7 +116,7 @@ fn operation(config: &Config, scratch: Scratch, product: Option<Variant>) -> Asm
         }
         None => point_to_t(&mut asm),
     }
-    asm.subroutine("reduce", || Reduction::new(scratch).build());
+    asm.subroutine("reduce", || Reduction::new(config.core, scratch).build());
     asm.call("reduce");
     asm
 }
@@ -143,6 +143,7 @@ fn long_product(asm: &mut Asm, config: &Config, scratch: Scratch, variant: Varia
 /// The subroutine that reduces t, to which Z points. It keeps no register.
 struct Reduction {
     asm: Asm,
+    core: CpuVersion,
     scratch: Scratch,
     /// Where in the scratch Z points.
     z: usize,
@@ -168,8 +169,8 @@ const TERMS: [Term; 4] = [
 ];
 
 impl Reduction {
-    fn new(scratch: Scratch) -> Self {
-        Self { asm: Asm::new(), scratch, z: scratch.digit(T) }
+    fn new(core: CpuVersion, scratch: Scratch) -> Self {
+        Self { asm: Asm::new(), core, scratch, z: scratch.digit(T) }
     }
 
     fn point(&mut self, pair: Reg, place: usize) {
@@ -196,7 +197,7 @@ impl Reduction {
     }
 
     fn multiply_digits(&mut self) {
-        karatsuba::call(&mut self.asm, Variant::BranchFree, self.scratch.half);
+        karatsuba::call(&mut self.asm, self.core, Variant::BranchFree, self.scratch.half);
     }
 
     fn build(mut self) -> Asm {

@@ -13,7 +13,7 @@ use rand_chacha::ChaCha8Rng;
 fn check_block(block: &RegisterBlock, runs: u32) -> u64 {
     const RET_CYCLES: u64 = 4;
     let code = block.asm.finish("block").machine_code(ByteAddress(0));
-    let mut machine = Machine::new(Config::new(&part::ATMEGA128), &code).unwrap();
+    let mut machine = Machine::new(Config::new(part::atmega128()), &code).unwrap();
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let number = |file: &[u8; 32], registers: &[Reg]| {
         let bytes: Vec<_> = registers.iter().map(|register| file[register.index()]).collect();

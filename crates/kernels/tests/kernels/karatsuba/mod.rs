@@ -45,7 +45,22 @@ fn every_level_is_right_in_its_corners() {
 #[test]
 fn levels_that_call_work_with_three_byte_return_addresses() {
     for variant in Variant::ALL {
-        subject(variant, 1024).on(&part::ATMEGA2560).check(128, 4);
+        subject(variant, 1024).on(part::named("atmega2560").unwrap()).check(128, 4);
+    }
+}
+
+#[test]
+fn the_plans_of_the_newer_cores_are_right_and_no_slower_there_than_the_atmega_s() {
+    for part in ["atmega4809", "atxmega128a1u"].map(|name| part::named(name).unwrap()) {
+        for variant in Variant::ALL {
+            for bits in (48..=272).step_by(16).chain([304, 336, 368, 400, 432, 464, 496]) {
+                let (bytes, mut tuned) = (bits as usize / 8, subject(variant, bits).on(part));
+                let own = tuned.check(bytes, 8).cycles;
+                tuned.kernel = subject(variant, bits).kernel;
+                let borrowed = tuned.check(bytes, 1).cycles;
+                assert!(own <= borrowed, "{variant:?} {bits} on {}: {own} > {borrowed}", part.name);
+            }
+        }
     }
 }
 

@@ -1,7 +1,9 @@
 //! The search, and the plans that it might choose.
 
+use avrprof_isa::CpuVersion;
 use avrprof_kernels::karatsuba::Variant;
 use avrprof_kernels::karatsuba::search::{TrialError, trial, tune};
+use avrprof_sim::part;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -21,16 +23,17 @@ fn random_plan(random: &mut ChaCha8Rng, bytes: u32) -> String {
 fn any_plan_that_fits_is_right_and_costs_what_the_search_thinks() {
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let mut fitted = 0;
-    for variant in Variant::ALL.into_iter().cycle().take(60) {
+    for (round, variant) in Variant::ALL.into_iter().cycle().take(60).enumerate() {
+        let part = part::named(["atmega128", "atmega4809", "atxmega128a1u"][round / 20]).unwrap();
         let bytes = 6 + 2 * (random.next_u32() % 12);
         let plan = random_plan(&mut random, bytes);
-        let line = format!("{} {} 0 0 {plan}", variant.name(), 8 * bytes);
+        let line = format!("{} {} {} 0 0 {plan}", part.core, variant.name(), 8 * bytes);
         let trial = match trial(&line) {
             Err(TrialError::AllocationError(_)) => continue,
             other => other.unwrap(),
         };
-        let mut subject = subject(variant, 8 * bytes);
-        subject.kernel.program = trial.asm.finish(&subject.kernel.config.name);
+        let mut subject = subject(variant, 8 * bytes).on(part);
+        subject.kernel.program = trial.asm.finish_for(part.core, &subject.kernel.config.name);
         let found = subject.check(bytes as usize, 40);
         let expected =
             (trial.cost.cycles.into(), trial.cost.bytes.into(), trial.stack_bytes as u64);
@@ -42,10 +45,12 @@ fn any_plan_that_fits_is_right_and_costs_what_the_search_thinks() {
 
 #[test]
 fn the_search_repeats_itself_and_makes_nothing_worse() {
-    let wanted = |variant, bits| (variant, bits) == (Variant::BranchFree, 64);
+    let wanted = |core, variant, bits| {
+        (core, variant, bits) == (CpuVersion::AvrePlus, Variant::BranchFree, 64)
+    };
     let table = tune(wanted, 200, 7);
     assert_eq!(table, tune(wanted, 200, 7));
-    let line = table.iter().find(|line| line.starts_with("karatsuba 64 ")).unwrap();
+    let line = table.iter().find(|line| line.starts_with("AVRe+ karatsuba 64 ")).unwrap();
     let before = subject(Variant::BranchFree, 64).check(8, 1).cycles;
     assert!(u64::from(trial(line).unwrap().cost.cycles) <= before);
 }
@@ -54,11 +59,12 @@ fn the_search_repeats_itself_and_makes_nothing_worse() {
 fn a_bad_plan_is_an_error() {
     for (line, error) in [
         ("", TrialError::Syntax),
-        ("toom 64 0 0 .", TrialError::Syntax),
-        ("square 64 0 0 A(. .", TrialError::Syntax),
-        ("square 64 0 0 é", TrialError::Syntax),
-        ("square 512 0 0 .", TrialError::Size),
-        ("square 48 0 0 .(.(. . .) . .)", TrialError::Size),
+        ("AVRrc square 64 0 0 .", TrialError::Syntax),
+        ("AVRe+ toom 64 0 0 .", TrialError::Syntax),
+        ("AVRe+ square 64 0 0 A(. .", TrialError::Syntax),
+        ("AVRe+ square 64 0 0 é", TrialError::Syntax),
+        ("AVRe+ square 512 0 0 .", TrialError::Size),
+        ("AVRe+ square 48 0 0 .(.(. . .) . .)", TrialError::Size),
     ] {
         assert_eq!(trial(line).err(), Some(error), "{line}");
     }

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use avrprof_isa::{ByteAddress, DataAddress};
+use avrprof_isa::{ByteAddress, Core, DataAddress, port};
 use gdbstub::arch::{self, Arch};
 use gdbstub::common::Signal;
 use gdbstub::outputln;
@@ -66,10 +66,10 @@ fn code_address(address: u32) -> ByteAddress {
     ByteAddress(address % RAM)
 }
 
-fn watchpoint(address: u32, length: u32, kind: WatchKind) -> Option<Watchpoint> {
+fn watchpoint(core: &Core, address: u32, length: u32, kind: WatchKind) -> Option<Watchpoint> {
     let last = address.checked_add(length.checked_sub(1)?)?;
     // The registers never go through the bus, where accesses are watched.
-    let first = data_address(address).filter(|first| *first >= DataAddress::of_port(0))?;
+    let first = data_address(address).filter(|first| *first >= core.address_of_port(0))?;
     Some(Watchpoint { addresses: first..=data_address(last)?, kind })
 }
 
@@ -127,8 +127,8 @@ impl SingleThreadBase for Debuggee<'_> {
         machine.state.registers = registers.general;
         machine.state.set_sreg(registers.sreg);
         if machine.state.sp.to_le_bytes() != registers.sp {
-            machine.poke(DataAddress::SPL, registers.sp[0]);
-            machine.poke(DataAddress::SPH, registers.sp[1]);
+            machine.poke(machine.core().address_of_port(port::SPL), registers.sp[0]);
+            machine.poke(machine.core().address_of_port(port::SPH), registers.sp[1]);
         }
         machine.pc = machine.program.flash.wrap(code_address(registers.pc.0).word());
         Ok(())
@@ -215,7 +215,7 @@ impl HwWatchpoint for Debuggee<'_> {
         length: u32,
         kind: WatchKind,
     ) -> TargetResult<bool, Self> {
-        Ok(watchpoint(at, length, kind).map(|it| self.add_watchpoint(it)).is_some())
+        Ok(watchpoint(self.machine.core(), at, length, kind).map(|it| self.add_watchpoint(it)).is_some())
     }
 
     fn remove_hw_watchpoint(
@@ -224,7 +224,7 @@ impl HwWatchpoint for Debuggee<'_> {
         length: u32,
         kind: WatchKind,
     ) -> TargetResult<bool, Self> {
-        Ok(watchpoint(at, length, kind).map(|it| self.remove_watchpoint(&it)).is_some())
+        Ok(watchpoint(self.machine.core(), at, length, kind).map(|it| self.remove_watchpoint(&it)).is_some())
     }
 }
 

@@ -1,31 +1,18 @@
 //! A USART, on the I/O clock. It keeps the time; the bytes that it sends go straight to the host.
 
+mod settings;
+
 use std::collections::VecDeque;
 
-use avrprof_parts::io::UsartSpec;
+use avrprof_parts::io::{UsartLayout, UsartSpec};
+use settings::{BUFFER_EMPTY, FLAGS, RECEIVED, Settings, TRANSMITTED};
 
 use crate::clock::{Clock, NEVER};
 use crate::host::WarningKind;
 use crate::peripheral::{Awaited, Context, NextEvent, Peripheral, Read, ResetCause};
 
-// The status register. The same bits of the control register enable the three interrupts.
-const RECEIVED: u8 = 1 << 7;
-const TRANSMITTED: u8 = 1 << 6;
-const BUFFER_EMPTY: u8 = 1 << 5;
-const DOUBLE_SPEED: u8 = 1 << 1;
-const STORED_STATUS: u8 = 0b11;
-
-// The control register.
-const RECEIVER_ON: u8 = 1 << 4;
-const TRANSMITTER_ON: u8 = 1 << 3;
-const NINE_BITS: u8 = 1 << 2;
-
-// The format register.
-const SYNCHRONOUS: u8 = 1 << 6;
-const PARITY: u8 = 1 << 5;
-const TWO_STOP_BITS: u8 = 1 << 3;
-const EIGHT_BITS: u8 = 0b110;
-
+/// Where the format shares its address with the baud rate's high byte, this bit selects the format.
+const URSEL: u8 = 1 << 7;
 const RECEIVE_BUFFER_BYTES: usize = 2;
 /// A looped-back line holds this many bytes for a receiver that is not read, and loses the rest.
 const MAX_LOOPED_BYTES: usize = 4096;
@@ -35,6 +22,7 @@ const MAX_LOOPED_BYTES: usize = 4096;
 pub struct Usart {
     spec: &'static UsartSpec,
     number: usize,
+    baud_high: u8,
     /// When the frame that is going out ends.
     sending_until: Option<u64>,
     buffer_full: bool,
@@ -53,6 +41,7 @@ impl Usart {
         Self {
             spec,
             number,
+            baud_high: 0,
             sending_until: None,
             buffer_full: false,
             transmitted: false,
@@ -61,6 +50,11 @@ impl Usart {
             line_quiet: false,
             looped: None,
         }
+    }
+
+    #[inline]
+    fn settings<'a>(&self, data: &'a [u8]) -> Settings<'a> {
+        Settings { spec: self.spec, data, baud_high: self.baud_high }
     }
 
     /// Sends and receives up to the present, and returns the time.
@@ -73,16 +67,18 @@ impl Usart {
         }
         while let Some(end) = self.sending_until.filter(|&end| end <= now) {
             let more = std::mem::take(&mut self.buffer_full);
-            self.sending_until = more.then(|| end.saturating_add(self.frame_cycles(data)));
+            self.sending_until =
+                more.then(|| end.saturating_add(self.settings(data).frame_cycles()));
             self.transmitted |= !more;
         }
         // The sender waits while the buffer is full, so that no input is lost.
         while self.has_room(data) && self.next_arrival(data) <= now {
             let byte = self.looped.as_mut().map_or_else(|| input.next(), VecDeque::pop_front);
-            self.received.extend(byte.map(|byte| byte & self.data_mask(data)));
+            let mask = self.settings(data).data_mask();
+            self.received.extend(byte.map(|byte| byte & mask));
             self.line_quiet = byte.is_none();
             if self.line_quiet {
-                self.receiving_since = now - self.frame_cycles(data);
+                self.receiving_since = now - self.settings(data).frame_cycles();
                 break;
             }
             self.receiving_since = self.next_arrival(data);
@@ -112,19 +108,20 @@ impl Usart {
 
     fn status(&self, data: &[u8]) -> u8 {
         let flag = |on: bool, bit: u8| if on { bit } else { 0 };
-        data[self.spec.status] & STORED_STATUS
+        data[self.spec.status]
             | flag(!self.received.is_empty(), RECEIVED)
             | flag(self.transmitted, TRANSMITTED)
             | flag(!self.buffer_full, BUFFER_EMPTY)
     }
 
     fn write_control(&mut self, data: &mut [u8], value: u8, now: u64) {
-        if (data[self.spec.control] ^ value) & RECEIVER_ON != 0 {
+        let received = self.settings(data).receives();
+        data[self.spec.control] = value;
+        if self.settings(data).receives() != received {
             self.received.clear();
             self.looped.iter_mut().for_each(VecDeque::clear);
             (self.receiving_since, self.line_quiet) = (now, false);
         }
-        data[self.spec.control] = value;
     }
 
     fn receive(&mut self, now: u64) -> u8 {
@@ -143,13 +140,13 @@ impl Usart {
             }
             line.push_back(byte);
         }
-        if data[self.spec.control] & TRANSMITTER_ON == 0 {
+        if !self.settings(data).transmits() {
             // Harnesses written for other simulators print like this.
             self.transmitted = true;
             return true;
         }
         if self.sending_until.is_none() {
-            self.sending_until = Some(now.saturating_add(self.frame_cycles(data)));
+            self.sending_until = Some(now.saturating_add(self.settings(data).frame_cycles()));
             return true;
         }
         !std::mem::replace(&mut self.buffer_full, true)
@@ -161,7 +158,7 @@ impl Usart {
     }
 
     pub fn interrupts_on_arrival(&self, data: &[u8]) -> bool {
-        data[self.spec.control] & RECEIVED != 0
+        self.settings(data).level(RECEIVED) != 0
     }
 
     /// Whether only more input could change the status.
@@ -170,53 +167,34 @@ impl Usart {
     }
 
     fn has_room(&self, data: &[u8]) -> bool {
-        data[self.spec.control] & RECEIVER_ON != 0 && self.received.len() < RECEIVE_BUFFER_BYTES
+        self.settings(data).receives() && self.received.len() < RECEIVE_BUFFER_BYTES
     }
 
     fn next_arrival(&self, data: &[u8]) -> u64 {
-        self.receiving_since.saturating_add(self.frame_cycles(data))
-    }
-
-    fn data_bits(&self, data: &[u8]) -> u8 {
-        let has_nine = data[self.spec.control] & NINE_BITS != 0;
-        if has_nine { 9 } else { 5 + ((data[self.spec.format] & EIGHT_BITS) >> 1) }
-    }
-
-    fn data_mask(&self, data: &[u8]) -> u8 {
-        ((1u16 << self.data_bits(data)) - 1) as u8
-    }
-
-    fn frame_cycles(&self, data: &[u8]) -> u64 {
-        let format = data[self.spec.format];
-        let bits =
-            2 + self.data_bits(data) + (format & (PARITY | TWO_STOP_BITS)).count_ones() as u8;
-        let samples = match (format & SYNCHRONOUS, data[self.spec.status] & DOUBLE_SPEED) {
-            (0, 0) => 16,
-            (0, _) => 8,
-            _ => 2,
-        };
-        let divider = u16::from_le_bytes(self.spec.baud.map(|address| data[address])) & 0xfff;
-        u64::from(bits) * samples * (u64::from(divider) + 1)
+        self.receiving_since.saturating_add(self.settings(data).frame_cycles())
     }
 }
 
 impl Peripheral for Usart {
     fn registers(&self) -> Vec<usize> {
-        let UsartSpec { status, control, format, baud, data, .. } = *self.spec;
-        vec![status, control, format, baud[0], baud[1], data]
+        let UsartSpec { status, interrupts, control, format, baud, received, sent, .. } =
+            *self.spec;
+        vec![status, interrupts, control, format, baud[0], baud[1], received, sent]
     }
 
     fn reset(&mut self, _: ResetCause, io: &mut Context) {
         *self = Self::new(self.spec, self.number);
-        io.data[self.spec.format] = EIGHT_BITS;
+        io.data[self.spec.format] = Settings::first_format(self.spec);
     }
 
     fn read(&mut self, address: usize, io: &mut Context) -> Read {
         if address == self.spec.status {
             self.read_status(io)
-        } else if address == self.spec.data {
+        } else if address == self.spec.received {
             let now = self.catch_up(io);
             Read::Changed(self.receive(now))
+        } else if address == self.spec.baud[1] {
+            Read::Steady(self.baud_high, Awaited::Storage)
         } else {
             io.stored(address)
         }
@@ -226,14 +204,18 @@ impl Peripheral for Usart {
         let now = self.catch_up(io);
         if address == self.spec.status {
             self.transmitted &= value & TRANSMITTED == 0;
-            io.data[address] = value & STORED_STATUS;
+            io.data[address] = value & Settings::in_status(self.spec);
         } else if address == self.spec.control {
             self.write_control(io.data, value, now);
-        } else if address == self.spec.data {
+        } else if address == self.spec.sent {
             if !self.send(io.data, value, now) {
                 io.warn(WarningKind::TransmitterOverrun);
             }
             io.host.print(&[value]);
+        } else if address == self.spec.baud[1]
+            && (address != self.spec.format || value & URSEL == 0)
+        {
+            self.baud_high = value;
         } else {
             io.data[address] = value;
         }
@@ -241,10 +223,10 @@ impl Peripheral for Usart {
 
     fn next_event(&mut self, io: &mut Context) -> NextEvent {
         self.catch_up(io);
-        let (enabled, status) = (io.data[self.spec.control], self.status(io.data));
+        let (enabled, status) = (self.settings(io.data).enabled(), self.status(io.data));
         let (raised, awaited) = (enabled & status, enabled & !status);
-        let flags = [RECEIVED, BUFFER_EMPTY, TRANSMITTED].into_iter().zip(self.spec.first_vector..);
-        let pending = flags.map(|(flag, vector)| u64::from(raised & flag != 0) << vector).sum();
+        let flags = FLAGS.into_iter().zip(self.spec.vectors);
+        let pending = flags.map(|(flag, vector)| u128::from(raised & flag != 0) << vector).sum();
         let sent = self.sending_until.filter(|_| awaited & (BUFFER_EMPTY | TRANSMITTED) != 0);
         let listens = awaited & RECEIVED != 0 && self.has_room(io.data) && !self.line_quiet;
         let arrival = if listens { self.next_arrival(io.data) } else { NEVER };
@@ -253,6 +235,13 @@ impl Peripheral for Usart {
 
     fn acknowledge(&mut self, vector: u8, io: &mut Context) {
         self.catch_up(io);
-        self.transmitted &= vector != self.spec.first_vector + 2;
+        // On AVRxt the handler has to clear the flag.
+        self.transmitted &=
+            vector != self.spec.vectors[2] || self.spec.layout == UsartLayout::Avrxt;
+    }
+
+    fn level(&self, vector: u8, data: &[u8]) -> u8 {
+        let flag = FLAGS.into_iter().zip(self.spec.vectors).find(|&(_, own)| own == vector);
+        flag.map_or(0, |(flag, _)| self.settings(data).level(flag))
     }
 }

@@ -1,5 +1,6 @@
 //! A port's PIN register. Its PORT and DDR registers only hold what is written to them.
 
+use avrprof_parts::classic::PortSpec;
 use avrprof_parts::io::Generation;
 
 use crate::peripheral::{Awaited, Context, Peripheral, Read, ResetCause};
@@ -13,7 +14,7 @@ pub struct Port {
 }
 
 impl Port {
-    pub fn new((pin, port): (usize, usize), generation: Generation) -> Self {
+    pub fn new(&PortSpec { pin, port }: &PortSpec, generation: Generation) -> Self {
         Self { pin, port, toggles: generation == Generation::Newer }
     }
 }

@@ -1,11 +1,10 @@
 //! The counting unit of a timer, in ticks of whatever clocks it.
 
+use crate::peripherals::counting::Counting;
+
 /// Bits of [`Counter::flags`], after one for each compare unit.
 const OVERFLOW: u8 = 1 << 3;
 const CAPTURE: u8 = 1 << 4;
-
-/// After this many returns to zero, buffers have been taken over and a whole period has been run.
-const SETTLED_PERIODS: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Waveform {
@@ -76,43 +75,44 @@ impl Counter {
         }
     }
 
-    /// Takes a time that does not depend on `ticks`.
-    pub fn advance(&mut self, mut ticks: u64) {
-        let mut periods = 0;
-        while ticks > 0 {
-            ticks -= self.run(ticks);
-            periods += u32::from(self.count == 0);
-            if periods >= SETTLED_PERIODS {
-                ticks %= self.period();
-            }
+    fn leave_top(&mut self) {
+        self.falling = self.has_two_slopes();
+        self.count = if self.falling { self.count.saturating_sub(1) } else { 0 };
+        if self.top == Top::Capture {
+            self.flags |= CAPTURE;
+        }
+        if self.waveform == Waveform::FastPwm {
+            self.flags |= OVERFLOW;
+        }
+        if matches!(self.waveform, Waveform::FastPwm | Waveform::PhaseCorrect) {
+            self.compare = self.buffers;
         }
     }
 
-    /// After how many ticks one of the `wanted` flags is set, if ever.
-    pub fn ticks_until(&self, wanted: u8) -> Option<u64> {
-        let mut ahead = Self { flags: 0, ..*self };
-        let (mut ticks, mut periods) = (0, 0);
-        while periods < SETTLED_PERIODS {
-            ticks += ahead.run(u64::MAX);
-            if ahead.flags & wanted != 0 {
-                return Some(ticks);
-            }
-            periods += u32::from(ahead.count == 0);
+    fn top(&self) -> u16 {
+        match self.top {
+            Top::Fixed(top) => top,
+            Top::CompareA => self.compare[0],
+            Top::Capture => self.capture,
         }
-        None
     }
 
-    /// Runs through the next tick that does more than count, but at most `limit` ticks.
-    #[inline]
-    fn run(&mut self, limit: u64) -> u64 {
-        let quiet = u64::from(self.quiet_ticks()).min(limit);
-        self.count =
-            if self.falling { self.count - quiet as u16 } else { self.count + quiet as u16 };
-        if quiet == limit {
-            return quiet;
-        }
-        self.tick();
-        quiet + 1
+    fn has_two_slopes(&self) -> bool {
+        matches!(self.waveform, Waveform::PhaseCorrect | Waveform::PhaseAndFrequencyCorrect)
+    }
+}
+
+impl Counting for Counter {
+    fn count(&self) -> u16 {
+        self.count
+    }
+
+    fn flags(&mut self) -> &mut u8 {
+        &mut self.flags
+    }
+
+    fn skip(&mut self, ticks: u16) {
+        self.count = if self.falling { self.count - ticks } else { self.count + ticks };
     }
 
     #[inline]
@@ -157,32 +157,6 @@ impl Counter {
         }
     }
 
-    fn leave_top(&mut self) {
-        self.falling = self.has_two_slopes();
-        self.count = if self.falling { self.count.saturating_sub(1) } else { 0 };
-        if self.top == Top::Capture {
-            self.flags |= CAPTURE;
-        }
-        if self.waveform == Waveform::FastPwm {
-            self.flags |= OVERFLOW;
-        }
-        if matches!(self.waveform, Waveform::FastPwm | Waveform::PhaseCorrect) {
-            self.compare = self.buffers;
-        }
-    }
-
-    fn top(&self) -> u16 {
-        match self.top {
-            Top::Fixed(top) => top,
-            Top::CompareA => self.compare[0],
-            Top::Capture => self.capture,
-        }
-    }
-
-    fn has_two_slopes(&self) -> bool {
-        matches!(self.waveform, Waveform::PhaseCorrect | Waveform::PhaseAndFrequencyCorrect)
-    }
-
     fn period(&self) -> u64 {
         let top = u64::from(self.top());
         if self.has_two_slopes() { (2 * top).max(1) } else { top + 1 }
@@ -195,6 +169,7 @@ mod tests {
 
     use super::Waveform::*;
     use super::*;
+    use crate::peripherals::counting::assert_leaps_as_it_ticks;
 
     fn counters() -> impl Strategy<Value = Counter> {
         let value = || prop_oneof![0..4u16, 0..256u16, 253..256u16];
@@ -216,21 +191,8 @@ mod tests {
         #![proptest_config(ProptestConfig::with_cases(10_000))]
 
         #[test]
-        fn leaping_equals_ticking(start in counters(), ticks in 0..4000u64) {
-            let (mut leapt, mut ticked) = (start, start);
-            leapt.advance(ticks);
-            (0..ticks).for_each(|_| ticked.tick());
-            prop_assert_eq!(leapt, ticked);
-        }
-
-        #[test]
-        fn a_flag_is_foreseen_to_the_tick(start in counters(), flag in 0..5u8) {
-            let mut ticked = start;
-            let first = (1..4000).find(|_| {
-                ticked.tick();
-                ticked.flags >> flag & 1 != 0
-            });
-            prop_assert_eq!(start.ticks_until(1u8 << flag), first);
+        fn leaping_equals_ticking(start in counters(), ticks in 0..4000u64, flag in 0..5u8) {
+            assert_leaps_as_it_ticks(start, ticks, 1u8 << flag);
         }
     }
 }

@@ -2,19 +2,16 @@
 
 use std::sync::Arc;
 
-use avrprof_parts::io::{Bit, Io, TimerInterrupt, TimerLayout, TimerSpec};
+use avrprof_parts::Bit;
+use avrprof_parts::classic::{PrescalerReset, TimerInterrupt, TimerLayout, TimerSpec};
+use avrprof_parts::io::SleepMode;
 
 use super::counter::Waveform::{FastPwm, PhaseAndFrequencyCorrect, PhaseCorrect, Plain};
 use super::counter::{Counter, Top};
-use crate::clock::{Clock, Clocks, NEVER, SleepMode};
+use crate::clock::{Clock, Clocks, NEVER};
 use crate::host::WarningKind;
 use crate::peripheral::{Awaited, Context, NextEvent, Peripheral, Read, ResetCause};
-
-/// TSM, which keeps the prescalers' reset bits set.
-const HOLD_PRESCALERS: u8 = 1 << 7;
-/// By clock select less one, the powers of two by which a prescaler divides.
-const SHARED_SHIFTS: &[u32] = &[0, 3, 6, 8, 10];
-const ASYNCHRONOUS_SHIFTS: &[u32] = &[0, 3, 5, 6, 7, 8, 10];
+use crate::peripherals::counting::Counting;
 
 #[derive(Clone, Copy, Debug)]
 enum Register {
@@ -25,8 +22,8 @@ enum Register {
     /// These three may be shared with other timers.
     Flags,
     Mask,
-    PrescalerReset,
-    CrystalSelect,
+    PrescalerReset(PrescalerReset),
+    CrystalSelect(Bit),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +35,6 @@ enum Value {
 
 #[derive(Clone, Debug)]
 pub struct Timer {
-    part: &'static Io,
     spec: &'static TimerSpec,
     registers: Arc<[(usize, Register)]>,
     counter: Counter,
@@ -52,15 +48,23 @@ pub struct Timer {
     synced: u64,
 }
 
-fn registers(part: &Io, spec: &TimerSpec) -> Vec<(usize, Register)> {
+fn registers(spec: &TimerSpec) -> Vec<(usize, Register)> {
     use Register::{Control, High, Low};
     let (mut registers, capture) = match spec.layout {
-        TimerLayout::Compact { control } => (vec![(control, Control(0x7f))], None),
+        TimerLayout::Compact { control, mask } => (vec![(control, Control(mask))], None),
         TimerLayout::Narrow { control_a: a, control_b: b } => {
             (vec![(a, Control(0xf3)), (b, Control(0x0f))], None)
         }
         TimerLayout::Wide { control_a: a, control_b: b, control_c: c, capture } => {
-            (vec![(a, Control(0xff)), (b, Control(0xdf)), (c, Control(0))], Some(capture))
+            let strobes = c.map(|c| (c, Control(0)));
+            (
+                [(a, Control(0xff)), (b, Control(0xdf))].into_iter().chain(strobes).collect(),
+                Some(capture),
+            )
+        }
+        // Its TOP is kept where the other timers have their capture register.
+        TimerLayout::HighSpeed { control, top, .. } => {
+            (vec![(control, Control(0xff)), (top, Low(Value::Capture))], None)
         }
     };
     let compare = (0..).zip(spec.compare).map(|(unit, at)| (at, Value::Compare(unit)));
@@ -75,19 +79,22 @@ fn registers(part: &Io, spec: &TimerSpec) -> Vec<(usize, Register)> {
         registers.insert(0, (interrupt.flag.0, Register::Flags));
         registers.push((interrupt.enable.0, Register::Mask));
     }
-    registers.push((part.prescaler_resets[0].0, Register::PrescalerReset));
-    registers.extend(spec.asynchronous.then_some((part.crystal_select.0, Register::CrystalSelect)));
+    registers.extend(spec.prescaler_reset.map(|it| (it.bit.0, Register::PrescalerReset(it))));
+    registers.extend(spec.crystal_select.map(|bit| (bit.0, Register::CrystalSelect(bit))));
     registers
 }
 
 impl Timer {
-    pub fn new(part: &'static Io, spec: &'static TimerSpec) -> Self {
+    pub fn new(spec: &'static TimerSpec) -> Self {
         let is_wide = matches!(spec.layout, TimerLayout::Wide { .. });
+        let mut counter = Counter::new(if is_wide { 0xffff } else { 0xff });
+        if matches!(spec.layout, TimerLayout::HighSpeed { .. }) {
+            counter.capture = 0xff;
+        }
         Self {
-            part,
             spec,
-            registers: registers(part, spec).into(),
-            counter: Counter::new(if is_wide { 0xffff } else { 0xff }),
+            registers: registers(spec).into(),
+            counter,
             temp: 0,
             clock_select: 0,
             on_crystal: false,
@@ -137,7 +144,15 @@ impl Timer {
     /// Takes the mode and the clock from the control registers.
     fn configure(&mut self, data: &[u8]) {
         let (mode, clock_control) = match self.spec.layout {
-            TimerLayout::Compact { control } => {
+            TimerLayout::HighSpeed { control, pwm, .. } => {
+                self.clock_select = data[control] & 15;
+                return match (Bit::gather(&pwm, data), Bit(control, 7).is_set(data)) {
+                    (0, false) => self.counter.set_mode(Plain, Top::Fixed(0xff)),
+                    (0, true) => self.counter.set_mode(Plain, Top::Capture),
+                    _ => self.counter.set_mode(FastPwm, Top::Capture),
+                };
+            }
+            TimerLayout::Compact { control, .. } => {
                 (Bit::gather(&[Bit(control, 6), Bit(control, 3)], data), control)
             }
             TimerLayout::Narrow { control_a: a, control_b: b }
@@ -165,21 +180,22 @@ impl Timer {
     }
 
     /// Follows the bit that resets this timer's prescaler, which TSM may hold set.
-    fn write_prescaler_reset(&mut self, address: usize, value: u8, data: &mut [u8]) {
-        let bits = self.part.prescaler_resets.map(|bit| 1 << bit.1);
-        let is_held = value & HOLD_PRESCALERS != 0;
-        data[address] = if is_held { value } else { value & !(bits[0] | bits[1]) };
-        let resets = value & bits[usize::from(self.spec.asynchronous)] != 0;
+    fn write_prescaler_reset(&mut self, reset: PrescalerReset, value: u8, data: &mut [u8]) {
+        let is_held = value & reset.hold != 0;
+        data[reset.bit.0] = if is_held { value } else { value & !reset.strobes };
+        let resets = value & reset.bit.mask() != 0;
         if resets || self.prescaler_held {
             self.origin = self.synced;
         }
         self.prescaler_held = resets && is_held;
+        // The high-speed timer has one of its mode bits in this register.
+        self.configure(data);
     }
 
-    fn write_crystal_select(&mut self, address: usize, value: u8, io: &mut Context) {
+    fn write_crystal_select(&mut self, select: Bit, value: u8, io: &mut Context) {
         // The bits below say that an update is under way, which none ever is here.
-        io.data[address] = value & u8::MAX << self.part.crystal_select.1;
-        let on = self.part.crystal_select.is_set(io.data);
+        io.data[select.0] = value & u8::MAX << select.1;
+        let on = select.is_set(io.data);
         if std::mem::replace(&mut self.on_crystal, on) != on {
             self.synced = self.source(io.clocks, io.now);
             self.origin = self.synced;
@@ -209,20 +225,16 @@ impl Timer {
     }
 
     fn clock(&self) -> Clock {
-        match (self.on_crystal, self.spec.asynchronous) {
+        match (self.on_crystal, self.spec.crystal_select.is_some()) {
             (true, _) => Clock::Crystal,
             (false, true) => Clock::AsynchronousTimer,
             (false, false) => Clock::Io,
         }
     }
 
-    fn shifts(&self) -> &'static [u32] {
-        if self.spec.asynchronous { ASYNCHRONOUS_SHIFTS } else { SHARED_SHIFTS }
-    }
-
     /// `None` while the counter has no clock.
-    fn shift(&self) -> Option<u32> {
-        let shift = *self.shifts().get(usize::from(self.clock_select.checked_sub(1)?))?;
+    fn shift(&self) -> Option<u8> {
+        let shift = *self.spec.shifts.get(usize::from(self.clock_select.checked_sub(1)?))?;
         (shift == 0 || !self.prescaler_held).then_some(shift)
     }
 }
@@ -233,12 +245,15 @@ impl Peripheral for Timer {
     }
 
     fn reset(&mut self, _: ResetCause, _: &mut Context) {
-        *self = Self::new(self.part, self.spec);
+        *self = Self::new(self.spec);
     }
 
     fn read(&mut self, address: usize, io: &mut Context) -> Read {
         let register = self.register(address);
-        if matches!(register, Register::Mask | Register::PrescalerReset | Register::CrystalSelect) {
+        if matches!(
+            register,
+            Register::Mask | Register::PrescalerReset(_) | Register::CrystalSelect(_)
+        ) {
             return io.stored(address);
         }
         let has_set_flag = self.catch_up(io.clocks, io.now);
@@ -272,7 +287,7 @@ impl Peripheral for Timer {
             Register::Control(mask) => {
                 io.data[address] = byte & mask;
                 self.configure(io.data);
-                if usize::from(self.clock_select) > self.shifts().len() {
+                if usize::from(self.clock_select) > self.spec.shifts.len() {
                     io.warn(WarningKind::Unmodelled("a timer's external clock"));
                 }
             }
@@ -280,8 +295,8 @@ impl Peripheral for Timer {
                 self.clear_flags(|it| it.flag.0 == address && byte >> it.flag.1 & 1 != 0)
             }
             Register::Mask => io.data[address] = byte,
-            Register::PrescalerReset => self.write_prescaler_reset(address, byte, io.data),
-            Register::CrystalSelect => self.write_crystal_select(address, byte, io),
+            Register::PrescalerReset(reset) => self.write_prescaler_reset(reset, byte, io.data),
+            Register::CrystalSelect(select) => self.write_crystal_select(select, byte, io),
         }
     }
 
