@@ -38,6 +38,30 @@ fn interrupts(scratch: &Scratch) {
     }
 }
 
+fn cores(scratch: &Scratch) {
+    heading("Simulated MHz by core", &["workload", "AVRe+", "AVRxm", "AVRxt", "lower share"]);
+    // avr-gcc 5.4 knows no AVRxt part, so that program is the XMEGA's with its RAM moved.
+    let moved = "-Wl,-Tdata=0x806000,--defsym=__stack=0x7fff";
+    for (workload, _) in FOUR {
+        let programs = [
+            ("atmega128", build(scratch, workload, "atmega128", &[])),
+            ("atxmega32a4u", build(scratch, workload, "atxmega32a4u", &[])),
+            ("avr64db48", build(scratch, workload, "atxmega32a4u", &[moved])),
+        ];
+        let runs = programs.map(|(part, elf)| {
+            (scratch.profile(&elf, &["-m", part])["cycles"].as_f64().unwrap(), part, elf)
+        });
+        let speeds = medians(|| {
+            let speed = |(cycles, part, elf): &(f64, &str, String)| {
+                cycles / time_profile(scratch, elf, &["-m", part]) / 1e6
+            };
+            runs.each_ref().map(speed)
+        });
+        let [a, b, c] = speeds.map(f64::round);
+        row(&[&format!("`{workload}`"), &a, &b, &c, &format!("{:.0}%", 100.0 * b.min(c) / a)]);
+    }
+}
+
 fn growth(scratch: &Scratch) {
     heading("Growth", &["workload", "built with", "M cycles", "ns a cycle", "peak MB"]);
     for (workload, flags) in [
@@ -99,10 +123,11 @@ fn commands(scratch: &Scratch) {
 
 fn main() {
     type Part = fn(&Scratch);
-    let parts: [(&str, Part); 5] = [
+    let parts: [(&str, Part); 6] = [
         ("commands", commands),
         ("interrupts", interrupts),
         ("engines", engines),
+        ("cores", cores),
         ("optimizations", optimizations),
         ("growth", growth),
     ];

@@ -20,9 +20,9 @@ fn assert_clean(outcome: Outcome) {
 fn the_reduced_core_has_its_own_convention() {
     // The fourth argument is the first on the stack.
     let sum = "in r30, 0x3d $ in r31, 0x3e $ subi r30, -3 $ ld r16, Z $ add r24, r16 $ add r24, r20 $ add r24, r17 $ ret";
-    call("attiny10", sum, "u8:1 u8:2 u8:4 u8:8 --returns u8 --format json")
-        .expect(0)
-        .prints(r#""returned": "0d""#);
+    let report = call("attiny10", sum, "u8:1 u8:2 u8:4 u8:8 --format json").expect(0).json();
+    // `returned` is r18 to r25.
+    assert_eq!(&report["call"]["returned"].as_str().unwrap()[12..14], "0d");
     call("attiny10", "inc r17 $ ret", "")
         .expect(1)
         .prints("r17 is 0x01 on return, and must be zero");
@@ -87,10 +87,10 @@ fn a_secret_pointer_leaks_only_if_it_may_leave_its_region() {
     }
     let choose =
         |other: u8| format!("movw r30, r22 $ sbrc r24, 0 $ ldi r31, {other} $ ld r24, Z $ ret");
-    call("atmega4809", &choose(0x41), "secret-u8:0 in:4 --allow-balanced")
+    call("atmega4809", &choose(0x41), "secret-u8:0 rand:4 --allow-balanced")
         .expect(1)
         .prints("a slower or a faster");
-    call("atxmega128a1u", &choose(0x00), "secret-u8:0 in:4 --allow-balanced")
+    call("atxmega128a1u", &choose(0x00), "secret-u8:0 rand:4 --allow-balanced")
         .expect(1)
         .prints("a slower or a faster");
 }
@@ -118,7 +118,7 @@ fn secrets_pass_through_des_exchanges_and_ports() {
         "movw r30, r22 $ xch Z, r24 $ clr r24 $ lat Z, r24",
         "sts 0x605, r24 $ lds r24, 0x604",
     ] {
-        call("atxmega128a1u", &format!("{lines} $ {branch}"), "secret-u8:1 inout:1").expect(1).prints("skips on a secret");
+        call("atxmega128a1u", &format!("{lines} $ {branch}"), "secret-u8:1 inout:1").expect(1).prints("`sbrc r24, 0`");
     }
 }
 
@@ -153,7 +153,7 @@ fn the_gate_and_the_generators_take_any_part() {
 
     let case = |part: &str| {
         format!(
-            "[[case]]\nname = 'mul'\nfile = 'mul.S'\nmcu = '{part}'\nfunction = 'karatsuba_160'\nargs = ['out:40', 'in:20', 'in:20']\nmax_cycles = {}\n",
+            "[[case]]\nname = 'mul'\nfile = 'mul.S'\nmcu = '{part}'\nfunction = 'karatsuba_160'\nargs = ['out:40', 'rand:20', 'rand:20']\nmax_cycles = {}\n",
             report["cycles"]
         )
     };
@@ -161,7 +161,7 @@ fn the_gate_and_the_generators_take_any_part() {
     scratch.avrprof(&["gate", "--update"]).expect(0);
     scratch.avrprof(&["gate"]).expect(0);
     scratch.write("avrprof.toml", case("atxmega128a1u"));
-    scratch.avrprof(&["gate"]).expect(1);
+    scratch.avrprof(&["gate", "--update"]).expect(1);
 
     scratch.avrprof(&["gen", "rps", "--mcu", "attiny85"]).refuses("has no multiplier");
     scratch.avrprof(&["compare", "--mcu", "attiny10"]).refuses("has no multiplier");

@@ -60,10 +60,9 @@ fn constants_that_stay_in_flash_count_as_flash() {
     );
     for (part, flash, ram) in [("atmega4809", 100, 0), ("attiny817", 100, 0), ("atmega128", 0, 100)]
     {
-        let call =
-            ["call", "table.c", "f", "u8:0", "--returns", "u8", "-m", part, "--format", "json"];
+        let call = ["call", "table.c", "f", "u8:0", "-m", part, "--format", "json"];
         let report = scratch.avrprof(&call).expect(0).json();
-        assert_eq!(report["call"]["returned"], "01");
+        assert_eq!(&report["call"]["returned"].as_str().unwrap()[12..14], "01");
         assert_eq!(
             (&report["data_bytes"]["flash"], &report["data_bytes"]["ram"]),
             (&flash.into(), &ram.into()),
@@ -106,7 +105,7 @@ fn the_listing_shows_the_reduced_core_s_own_instructions() {
     );
     scratch.avrprof(&["profile", "main.S", "-m", "attiny10", "-o", "saved.json"]).expect(0);
     scratch
-        .avrprof(&["report", "saved.json", "--annotate", "main"])
+        .avrprof(&["report", "saved.json", "--annotate"])
         .expect(0)
         .prints("r20, 0x41")
         .prints("0x42, r20");

@@ -144,7 +144,7 @@ fn memories_vectors_and_registers_are_those_of_avr_libc() {
     let scratch = Scratch::new();
     let (mut parts, mut compared, mut differences) = (0, 0, String::new());
     for part in part::all().filter(|part| is_known(&scratch, part)) {
-        let mut source = "#include <avr/io.h>\n".to_owned();
+        let mut source = "#define __AVR_LIBC_DEPRECATED_ENABLE__\n#include <avr/io.h>\n".to_owned();
         for (name, value) in claims(part) {
             source += &format!(
                 "#ifdef {name}\n#if ({name}) == {value}\n.print \"same\"\n#else\n.print \"{name}\"\n#endif\n#endif\n"
@@ -204,5 +204,10 @@ fn a_part_has_the_instructions_that_the_assembler_takes_for_it() {
         }
         assert_eq!(core.features.contains(Features::REDUCED), part.family == 100);
     }
-    assert_eq!(differences, [""; 0]);
+    // The assembler judges the ATtiny26 by its family, and avr-gcc 5.4 does not tell it that the
+    // ATxmega256A3BU has the read-modify-write instructions of every part with USB.
+    assert_eq!(
+        differences,
+        ["attiny26 movw", "attiny26 lpm", "atxmega256a3bu xch", "atxmega256a3bu lat"]
+    );
 }

@@ -74,7 +74,7 @@ fn a_file_for_one_part_is_not_quietly_run_on_another() {
         .expect(0)
         .says("was built for the atmega168");
     scratch.avrprof(&["run", &elf, "--mcu", "atmega4809"]).refuses("cannot run on the atmega4809");
-    scratch.avrprof(&["run", &elf, "--mcu", "atmega186"]).refuses("did you mean `atmega168`?");
+    scratch.avrprof(&["run", &elf, "--mcu", "atmega382p"]).refuses("did you mean `atmega328p`?");
     scratch.write("xt.S", "cli\nsleep\n");
     scratch.tool("clang", &["--target=avr", "-mmcu=attiny1614", "-c", "xt.S"]);
     scratch.tool("ld.lld", &["-Ttext=0", "-N", "-e0", "xt.o", "-o", "xt.elf"]);

@@ -227,7 +227,7 @@ fn a_compare_value_is_cut_to_the_width_of_a_fixed_top() {
 #[test]
 fn the_timers_of_the_attinys_count_and_interrupt() {
     // The ATtiny85's Timer1 clears at OCR1C, and divides by any power of two.
-    let lines = "put OCR1C, 9 $ put TCCR1, _BV(CTC1) + 2 $ spend 24 $ see TCNT1 $ put TCCR1, 1 $ put TIMSK, _BV(TOIE1) $ sei $ spend 300";
+    let lines = "put OCR1C, 9 $ put TCCR1, _BV(CTC1) + 2 $ spend 23 $ see TCNT1 $ put TCCR1, 1 $ put TIMSK, _BV(TOIE1) $ sei $ spend 300";
     let handler = "handler TIM1_OVF_vect $ ldi r20, 7 $ show r20 $ reti";
     assert_eq!(Program::with_handlers("attiny85", lines, handler).shown(), [2, 7]);
     let lines = "ldi r20, 1 $ out TCCR0B, r20 $ spend 300 $ in r20, TCNT0L $ in r21, TCNT0H $ .word 0xc002, 0xfffc, 0x2e04, 0xc002, 0xfffc, 0x2e05";

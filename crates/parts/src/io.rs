@@ -44,7 +44,7 @@ pub enum Model {
     // The ATmega's and the ATtiny's
     Watchdog(classic::WatchdogSpec),
     Eeprom(classic::EepromSpec),
-    Timer(classic::TimerSpec),
+    Timer(Box<classic::TimerSpec>),
     Port(classic::PortSpec),
 
     // Those of AVRxm and AVRxt

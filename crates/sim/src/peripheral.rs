@@ -18,6 +18,9 @@ use crate::protection::Key;
 /// Some registers are protected by an unlock bit. The real write must follow within this many cycles.
 pub const UNLOCK_CYCLES: u64 = 4;
 
+/// A byte of the EEPROM that holds nothing.
+pub const ERASED: u8 = 0xff;
+
 /// A device behind some I/O registers. An `address` is the data address of one of them.
 ///
 /// It is cloned so that every direct call can start from the same state, and so that a debugger can

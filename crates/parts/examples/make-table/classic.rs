@@ -78,7 +78,9 @@ fn model(device: &Device, instance: &Instance, status: &Register) -> Option<Mode
         "USART" => usart(device, instance).map(Model::Usart),
         "EEPROM" => eeprom(device, instance).map(Model::Eeprom),
         "WDT" | "WATCHDOG" => watchdog(device, instance, status).map(Model::Watchdog),
-        "TC" | "TIMER_COUNTER_" => timer(device, instance).map(Model::Timer),
+        "TC" | "TIMER_COUNTER_" => {
+            timer(device, instance).map(|timer| Model::Timer(Box::new(timer)))
+        }
         _ => port(instance).map(Model::Port),
     }
 }

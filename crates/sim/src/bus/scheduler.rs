@@ -8,7 +8,7 @@ use crate::clock::{Clocks, NEVER};
 use crate::config::Config;
 use crate::flash::Flash;
 use crate::host::Host;
-use crate::peripheral::{Context, NextEvent, Peripheral, ResetCause, Wires};
+use crate::peripheral::{Context, ERASED, NextEvent, Peripheral, ResetCause, Wires};
 use crate::peripherals::{self, Interrupt, InterruptController};
 use crate::protection::Key;
 use crate::state::State;
@@ -42,7 +42,7 @@ pub struct Scheduler {
 impl Scheduler {
     pub fn new(config: &Config) -> Self {
         let mut eeprom = config.eeprom.clone();
-        eeprom.resize(config.part.eeprom_bytes as usize, peripherals::ERASED);
+        eeprom.resize(config.part.eeprom_bytes as usize, ERASED);
         let mut scheduler = Self {
             peripherals: peripherals::of(config),
             clocks: Clocks::new(config.frequency.max(1), config.part.io.generation),

@@ -23,9 +23,6 @@ pub use usart::Usart;
 use crate::config::Config;
 use crate::peripheral::Peripheral;
 
-/// A byte of the EEPROM that holds nothing.
-pub const ERASED: u8 = 0xff;
-
 /// Makes the peripherals of a machine. They are reset in the order of the part's table, where the
 /// reset status comes first, since the watchdog starts from its flags.
 pub fn of(config: &Config) -> Vec<Box<dyn Peripheral>> {

@@ -4,8 +4,7 @@ use avrprof_parts::classic::EepromSpec;
 use avrprof_parts::io::SleepMode;
 
 use crate::clock::{Clocks, NEVER};
-use crate::peripheral::{Context, NextEvent, Peripheral, Read, ResetCause, UNLOCK_CYCLES};
-use crate::peripherals::ERASED;
+use crate::peripheral::{Context, ERASED, NextEvent, Peripheral, Read, ResetCause, UNLOCK_CYCLES};
 
 const READ: u8 = 1 << 0;
 const WRITE: u8 = 1 << 1;

@@ -8,8 +8,7 @@ use avrprof_parts::modern::{NvmLayout, NvmSpec};
 
 use crate::clock::{Clocks, NEVER};
 use crate::host::WarningKind;
-use crate::peripheral::{Awaited, Context, NextEvent, Peripheral, Read, ResetCause};
-use crate::peripherals::ERASED;
+use crate::peripheral::{Awaited, Context, ERASED, NextEvent, Peripheral, Read, ResetCause};
 use crate::protection::Key;
 use crate::state::Access;
 use crate::stop::FaultKind;

@@ -215,7 +215,9 @@ impl HwWatchpoint for Debuggee<'_> {
         length: u32,
         kind: WatchKind,
     ) -> TargetResult<bool, Self> {
-        Ok(watchpoint(self.machine.core(), at, length, kind).map(|it| self.add_watchpoint(it)).is_some())
+        Ok(watchpoint(self.machine.core(), at, length, kind)
+            .map(|it| self.add_watchpoint(it))
+            .is_some())
     }
 
     fn remove_hw_watchpoint(
@@ -224,7 +226,9 @@ impl HwWatchpoint for Debuggee<'_> {
         length: u32,
         kind: WatchKind,
     ) -> TargetResult<bool, Self> {
-        Ok(watchpoint(self.machine.core(), at, length, kind).map(|it| self.remove_watchpoint(&it)).is_some())
+        Ok(watchpoint(self.machine.core(), at, length, kind)
+            .map(|it| self.remove_watchpoint(&it))
+            .is_some())
     }
 }
 
