@@ -41,12 +41,13 @@ fn interrupts(scratch: &Scratch) {
 fn cores(scratch: &Scratch) {
     heading("Simulated MHz by core", &["workload", "AVRe+", "AVRxm", "AVRxt", "lower share"]);
     // avr-gcc 5.4 knows no AVRxt part, so that program is the XMEGA's with its RAM moved.
-    let moved = "-Wl,-Tdata=0x806000,--defsym=__stack=0x7fff";
+    let moved =
+        "-Wl,-Tdata=0x806000,--defsym=__stack=0x7fff,--defsym=__DATA_REGION_LENGTH__=0x8000";
     for (workload, _) in FOUR {
         let programs = [
             ("atmega128", build(scratch, workload, "atmega128", &[])),
             ("atxmega32a4u", build(scratch, workload, "atxmega32a4u", &[])),
-            ("avr64db48", build(scratch, workload, "atxmega32a4u", &[moved])),
+            ("avr64du32", build(scratch, workload, "atxmega32a4u", &[moved])),
         ];
         let runs = programs.map(|(part, elf)| {
             (scratch.profile(&elf, &["-m", part])["cycles"].as_f64().unwrap(), part, elf)

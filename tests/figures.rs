@@ -191,3 +191,21 @@ fn the_rsa_example() {
         }
     }
 }
+
+#[test]
+fn the_kernels_on_each_core() {
+    let page = Page::read("docs/kernels.md");
+    let command = "compare karatsuba operand-caching square --bits 160,256 --mcu";
+    page.has(command);
+    for part in ["atmega128", "atxmega32a4u", "atmega4809"] {
+        let report = json(&format!("{command} {part}"));
+        let cycles = |method: &str| {
+            let results = report["results"].as_array().unwrap().iter();
+            let own = results.filter(|it| it["method"] == method);
+            own.map(|it| format!(" {}", it["cycles"])).collect::<String>()
+        };
+        page.has(
+            &(part.to_owned() + &["karatsuba", "operand-caching", "square"].map(cycles).concat()),
+        );
+    }
+}

@@ -234,11 +234,11 @@ pub fn execute<C: Cpu>(cpu: &mut C, i: &Instruction) -> Control<C::Value> {
 
 #[inline(always)]
 fn set_flag<C: Cpu>(cpu: &mut C, flag: Flag) {
-    let one = cpu.constant(1);
-    cpu.set_flag(flag, one);
     if flag == Flag::I {
         cpu.signal(Signal::InterruptsMayOpen);
     }
+    let one = cpu.constant(1);
+    cpu.set_flag(flag, one);
 }
 
 #[inline(always)]

@@ -213,10 +213,10 @@ pub fn store_direct<C: Cpu>(cpu: &mut C, address: DataAddress, value: C::Value) 
             cpu.write_stack_pointer(after, half);
         }
         Some(Mapped::Status) => {
+            cpu.signal(Signal::InterruptsMayOpen);
             for flag in Flag::ALL {
                 cpu.set_flag_from(flag, value, flag as u32);
             }
-            cpu.signal(Signal::InterruptsMayOpen);
         }
         None => cpu.store_address(address, value),
     }

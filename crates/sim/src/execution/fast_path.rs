@@ -28,13 +28,13 @@ struct FastPath<'a> {
 }
 
 /// What an instruction has overwritten. One that would overfill a list is declined before that
-/// write, so none is ever lost. The compiler drops all this where no decline can follow.
+/// write, so none is ever lost. The compiler drops all this where no decline can follow. Flags are
+/// not kept, since no instruction writes one before the last point at which it may be declined.
 #[derive(Default)]
 struct Undo {
     /// The latest come first. `ELPM Rd, Z+` writes four cells, and a call up to three bytes.
     cells: [Option<(Cell, u32)>; 4],
     bytes: [Option<(DataAddress, u8)>; 3],
-    flags: Option<[u8; 8]>,
     lowest_sp: Option<u16>,
 }
 
@@ -109,16 +109,13 @@ impl FastPath<'_> {
     #[inline(always)]
     fn decline(&mut self) {
         cold_path();
-        let Undo { cells, bytes, flags, lowest_sp } = std::mem::take(&mut self.undo);
+        let Undo { cells, bytes, lowest_sp } = std::mem::take(&mut self.undo);
         let state = &mut *self.state;
         for (cell, value) in cells.into_iter().flatten() {
             state.set(cell, value);
         }
         for (address, byte) in bytes.into_iter().flatten() {
             state.data[address.index()] = byte;
-        }
-        if let Some(flags) = flags {
-            state.flags = flags;
         }
         if let Some(lowest_sp) = lowest_sp {
             state.lowest_sp = lowest_sp;
@@ -149,7 +146,7 @@ impl Cpu for FastPath<'_> {
     fn set(&mut self, cell: Cell, value: u32) {
         match (cell, self.undo.cells) {
             _ if self.declined => return,
-            (Cell::Flag(_), _) => _ = self.undo.flags.get_or_insert(self.state.flags),
+            (Cell::Flag(_), _) => {}
             (_, [a, b, c, None]) => self.undo.cells = [Some((cell, self.state.get(cell))), a, b, c],
             _ => return self.decline(),
         }
@@ -159,7 +156,6 @@ impl Cpu for FastPath<'_> {
     #[inline(always)]
     fn set_flag_from(&mut self, flag: Flag, value: u32, index: u32) {
         if !self.declined {
-            self.undo.flags.get_or_insert(self.state.flags);
             self.state.set_flag_from(flag, value, index);
         }
     }
