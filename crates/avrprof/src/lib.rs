@@ -19,5 +19,6 @@
 mod library;
 
 pub use library::{
-    Body, Call, DataBytes, Error, ErrorKind, Firmware, Function, Mix, Report, Run, Source,
+    Body, Call, DataBytes, Error, ErrorKind, Firmware, Function, I2cDevice, Interrupt, Memory, Mix,
+    PinDevice, Pins, Report, Run, Source, SpiDevice, Task,
 };

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use avrprof_run::{Error, files, units};
 
-use crate::hex;
+use avrprof_run::hex;
 
 /// No buffer can be larger than the data space.
 const MAX_BYTES: usize = 0xffff;

@@ -6,9 +6,9 @@ use avrprof_run::data::Touched;
 use avrprof_run::frame::Framed;
 use avrprof_run::{data, reach};
 
-use crate::hex;
 use crate::runner::Run;
 use crate::worker::Worker;
+use avrprof_run::hex;
 
 /// `run` is the only one that the machine of `worker` has counted.
 pub fn report(worker: &mut Worker, run: &Run) -> Report {

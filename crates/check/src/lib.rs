@@ -28,7 +28,6 @@ mod coverage;
 mod figures;
 mod guard;
 mod hard_results;
-pub mod hex;
 mod inspection;
 mod layout;
 mod monitor;

@@ -7,7 +7,7 @@ use avrprof_run::units::{Count, UnitError};
 use avrprof_run::{Error, MachineOptions, numbers, option_names, option_value, options, units};
 use num_bigint::BigUint;
 
-use crate::hex;
+use avrprof_run::hex;
 
 /// The cycles after which a call, or a program that is gated, is given up.
 pub const DEFAULT_MAX_CYCLES: u64 = 10_000_000_000;

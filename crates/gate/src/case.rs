@@ -10,9 +10,9 @@ use avrprof_run::{Error, MachineOptions, RunOptions, option_value};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::metrics::{Classes, Limit, Metrics};
+use crate::metrics::{Classes, Limit, Metrics, Others, Percent};
 
-/// A direct call, a whole program, or one function or region within a program's run.
+/// A direct call, a whole program, or one function, interrupt, task or region within a program's run.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct Case {
     /// What reports, filters and the baseline call it.
@@ -22,6 +22,10 @@ pub struct Case {
     pub function: Option<String>,
     /// The marked region to measure within the program's run.
     pub region: Option<String>,
+    /// The interrupt whose slowest entry is measured, by its name in the datasheet.
+    pub interrupt: Option<String>,
+    /// The task whose cycles and stack are measured.
+    pub task: Option<String>,
     /// How the function is reached. The default is `call`.
     pub mode: Option<Mode>,
     /// Whether to leave out the frame that the calling convention forces, as papers do.
@@ -43,8 +47,24 @@ pub struct Case {
     max_data_bytes: Option<Size>,
     /// Ceilings on the instructions of each class.
     max_mix: Option<Classes<Count>>,
-    /// The fewest calls of the function, or passes through the region. The default is half of the
-    /// baseline's.
+    /// Ceilings on what the class `other` is made of.
+    max_other: Option<Others<Count>>,
+    /// A ceiling on the interrupt's latency, in cycles.
+    max_latency: Option<Count>,
+    /// A ceiling on the events that the interrupt misses.
+    max_missed: Option<Count>,
+    /// A ceiling on the longest span with interrupts off, in cycles.
+    max_interrupts_off: Option<Count>,
+    /// A ceiling on the RAM in use at once: static data, heap and stack.
+    max_ram_bytes: Option<Size>,
+    /// A floor on the RAM that stays free.
+    min_free_bytes: Option<Size>,
+    /// A floor on the share of the source lines that run.
+    min_line_coverage: Option<Percent>,
+    /// A floor on the share of the ways out of branches that are taken.
+    min_branch_coverage: Option<Percent>,
+    /// The fewest calls of the function, entries into the interrupt or passes through the region.
+    /// The default is half of the baseline's.
     pub(crate) min_calls: Option<Count>,
     /// The kinds of warning that the case may have, though its baseline lacks them.
     #[serde(default)]
@@ -79,6 +99,8 @@ pub(crate) enum Subject<'a> {
     Call(&'a str),
     Within(&'a str),
     Region(&'a str),
+    Interrupt(&'a str),
+    Task(&'a str),
 }
 
 impl Case {
@@ -87,8 +109,16 @@ impl Case {
             (Some(function), Some(Mode::Within), _) => Subject::Within(function),
             (Some(function), ..) => Subject::Call(function),
             (None, _, Some(region)) => Subject::Region(region),
-            (None, _, None) => Subject::Program,
+            (None, _, None) => {
+                let interrupt = self.interrupt.as_deref().map(Subject::Interrupt);
+                interrupt.or(self.task.as_deref().map(Subject::Task)).unwrap_or(Subject::Program)
+            }
         }
+    }
+
+    /// All that decides how its program runs.
+    pub(crate) fn options(&self) -> (&Input, &MachineOptions, &RunOptions) {
+        (&self.input, &self.machine, &self.run)
     }
 
     pub(crate) fn ceilings(&self) -> Metrics<Count> {
@@ -99,6 +129,20 @@ impl Case {
             code_bytes: count(self.max_code_bytes),
             data_bytes: count(self.max_data_bytes),
             mix: self.max_mix,
+            other: self.max_other,
+            latency: self.max_latency,
+            missed: self.max_missed,
+            interrupts_off: self.max_interrupts_off,
+            ram_bytes: count(self.max_ram_bytes),
+        }
+    }
+
+    pub(crate) fn floor(&self, figure: &str) -> Option<u64> {
+        match figure {
+            "free_bytes" => self.min_free_bytes.map(|bytes| bytes.0.into()),
+            "line_coverage" => self.min_line_coverage.map(|percent| percent.0),
+            "branch_coverage" => self.min_branch_coverage.map(|percent| percent.0),
+            _ => None,
         }
     }
 

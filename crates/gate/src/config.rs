@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use avrprof_image::did_you_mean;
 use avrprof_report::wording::{abridged, listed};
-use avrprof_run::{Error, files};
+use avrprof_run::{Error, files, writing};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -137,26 +137,33 @@ impl Config {
     /// `case` with paths that lead from the working folder. The compiler runs beside the
     /// configuration, so that `-I` and `__FILE__` mean the same from anywhere.
     fn located(&self, mut case: Case) -> Case {
+        // It may have been written on Windows.
+        let portable = |path: &Path| match self.folder().join(path).exists() {
+            true => path.to_owned(),
+            false => path.to_string_lossy().replace('\\', "/").into(),
+        };
         let input = &mut case.input;
-        let paths = [&mut input.file].into_iter().chain(&mut input.symbols).chain(&mut input.link);
-        for path in paths.chain(&mut case.run.input) {
-            // It may have been written on Windows.
-            if !self.folder().join(&path).exists() {
-                *path = path.to_string_lossy().replace('\\', "/").into();
-            }
-        }
+        input.paths_mut().for_each(|path| *path = portable(path));
         input.folder = Some(self.folder().into()).filter(|folder| folder != Path::new(""));
-        case.run.input = case.run.input.map(|path| self.folder().join(path));
+        case.run.relocate(|path| self.folder().join(portable(path)));
         case
     }
 
-    /// The files that the gate reads, which no output may replace.
-    pub fn paths(&self) -> Vec<PathBuf> {
+    /// The files that the gate reads or writes, once it is known that no waveform replaces another
+    /// of them. Cases that share a run may share its waveform.
+    pub fn paths(&self) -> Result<Vec<PathBuf>, Error> {
         let mut paths = vec![self.path.clone(), self.baseline_path()];
         for case in &self.cases {
-            paths.extend(case.input.paths().chain(case.run.input.clone()));
+            paths.extend(case.input.paths().chain(case.run.inputs()));
         }
-        paths
+        let mut runs = HashSet::new();
+        for case in self.cases.iter().filter(|case| runs.insert(case.options())) {
+            let Some(path) = &case.run.board.vcd else { continue };
+            writing::check_spares("waveform", path, &paths)
+                .map_err(|error| self.blame(case, error))?;
+            paths.push(path.clone());
+        }
+        Ok(paths)
     }
 
     /// The cases whose names hold `filter`, or match it whole if it has a `*`.

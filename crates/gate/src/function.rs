@@ -1,10 +1,10 @@
 //! The figures of one function: called directly, or as a program's run called it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use avrprof_isa::{ByteAddress, Op, WordAddress};
 use avrprof_report::figures::{Figures, Share};
-use avrprof_report::{Address, Body, DataBytes, Function, Report};
+use avrprof_report::{Address, Body, DataBytes, Function, OtherMix, Report};
 use avrprof_run::frame::Framed;
 use avrprof_run::{Target, data, reach};
 
@@ -28,20 +28,29 @@ fn replace(figures: Figures, Body { cycles, stack_bytes, code_bytes, mix }: Body
 
 /// The slowest call of `function` in a program's run. The mix and the shares are
 /// over all its calls. Counters cannot split a callee that others use too, so the mix leaves it out.
-pub(crate) fn within(target: &Target, report: &Report, function: &Function, body: bool) -> Figures {
+pub(crate) fn within(
+    target: &Target,
+    report: &Report,
+    function: &Function,
+    body: bool,
+) -> (Figures, OtherMix) {
     let entry = ByteAddress(function.address);
     let mut functions = shares_under(report, &function.name);
     functions.insert(function.name.clone(), function.into());
     let (cycles, stack_bytes) = (function.max_cycles, function.stack_bytes);
     let mut figures = Figures { cycles, stack_bytes, ..Figures::default() };
+    let mut counted = HashSet::new();
     for callee in &report.functions {
         let Some(share) = functions.get_mut(&callee.name) else { continue };
         (share.stack_bytes, share.code_bytes) =
             (callee.stack_bytes.into(), callee.code_bytes.into());
         if share.self_cycles == callee.self_cycles {
             figures.mix += callee.mix;
+            counted.insert(&*callee.name);
         }
     }
+    let own = report.addresses.iter().filter(|address| counted.contains(&*address.function));
+    let other = OtherMix::of(own.filter_map(Address::executions));
     figures.functions = functions.clone();
     // Of the vector table, the reset vector leads to all the program, and the others to other handlers.
     let is_inside = |name: &str| functions.contains_key(name) && name != "__vectors";
@@ -49,7 +58,7 @@ pub(crate) fn within(target: &Target, report: &Report, function: &Function, body
     figures.code_bytes = add_reachable(&mut figures, target, entry, ran);
 
     if !body {
-        return figures;
+        return (figures, other);
     }
     let framed = Framed {
         report,
@@ -59,7 +68,7 @@ pub(crate) fn within(target: &Target, report: &Report, function: &Function, body
         core: target.config().core(),
     };
     let whole = Body { cycles, stack_bytes, code_bytes: figures.code_bytes, mix: figures.mix };
-    replace(figures, framed.body(whole, function.calls))
+    (replace(figures, framed.body(whole, function.calls)), other)
 }
 
 /// With several ways out of a function, there is no telling which its slowest call took.

@@ -9,8 +9,9 @@ use proptest::sample::{Index, select};
 use crate::baseline::{self, Stored};
 use crate::case::Case;
 use crate::config::Config;
-use crate::job::{Measured, Outcome};
+use crate::job::Outcome;
 use crate::judge::{Judge, Policy};
+use crate::measure::Measured;
 
 const CONFIG: &str = r#"
 limits = { cycles = "0.5%" , stack_bytes = 2 , mix.load = "any" }

@@ -1,10 +1,10 @@
 //! Takes the gate from its files to its report.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use avrprof_report::baseline::{AcceptedCase, Baseline};
-use avrprof_report::gate::{GateReport, Verdict};
+use avrprof_report::gate::{CaseReport, GateReport, Verdict};
 use avrprof_report::wording::listed;
 use avrprof_report::{FORMAT, ReportKind};
 use avrprof_run::engine::{Engine, JitOptions};
@@ -54,13 +54,7 @@ impl Gate<'_> {
         if self.policy != Policy::Update {
             self.check_current(&baseline, &jobs)?;
         }
-        let run = |job: &Job| {
-            let outcome =
-                self.outcome(job, watch).map_err(|error| self.config.blame(job.case, error));
-            watch.case_done();
-            outcome
-        };
-        let outcomes = first_error(jobs.par_iter().map(run).collect())?;
+        let outcomes = self.outcomes(&jobs, watch)?;
 
         let judged = jobs.iter().zip(&outcomes).map(|(Job { case, setup, .. }, outcome)| {
             let baseline = baseline.cases.get(&case.name).filter(|old| old.setup == *setup);
@@ -76,7 +70,7 @@ impl Gate<'_> {
                 .iter()
                 .any(|case| matches!(case.verdict, Verdict::Failed | Verdict::Interrupted));
         if update && passed {
-            self.record(&mut baseline, jobs, outcomes);
+            self.record(&mut baseline, jobs, outcomes, &cases);
         }
         let (config, baseline_path) = (shown(self.config.path()), self.config.baseline_path());
         let report = GateReport {
@@ -95,15 +89,36 @@ impl Gate<'_> {
         Ok((report, (update && passed).then_some(baseline)))
     }
 
+    /// The outcome of each job. A program is run once for all the cases that measure that run.
+    fn outcomes(&self, jobs: &[Job], watch: &dyn Watch) -> Result<Vec<Outcome>, Error> {
+        let mut groups = HashMap::<_, Vec<usize>>::new();
+        for (index, job) in jobs.iter().enumerate() {
+            groups.entry(job.shared_run().ok_or(index)).or_default().push(index);
+        }
+        let mut groups = Vec::from_iter(groups.into_values());
+        groups.sort();
+        let run = |group: Vec<usize>| {
+            let ran = jobs[group[0]].run(&|| watch.interrupted());
+            let outcome = |index: usize| {
+                let job = &jobs[index];
+                let outcome = ran
+                    .as_ref()
+                    .map_err(Error::clone)
+                    .and_then(|ran| self.accept(job.outcome(ran.as_ref())));
+                watch.case_done();
+                (index, outcome.map_err(|error| self.config.blame(job.case, error)))
+            };
+            Vec::from_iter(group.into_iter().map(outcome))
+        };
+        let outcomes: BTreeMap<_, _> = groups.into_par_iter().flat_map_iter(run).collect();
+        outcomes.into_values().collect()
+    }
+
     /// A subject that never runs is a mistake in the case, unless it is known to have run before.
-    fn outcome(&self, job: &Job, watch: &dyn Watch) -> Result<Outcome, Error> {
-        match job.run(&|| watch.interrupted())? {
-            Outcome { result: Err(Unmeasured::NeverRan(error)), .. }
-                if self.policy == Policy::Update =>
-            {
-                Err(error)
-            }
-            outcome => Ok(outcome),
+    fn accept(&self, outcome: Outcome) -> Result<Outcome, Error> {
+        match outcome.result {
+            Err(Unmeasured::Absent(error)) if self.policy == Policy::Update => Err(error),
+            _ => Ok(outcome),
         }
     }
 
@@ -152,20 +167,30 @@ impl Gate<'_> {
         Err(Error::new(message).help(help))
     }
 
-    fn record(&self, baseline: &mut Baseline, jobs: Vec<Job>, outcomes: Vec<Outcome>) {
+    fn record(
+        &self,
+        baseline: &mut Baseline,
+        jobs: Vec<Job>,
+        outcomes: Vec<Outcome>,
+        judged: &[CaseReport],
+    ) {
         if self.filter.is_none() {
             baseline.cases.clear();
         }
-        for (Job { case, setup, .. }, Outcome { warnings, result }) in
-            jobs.into_iter().zip(outcomes)
+        for ((Job { case, setup, .. }, Outcome { warnings, result }), judged) in
+            jobs.into_iter().zip(outcomes).zip(judged)
         {
-            let Ok(measured) = result else { continue };
+            let Ok(mut measured) = result else { continue };
+            measured.optional.retain(|(name, _)| {
+                judged.measures.iter().any(|it| it.name == *name && it.floor.is_none())
+            });
             let accepted = AcceptedCase {
                 setup,
                 ending: Some(measured.ending),
                 warnings: Some(warnings.iter().map(|warning| warning.kind).collect()),
                 calls: measured.calls,
                 printed_lines: measured.printed_lines.filter(|&lines| lines > 0),
+                optional: measured.optional.into_iter().collect(),
                 figures: measured.figures,
             };
             baseline.cases.insert(case.name.clone(), accepted);

@@ -1,40 +1,39 @@
-//! Writes a first configuration from a firmware file's functions, and from a trial run of it.
+//! Writes a first configuration from a trial run of the firmware.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::fmt::Write;
+use std::path::{Path, PathBuf};
 
-use avrprof_image::{Binding, Content, Function};
+use avrprof_check::DEFAULT_MAX_CYCLES;
 use avrprof_report::{Report, Stop};
-use avrprof_run::{Limits, Target, Unobserved};
+use avrprof_run::input::Input;
+use avrprof_run::units::{Count, Span};
+use avrprof_run::{Conditions, Error, MachineOptions, RunOptions, Target, Unobserved};
 use toml::Value;
 
 use crate::problems::{self, Transcript};
+use crate::{hottest, keys};
 
-/// The trial run gives up after about a second.
-const TRIAL_CYCLES: u64 = 200_000_000;
-/// Cases for more functions than this are commented out, as each runs the whole program.
-const ACTIVE_FUNCTIONS: usize = 8;
-const LISTED_FUNCTIONS: usize = 50;
+/// A trial that has no stop gives up after about a second.
+const TRIAL_CYCLES: Count = Count(200_000_000);
+const MOST_FUNCTIONS: usize = 6;
+const MOST_TASKS: usize = 8;
+const MOST_DIRECT_CALLS: usize = 2;
 
 const HEAD: &str = r#"# The cases that `avrprof gate` measures. Paths are relative to this file.
 # `avrprof gate --update` records their figures in a baseline: commit that beside this file.
 
 # The growth allowed over the baseline: a number, a percentage such as "0.5%", or "any".
-# A case's own [case.limits] overrides these.
 [limits]
 cycles = 0
 stack_bytes = 0
 code_bytes = 0
 data_bytes = 0
-# mix.load = 0   # gates a class too: load, store, mul, add, movw, stack or other
+
+[defaults]
 "#;
 
-const DIRECT_CALLS: &str = "
-# A function can also be called directly, with no harness. Give it its arguments, as for
-# `avrprof call`: out:N is N bytes to write, rand:N or secret:N are inputs, u8:V is a number.
-# Add `check = \"mul\"` to compare the result, or `max_cycles = 2_500` for a hard ceiling.
-";
+const DIRECT_CALLS: &str =
+    "A function can also be called directly, once it has its `args` as for `avrprof call`.";
 
 pub struct FirstConfig {
     pub text: String,
@@ -44,105 +43,145 @@ pub struct FirstConfig {
     pub remark: Option<String>,
 }
 
-/// `file` is the path of the target's image from the configuration's folder, and `mcu` the part
-/// if the user had to name it.
-pub fn first_config(target: &Target, file: &str, mcu: Option<&str>) -> FirstConfig {
-    let mut machine = target.machine();
-    let limits = Limits { max_cycles: Some(TRIAL_CYCLES), ..Limits::default() };
-    let stop = target.run(&mut machine, &limits, &mut Unobserved);
-    let report = target.report(&mut machine, stop);
-
-    let mut shared = format!("file = {}\n", quoted(file));
-    if let Some(mcu) = mcu {
-        _ = writeln!(shared, "mcu = {}", quoted(mcu));
-    }
-    let is_endless = report.stop == Stop::Limit;
-    let trouble =
-        problems::of(&report, &Transcript::default(), |_| false).pop().filter(|_| !is_endless);
-    let stopping = if is_endless {
-        format!("stop_after = {TRIAL_CYCLES}   # or stop_at, stop_on\n")
-    } else {
-        String::new()
-    };
-    let mut draft = Draft { text: HEAD.into(), cases: 0 };
-    draft.text += "\n# The whole program, from reset to its end.\n";
-    draft.add(trouble.is_none(), "program", &format!("{shared}{stopping}"));
-
-    let (ran, idle) = functions(target, &report);
-    if !ran.is_empty() {
-        draft.text += "\n# The slowest call of each function within that run, the costliest function first.\n";
-    }
-    for (index, name) in ran.iter().take(LISTED_FUNCTIONS).enumerate() {
-        let keys = format!("{shared}function = {}\nmode = \"within\"\n{stopping}", quoted(name));
-        draft.add(trouble.is_none() && index < ACTIVE_FUNCTIONS, name, &keys);
-    }
-    draft.text += DIRECT_CALLS;
-    for name in idle.iter().chain(ran.first()).take(LISTED_FUNCTIONS) {
-        let keys = format!(
-            "{shared}function = {}\nargs = [\"out:40\", \"rand:20\", \"rand:20\"]\n",
-            quoted(name)
-        );
-        let suffix = if Some(name) == ran.first() { " (called)" } else { "" };
-        draft.add(false, &format!("{name}{suffix}"), &keys);
-    }
-
-    let remark = match trouble.as_deref().and_then(|problem| problem.lines().next()) {
-        Some(problem) => Some(format!("the program's own run is not gated, as {problem}")),
-        None if is_endless => {
-            Some(format!("the program did not end, so it is stopped after {TRIAL_CYCLES} cycles"))
-        }
-        None => None,
-    };
-    FirstConfig { text: draft.text, cases: draft.cases, remark }
+/// The options of the trial run, which every case is to share.
+pub struct Trial<'a> {
+    pub target: &'a Target,
+    pub input: &'a Input,
+    pub machine: &'a MachineOptions,
+    pub run: &'a RunOptions,
 }
 
-/// The user's own functions: those that ran, the costliest first, and the global ones that did not.
-fn functions<'a>(target: &'a Target, report: &Report) -> (Vec<&'a str>, Vec<&'a str>) {
-    let image = target.image();
-    let symbol = |function: &Function| function.symbol.map(|index| &image.symbols()[index]);
-    let is_users = |function: &&Function| {
-        let is_reserved = function.name.starts_with("__")
-            || ["main", "exit", "_exit", "program"].contains(&&*function.name);
-        function.content == Content::Code && function.symbol.is_some() && !is_reserved
-    };
-    let costs: HashMap<_, _> = report
-        .functions
-        .iter()
-        .filter(|found| found.calls > 0)
-        .map(|found| (&found.name, found.total_cycles))
-        .collect();
-    let (mut ran, mut idle): (Vec<_>, Vec<_>) = image
-        .functions()
-        .iter()
-        .filter(is_users)
-        .partition(|function| costs.contains_key(&function.name));
-    ran.sort_by_key(|function| Reverse(costs[&function.name]));
-    idle.retain(|function| symbol(function).is_some_and(|symbol| symbol.binding != Binding::Local));
-    let names = |functions: Vec<&'a Function>| {
-        functions.into_iter().map(|function| &*function.name).collect()
-    };
-    (names(ran), names(idle))
+impl Trial<'_> {
+    /// `relocate` gives the way to a file from the configuration's folder.
+    pub fn first_config(&self, relocate: impl Fn(&Path) -> PathBuf) -> Result<FirstConfig, Error> {
+        let (target, mut run) = (self.target, self.run.clone());
+        let has_stop = run.stop_after.is_some() || run.stop_at.is_some() || run.stop_on.is_some();
+        let limit = run.max_cycles.unwrap_or(if has_stop {
+            Count(DEFAULT_MAX_CYCLES)
+        } else {
+            TRIAL_CYCLES
+        });
+        let mut conditions =
+            Conditions::new(&RunOptions { max_cycles: Some(limit), ..run.clone() }, target)?;
+        conditions.limits.gives_up_early = has_stop && run.stop_after.is_none();
+        let mut report =
+            conditions.run(target, run.read_input()?.unwrap_or_default(), &mut Unobserved)?.report;
+        let is_endless = report.stop == Stop::Limit && !has_stop;
+        if is_endless {
+            (run.stop_after, report.stop) = (Some(Span::Cycles(limit.0)), Stop::Requested);
+        }
+        let trouble = problems::of(&report, &Transcript::default(), |_| false).into_iter().next();
+
+        let mut draft = Draft {
+            text: HEAD.to_owned() + &self.defaults(run, relocate),
+            cases: 0,
+            is_active: trouble.is_none(),
+        };
+        draft.program(&report);
+        draft.interrupts(&report);
+        draft.tasks(&report);
+        let functions = hottest::working(target.image(), &report).into_iter().take(MOST_FUNCTIONS);
+        let within = |name| (name, format!("function = {}\nmode = \"within\"", quoted(name)));
+        draft.add(
+            "The slowest call of each of the costliest functions that do not wait.",
+            functions.map(within),
+        );
+        draft.is_active = false;
+        let call = |name| (name, format!("function = {}\nargs = []", quoted(name)));
+        draft.add(
+            DIRECT_CALLS,
+            hottest::idle(target.image(), &report).take(MOST_DIRECT_CALLS).map(call),
+        );
+
+        let remark = match trouble.as_deref().and_then(|problem| problem.lines().next()) {
+            Some(problem) => Some(format!("the program's own run is not gated, as {problem}")),
+            None => is_endless
+                .then(|| format!("the program did not end, so it is stopped after {limit} cycles")),
+        };
+        Ok(FirstConfig { text: draft.text, cases: draft.cases, remark })
+    }
+
+    fn defaults(&self, mut run: RunOptions, relocate: impl Fn(&Path) -> PathBuf) -> String {
+        let mut input = self.input.clone();
+        input.paths_mut().for_each(|path| *path = relocate(path));
+        run.relocate(relocate);
+        // As a key this would be a ceiling.
+        run.max_cycles = None;
+        let file = vec![("file", vec![input.file.display().to_string()])];
+        let given =
+            [file, input.given(), self.machine.given(), run.given(), run.board.given()].concat();
+        given.into_iter().map(|(key, values)| format!("{key} = {}\n", value(key, values))).collect()
+    }
+}
+
+fn value(key: &str, mut words: Vec<String>) -> Value {
+    match (keys::takes_list(key), words.pop()) {
+        (_, None) => true.into(),
+        (true, Some(last)) => [words, vec![last]].concat().into(),
+        (false, Some(word)) => match word.parse::<i64>() {
+            Ok(number) if ["stop_after", "frequency", "ram", "flash"].contains(&key) => {
+                number.into()
+            }
+            _ => word.into(),
+        },
+    }
 }
 
 struct Draft {
     text: String,
     cases: usize,
+    /// Whether the cases that are added now are not commented out.
+    is_active: bool,
 }
 
 impl Draft {
-    fn add(&mut self, is_active: bool, name: &str, keys: &str) {
-        if !self
-            .text
-            .lines()
-            .last()
-            .is_some_and(|line| line.starts_with("# ") && line.ends_with('.'))
-        {
-            self.text.push('\n');
+    fn program(&mut self, report: &Report) {
+        let free = report.memory.unwrap_or_default().min_free_bytes;
+        let mut keys =
+            format!("min_free_bytes = {}   # half of the {free} that the trial left", free / 2);
+        if let Some(off) = report.interrupts_off.as_ref().map(|span| span.cycles) {
+            _ = write!(keys, "\nmax_interrupts_off = {}   # twice the trial's {off}", 2 * off);
         }
-        for line in format!("[[case]]\nname = {}\n{keys}", quoted(name)).lines() {
-            _ = writeln!(self.text, "{}{line}", if is_active { "" } else { "# " });
+        self.add("The whole program, and its memory.", [("program", keys)]);
+    }
+
+    fn interrupts(&mut self, report: &Report) {
+        // After any edit, a request may come just as the longest span with interrupts off begins.
+        let off = report.interrupts_off.as_ref().map_or(0, |span| span.cycles);
+        let cases = report.interrupts.iter().flatten().filter(|it| it.count > 0).map(|it| {
+            let (name, latency) = (quoted(&it.name), it.max_latency);
+            let ceilings = format!(
+                "max_latency = {}   # the trial's was {latency}\nmax_missed = {}",
+                2 * latency.max(off),
+                it.missed
+            );
+            (&*it.name, format!("interrupt = {name}\n{ceilings}"))
+        });
+        self.add(
+            "The slowest entry into each interrupt. Put your own deadlines in `max_latency`.",
+            cases,
+        );
+    }
+
+    fn tasks(&mut self, report: &Report) {
+        // One task's cycles grow when another's shrink.
+        let keys = |name| format!("task = {}\nlimits.cycles = \"any\"", quoted(name));
+        let tasks = report.tasks.iter().skip(1).take(MOST_TASKS);
+        self.add(
+            "The stack of each task.",
+            tasks.map(|task| (format!("task {}", task.name), keys(&task.name))),
+        );
+    }
+
+    /// Adds `cases`, each a name and its other keys, under a comment.
+    fn add(&mut self, comment: &str, cases: impl IntoIterator<Item = (impl AsRef<str>, String)>) {
+        for (index, (name, keys)) in cases.into_iter().enumerate() {
+            self.text += &if index == 0 { format!("\n# {comment}\n") } else { "\n".into() };
+            for line in format!("[[case]]\nname = {}\n{keys}", quoted(name.as_ref())).lines() {
+                _ = writeln!(self.text, "{}{line}", if self.is_active { "" } else { "# " });
+            }
+            self.cases += usize::from(self.is_active);
         }
-        self.cases += usize::from(is_active);
     }
 }
 

@@ -4,10 +4,11 @@ use avrprof_report::Warning;
 use avrprof_report::baseline::AcceptedCase;
 use avrprof_report::diff::Change;
 use avrprof_report::gate::{CaseReport, Measure, Verdict};
-use avrprof_report::wording::{counted, grouped};
+use avrprof_report::wording::{counted, grouped, listed};
 
 use crate::case::{Case, Subject};
-use crate::job::{Measured, Outcome, Unmeasured};
+use crate::job::{Outcome, Unmeasured};
+use crate::measure::Measured;
 use crate::metrics::{self, Limit, Metrics};
 use crate::{diff, problems};
 
@@ -45,7 +46,7 @@ impl Judge<'_> {
         match &outcome.result {
             Ok(measured) => self.compare(measured, &mut report),
             Err(Unmeasured::Problems(problems)) => report.problems.clone_from(problems),
-            Err(Unmeasured::NeverRan(error)) => report.problems.push(error.message.clone()),
+            Err(Unmeasured::Absent(error)) => report.problems.push(error.message.clone()),
             Err(Unmeasured::Interrupted) => report.verdict = Verdict::Interrupted,
         }
         report
@@ -64,6 +65,12 @@ impl Judge<'_> {
                 other_ending(baseline, measured).or_else(|| earlier_ending(baseline, measured)),
             );
             report.problems.extend(self.new_warnings(baseline, &report.warnings));
+            if let names @ [_, ..] = &self.uncompared(baseline, measured)[..] {
+                report.notes.push(format!(
+                    "the baseline has no {}, so no limit on that holds until the next update",
+                    listed(names)
+                ));
+            }
             if baseline.ending.is_none() {
                 let note = "the baseline has no ending, warnings or `data_bytes`, so those are not \
                             compared until the next update";
@@ -96,14 +103,25 @@ impl Judge<'_> {
     }
 
     fn measures(&self, measured: &Measured) -> Vec<Measure> {
-        let old = self.baseline.map(|old| metrics::values(&old.figures)).unwrap_or_default();
+        let old = self
+            .baseline
+            .iter()
+            .flat_map(|old| metrics::values(&old.figures).into_iter().chain(old.optional.clone()));
+        let old = Vec::from_iter(old);
         let measure = |(name, value): (String, u64)| {
             if name == "cycles" && self.is_cut_by_limit(measured) {
-                let (baseline, limit, ceiling) = (None, None, None);
-                return Some(Measure { name, value, baseline, limit, ceiling, passed: true });
+                let (baseline, limit, ceiling, floor) = (None, None, None, None);
+                return Some(Measure {
+                    name,
+                    value,
+                    baseline,
+                    limit,
+                    ceiling,
+                    floor,
+                    passed: true,
+                });
             }
-            let mut limits = self.case.limits.iter().chain(self.limits).chain([&Limit::DEFAULTS]);
-            let allowed = limits.find_map(|limits| limits.get(&name));
+            let (allowed, floor) = (self.limit(&name), self.case.floor(&name));
             let ceiling = self.case.ceilings().get(&name).map(|ceiling| ceiling.0);
             let baseline = old.iter().find(|old| old.0 == name).map(|old| old.1);
             let limit = allowed.zip(baseline).and_then(|(allowed, base)| allowed.most(base));
@@ -112,15 +130,39 @@ impl Judge<'_> {
                 Policy::Exact => limit.is_none() || baseline == Some(value),
                 Policy::Update => true,
             };
-            let passed = is_accepted && ceiling.is_none_or(|ceiling| value <= ceiling);
-            let measure = Measure { name, value, baseline, limit, ceiling, passed };
-            (allowed.is_some() || ceiling.is_some()).then_some(measure)
+            let passed =
+                is_accepted && (floor.unwrap_or(0)..=ceiling.unwrap_or(u64::MAX)).contains(&value);
+            let measure = Measure { name, value, baseline, limit, ceiling, floor, passed };
+            (allowed.is_some() || ceiling.or(floor).is_some()).then_some(measure)
         };
         let mut values = metrics::values(&measured.figures);
-        if let Subject::Region(_) = self.case.subject() {
-            values.retain(|(name, _)| name == "cycles");
+        match self.case.subject() {
+            Subject::Region(_) => {
+                return values
+                    .into_iter()
+                    .filter(|(name, _)| name == "cycles")
+                    .filter_map(measure)
+                    .collect();
+            }
+            Subject::Task(_) => {
+                values.retain(|(name, _)| name == "cycles" || name == "stack_bytes")
+            }
+            _ => {}
         }
-        values.into_iter().filter_map(measure).collect()
+        values.into_iter().chain(measured.optional.clone()).filter_map(measure).collect()
+    }
+
+    fn limit(&self, figure: &str) -> Option<Limit> {
+        let mut limits = self.case.limits.iter().chain(self.limits).chain([&Limit::DEFAULTS]);
+        limits.find_map(|limits| limits.get(figure))
+    }
+
+    /// The figures that have a limit, and nothing in the baseline for it to apply to.
+    fn uncompared<'m>(&self, baseline: &AcceptedCase, measured: &'m Measured) -> Vec<&'m String> {
+        let names = measured.optional.iter().map(|(name, _)| name);
+        names
+            .filter(|&name| self.limit(name).is_some() && !baseline.optional.contains_key(name))
+            .collect()
     }
 
     fn too_few_calls(&self, measured: &Measured) -> Option<String> {

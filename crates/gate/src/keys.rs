@@ -19,8 +19,31 @@ use crate::case::Case;
 pub const SYNONYM: (&str, &str) = ("skip_checks", "skip_check");
 
 /// The keys on which the use of others depends, each after those on which its own use does.
-pub const DECIDING: [&str; 7] =
-    ["file", "function", "region", "mode", "check", "against", "modulus"];
+pub const DECIDING: [&str; 10] = [
+    "file",
+    "function",
+    "region",
+    "interrupt",
+    "task",
+    "mode",
+    "body",
+    "check",
+    "against",
+    "modulus",
+];
+
+/// The keys that say what is measured, each with why another of them cannot stand beside it.
+const SUBJECTS: [(&str, &str); 4] = [
+    ("function", "does not go with a `function`"),
+    ("region", "does not go with a `region`"),
+    ("interrupt", "does not go with an `interrupt`"),
+    ("task", "does not go with a `task`"),
+];
+
+/// The figures that are the same whichever part of a program's run is measured.
+const OF_THE_WHOLE_RUN: [&str; 5] =
+    ["interrupts_off", "ram_bytes", "free_bytes", "line_coverage", "branch_coverage"];
+const FOR_A_RUN: &str = "is for a program's run, and this case is a direct call";
 
 /// Each key's schema, by its name.
 type Keys = BTreeMap<String, Value>;
@@ -64,25 +87,42 @@ pub fn misfit(key: &str, value: &DeValue, case: &DeTable) -> Option<&'static str
     let text = |key: &str| case.get(key).and_then(|value| value.get_ref().as_str());
     let is_call = has("function") && text("mode") != Some("within");
     let is_source = Build::is_needed_for(text("file").unwrap_or_default().as_ref());
-    let is_beyond_cycles = match (key, value.as_table()) {
-        ("limits", Some(limits)) => limits.keys().any(|figure| figure.get_ref() != "cycles"),
-        _ => key.starts_with("max_") && key != "max_cycles",
+    let figures = match (key.split_once('_'), value.as_table()) {
+        (None, Some(limits)) if key == "limits" => {
+            limits.keys().map(|figure| &**figure.get_ref()).collect()
+        }
+        (Some(("max" | "min", figure)), _) if figure != "calls" => vec![figure],
+        _ => Vec::new(),
     };
+    let lacks = |figure: &str| {
+        let is_of_the_run = OF_THE_WHOLE_RUN.contains(&figure);
+        Some(match figure {
+            "cycles" => return None,
+            _ if has("region") => "is of no use: a region has no figure but its cycles",
+            "latency" | "missed" if !has("interrupt") => "needs an `interrupt`",
+            _ if is_of_the_run && is_call => FOR_A_RUN,
+            "other" if has("body") => "does not go with `body`",
+            _ if has("task") && !is_of_the_run && figure != "stack_bytes" => {
+                "is of no use: a task has no figures but its cycles and its stack"
+            }
+            _ => return None,
+        })
+    };
+    let rival = SUBJECTS.iter().find(|&&(other, _)| other != key && has(other));
     Some(match key {
-        "function" if has("region") => "does not go with a `region`",
-        "region" if has("function") => "does not go with a `function`",
-        "mode" if has("region") && value.as_str() == Some("within") => return None,
+        "function" | "region" | "interrupt" | "task" if let Some((_, reason)) = rival => reason,
+        "mode" if !has("function") && rival.is_some() && value.as_str() == Some("within") => {
+            return None;
+        }
         "mode" | "body" if !has("function") => "needs a `function`",
         _ if !is_call && (key == "args" || OF_A_CALL.contains_key(key)) => {
             "is for a direct call, and this case runs the program"
         }
-        _ if is_call && (key == "min_calls" || OF_A_RUN.contains_key(key)) => {
-            "is for a program's run, and this case is a direct call"
+        _ if is_call && (key == "min_calls" || OF_A_RUN.contains_key(key)) => FOR_A_RUN,
+        "min_calls" if rival.is_none() || has("task") => {
+            "needs a `function` or a `region`, or an `interrupt`"
         }
-        "min_calls" if !has("function") && !has("region") => "needs a `function` or a `region`",
-        _ if is_beyond_cycles && has("region") => {
-            "is of no use: a region has no figure but its cycles"
-        }
+        _ if let Some(reason) = figures.into_iter().find_map(lacks) => reason,
         "link" | "cflags" if !is_source => "is for source, and this case's file is not",
         "symbols" if is_source => "is of no use: source brings its own symbols",
         "returns" | "scratch" if !has("against") => "needs `against`",

@@ -23,6 +23,30 @@ pub struct Metrics<T> {
     pub data_bytes: Option<T>,
     /// The instructions of each class. A class is gated only if it is named.
     pub mix: Option<Classes<T>>,
+    /// What the class `other` is made of. Like those below, these are gated only if they are named.
+    pub other: Option<Others<T>>,
+    /// The longest latency of the case's interrupt.
+    pub latency: Option<T>,
+    /// The events that the case's interrupt missed.
+    pub missed: Option<T>,
+    /// The longest span with interrupts off.
+    pub interrupts_off: Option<T>,
+    /// The most RAM in use at once: static data, heap and stack.
+    pub ram_bytes: Option<T>,
+}
+
+/// A value for any part of the class `other`.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "{T}ByKind")]
+pub struct Others<T> {
+    branch: Option<T>,
+    call: Option<T>,
+    arithmetic: Option<T>,
+    logic: Option<T>,
+    r#move: Option<T>,
+    io: Option<T>,
+    rest: Option<T>,
 }
 
 /// A value for any of the classes of instruction.
@@ -40,7 +64,7 @@ pub struct Classes<T> {
 }
 
 impl<T: Copy> Metrics<T> {
-    /// The value for the figure that [`values`] calls `name`.
+    /// The value for the figure that a report calls `name`. One that has a floor has none.
     pub fn get(&self, name: &str) -> Option<T> {
         match name {
             "cycles" => self.cycles,
@@ -54,7 +78,18 @@ impl<T: Copy> Metrics<T> {
             "mix.movw" => self.mix?.movw,
             "mix.stack" => self.mix?.stack,
             "mix.other" => self.mix?.other,
-            _ => unreachable!("`values` names no figure `{name}`"),
+            "other.branch" => self.other?.branch,
+            "other.call" => self.other?.call,
+            "other.arithmetic" => self.other?.arithmetic,
+            "other.logic" => self.other?.logic,
+            "other.move" => self.other?.r#move,
+            "other.io" => self.other?.io,
+            "other.rest" => self.other?.rest,
+            "latency" => self.latency,
+            "missed" => self.missed,
+            "interrupts_off" => self.interrupts_off,
+            "ram_bytes" => self.ram_bytes,
+            _ => None,
         }
     }
 }
@@ -71,6 +106,28 @@ pub(crate) fn values(figures: &Figures) -> Vec<(String, u64)> {
     values
 }
 
+/// A floor on coverage, in whole percent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Percent(pub u64);
+
+impl FromStr for Percent {
+    type Err = UnitError;
+
+    fn from_str(text: &str) -> Result<Self, UnitError> {
+        let percent =
+            text.trim().trim_end_matches('%').trim_end().parse().ok().filter(|&it| it <= 100);
+        percent.map(Self).ok_or(UnitError(r#"a whole percentage, such as 80 or "80%""#))
+    }
+}
+
+impl fmt::Display for Percent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}%", self.0)
+    }
+}
+
+option_value!(number Percent, "examples": [80, "80%"]);
+
 /// How much a figure may grow over its baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
@@ -83,7 +140,18 @@ impl Limit {
     /// What holds where the configuration names no limit.
     pub const DEFAULTS: Metrics<Self> = {
         let none = Some(Self::Absolute(0));
-        Metrics { cycles: none, stack_bytes: none, code_bytes: none, data_bytes: none, mix: None }
+        Metrics {
+            cycles: none,
+            stack_bytes: none,
+            code_bytes: none,
+            data_bytes: none,
+            mix: None,
+            other: None,
+            latency: None,
+            missed: None,
+            interrupts_off: None,
+            ram_bytes: None,
+        }
     };
 
     /// The most that is allowed of a figure whose baseline is `base`.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use avrprof_check::{Argument, Options, hex};
-use avrprof_run::{Limits, Target};
+use avrprof_check::{Argument, Options};
+use avrprof_run::{Conditions, Target, hex};
 
 use crate::case::{Case, Subject};
 
@@ -32,21 +32,27 @@ pub(crate) fn of_call(
     describe(case, target, own)
 }
 
-pub(crate) fn of_run(case: &Case, target: &Target, limits: &Limits, input: Option<&[u8]>) -> Setup {
+pub(crate) fn of_run(
+    case: &Case,
+    target: &Target,
+    conditions: &Conditions,
+    input: Option<&[u8]>,
+) -> Setup {
     let own = [
         ("input", input.map(|bytes| digest(hex::encode(bytes)))),
         ("frequency", case.machine.frequency.map(|frequency| frequency.to_string())),
-        ("stop_after", limits.stop_after.map(|cycles| cycles.to_string())),
+        ("stop_after", conditions.limits.stop_after.map(|cycles| cycles.to_string())),
         ("stop_at", case.run.stop_at.clone()),
         ("stop_on", case.run.stop_on.as_ref().map(ToString::to_string)),
     ];
-    describe(case, target, own)
+    let around = conditions.surroundings.description().map(|(key, value)| (key, value.map(digest)));
+    describe(case, target, own.into_iter().chain(around))
 }
 
-fn describe<const N: usize>(
+fn describe(
     case: &Case,
     target: &Target,
-    own: [(&str, Option<String>); N],
+    own: impl IntoIterator<Item = (&'static str, Option<String>)>,
 ) -> Setup {
     let config = target.config();
     let unless = |value: u32, usual: u32| (value != usual).then(|| value.to_string());
@@ -55,6 +61,8 @@ fn describe<const N: usize>(
         Subject::Call(function) => format!("a call of {function}"),
         Subject::Within(function) => format!("{function} within the program"),
         Subject::Region(name) => format!("the region {name}"),
+        Subject::Interrupt(name) => format!("the interrupt {name}"),
+        Subject::Task(name) => format!("the task {name}"),
     };
     let common = [
         ("subject", Some(subject)),
@@ -71,7 +79,7 @@ fn describe<const N: usize>(
         .collect()
 }
 
-/// `value`, which is ASCII, or if that is long its start and its hash.
+/// `value`, or if that is long its start and its hash.
 fn digest(value: String) -> String {
     if value.len() <= LONGEST_VALUE {
         return value;

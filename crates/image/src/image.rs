@@ -7,10 +7,11 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use avrprof_isa::{ByteAddress, DataAddress, Instruction, WordAddress};
+use avrprof_parts::Part;
 
 use crate::debug::{self, DebugInfo, Line};
 use crate::elf::{self, Description};
-use crate::memories::{Chunk, Memories, RAM};
+use crate::memories::{Chunk, ERASED, Memories, RAM};
 use crate::symbol::within_limit;
 use crate::{Binding, Cause, Functions, LoadError, Symbol, functions, hex, limits};
 
@@ -21,6 +22,8 @@ pub struct Image {
     functions: Arc<Functions>,
     /// Where functions are known to start, beyond what the file shows.
     entries: Vec<ByteAddress>,
+    /// The part that it is to run on, once that is known.
+    part: Option<&'static Part>,
 }
 
 #[derive(Debug)]
@@ -76,8 +79,18 @@ impl Image {
     }
 
     fn new(contents: Contents) -> Self {
-        let functions = Arc::new(contents.functions(&[], &[]));
-        Self { contents: Arc::new(contents), functions, entries: Vec::new() }
+        let functions = Arc::new(contents.functions(&[]));
+        Self { contents: Arc::new(contents), functions, entries: Vec::new(), part: None }
+    }
+
+    /// The same image, in which handlers go by the names that `part` gives its interrupts.
+    #[must_use]
+    pub fn on_part(self, part: &'static Part) -> Self {
+        Self { part: Some(part), ..self }
+    }
+
+    pub(crate) fn part(&self) -> Option<&'static Part> {
+        self.part.or_else(|| avrprof_parts::named(self.part_name()?))
     }
 
     /// The same image, knowing that a function starts at each of `entries`, such as a label that
@@ -88,19 +101,26 @@ impl Image {
         let is_new = |&entry: &ByteAddress| self.functions.starting_at(entry).is_none();
         image.entries.extend(entries.into_iter().filter(is_new));
         if image.entries.len() > self.entries.len() {
-            image.functions = Arc::new(self.contents.functions(&image.entries, &[]));
+            image.functions = Arc::new(self.contents.functions(&image.entries));
         }
         image
     }
 
     /// The function table, split at the addresses that a run turned out to call. No other range
-    /// is added, since the run could not have counted the jumps into it.
-    pub fn functions_after_run(&self, mut called: Vec<ByteAddress>) -> Arc<Functions> {
+    /// is added, since the run could not have counted the jumps into it. The table covers
+    /// `flash_bytes`, which are more than the file has if the run wrote pages beyond it.
+    pub fn functions_after_run(
+        &self,
+        mut called: Vec<ByteAddress>,
+        flash_bytes: usize,
+    ) -> Arc<Functions> {
         called.retain(|&entry| self.functions.starting_at(entry).is_none());
-        if called.is_empty() {
+        if called.is_empty() && flash_bytes <= self.flash().len() {
             return self.functions.clone();
         }
-        Arc::new(self.contents.functions(&self.entries, &called))
+        let mut flash = self.flash().to_vec();
+        flash.resize(flash.len().max(flash_bytes), ERASED);
+        Arc::new(functions::discover(&flash, &self.contents.description, &self.entries, &called))
     }
 
     /// The file's name, without its folder.
@@ -118,9 +138,14 @@ impl Image {
         Some(u16::from_le_bytes(*self.flash().get(address.byte().index()..)?.first_chunk()?))
     }
 
+    /// The runs of flash that the file fills, from the lowest.
+    pub fn loaded(&self) -> &[Range<u32>] {
+        &self.contents.memories.flash.loaded
+    }
+
     /// How many bytes the file puts in flash, holes not counted.
     pub fn flash_bytes(&self) -> u32 {
-        self.contents.memories.flash.loaded.iter().map(|range| range.end - range.start).sum()
+        self.loaded().iter().map(|range| range.end - range.start).sum()
     }
 
     /// EEPROM from address 0 to the last byte loaded.
@@ -238,8 +263,8 @@ impl Contents {
         }
     }
 
-    fn functions(&self, entries: &[ByteAddress], splits: &[ByteAddress]) -> Functions {
-        functions::discover(&self.memories.flash.bytes, &self.description, entries, splits)
+    fn functions(&self, entries: &[ByteAddress]) -> Functions {
+        functions::discover(&self.memories.flash.bytes, &self.description, entries, &[])
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finds the function that a user names.
 
-use avrprof_isa::ByteAddress;
+use avrprof_isa::{ByteAddress, Flow, WordAddress, decode};
 
 use crate::suggest::near_names;
 use crate::symbol::within_limit;
@@ -16,6 +16,8 @@ pub enum LookupError {
     Stripped { name: String, file: String },
     #[error("`{name}` in {file} is data, not a function")]
     Data { name: String, file: String },
+    #[error("{file} has no handler for the interrupt `{name}`")]
+    Unhandled { name: String, file: String },
     #[error("`{name}` could be any of {} functions in {file}", candidates.len())]
     Ambiguous { name: String, file: String, candidates: Vec<String> },
 }
@@ -33,7 +35,7 @@ impl LookupError {
             }
             Self::Unknown { near, .. } => format!("did you mean {}?", list(near)),
             Self::Stripped { .. } => "give the unstripped ELF file with `--symbols`".into(),
-            Self::Data { .. } => return None,
+            Self::Data { .. } | Self::Unhandled { .. } => return None,
             Self::Ambiguous { candidates, .. } => format!("name one: {}", list(candidates)),
         })
     }
@@ -42,6 +44,7 @@ impl LookupError {
 impl Image {
     /// Where the function or label that a user calls `name` starts. It takes the name in a
     /// report, any alias, a mangled name, or a demangled one without its path or parameters.
+    /// A handler also goes by the name of its interrupt.
     pub fn find(&self, name: &str) -> Result<ByteAddress, LookupError> {
         find(self, name)
     }
@@ -82,6 +85,9 @@ fn find(image: &Image, name: &str) -> Result<ByteAddress, LookupError> {
     if let Some(address) = place(image, &name) {
         return Ok(address);
     }
+    if let Some(vector) = vector(image, &name) {
+        return handler(image, vector).ok_or(LookupError::Unhandled { name, file });
+    }
 
     Err(match image.symbol(&name) {
         Some(symbol) if !is_code(&symbol) => LookupError::Data { name, file },
@@ -91,6 +97,21 @@ fn find(image: &Image, name: &str) -> Result<ByteAddress, LookupError> {
             LookupError::Unknown { name, file, near }
         }
     })
+}
+
+/// Where the vector of the interrupt called `name` lies.
+fn vector(image: &Image, name: &str) -> Option<WordAddress> {
+    let part = image.part()?;
+    Some(WordAddress(u32::from(part.vector_named(name)?) * part.vector_words))
+}
+
+/// Where `vector` leads, unless that only starts the program again.
+fn handler(image: &Image, vector: WordAddress) -> Option<ByteAddress> {
+    let jump = |at: WordAddress| {
+        let instruction = decode(image.word(at)?, image.word(at.offset(1)).unwrap_or(0))?;
+        image.target(&instruction, at).filter(|_| instruction.flow() == Flow::Jump)
+    };
+    jump(vector).filter(|&handler| jump(handler) != Some(WordAddress(0))).map(WordAddress::byte)
 }
 
 /// An address as reports and faults spell one: `0x1a4`, `sub_0x01a4` or `mul160+0x12`.

@@ -12,7 +12,7 @@ pub const EEPROM: Range<u32> = 0x81_0000..0x82_0000;
 const FUSES: Range<u32> = 0x82_0000..0x83_0000;
 
 /// What flash and EEPROM hold where nothing was written.
-const ERASED: u8 = 0xff;
+pub(crate) const ERASED: u8 = 0xff;
 
 /// Bytes that a file places at an address.
 pub(crate) struct Chunk<'a> {

@@ -129,6 +129,8 @@ impl Jit {
             selector: &self.cache.selector,
             zeros: zero_registers(machine) & assumed_before,
             cycles: self.trace_length.best(machine.cycles),
+            logs_interrupt_flag: machine.has_enabled_interrupts(),
+            records_handlers: machine.host.board.is_recording(),
             optimizations: self.optimizations,
         };
         let trace = record(machine, head, &hints);

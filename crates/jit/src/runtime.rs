@@ -104,8 +104,8 @@ impl Runtime {
         let Some(entry_stub) = self.entry_stub else { return 0 };
         let budget = cycles.min(SLICE_CYCLES);
         let entries = machine.profiler.calls.open(machine.awake_cycles() + budget);
-        // An instruction takes at least a cycle, and logs at most one transfer.
-        entries.reserve(budget as usize);
+        // An instruction takes at least a cycle, and logs at most one transfer and one write of I.
+        entries.reserve(2 * budget as usize);
         let log = entries.spare_capacity_mut().as_mut_ptr();
         self.shared[Layout::BUDGET] = budget;
         self.shared[Layout::LOG_END] = log.expose_provenance() as u64;
@@ -118,7 +118,7 @@ impl Runtime {
         //   iterations stop before their pointers leave the extents that they had at the start;
         // - `shared`, at a fixed word, a counter from `reserve`, or an index that `umin` holds
         //   inside its table;
-        // - `log`, with at most one entry for each cycle of the budget, which no trace overdraws.
+        // - `log`, with at most two entries for each cycle of the budget, which no trace overdraws.
         unsafe {
             let entry_stub = std::mem::transmute::<*const u8, EntryStub>(
                 std::ptr::with_exposed_provenance(entry_stub),

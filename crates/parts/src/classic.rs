@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::bit::Bit;
+use crate::bit::{Bit, Selector};
+use crate::pin::{Analog, Pin};
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TimerSpec {
@@ -17,7 +18,21 @@ pub struct TimerSpec {
     pub count: usize,
     pub compare: [Option<usize>; 3],
     /// Of compare units A, B and C, of overflow and of capture.
-    pub interrupts: [Option<TimerInterrupt>; 5],
+    pub interrupts: [Option<InterruptSpec>; 5],
+    /// These three are `None` too where the device file names no pin.
+    pub outputs: [Option<CompareOutput>; 3],
+    pub clock_pin: Option<Pin>,
+    pub capture_pin: Option<Pin>,
+    /// The bit with which the comparator takes the place of the capture pin.
+    pub comparator_select: Option<Bit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CompareOutput {
+    pub pin: Pin,
+    /// The lower of the two COM bits.
+    pub mode: Bit,
+    pub force: Option<Bit>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,7 +56,7 @@ pub struct PrescalerReset {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TimerInterrupt {
+pub struct InterruptSpec {
     pub vector: u8,
     pub flag: Bit,
     pub enable: Bit,
@@ -71,6 +86,96 @@ pub struct WatchdogSpec {
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PortSpec {
+    /// 0 for PORTA.
+    pub number: u8,
     pub pin: usize,
+    pub direction: usize,
     pub port: usize,
+    /// The register that enables the pull-ups. On most parts it is PORT.
+    pub pull_ups: usize,
+    pub pull_ups_off: Option<Bit>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PinInterruptsSpec {
+    pub external: Vec<ExternalInterrupt>,
+    pub changes: Vec<PinChangeInterrupt>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ExternalInterrupt {
+    pub pin: Pin,
+    /// The ISC bits. Where there is only one, it chooses between the two edges.
+    pub sense: Vec<Bit>,
+    pub interrupt: InterruptSpec,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PinChangeInterrupt {
+    /// PCMSK, and the pin for each of its bits.
+    pub mask: usize,
+    pub pins: [Option<Pin>; 8],
+    pub interrupt: InterruptSpec,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AdcSpec {
+    /// ADCSRA.
+    pub control: usize,
+    /// ADCL. The smallest parts convert to 8 bits, and have no ADCH.
+    pub result: usize,
+    pub result_bits: u8,
+    pub vector: u8,
+    pub left_adjust: Option<Bit>,
+    pub input: Selector<Analog>,
+    pub reference: Selector<Analog>,
+    /// The vector whose flag starts a conversion. The ADC's own lets it run freely.
+    pub trigger: Selector<Option<u8>>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ComparatorSpec {
+    /// ACSR.
+    pub control: usize,
+    pub vector: u8,
+    pub bandgap: Analog,
+    /// The bit that takes the negative input from the ADC's multiplexer.
+    pub multiplexed: Option<Bit>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TwiSpec {
+    pub control: usize,
+    /// TWBR, which TWSR, TWAR and TWDR follow.
+    pub rate: usize,
+    pub vector: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ClockPrescalerSpec {
+    /// A power of two, which a bit of its own unlocks.
+    Clkpr(usize),
+    /// A power of two, which CCP unlocks.
+    Clkpsr(usize),
+    /// Any divisor up to 129.
+    Xdiv(usize),
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SpmSpec {
+    pub control: usize,
+    pub vector: Option<u8>,
+    pub page_bytes: u32,
+    /// How many pages one erase clears.
+    pub erased_pages: u32,
+    pub boot: Option<BootSpec>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BootSpec {
+    /// By BOOTSZ, the byte address at which the boot section starts. Flash below the first of them
+    /// can be written while the processor runs.
+    pub starts: Selector<u32>,
+    /// BOOTRST. Like those of BOOTSZ, this is a bit of the fuses, and not of a register.
+    pub starts_at_zero: Bit,
 }

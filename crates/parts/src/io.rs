@@ -34,18 +34,36 @@ pub struct Unit {
     /// As the datasheet names them. Peripherals that are wired together share one model.
     pub names: Vec<String>,
     pub model: Model,
+    /// Its bit in the power reduction register.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub power: Option<Bit>,
+}
+
+impl Unit {
+    pub fn new(names: impl IntoIterator<Item = impl Into<String>>, model: Model) -> Self {
+        Self { names: names.into_iter().map(Into::into).collect(), model, power: None }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Model {
     ResetStatus(ResetSpec),
     Usart(UsartSpec),
+    Spi(SpiSpec),
 
     // The ATmega's and the ATtiny's
     Watchdog(classic::WatchdogSpec),
     Eeprom(classic::EepromSpec),
     Timer(Box<classic::TimerSpec>),
     Port(classic::PortSpec),
+    PinInterrupts(classic::PinInterruptsSpec),
+    Adc(Box<classic::AdcSpec>),
+    Comparator(classic::ComparatorSpec),
+    Twi(classic::TwiSpec),
+    ClockPrescaler(classic::ClockPrescalerSpec),
+    SelfProgramming(classic::SpmSpec),
+    /// IVSEL, which moves the vectors to the boot section. IVCE is the bit below it.
+    VectorSelect(Bit),
 
     // Those of AVRxm and AVRxt
     InterruptController(modern::ControllerSpec),
@@ -54,6 +72,8 @@ pub enum Model {
     Nvm(modern::NvmSpec),
     Timers(modern::TimersSpec),
     Ports(modern::PortsSpec),
+    AccumulatingAdc(Box<modern::AdcSpec>),
+    TwiHost(modern::TwiSpec),
     SignatureRow(RangeInclusive<usize>),
 
     /// Its registers only hold what is written to them, on a chip too, or the processor reads them.
@@ -126,6 +146,21 @@ pub enum UsartLayout {
     Classic,
     Avrxm,
     Avrxt,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SpiSpec {
+    pub enable: Bit,
+    pub is_controller: Bit,
+    /// The two bits of the prescaler, and then the one that doubles the speed.
+    pub rate: [Bit; 3],
+    /// The bits that enable the interrupt, which on an XMEGA give its level.
+    pub level: Vec<Bit>,
+    pub status: usize,
+    pub data: usize,
+    pub vector: u8,
+    /// On AVRxt, the bit that turns the buffers on.
+    pub is_buffered: Option<Bit>,
 }
 
 /// What a warning calls self-programming, which has no register of its own on some parts.

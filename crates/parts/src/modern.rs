@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::bit::Bit;
+use crate::bit::{Bit, Selector};
+use crate::pin::{Analog, Pin};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ControllerSpec {
@@ -70,6 +71,8 @@ pub struct TimersSpec {
     pub channels: Vec<usize>,
     /// The registers through which firmware fires the channels, eight to each.
     pub strobes: Vec<usize>,
+    /// On AVRxt, for each event channel, the numbers of the two ports whose pins it can carry.
+    pub channel_ports: Vec<[u8; 2]>,
 }
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,6 +86,8 @@ pub struct TimerSpec {
     /// which it captures on.
     pub count_user: Option<usize>,
     pub capture_user: Option<usize>,
+    /// On AVRxt, the pin to which PORTMUX routes each waveform output.
+    pub outputs: Vec<Selector<Option<Pin>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,5 +111,39 @@ pub struct PortsSpec {
     pub virtual_ports: Vec<(usize, u8)>,
     /// On the XMEGA, the first of two registers that give those numbers, four bits to each.
     pub virtual_map: Option<usize>,
+    /// On AVRxt, the vector of each of `ports`.
+    pub vectors: Vec<u8>,
     pub is_xmega: bool,
+}
+
+/// The ADC of AVRxt. Its first register has the enable bit.
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AdcSpec {
+    pub base: usize,
+    /// The register whose lowest bit starts a conversion.
+    pub command: usize,
+    /// The register that enables the interrupt. The next one has the flag.
+    pub interrupts: usize,
+    /// The register with the cycles by which sampling is drawn out.
+    pub sampling: usize,
+    pub status: Option<usize>,
+    pub result: usize,
+    pub result_bytes: usize,
+    pub vector: u8,
+    pub runs_freely: Bit,
+    pub left_adjust: Option<Bit>,
+    /// The power of two of the samples that a result adds up.
+    pub samples: Vec<Bit>,
+    pub result_bits: Selector<u8>,
+    pub divisor: Selector<u16>,
+    pub input: Selector<Analog>,
+    pub reference: Selector<Analog>,
+    /// The bits that turn on what is not modelled, such as the window comparator.
+    pub unmodelled: Vec<Bit>,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TwiSpec {
+    pub base: usize,
+    pub vector: u8,
 }

@@ -27,6 +27,8 @@ pub enum Format {
     Callgrind,
     /// One line for each chain of calls, for flame-graph tools.
     Folded,
+    /// Coverage, for `genhtml` and the services that read its input.
+    Lcov,
     /// The gate's failures, as annotations in GitHub Actions.
     Github,
     /// The gate's cases, as JUnit XML.
@@ -37,7 +39,7 @@ pub enum Format {
     BenchmarkAction,
 }
 
-const EXTENSIONS: [(&str, Format); 14] = [
+const EXTENSIONS: [(&str, Format); 16] = [
     ("txt", Format::Text),
     ("text", Format::Text),
     ("json", Format::Json),
@@ -51,12 +53,14 @@ const EXTENSIONS: [(&str, Format); 14] = [
     ("svg", Format::Svg),
     ("callgrind", Format::Callgrind),
     ("folded", Format::Folded),
+    ("info", Format::Lcov),
+    ("lcov", Format::Lcov),
     ("xml", Format::Junit),
 ];
 
 impl Format {
     /// Every format of a profile.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Text,
         Self::Json,
         Self::Html,
@@ -66,6 +70,7 @@ impl Format {
         Self::Svg,
         Self::Callgrind,
         Self::Folded,
+        Self::Lcov,
     ];
 
     /// The formats of any report: JSON, and those of a document.
@@ -84,6 +89,7 @@ impl Format {
             Self::Svg => "svg",
             Self::Callgrind => "callgrind",
             Self::Folded => "folded",
+            Self::Lcov => "lcov",
             Self::Github => "github",
             Self::Junit => "junit",
             Self::Bencher => "bencher",

@@ -35,12 +35,15 @@ pub struct AcceptedCase {
     /// The kinds of warning that it had.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warnings: Option<BTreeSet<WarningKind>>,
-    /// For a function or a region within a program, its calls or its passes.
+    /// For a function, an interrupt or a region within a program, its calls or its passes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub calls: Option<u64>,
     /// For a program that halted or slept, the lines that it had printed, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub printed_lines: Option<u64>,
+    /// The figures that are kept only if the case gates them, such as `latency` and `other.branch`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "unique::map")]
+    pub optional: BTreeMap<String, u64>,
     /// What it cost.
     #[serde(flatten)]
     pub figures: Figures,

@@ -48,7 +48,7 @@ pub struct CaseReport {
     /// What the gate did not judge, and why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    /// Cycles, stack and code, the classes that are gated, and data. Empty after a problem.
+    /// Cycles, stack and code, data, and the other figures that are gated. Empty after a problem.
     pub measures: Vec<Measure>,
     /// What differs from the baseline, if anything does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -80,6 +80,9 @@ pub struct Measure {
     /// The baseline with the growth that is allowed. Null if any growth is.
     pub limit: Option<u64>,
     pub ceiling: Option<u64>,
+    /// The least that is allowed, of a figure of which more is better.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub floor: Option<u64>,
     pub passed: bool,
 }
 

@@ -1,14 +1,16 @@
 //! Where a whole program's run is to stop and what it must print, and whether it did.
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use avrprof_image::limits::FILE_BYTES;
 use avrprof_isa::ByteAddress;
-use avrprof_report::wording::abridged;
 use avrprof_report::{Report, Stop, Warning, WarningKind};
 use avrprof_sim::Machine;
+use avrprof_sim::board::Board;
 
+use crate::board::{BoardOptions, Surroundings};
+use crate::search::Search;
 use crate::units::{Count, Span, Text};
 use crate::{Error, Limits, Observer, Target, files, options};
 
@@ -50,9 +52,29 @@ options! {
         #[arg(value_name = "FILE")]
         pub input: Option<PathBuf>,
     }
+    besides {
+        #[command(flatten)]
+        #[serde(flatten)]
+        pub board: BoardOptions,
+    }
 }
 
 impl RunOptions {
+    /// The files that are read.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        self.clone().inputs_mut().map(std::mem::take).collect()
+    }
+
+    fn inputs_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.input.iter_mut().chain(self.board.inputs_mut())
+    }
+
+    /// Puts the path of each file that is read or written through `relocate`.
+    pub fn relocate(&mut self, relocate: impl Fn(&Path) -> PathBuf) {
+        self.inputs_mut().for_each(|path| *path = relocate(path));
+        self.board.vcd = self.board.vcd.as_deref().map(relocate);
+    }
+
     /// All that the serial line is to receive from the file `input`.
     pub fn read_input(&self) -> Result<Option<Vec<u8>>, Error> {
         self.input.as_ref().map(|path| files::read(path, FILE_BYTES)).transpose()
@@ -63,6 +85,7 @@ impl RunOptions {
 pub struct Conditions {
     options: RunOptions,
     pub limits: Limits,
+    pub surroundings: Surroundings,
 }
 
 /// A run that is over.
@@ -90,21 +113,41 @@ impl Conditions {
             max_cycles: options.max_cycles.map(|cycles| cycles.0),
             gives_up_early: false,
             stop_after: options.stop_after.map(|span| span.cycles(target.frequency())),
+            stops_by_time: matches!(options.stop_after, Some(Span::Nanoseconds(_))),
             stop_at: options.stop_at.as_ref().map(find).transpose()?,
             fail_at: options.fail_at.iter().map(find).collect::<Result<_, _>>()?,
             byte_by_byte: options.stop_on.is_some() || !options.fail_on.is_empty(),
         };
-        Ok(Self { options: options.clone(), limits })
+        Ok(Self {
+            options: options.clone(),
+            limits,
+            surroundings: Surroundings::new(&options.board, target)?,
+        })
     }
 
     /// Runs the program from reset to its end, and judges how it ended. Its serial line receives
     /// `input`.
-    pub fn run(&self, target: &Target, input: Vec<u8>, observer: &mut dyn Observer) -> Finished {
-        let mut machine = target.machine();
-        machine.host.connect(Box::new(input.into_iter()));
-        let mut listener = self.listener(observer);
-        let stop = target.run(&mut machine, &self.limits, &mut listener);
-        self.judge(target, &mut machine, stop, &listener)
+    pub fn run(
+        &self,
+        target: &Target,
+        input: Vec<u8>,
+        observer: &mut dyn Observer,
+    ) -> Result<Finished, Error> {
+        self.run_on(target, self.surroundings.board(target), input, observer)
+    }
+
+    /// The same on a `board` to which the caller has added.
+    pub fn run_on(
+        &self,
+        target: &Target,
+        board: Board,
+        input: Vec<u8>,
+        observer: &mut dyn Observer,
+    ) -> Result<Finished, Error> {
+        let mut machine = self.surroundings.machine(target, board, Box::new(input.into_iter()));
+        self.run_with(target, &mut machine, observer, |machine, limits, observer| {
+            Ok(target.run(machine, limits, observer))
+        })
     }
 
     /// The same for a `machine` of the caller's, with `run` in place of [`Target::run`], as under a
@@ -118,10 +161,12 @@ impl Conditions {
     ) -> Result<Finished, Error> {
         let mut listener = self.listener(observer);
         let stop = run(machine, &self.limits, &mut listener)?;
-        Ok(self.judge(target, machine, stop, &listener))
+        let mut finished = self.judge(target, machine, stop, &listener);
+        finished.report.warnings.extend(self.surroundings.finish(machine)?);
+        Ok(finished)
     }
 
-    fn listener<'a>(&'a self, observer: &'a mut dyn Observer) -> Listener<'a> {
+    fn listener<'a>(&self, observer: &'a mut dyn Observer) -> Listener<'a> {
         Listener {
             observer,
             stop_on: self.options.stop_on.as_ref().map(Search::new),
@@ -138,10 +183,11 @@ impl Conditions {
         heard: &Listener,
     ) -> Finished {
         let here = machine.pc.byte();
+        let now = if self.limits.stops_by_time { machine.elapsed() } else { machine.cycles };
         let reached = match stop {
             _ if heard.stop_on.as_ref().is_some_and(|text| text.found) => Some(Reached::StopOn),
             Stop::Requested if self.limits.stop_at == Some(here) => Some(Reached::StopAt),
-            Stop::Requested if self.limits.stop_after.is_some_and(|n| machine.cycles >= n) => {
+            Stop::Requested if self.limits.stop_after.is_some_and(|n| now >= n) => {
                 Some(Reached::StopAfter)
             }
             _ => None,
@@ -170,15 +216,16 @@ impl Conditions {
         let place = places.find(|&(_, &at)| report.stop == Stop::Failed && at == here);
         report.failures.extend(place.map(|(name, _)| format!("the firmware reached `{name}`")));
         for text in heard.fail_on.iter().filter(|text| text.found) {
-            report.failures.push(format!("the firmware printed {}", quoted(text.typed)));
+            report.failures.push(format!("the firmware printed {}", text.quoted));
         }
         for text in heard.expected.iter().filter(|text| !text.found) {
-            report.failures.push(format!("the firmware never printed {}", quoted(text.typed)));
+            report.failures.push(format!("the firmware never printed {}", text.quoted));
         }
     }
 
     fn judge_missed_stop(&self, report: &mut Report) {
-        let printed = self.options.stop_on.iter().map(|text| format!("printed {}", quoted(text)));
+        let printed =
+            self.options.stop_on.iter().map(|text| format!("printed {}", Search::new(text).quoted));
         let reached = self.options.stop_at.iter().map(|name| format!("reached `{name}`"));
         let missed = printed.chain(reached).collect::<Vec<_>>().join(" or ");
         // Under a time limit, a wait that nothing can end lasts until the limit.
@@ -202,40 +249,12 @@ impl Conditions {
     }
 }
 
-fn quoted(text: &Text) -> String {
-    format!("`{}`", abridged(&text.to_string()))
-}
-
-/// Looks for one text in what the firmware prints, which arrives in pieces.
-struct Search<'a> {
-    typed: &'a Text,
-    bytes: Vec<u8>,
-    /// The end of standard output and of standard error, where a match may have begun.
-    tails: [Vec<u8>; 2],
-    found: bool,
-}
-
-impl<'a> Search<'a> {
-    fn new(typed: &'a Text) -> Self {
-        Self { typed, bytes: typed.bytes(), tails: Default::default(), found: false }
-    }
-
-    fn hear(&mut self, stream: usize, piece: &[u8]) {
-        if !self.found {
-            let tail = &mut self.tails[stream];
-            tail.extend_from_slice(piece);
-            self.found = tail.windows(self.bytes.len()).any(|window| window == self.bytes);
-            tail.drain(..tail.len().saturating_sub(self.bytes.len() - 1));
-        }
-    }
-}
-
 /// Passes the output on to `observer`, and ends the run at a text that is to end it.
 struct Listener<'a> {
     observer: &'a mut dyn Observer,
-    stop_on: Option<Search<'a>>,
-    expected: Vec<Search<'a>>,
-    fail_on: Vec<Search<'a>>,
+    stop_on: Option<Search>,
+    expected: Vec<Search>,
+    fail_on: Vec<Search>,
 }
 
 impl Listener<'_> {

@@ -1,4 +1,4 @@
-//! The file that keeps the EEPROM from one run to the next, as raw bytes or in Intel HEX.
+//! Files that hold the EEPROM, as raw bytes or in Intel HEX.
 
 use std::path::Path;
 
@@ -28,19 +28,32 @@ impl Form {
     }
 }
 
-/// Puts what the file has into `eeprom`, and gives the form that the file is to keep.
+/// As [`read`], for the file that keeps the EEPROM from one run to the next, and may not exist yet.
 pub fn load(path: &Path, eeprom: &mut [u8]) -> Result<Form, Error> {
-    let size = eeprom.len();
-    let too_large = || {
-        Error::new(format!("{} is larger than this part's {size} bytes of EEPROM", path.display()))
-            .of_kind(ErrorKind::InvalidFile)
-            .help("name a new file, and it will be made")
-    };
-    let file = match files::read(path, MOST_FILE_BYTES) {
-        Err(_) if files::is_missing(path) => Vec::new(),
-        Err(error) if error.kind == ErrorKind::InvalidFile => return Err(too_large()),
-        file => file?,
-    };
+    match files::is_missing(path) {
+        true => fill(path, Vec::new(), eeprom),
+        false => read(path, eeprom).map_err(|error| match error.kind {
+            ErrorKind::InvalidFile => error.help("name a new file, and it will be made"),
+            _ => error,
+        }),
+    }
+}
+
+/// Puts what the file has into `eeprom`, and gives the file's form.
+pub fn read(path: &Path, eeprom: &mut [u8]) -> Result<Form, Error> {
+    match files::read(path, MOST_FILE_BYTES) {
+        Err(error) if error.kind == ErrorKind::InvalidFile => Err(too_large(path, eeprom)),
+        file => fill(path, file?, eeprom),
+    }
+}
+
+fn too_large(path: &Path, eeprom: &[u8]) -> Error {
+    let (path, size) = (path.display(), eeprom.len());
+    Error::new(format!("{path} is larger than this part's {size} bytes of EEPROM"))
+        .of_kind(ErrorKind::InvalidFile)
+}
+
+fn fill(path: &Path, file: Vec<u8>, eeprom: &mut [u8]) -> Result<Form, Error> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     let (form, runs) = if hex::is_wholly_hex(&file) {
         let runs = hex::eeprom(&file).map_err(|cause| LoadError { path: path.into(), cause })?;
@@ -51,8 +64,10 @@ pub fn load(path: &Path, eeprom: &mut [u8]) -> Result<Form, Error> {
         (Form::Raw, vec![(0, file)])
     };
     for (start, bytes) in runs {
-        let room = eeprom.get_mut(start as usize..).and_then(|rest| rest.get_mut(..bytes.len()));
-        room.ok_or_else(too_large)?.copy_from_slice(&bytes);
+        match eeprom.get_mut(start as usize..).and_then(|rest| rest.get_mut(..bytes.len())) {
+            Some(room) => room.copy_from_slice(&bytes),
+            None => return Err(too_large(path, eeprom)),
+        }
     }
     Ok(form)
 }

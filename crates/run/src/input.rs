@@ -87,6 +87,11 @@ impl Input {
         [&self.file].into_iter().chain(&self.symbols).chain(&self.link).map(|at| self.locate(at))
     }
 
+    /// Those files as they were given.
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        [&mut self.file].into_iter().chain(&mut self.symbols).chain(&mut self.link)
+    }
+
     /// The same as a command line, the file first. A report that is `kept` must be the same on
     /// every host, so there an absolute path shrinks to its last name.
     pub fn invocation(&self, kept: bool) -> Vec<String> {

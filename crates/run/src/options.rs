@@ -45,10 +45,16 @@ macro_rules! options {
         }
 
         impl $options {
-            /// The options that are set, as words of a command line.
-            pub fn words(&self) -> Vec<String> {
+            /// The options that are set, each by the name of its field.
+            pub fn given(&self) -> Vec<(&'static str, Vec<String>)> {
                 use $crate::options::Field;
-                [$(self.$name.words(stringify!($name))),*].concat()
+                let all = [$((stringify!($name), self.$name.values())),*];
+                all.into_iter().filter_map(|(name, values)| Some((name, values?))).collect()
+            }
+
+            /// The same as words of a command line.
+            pub fn words(&self) -> Vec<String> {
+                self.given().into_iter().flat_map($crate::options::words).collect()
             }
         }
 
@@ -196,8 +202,8 @@ pub trait Field {
     /// Takes `value`, as when the option is given once more.
     fn put(&mut self, value: Self::Value);
 
-    /// The words that give this field to the option called `name`.
-    fn words(&self, name: &str) -> Vec<String>;
+    /// Its values as a user would type them, if it is set. A flag has none.
+    fn values(&self) -> Option<Vec<String>>;
 }
 
 impl Field for bool {
@@ -207,8 +213,8 @@ impl Field for bool {
         *self = value;
     }
 
-    fn words(&self, name: &str) -> Vec<String> {
-        Vec::from_iter(self.then(|| flag(name)))
+    fn values(&self) -> Option<Vec<String>> {
+        self.then(Vec::new)
     }
 }
 
@@ -219,8 +225,8 @@ impl<T: Value> Field for Option<T> {
         *self = Some(value);
     }
 
-    fn words(&self, name: &str) -> Vec<String> {
-        self.iter().flat_map(|value| [flag(name), value.word()]).collect()
+    fn values(&self) -> Option<Vec<String>> {
+        self.as_ref().map(|value| vec![value.word()])
     }
 }
 
@@ -231,13 +237,18 @@ impl<T: Value> Field for Vec<T> {
         self.push(value);
     }
 
-    fn words(&self, name: &str) -> Vec<String> {
-        self.iter().flat_map(|value| [flag(name), value.word()]).collect()
+    fn values(&self) -> Option<Vec<String>> {
+        (!self.is_empty()).then(|| self.iter().map(Value::word).collect())
     }
 }
 
-fn flag(name: &str) -> String {
-    format!("--{}", name.replace('_', "-"))
+/// The words of a command line that give `values` to the option whose field is `name`.
+pub fn words((name, values): (&str, Vec<String>)) -> Vec<String> {
+    let flag = format!("--{}", name.replace('_', "-"));
+    match values.is_empty() {
+        true => vec![flag],
+        false => values.into_iter().flat_map(|value| [flag.clone(), value]).collect(),
+    }
 }
 
 /// A value of a configuration, as it would be typed on the command line.

@@ -22,6 +22,8 @@ pub struct Limits {
     /// These two end it with [`Stop::Requested`].
     pub stop_after: Option<u64>,
     pub stop_at: Option<ByteAddress>,
+    /// Whether `stop_after` is a time, and so counts the cycles of the oscillator.
+    pub stops_by_time: bool,
     /// These end it with [`Stop::Failed`].
     pub fail_at: Vec<ByteAddress>,
     /// Whether the observer gets each byte as it is printed, so that it can end the run right there.
@@ -84,7 +86,13 @@ impl Target {
         machine.host.is_stuck = false;
         machine.host.stops_at_output = limits.byte_by_byte;
         machine.host.runs_out_clock = limits.max_cycles.or(limits.stop_after).is_some();
-        Run { target: self, limits, started: machine.cycles, exit_code: None }
+        Run {
+            target: self,
+            limits,
+            started: machine.cycles,
+            elapsed: machine.elapsed(),
+            exit_code: None,
+        }
     }
 }
 
@@ -92,6 +100,8 @@ pub struct Run<'a> {
     target: &'a Target,
     limits: &'a Limits,
     started: u64,
+    /// The cycles of the oscillator at the start.
+    elapsed: u64,
     /// What `exit` was given. Destructors run after it, and may change the registers.
     exit_code: Option<i32>,
 }
@@ -114,11 +124,9 @@ impl Run<'_> {
         observer: &mut dyn Observer,
         mut advance: impl FnMut(&mut Machine, u64) -> ControlFlow<Stop, sim::Stop>,
     ) -> ControlFlow<Stop, std::convert::Infallible> {
-        let limit = [self.limits.max_cycles, self.limits.stop_after].into_iter().flatten().min();
-        let end = self.started.saturating_add(limit.unwrap_or(u64::MAX));
         let mut slice_end = machine.cycles.saturating_add(SLICE_CYCLES);
         loop {
-            let stop = advance(machine, slice_end.min(end));
+            let stop = advance(machine, self.ends(machine).into_iter().fold(slice_end, u64::min));
             let output = machine.host.take_output();
             let heard = if output.is_empty() {
                 ControlFlow::Continue(())
@@ -139,21 +147,33 @@ impl Run<'_> {
         }
     }
 
+    /// The machine's cycles at `stop_after` and at `max_cycles`, with the clock as it now is.
+    fn ends(&self, machine: &Machine) -> [u64; 2] {
+        let Limits { stop_after, max_cycles, stops_by_time, .. } = *self.limits;
+        let after =
+            |start: u64, limit: Option<u64>| start.saturating_add(limit.unwrap_or(u64::MAX));
+        let stop = match stops_by_time {
+            true => machine.cycle_at(after(self.elapsed, stop_after)),
+            false => after(self.started, stop_after),
+        };
+        [stop, after(self.started, max_cycles)]
+    }
+
     /// Decides whether the machine's stop is the end of the run.
     fn judge(&mut self, machine: &mut Machine, stop: sim::Stop) -> ControlFlow<Stop> {
         if stop != sim::Stop::Breakpoint && self.exit_code.is_none() {
             self.check_abort(machine, stop)?;
         }
-        let reached =
-            |limit: Option<u64>| limit.is_some_and(|n| machine.cycles - self.started >= n);
+        let [is_due, is_overdue] = self.ends(machine).map(|end| machine.cycles >= end);
         let exit = self.exit_code.map(|code| Stop::Exit { code });
         ControlFlow::Break(match stop {
-            sim::Stop::Limit if reached(self.limits.stop_after) => Stop::Requested,
-            sim::Stop::Limit if reached(self.limits.max_cycles) => Stop::Limit,
+            sim::Stop::Limit if is_due => Stop::Requested,
+            sim::Stop::Limit if is_overdue => Stop::Limit,
             sim::Stop::Limit if self.limits.gives_up_early && machine.host.is_stuck => Stop::Limit,
             sim::Stop::Breakpoint => return self.at_breakpoint(machine),
             sim::Stop::Limit
             | sim::Stop::Output
+            | sim::Stop::ClockChanged
             | sim::Stop::AwaitingInput
             | sim::Stop::Watched { .. } => return ControlFlow::Continue(()),
             // Halting with interrupts off is also how firmware has the watchdog reset it.

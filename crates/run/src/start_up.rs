@@ -45,7 +45,7 @@ pub(crate) fn initial_sp(image: &Image) -> Option<DataAddress> {
 pub(crate) fn check_stack(image: &Image, config: &Config) -> Result<(), Error> {
     let sp = initial_sp(image).unwrap_or(DataAddress(config.reset_sp()));
     let data = image.static_data().find(|data| data.contains(&sp));
-    let Some(data) = data.filter(|_| config.static_end.is_some()) else { return Ok(()) };
+    let Some(data) = data.filter(|_| config.checks_stack) else { return Ok(()) };
     let (name, ram_end) = (image.name(), *config.ram().end());
     let last = DataAddress(data.end.0 - 1);
     let remedy = match last < ram_end {

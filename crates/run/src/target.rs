@@ -4,12 +4,13 @@ use std::fmt::Display;
 
 use avrprof_image::Image;
 use avrprof_isa::{DataAddress, WordAddress};
+use avrprof_report::wording::counted;
 use avrprof_sim::{Config, ConfigError, Machine};
 
 use crate::engine::{Engine, JitOptions};
 use crate::mmcu::Mmcu;
 use crate::units::{Frequency, Size};
-use crate::{Error, ErrorKind, exit, option_names, options, part, start_up};
+use crate::{Error, ErrorKind, boot, exit, option_names, options, part, start_up};
 
 options! {
     /// What the user may say about the machine. The file and the part decide the rest.
@@ -80,11 +81,12 @@ impl Target {
         let factory = Config::new(part);
         let static_end = image.static_data_end().unwrap_or(DataAddress(part.ram_start));
         let starts = image.functions().iter().map(|function| function.start.word());
-        let config = Config {
+        let mut config = Config {
             flash_bytes: options.flash.map_or(part.flash_bytes, |size| size.0),
             ram_bytes: options.ram.map_or(part.ram_bytes, |size| size.0),
             mac_extension: options.extension == Some(Extension::Mac),
-            static_end: (!options.no_stack_check).then_some(static_end),
+            static_end,
+            checks_stack: !options.no_stack_check,
             heap_pointer: image.symbol("__brkval").and_then(|symbol| symbol.data_address()),
             functions: starts.collect(),
             frequency: options
@@ -99,6 +101,7 @@ impl Target {
             command: mmcu.command,
             ..factory
         };
+        boot::configure(&mut config, &image);
         let doubt = part::doubt(&image, part, options.mcu.as_deref(), mmcu.part);
         check_fit(&image, &config).map_err(|error| match &doubt {
             Some(doubt) => error.help(doubt),
@@ -111,7 +114,7 @@ impl Target {
             aborts: exit::Aborts::find(&image),
             engine: options.engine.unwrap_or(Engine::Auto),
             jit: options.jit.clone(),
-            image,
+            image: image.on_part(part),
             config,
         })
     }
@@ -180,7 +183,11 @@ fn check_fit(image: &Image, config: &Config) -> Result<(), Error> {
     // Data that starts above the internal RAM was put in external RAM on purpose.
     match image.static_data().next().map(|data| (data.start, DataAddress(data.end.0 - 1))) {
         Some((start, end)) if start <= ram_end && end > ram_end => {
-            let cause = format!("its static data ends at {end}, and RAM at {ram_end}");
+            let missing = end.0 - ram_end.0;
+            let cause = format!(
+                "its static data ends at {end}, and RAM at {ram_end}: {} too few",
+                counted(missing.into(), "byte")
+            );
             Err(too_large(&cause, "--ram"))
         }
         _ => Ok(()),

@@ -41,6 +41,11 @@ pub fn frequency(text: &str) -> Result<u64, UnitError> {
     hertz.ok_or(UnitError("a frequency, such as 16000000, 16MHz or 7.3728MHz"))
 }
 
+/// A voltage in microvolts. It needs its unit.
+pub fn voltage(text: &str) -> Option<u32> {
+    quantity(text, &[(&["v"], 1_000_000), (&["mv"], 1000)])?.try_into().ok()
+}
+
 /// Declares the value of an option that is a number with a reader such as [`count`].
 #[macro_export]
 macro_rules! numbers {
@@ -170,7 +175,12 @@ impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Cycles(cycles) => write!(f, "{cycles}"),
-            Self::Nanoseconds(time) => write!(f, "{time}ns"),
+            Self::Nanoseconds(time) => {
+                let units = [(NANOSECONDS_PER_SECOND, "s"), (1_000_000, "ms"), (1000, "us")];
+                let whole = units.into_iter().find(|&(size, _)| time.is_multiple_of(size));
+                let (size, unit) = whole.unwrap_or((1, "ns"));
+                write!(f, "{}{unit}", time / size)
+            }
         }
     }
 }

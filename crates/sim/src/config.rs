@@ -1,8 +1,8 @@
 //! What a machine is built from, apart from its flash contents.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
-use avrprof_isa::{Core, DataAddress, Features, Timing, WordAddress};
+use avrprof_isa::{ByteAddress, Core, DataAddress, Features, Timing, WordAddress};
 use avrprof_parts::Part;
 use avrprof_parts::io::Generation;
 
@@ -16,9 +16,10 @@ pub struct Config {
     pub ram_bytes: u32,
     /// Whether the core has the what-if instructions `umac` and `shacr`.
     pub mac_extension: bool,
-    /// The first address after static data, below which the stack must not grow.
-    /// `None` turns that check off.
-    pub static_end: Option<DataAddress>,
+    /// The first address after static data.
+    pub static_end: DataAddress,
+    /// Whether a stack that grows below that is a fault.
+    pub checks_stack: bool,
     /// Where the allocator keeps the address at which the heap ends. The stack must not grow below
     /// that either.
     pub heap_pointer: Option<DataAddress>,
@@ -28,6 +29,11 @@ pub struct Config {
     pub frequency: u64,
     /// The cycles that the oscillator needs to start after power-down.
     pub start_up_cycles: u32,
+    /// As the firmware can read them, the low byte first.
+    pub fuses: Vec<u8>,
+    /// Where a reset leads, and where the boot section starts. Both are 0 on a part without one.
+    pub reset_address: WordAddress,
+    pub boot_start: WordAddress,
     /// The EEPROM's first bytes. The rest are erased.
     pub eeprom: Vec<u8>,
     /// The I/O registers through which firmware for simavr prints and exits.
@@ -37,7 +43,7 @@ pub struct Config {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ConfigError {
-    #[error("the program takes {program} bytes, and the flash holds {flash}")]
+    #[error("the program takes {program} bytes, and the flash holds {flash}: {} bytes too few", program - *flash as usize)]
     ProgramTooLarge { program: usize, flash: u32 },
     #[error("flash must be 2 to {most} bytes, not {0}", most = Config::MAX_FLASH_BYTES)]
     FlashSize(u32),
@@ -59,11 +65,15 @@ impl Config {
             flash_bytes: part.flash_bytes,
             ram_bytes: part.ram_bytes,
             mac_extension: false,
-            static_end: Some(DataAddress(part.ram_start)),
+            static_end: DataAddress(part.ram_start),
+            checks_stack: true,
             heap_pointer: None,
             functions: Vec::new(),
             frequency: 16_000_000,
             start_up_cycles: SHORTEST_START_UP,
+            fuses: part.fuses.clone(),
+            reset_address: WordAddress(0),
+            boot_start: ByteAddress(part.boot().map_or(0, |boot| boot.starts.values[0])).word(),
             eeprom: Vec::new(),
             console: None,
             command: None,
@@ -89,6 +99,14 @@ impl Config {
     pub fn ram(&self) -> RangeInclusive<DataAddress> {
         let start = self.part.ram_start;
         DataAddress(start)..=DataAddress(start + (self.ram_bytes - 1) as u16)
+    }
+
+    /// The internal RAM that static data leaves to the heap and the stack. Its end is not part of it.
+    pub fn free_ram(&self) -> Range<u32> {
+        let (start, end) = (u32::from(self.part.ram_start), u32::from(self.ram().end().0) + 1);
+        // Data that ends above the internal RAM was put in external RAM.
+        Some(u32::from(self.static_end.0)).filter(|it| (start..=end).contains(it)).unwrap_or(start)
+            ..end
     }
 
     /// The part of the window on flash that RAM leaves free, which is all of it on a real part.

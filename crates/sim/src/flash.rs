@@ -8,7 +8,7 @@ use crate::config::Config;
 pub(crate) const ERASED: u16 = 0xffff;
 
 pub struct Flash {
-    bytes: Box<[u8]>,
+    bytes: Vec<u8>,
     /// The bits of a byte address that are decoded.
     mask: u32,
     /// The core that executes them.
@@ -23,6 +23,16 @@ impl Flash {
     /// What the program fills. The rest is erased.
     pub fn filled(&self) -> &[u8] {
         &self.bytes
+    }
+
+    pub(crate) fn write(&mut self, start: usize, bytes: &[u8]) {
+        self.bytes.resize(self.bytes.len().max(start + bytes.len()), ERASED as u8);
+        self.bytes[start..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    /// The first address past those that are decoded.
+    pub(crate) fn end(&self) -> WordAddress {
+        WordAddress(self.mask / 2 + 1)
     }
 
     #[inline]

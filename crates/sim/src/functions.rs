@@ -19,6 +19,14 @@ impl Functions {
         Self { starts, end }
     }
 
+    /// Makes the words from the program's end up to `end` one more function.
+    pub fn extend_to(&mut self, end: WordAddress) {
+        if end > self.end {
+            self.starts.retain(|&start| start < self.end);
+            self.starts.push(std::mem::replace(&mut self.end, end));
+        }
+    }
+
     /// `None` past the end of the program.
     pub fn containing(&self, address: WordAddress) -> Option<Range<WordAddress>> {
         let after = self.starts.partition_point(|&start| start <= address);

@@ -1,7 +1,10 @@
 //! What passes between the firmware and whoever runs it: output, input, warnings and stops.
 
+use std::collections::BTreeMap;
+
 use avrprof_isa::{Instruction, WordAddress};
 
+use crate::board::Board;
 use crate::stop::{Fault, FaultKind, Stop};
 
 /// With more output than this waiting, the machine stops to have it taken.
@@ -13,12 +16,19 @@ pub trait Line: Send {
 
     /// Blocks until there may be more to receive, or for a moment at most.
     fn wait(&mut self) {}
+
+    /// Is told what the firmware prints. Returns whether it has been waiting for that.
+    fn hear(&mut self, _printed: &[u8]) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Received {
     Byte(u8),
     NothingYet,
+    /// There is more, which waits for something that the firmware has yet to print.
+    Withheld,
     End,
 }
 
@@ -47,6 +57,12 @@ pub enum WarningKind {
     ProtectedWrite,
     #[error("a store to mapped flash changes nothing here, as self-programming is not modelled")]
     FlashStore,
+    #[error("SPM does nothing here, as it is outside the boot section")]
+    SpmOutsideBoot,
+    #[error(
+        "a unit was written while the power reduction register has it off, so the chip ignores the write"
+    )]
+    PoweredOff,
     #[error("the watchdog timed out and reset the chip")]
     WatchdogReset,
     #[error("interrupt vector {0} has no handler, so the program starts again")]
@@ -75,6 +91,30 @@ pub(crate) struct Input {
     line: Option<Box<dyn Line>>,
     /// The machine last stopped for want of input.
     awaited: bool,
+    is_withheld: bool,
+    /// The line has just heard what it was waiting for.
+    pub is_released: bool,
+}
+
+/// The requests for one interrupt. Latencies are cycles from a request to the start of its entry.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Requests {
+    pub taken: u64,
+    pub missed: u64,
+    pub min_latency: u64,
+    pub max_latency: u64,
+    /// The cycle of the first request that waited so long.
+    pub max_latency_at: u64,
+}
+
+impl Requests {
+    pub(crate) fn take(&mut self, latency: u64, cycle: u64) {
+        self.taken += 1;
+        self.min_latency = if self.taken == 1 { latency } else { self.min_latency.min(latency) };
+        if self.taken == 1 || latency > self.max_latency {
+            (self.max_latency, self.max_latency_at) = (latency, cycle - latency);
+        }
+    }
 }
 
 impl Input {
@@ -82,6 +122,7 @@ impl Input {
         match self.line.as_mut()?.receive() {
             Received::Byte(byte) => return Some(byte),
             Received::NothingYet => {}
+            Received::Withheld => self.is_withheld = true,
             Received::End => self.line = None,
         }
         None
@@ -94,8 +135,9 @@ impl Input {
         }
     }
 
+    /// Whether more may come with no help from the firmware.
     pub fn is_open(&self) -> bool {
-        self.line.is_some()
+        self.line.is_some() && !self.is_withheld
     }
 }
 
@@ -107,6 +149,9 @@ pub struct Host {
     pub runs_out_clock: bool,
     /// Whether the firmware is in such a wait.
     pub is_stuck: bool,
+    pub board: Board,
+    /// By vector.
+    pub(crate) requests: BTreeMap<u8, Requests>,
     pub(crate) input: Input,
     pub(crate) error_output: Vec<u8>,
     pub(crate) warnings: Vec<Warning>,
@@ -135,6 +180,11 @@ impl Host {
         self.input.line = Some(line);
     }
 
+    /// Whether the firmware has looked for input that is being withheld.
+    pub fn has_withheld_input(&self) -> bool {
+        self.input.is_withheld
+    }
+
     /// Each kind once, in the order in which they arose.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
@@ -148,7 +198,11 @@ impl Host {
 
     pub(crate) fn print(&mut self, bytes: &[u8]) {
         self.output.extend_from_slice(bytes);
-        if self.stops_at_output || self.output.len() > MAX_UNTAKEN_BYTES {
+        let input = &mut self.input;
+        if input.line.as_mut().is_some_and(|line| line.hear(bytes)) {
+            (input.is_withheld, input.is_released) = (false, true);
+        }
+        if self.stops_at_output || input.is_released || self.output.len() > MAX_UNTAKEN_BYTES {
             self.stop(Stop::Output);
         }
     }

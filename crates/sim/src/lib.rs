@@ -7,7 +7,8 @@
 //!   such as the window of `protection`.
 //! - `flash` has the bytes of the program, and [`program`] decodes them and counts their executions.
 //!   `request`, [`stack_write`] and `functions` read from the code what an instruction means.
-//! - `host` takes output, warnings and stops, and gives input.
+//! - `host` takes output, warnings and stops, and gives input. It has the [`board`], and the
+//!   board and the peripherals drive the `pins`.
 //! - `peripheral` is the trait that each of the `peripherals` implements, on a `clock`. The `bus`
 //!   owns them.
 //! - `profiler` holds the shadow stack of [`calls`] and the `regions`.
@@ -16,6 +17,7 @@
 //! This crate must not know of files, symbols, reports or the JIT. It is internal to avrprof: its
 //! interface may change in any release.
 
+pub mod board;
 mod bus;
 pub mod calls;
 mod clock;
@@ -27,6 +29,7 @@ mod host;
 mod machine;
 mod peripheral;
 mod peripherals;
+mod pins;
 mod processor;
 mod profiler;
 pub mod program;
@@ -42,7 +45,7 @@ pub use bus::Area;
 pub use config::{Config, ConfigError};
 pub use execution::Step;
 pub use flash::Flash;
-pub use host::{Line, Received, Warning, WarningKind};
+pub use host::{Line, Received, Requests, Warning, WarningKind};
 pub use machine::{Accelerator, Machine};
 pub use part::Part;
 pub use profiler::{Executed, Profile};

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use avrprof_isa::semantics::Mapped;
 use avrprof_isa::{Core, DataAddress, Flag, WordAddress, port};
 
+use crate::board::Board;
 use crate::bus::{Area, Bus, Master};
 use crate::calls::{Transfer, TransferKind};
 use crate::config::{Config, ConfigError};
@@ -48,6 +49,7 @@ pub struct Machine {
     pub(crate) accelerator: Option<Box<dyn Accelerator>>,
     /// SP at the entry of a direct call.
     pub(crate) called_with_sp: Option<u16>,
+    pub(crate) has_enabled_interrupts: bool,
 }
 
 impl Machine {
@@ -57,15 +59,16 @@ impl Machine {
         let program = Program::new(&config, flash);
         let mut machine = Self {
             state: State::new(),
-            pc: WordAddress(0),
+            pc: config.reset_address,
             cycles: 0,
             sleep_cycles: 0,
             bus: Bus::new(&config),
-            profiler: Profiler::new(&program, config.reset_sp()),
+            profiler: Profiler::new(&program, &config),
             host: Host::default(),
             processor: Processor::default(),
             accelerator: None,
             called_with_sp: None,
+            has_enabled_interrupts: false,
             program,
             config,
         };
@@ -77,6 +80,10 @@ impl Machine {
         }
         machine.set_stack(machine.config.reset_sp());
         machine.on_bus(|bus, master| bus.reset(master, ResetCause::PowerOn));
+        if machine.pc != WordAddress(0) {
+            // A bootloader listens only after the reset that its programmer gives it.
+            machine.on_bus(|bus, master| bus.reset(master, ResetCause::External));
+        }
         Ok(machine)
     }
 
@@ -93,6 +100,27 @@ impl Machine {
         (&self.config, &mut self.program)
     }
 
+    /// Puts a board around the chip, before its first cycle.
+    pub fn attach(&mut self, board: Board) {
+        self.host.board = board;
+        self.on_bus(|bus, master| bus.start(master));
+    }
+
+    /// The cycles of the oscillator so far, which are more than `cycles` if it has been divided.
+    pub fn elapsed(&self) -> u64 {
+        self.bus.elapsed(self.cycles)
+    }
+
+    /// The cycle at which so many will have elapsed, unless [`crate::Stop::ClockChanged`] comes first.
+    pub fn cycle_at(&self, elapsed: u64) -> u64 {
+        self.bus.cycle_at(elapsed)
+    }
+
+    /// Whether I has ever been set. From then on, the call stack is told of each change of it.
+    pub fn has_enabled_interrupts(&self) -> bool {
+        self.has_enabled_interrupts
+    }
+
     pub fn accelerate(&mut self, accelerator: Box<dyn Accelerator>) {
         self.accelerator = Some(accelerator);
     }
@@ -105,10 +133,16 @@ impl Machine {
     pub(crate) fn mark_stop(&mut self, address: WordAddress, mark: Marks, on: bool) {
         let is_new =
             on && self.program.slot(address).is_some_and(|slot| !slot.marks.intersects(mark));
-        if let Some(accelerator) = self.accelerator.as_mut().filter(|_| is_new) {
-            accelerator.forget(&mut self.program);
+        if is_new {
+            self.forget_compiled_code();
         }
         self.program.mark(address, mark, on);
+    }
+
+    pub(crate) fn forget_compiled_code(&mut self) {
+        if let Some(accelerator) = &mut self.accelerator {
+            accelerator.forget(&mut self.program);
+        }
     }
 
     /// Makes [`Machine::run`] stop after each `access` to these bytes, or no longer.
@@ -157,8 +191,9 @@ impl Machine {
     /// The profile so far, as if every open call ended now.
     pub fn profile(&mut self) -> Profile {
         self.flush_counts();
-        let time = self.awake_cycles();
-        let profile = self.profiler.profile(&self.program, self.state.lowest_sp, time);
+        self.on_bus(|bus, master| bus.update_all(master));
+        let (time, requests) = (self.awake_cycles(), self.host.requests.clone());
+        let profile = self.profiler.profile(&self.program, requests, self.state.lowest_sp, time);
         // Looking only now costs the engines nothing.
         for it in profile.executed.iter().filter(|it| it.instruction.has_undefined_result()) {
             self.host.warn(it.address, WarningKind::UndefinedResult(it.instruction));
@@ -176,6 +211,7 @@ impl Machine {
         let origin = self.host.counter_origins[1].wrapping_sub(self.instructions());
         self.host.counter_origins[1] = origin;
         self.host.warnings.clear();
+        self.host.requests.clear();
         self.profiler.clear(&mut self.program);
     }
 
@@ -190,7 +226,10 @@ impl Machine {
     pub(crate) fn instructions(&mut self) -> u64 {
         self.flush_counts();
         let slots = self.program.decoded().iter().filter_map(|&at| self.program.slot(at));
-        slots.map(|slot| slot.count).sum()
+        slots
+            .map(|slot| slot.count)
+            .chain(self.profiler.overwritten.values().map(|it| it.count))
+            .sum()
     }
 
     /// Lends the other parts to the bus for one operation.
@@ -233,13 +272,18 @@ impl Machine {
         self.place_stack_floor();
     }
 
+    /// What the allocator's pointer says, unless only one half of it has been written.
+    pub(crate) fn heap_end(&self) -> Option<u16> {
+        let bytes =
+            self.bus.memory.heap_pointer.filter(|_| !self.processor.heap_pointer_is_torn)?;
+        Some(u16::from_le_bytes(bytes.map(|at| self.state.data[at.index()])))
+    }
+
     /// Guards static data and the heap from the stack in use, unless that stack lies in them.
     pub(crate) fn place_stack_floor(&mut self) {
-        let (state, heap_pointer) = (&mut self.state, &self.bus.memory.heap_pointer);
-        let static_end = self.config.static_end.map(|end| end.0).filter(|&end| state.sp >= end);
-        let heap_end = heap_pointer.filter(|_| !self.processor.heap_pointer_is_torn);
-        let heap_end =
-            heap_end.map(|bytes| u16::from_le_bytes(bytes.map(|at| state.data[at.index()])));
+        let (heap_end, state) = (self.heap_end(), &mut self.state);
+        let static_end = Some(self.config.static_end.0)
+            .filter(|&end| self.config.checks_stack && state.sp >= end);
         let end = static_end.and(static_end.max(heap_end.filter(|&end| state.sp > end)));
         // SP points below the last byte pushed.
         state.stack_floor = end.map_or(0, |end| end.saturating_sub(1));
@@ -251,6 +295,16 @@ impl Machine {
 
     pub(crate) fn fault(&mut self, kind: FaultKind) {
         self.host.fault(self.pc, kind);
+    }
+
+    /// Tells the call stack that the instruction at `by` has changed I at the awake cycle `time`.
+    pub(crate) fn note_interrupt_flag(&mut self, by: WordAddress, time: u64) {
+        if !std::mem::replace(&mut self.has_enabled_interrupts, true) {
+            self.forget_compiled_code();
+        }
+        let (kind, to) =
+            (TransferKind::InterruptFlag, WordAddress(self.state.flag(Flag::I).into()));
+        self.profiler.calls.record(Transfer { kind, from: by, to, sp: 0, lowest_sp: 0, time });
     }
 
     /// Tells the call stack of a transfer that ends at the present cycle.

@@ -8,11 +8,13 @@
 use std::any::Any;
 
 use avrprof_isa::WordAddress;
+use avrprof_parts::PinSet;
 use avrprof_parts::io::SleepMode;
 use dyn_clone::DynClone;
 
 use crate::clock::{Clock, Clocks, NEVER};
 use crate::host::{Host, WarningKind};
+use crate::pins::{ADC_TRIGGER, Edge, Pins};
 use crate::protection::Key;
 
 /// Some registers are protected by an unlock bit. The real write must follow within this many cycles.
@@ -30,6 +32,15 @@ pub trait Peripheral: Any + DynClone + Send {
     /// to each of them, and a read gives the bits of all.
     fn registers(&self) -> Vec<usize>;
 
+    /// Returns the addresses of the registers that it only looks at. They hold what is written to
+    /// them, unless they are another's.
+    fn settings(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Is told that one of those has been written, or its bit in the power reduction register.
+    fn configure(&mut self, _is_powered: bool, _io: &mut Context) {}
+
     /// Takes the state that it has after a reset, power-on included. The bus has cleared
     /// [`Context::data`], and [`Context::now`] is 0.
     fn reset(&mut self, cause: ResetCause, io: &mut Context);
@@ -45,6 +56,22 @@ pub trait Peripheral: Any + DynClone + Send {
     /// taken and change of sleep mode.
     fn next_event(&mut self, _io: &mut Context) -> NextEvent {
         NextEvent::NONE
+    }
+
+    /// Says how it uses the pins. The bus asks after each reset and write.
+    fn wiring(&self, _data: &[u8]) -> Wiring {
+        Wiring::default()
+    }
+
+    /// Is told of an edge on a pin that it watches. Returns whether that has changed more than
+    /// [`Context::data`].
+    fn on_edge(&mut self, _edge: Edge, _io: &mut Context) -> bool {
+        false
+    }
+
+    /// The pins whose levels a read of this register gives.
+    fn pins_shown(&self, _address: usize, _data: &[u8]) -> PinSet {
+        0
     }
 
     /// Is told that the processor takes its interrupt `vector`, which may clear a flag.
@@ -73,10 +100,10 @@ pub trait Peripheral: Any + DynClone + Send {
         self.read(address, io).value()
     }
 
-    /// Whether a one that is written to this register does something, such as clear a flag. On most
-    /// parts `SBI` and `CBI` then write zeros to the other bits.
-    fn acts_on_ones(&self, _address: usize) -> bool {
-        false
+    /// The bits of this register in which a one that is written does something, such as clear a flag.
+    /// On most parts `SBI` and `CBI` write zeros to those, but for the bit that they name.
+    fn acts_on_ones(&self, _address: usize) -> u8 {
+        0
     }
 
     /// Whether all its state is in [`Context::data`]. A loop that writes only to such peripherals
@@ -95,7 +122,9 @@ pub struct Context<'a> {
     /// The data space. A peripheral may keep its settings here, at their registers' addresses.
     pub data: &'a mut [u8],
     /// Converts `now` to the periods of a clock that sleep may stop.
-    pub clocks: &'a Clocks,
+    pub clocks: &'a mut Clocks,
+    /// Only [`Context::drive`] should change them.
+    pub pins: &'a mut Pins,
     pub wires: &'a mut Wires,
     pub eeprom: &'a mut [u8],
     pub host: &'a mut Host,
@@ -120,6 +149,51 @@ impl Context<'_> {
         self.key == Some(key)
     }
 
+    /// The cycles of the oscillator since power-on, which are the board's time.
+    pub fn elapsed(&self) -> u64 {
+        self.clocks.oscillator(self.now)
+    }
+
+    /// Notes that the event of an enabled interrupt has come `times` while its flag was still set.
+    pub fn miss(&mut self, vector: u8, times: u64) {
+        if times > 0 {
+            self.host.requests.entry(vector).or_default().missed += times;
+        }
+    }
+
+    /// Changes what drives the pins.
+    pub fn drive(&mut self, change: impl FnOnce(&mut Pins)) {
+        change(self.pins);
+        self.pins.settle(self.now);
+        if self.host.board.observed != 0 {
+            let (levels, floating, time) =
+                (self.pins.levels(), self.pins.floating(), self.elapsed());
+            self.wires.is_stale |= self.host.board.notice(levels, floating, time);
+        }
+    }
+
+    /// Shows the ADC the flag of `vector`, if that is what starts its conversions.
+    #[inline]
+    pub fn show_flag(&mut self, vector: u8, is_set: bool) {
+        if self.wires.adc_trigger == Some(vector) {
+            self.drive(|pins| pins.ports.set(ADC_TRIGGER, Some(is_set)));
+        }
+    }
+
+    /// The pins that may change with no help from the firmware.
+    pub fn changing_pins(&self) -> PinSet {
+        let (pins, board) = (&self.pins, &self.host.board);
+        pins.timers.enabled & pins.ports.enabled | board.changing
+    }
+
+    /// Reads a register that changes when one of `pins` does.
+    pub fn following(&self, pins: PinSet, value: u8) -> Read {
+        match self.changing_pins() & pins {
+            0 => Read::Steady(value, Awaited::Other("a pin to change")),
+            _ => Read::Running(value),
+        }
+    }
+
     /// Reads a register that holds what was last written to it.
     pub fn stored(&self, address: usize) -> Read {
         Read::Steady(self.data[address], Awaited::Storage)
@@ -133,6 +207,23 @@ pub struct Wires {
     pub reset: Option<ResetCause>,
     /// The first USART's transmitter is wired to its own receiver.
     pub loopback: bool,
+    /// Something has changed that may move the next event of any peripheral, such as a clock.
+    pub is_stale: bool,
+    /// The vector whose flag starts the ADC.
+    pub adc_trigger: Option<u8>,
+    /// The vectors lie at the start of the boot section.
+    pub has_moved_vectors: bool,
+}
+
+/// How a peripheral uses the pins.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Wiring {
+    /// It is told of their edges.
+    pub watched: PinSet,
+    /// An edge on one of these may raise an interrupt.
+    pub armed: PinSet,
+    /// It drives them, and tells of their levels only in [`Peripheral::next_event`].
+    pub driven: PinSet,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -179,8 +270,24 @@ pub struct NextEvent {
     pub pending: u128,
     /// The time at which that may next change, which is after [`Context::now`], or [`NEVER`].
     pub due: u64,
+    /// Whether no interrupt of its own is to come, so that it is due only for the sake of a pin.
+    pub is_passive: bool,
 }
 
 impl NextEvent {
-    pub const NONE: Self = Self { pending: 0, due: NEVER };
+    pub const NONE: Self = Self::new(0, NEVER);
+
+    pub const fn new(pending: u128, due: u64) -> Self {
+        Self { pending, due, is_passive: due == NEVER }
+    }
+
+    /// The event of a peripheral with one interrupt, whose flag is set or will be at `due`.
+    pub const fn of_flag(vector: u8, is_enabled: bool, is_set: bool, due: u64) -> Self {
+        if is_enabled { Self::new((is_set as u128) << vector, due) } else { Self::NONE }
+    }
+
+    /// The same, and due at `time` too, though that brings no interrupt.
+    pub fn also_at(self, time: u64) -> Self {
+        Self { due: self.due.min(time), ..self }
+    }
 }

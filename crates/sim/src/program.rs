@@ -1,5 +1,7 @@
 //! Flash, decoded as it is first executed, with a counter on each instruction.
 
+use std::ops::Range;
+
 use avrprof_isa::{Flow, Instruction, Op, WordAddress};
 use bitflags::bitflags;
 use rustc_hash::FxHashMap;
@@ -117,6 +119,27 @@ impl Program {
 
     pub fn unmark_all(&mut self, marks: Marks) {
         self.slots.iter_mut().for_each(|slot| slot.marks.set(marks, false));
+    }
+
+    /// Whether the decoding of the instruction at `address` has looked at any of `words`. A skip
+    /// looks at the instruction after it.
+    pub(crate) fn depends_on(address: WordAddress, words: &Range<WordAddress>) -> bool {
+        address < words.end && address.offset(1) >= words.start
+    }
+
+    /// Puts `bytes` in flash, and forgets the instructions that they replace, with their counts.
+    pub(crate) fn rewrite(&mut self, words: Range<WordAddress>, bytes: &[u8]) {
+        self.flash.write(words.start.byte().index(), bytes);
+        if words.end.index() > self.slots.len() {
+            self.slots.resize(words.end.index(), Slot::UNDECODED);
+            self.functions.extend_to(self.flash.end());
+        }
+        for address in self.decoded.extract_if(.., |&mut at| Self::depends_on(at, &words)) {
+            let slot = &mut self.slots[address.index()];
+            *slot =
+                Slot { marks: Marks::UNDECODED | slot.marks & Marks::MAY_STOP, ..Slot::UNDECODED };
+        }
+        self.stack_writes.clear();
     }
 
     /// [`StackWrite::at`], worked out once for each instruction.

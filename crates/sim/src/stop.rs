@@ -5,7 +5,7 @@ use avrprof_isa::{DataAddress, Instruction, WordAddress};
 use crate::state::Access;
 
 /// Why [`crate::Machine::run`] returned. It can go on after `Limit`, `Breakpoint`, `Watched`,
-/// `Output` and `AwaitingInput`.
+/// `Output`, `ClockChanged` and `AwaitingInput`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     /// The cycle limit, at the first instruction boundary at or after it.
@@ -21,6 +21,8 @@ pub enum Stop {
     /// The firmware has just printed a byte, and the machine was asked to stop at each, or has
     /// collected megabytes of them.
     Output,
+    /// The firmware has set the prescaler, so that a limit in time is now another cycle.
+    ClockChanged,
     /// The firmware has nothing to do until input comes. The next run first waits a moment for it.
     AwaitingInput,
     /// The firmware has asked the simulator to exit with this status.
@@ -58,9 +60,9 @@ pub enum FaultKind {
     OutsideMemory { address: DataAddress, access: Access },
     #[error("access outside memory: {register} is {page}, which selects the external bus")]
     FarAccess { register: &'static str, page: u8 },
-    #[error("stack grown into static data: SP is {sp}, and static data ends at {static_end}")]
+    #[error("stack grown into static data: SP is {sp}, and static data ends at {static_end}; {}", missing(*.sp, *.static_end))]
     StackOverflow { sp: DataAddress, static_end: DataAddress },
-    #[error("stack grown into the heap: SP is {sp}, and the heap ends at {heap_end}")]
+    #[error("stack grown into the heap: SP is {sp}, and the heap ends at {heap_end}; {}", missing(*.sp, *.heap_end))]
     StackInHeap { sp: DataAddress, heap_end: DataAddress },
     #[error("call from above 128 KiB, which a two-byte return address cannot reach")]
     CallOutOfReach,
@@ -70,4 +72,12 @@ pub enum FaultKind {
     StartedAgain,
     #[error("this loop polls {0} for ever, as that is not modelled")]
     PollsForEver(&'static str),
+}
+
+/// The run ends at the first step too far, and the stack may have been about to go further.
+fn missing(sp: DataAddress, end: DataAddress) -> String {
+    match end.0.wrapping_sub(sp.0).wrapping_sub(1) {
+        1 => "at least 1 byte is missing".to_owned(),
+        bytes => format!("at least {bytes} bytes are missing"),
+    }
 }

@@ -71,7 +71,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let image = input.load(&options.machine, &options.called(&function))?;
 
     let report = call::call(&image, &function, &arguments, &options, &Terminal::default())?;
-    detail.conclude(report, &image, &destination)
+    detail.conclude(report, &image, &[], &destination)
 }
 
 /// Shows how far the runs have got, and what the function prints.

@@ -46,7 +46,11 @@ Examples:
 
 pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let Arguments { old, new, machine, options, output, top } = arguments;
-    let destination = output.open(FORMATS, [&old, &new].into_iter().chain(&options.input))?;
+    if options.board.vcd.is_some() {
+        return Err(Error::new("`--vcd` records one run, and `diff` makes two")
+            .help("use it with `run` or `profile`"));
+    }
+    let destination = output.open(FORMATS, [&old, &new].into_iter().chain(&options.inputs()))?;
     // Both are read before either runs, so that a mistyped name costs no wait.
     let sources = Change { old: Source::read(&old)?, new: Source::read(&new)? };
     // A saved report lists only what ran, so code that did not is kept only between two images.
@@ -101,7 +105,7 @@ impl Source {
                 let (conditions, mut console) =
                     (Conditions::new(options, &target)?, Console::silent());
                 console.start(conditions.limits.stop_after);
-                Ok(conditions.run(&target, input.to_vec(), &mut console).report)
+                Ok(conditions.run(&target, input.to_vec(), &mut console)?.report)
             }
         }
     }

@@ -70,7 +70,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
         Gate { config: &config, filter: filter.as_deref(), policy, max_cycles, engine, jit: &jit };
     let cases = gate.cases()?;
     let baseline_path = config.baseline_path();
-    let destination = output.open(gate::FORMATS, config.paths())?;
+    let destination = output.open(gate::FORMATS, config.paths()?)?;
 
     // Two updates at once take turns, so that neither loses the other's cases.
     let _turn = update.then(|| File::open(config.path()).inspect(|file| _ = file.lock()));

@@ -3,26 +3,23 @@
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
-use avrprof_gate::{Config, first_config};
-use avrprof_image::Image;
+use avrprof_gate::{Config, Trial};
 use avrprof_render::{escape, number};
-use avrprof_run::{MachineOptions, Target};
+use avrprof_run::input::Input;
+use avrprof_run::{MachineOptions, RunOptions, Target};
 use clap::Args;
 
 use super::shared::{Error, Status, files, warn};
 
 /// Write a first avrprof.toml for `gate`
 ///
-/// Runs the firmware once to see which of its functions are worth gating.
+/// Runs the firmware once with the options given, and proposes cases that share those options: one
+/// for each handler and task, for the hottest of your own functions, and for memory.
 #[derive(Args)]
 #[command(after_long_help = EXAMPLES)]
 pub struct Arguments {
-    /// The firmware, as an ELF file
-    file: PathBuf,
-
-    /// The part, if the file does not name it
-    #[arg(short, long, value_name = "NAME")]
-    mcu: Option<String>,
+    #[command(flatten)]
+    input: Input,
 
     /// Where to write the configuration
     #[arg(short, long, alias = "config", value_name = "FILE", default_value = Config::DEFAULT_NAME)]
@@ -31,26 +28,34 @@ pub struct Arguments {
     /// Replace the configuration if there is one
     #[arg(long)]
     force: bool,
+
+    #[command(flatten)]
+    machine: MachineOptions,
+
+    #[command(flatten)]
+    run: RunOptions,
 }
 
 const EXAMPLES: &str = "\
 Examples:
   avrprof init build/ecc.elf
-  avrprof init build/ecc.elf -o ci/ecc.toml";
+  avrprof init build/ecc.elf -o ci/ecc.toml
+  avrprof init stepper.elf --input moves.txt --stop-after 2s";
 
 pub fn execute(arguments: Arguments) -> Result<Status, Error> {
-    let Arguments { file, mcu, output, force } = arguments;
-    let image = Image::load(&file)?;
-    let target =
-        Target::new(image, &MachineOptions { mcu: mcu.clone(), ..MachineOptions::default() })?;
-    files::check_spares("configuration", &output, [&file])?;
+    let Arguments { input, output, force, machine, run } = arguments;
+    let target = Target::new(input.load(&machine, &[])?, &machine)?;
+    let needed = Vec::from_iter(input.paths().chain(run.inputs()));
+    run.board.vcd.iter().try_for_each(|path| files::check_spares("waveform", path, &needed))?;
+    files::check_spares("configuration", &output, needed.iter().chain(&run.board.vcd))?;
     if output.is_file() && !force {
         let help = "name another file with `-o`, or replace this one with `--force`";
         return Err(Error::new(format!("{} already exists", output.display())).help(help));
     }
     files::check_writable(&output)?;
 
-    let first = first_config(&target, &seen_from(&output, &file), mcu.as_deref());
+    let first = Trial { target: &target, input: &input, machine: &machine, run: &run }
+        .first_config(|file| seen_from(&output, file).into())?;
     files::write_atomically(&output, first.text.as_bytes())?;
     if let Some(remark) = first.remark {
         warn(remark);

@@ -41,14 +41,12 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let focus = names.iter().map(|name| target.image().find(name));
     let focus = focus.collect::<Result<Vec<_>, _>>()?;
 
-    let mut report = firmware.run(&target, &mut Console::beside(&destination))?;
-    if !focus.is_empty() {
-        narrow(&mut report, target.image(), &focus);
-    }
-    detail.conclude(report, target.image(), &destination)
+    let report = firmware.run(&target, &mut Console::beside(&destination))?;
+    let focus = names_in(&report, target.image(), &focus);
+    detail.conclude(report, target.image(), &focus, &destination)
 }
 
-fn narrow(report: &mut Report, image: &Image, addresses: &[ByteAddress]) {
+fn names_in(report: &Report, image: &Image, addresses: &[ByteAddress]) -> Vec<String> {
     let mut names = Vec::new();
     for &address in addresses {
         match report.function_at(address.0) {
@@ -60,5 +58,5 @@ fn narrow(report: &mut Report, image: &Image, addresses: &[ByteAddress]) {
             }
         }
     }
-    report.narrow(&names);
+    names
 }

@@ -80,7 +80,10 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
         ReportKind::Profile | ReportKind::Call => {
             let mut report = saved.report()?;
             if !names.is_empty() {
-                names.iter().try_for_each(|name| check_ran(&report, name))?;
+                let names = names
+                    .iter()
+                    .map(|name| name_in(&report, name))
+                    .collect::<Result<Vec<_>, _>>()?;
                 report.narrow(&names);
             }
             detail.write(&report, &destination)?;
@@ -89,9 +92,9 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     Ok(Status::Success)
 }
 
-fn check_ran(report: &Report, name: &str) -> Result<(), Error> {
-    if report.function(name).is_some() {
-        return Ok(());
+fn name_in(report: &Report, name: &str) -> Result<String, Error> {
+    if let Some(function) = report.function(name) {
+        return Ok(function.name.clone());
     }
     let help = did_you_mean(name, report.functions.iter().map(|function| function.name.as_str()));
     Err(Error::new(format!("no function `{name}` in this report")).maybe_help(help))

@@ -68,6 +68,64 @@ pub struct Function {
     pub mix: Mix,
 }
 
+/// One interrupt's share of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Interrupt {
+    /// How often it was taken.
+    pub count: u64,
+    /// How often its event came while its flag was still set.
+    pub missed: u64,
+    /// The fewest cycles from its flag being set to the start of its entry.
+    pub min_latency: u64,
+    /// The most.
+    pub max_latency: u64,
+    /// The cycles of all its entries, without the handlers that it let in.
+    pub total_cycles: u64,
+    /// The fastest entry.
+    pub min_cycles: u64,
+    /// The slowest entry.
+    pub max_cycles: u64,
+}
+
+/// One of the firmware's stacks. Its figures include the handlers that ran on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Task {
+    /// The cycles that it ran.
+    pub cycles: u64,
+    /// The most of its stack that was in use.
+    pub stack_bytes: u32,
+}
+
+/// A program's use of RAM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Memory {
+    /// `.data`, `.bss` and `.noinit`.
+    pub static_bytes: u32,
+    /// The largest that the heap has been.
+    pub heap_bytes: u32,
+    /// The fewest bytes that lay between the stack and the heap, or else the static data.
+    pub min_free_bytes: u32,
+}
+
+impl Interrupt {
+    pub(super) fn of(interrupt: &model::Interrupt) -> Self {
+        let model::Interrupt {
+            count,
+            missed,
+            min_latency,
+            max_latency,
+            total_cycles,
+            min_cycles,
+            max_cycles,
+            ..
+        } = *interrupt;
+        Self { count, missed, min_latency, max_latency, total_cycles, min_cycles, max_cycles }
+    }
+}
+
 impl Mix {
     pub(super) fn of(mix: model::Mix) -> Self {
         let model::Mix { load, store, mul, add, movw, stack, other } = mix;

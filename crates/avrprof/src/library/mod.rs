@@ -6,6 +6,7 @@
 mod options;
 
 mod call;
+mod devices;
 mod error;
 mod figures;
 mod firmware;
@@ -13,8 +14,9 @@ mod report;
 mod run;
 
 pub use call::Call;
+pub use devices::{I2cDevice, PinDevice, Pins, SpiDevice};
 pub use error::{Error, ErrorKind};
-pub use figures::{Body, DataBytes, Function, Mix};
+pub use figures::{Body, DataBytes, Function, Interrupt, Memory, Mix, Task};
 pub use firmware::{Firmware, Source};
 pub use report::Report;
 pub use run::Run;

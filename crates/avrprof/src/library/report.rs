@@ -2,15 +2,15 @@
 
 use std::fmt;
 
-use avrprof_check::hex;
 use avrprof_image::Image;
 use avrprof_render::Format;
 use avrprof_render::profile::{Options, render};
 use avrprof_report as model;
-use avrprof_run::source_lines;
+use avrprof_run::hex;
+use avrprof_run::{coverage, source_lines};
 
 use super::error::Error;
-use super::figures::{Body, DataBytes, Function, Mix};
+use super::figures::{Body, DataBytes, Function, Interrupt, Memory, Mix, Task};
 
 /// What a run showed. It displays as the text that the command line prints, and
 /// [`render("json")`](Self::render) gives all that has no field or method here.
@@ -39,6 +39,7 @@ pub struct Report {
 
 impl Report {
     pub(super) fn new(mut model: model::Report, image: &Image, output: Vec<u8>) -> Self {
+        coverage::add(&mut model, image);
         source_lines::add(&mut model, image);
         let model::Report { cycles, sleep_cycles, instructions, stack_bytes, code_bytes, .. } =
             model;
@@ -74,6 +75,28 @@ impl Report {
         self.model.function(name).map(Function::of)
     }
 
+    /// The figures of the interrupt with this name, such as `TIMER1_COMPA`, if it was requested.
+    pub fn interrupt(&self, name: &str) -> Option<Interrupt> {
+        self.model.interrupt(name).map(Interrupt::of)
+    }
+
+    /// The cycles of the longest span with interrupts off, if the program ever enabled them.
+    pub fn interrupts_off(&self) -> Option<u64> {
+        self.model.interrupts_off.as_ref().map(|span| span.cycles)
+    }
+
+    /// The figures of the task that has this name in the report, if it ran.
+    pub fn task(&self, name: &str) -> Option<Task> {
+        let task = self.model.tasks.iter().find(|task| task.name == name)?;
+        Some(Task { cycles: task.cycles, stack_bytes: task.stack_bytes })
+    }
+
+    /// A whole program's use of RAM.
+    pub fn memory(&self) -> Option<Memory> {
+        let model::Memory { static_bytes, heap_bytes, min_free_bytes, .. } = self.model.memory?;
+        Some(Memory { static_bytes, heap_bytes, min_free_bytes })
+    }
+
     /// The bytes of one of a call's buffers after the reported run. Buffers count from 0, in the
     /// order of the arguments.
     pub fn buffer(&self, index: usize) -> Option<Vec<u8>> {
@@ -93,6 +116,12 @@ impl Report {
     pub fn render(&self, format: &str) -> Result<String, Error> {
         match Format::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(format)) {
             Some(Format::Text) => Ok(self.to_string()),
+            Some(Format::Lcov)
+                if let Err(error) =
+                    coverage::check_any(&self.model.coverage, &self.model.program) =>
+            {
+                Err(Error(error))
+            }
             Some(format) => Ok(render(&self.model, format, Options::default())),
             None => {
                 let error = avrprof_run::Error::new(format!("there is no format `{format}`"));

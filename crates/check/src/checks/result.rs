@@ -12,12 +12,12 @@ use super::wording::{byte_ranges, ending};
 use crate::argument::Argument;
 use crate::case::Case;
 use crate::check::{Check, Conclusion, Ended, Finding, Runs};
-use crate::hex;
 use crate::layout::Zone;
 use crate::plan::Plan;
 use crate::request::extent;
 use crate::runner::{Run, Runner};
 use crate::step::{Reach, Step};
+use avrprof_run::hex;
 
 /// With `--partly-reduced`, one run in so many is also tried with operands above the modulus.
 const UNREDUCED_PERIOD: u64 = 4;

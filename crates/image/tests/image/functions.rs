@@ -139,7 +139,7 @@ fn a_run_adds_no_function_that_it_did_not_call() {
     let starts =
         |functions: &[Function]| Vec::from_iter(functions.iter().map(|range| range.start.0));
     assert_eq!(starts(stripped.with_entries([entry]).functions()), [0, 4, 6]);
-    assert_eq!(starts(&stripped.functions_after_run(vec![entry])), [0, 6]);
+    assert_eq!(starts(&stripped.functions_after_run(vec![entry], 0)), [0, 6]);
 }
 
 #[test]

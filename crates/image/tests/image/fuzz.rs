@@ -76,7 +76,7 @@ proptest! {
         assert_sound(&image);
         let entries = Vec::from_iter(entries.into_iter().map(ByteAddress));
         assert_sound(&image.with_entries(entries.clone()));
-        assert_covers(&image.functions_after_run(entries), image.flash());
+        assert_covers(&image.functions_after_run(entries, 0), image.flash());
     }
 
     #[test]

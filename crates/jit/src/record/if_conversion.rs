@@ -3,8 +3,8 @@
 //! The host cannot predict a branch on a bit of data, as in a CRC or a division, and a misprediction
 //! costs more than computing a few instructions in vain.
 
-use avrprof_isa::semantics::execute;
-use avrprof_isa::{Flow, Op, WordAddress};
+use avrprof_isa::semantics::{Cell, execute};
+use avrprof_isa::{Flag, Flow, Op, WordAddress};
 use avrprof_sim::program::{Marks, Slot};
 
 use super::recorder::Recorder;
@@ -44,7 +44,9 @@ impl Arm {
 impl Recorder<'_> {
     fn only_computes(&self, slot: &Slot) -> bool {
         let effects = self.program.flash.effects(&slot.instruction);
-        effects.side_effects.is_empty() && !slot.marks.intersects(Marks::LEAVES)
+        effects.side_effects.is_empty()
+            && !effects.writes.contains(Cell::Flag(Flag::I))
+            && !slot.marks.intersects(Marks::LEAVES)
     }
 
     fn arm(&mut self, taken: bool, start: WordAddress) -> Arm {

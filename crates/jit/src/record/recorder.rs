@@ -1,7 +1,7 @@
 //! Runs the semantics of instructions on expressions, and collects the steps of the trace.
 
 use avrprof_isa::semantics::{Cell, Cpu, DesOperands, Domain, Signal};
-use avrprof_isa::{Core, DataAddress, Op, Reg, WordAddress};
+use avrprof_isa::{Core, DataAddress, Flag, Op, Reg, WordAddress};
 use avrprof_report::engine::{Optimization, Optimizations};
 use avrprof_sim::calls::Logged;
 use avrprof_sim::program::{Marks, Program, Slot};
@@ -21,6 +21,10 @@ pub struct Hints<'a> {
     pub zeros: u32,
     /// The length at which a trace ends.
     pub cycles: u32,
+    /// Whether the call stack is told of each write of I. Until it is, I must stay clear.
+    pub logs_interrupt_flag: bool,
+    /// Whether a waveform has to see each `RETI`.
+    pub records_handlers: bool,
     pub optimizations: Optimizations,
 }
 
@@ -119,6 +123,7 @@ impl<'a> Recorder<'a> {
         let slot = self.fetch(self.pc)?;
         self.next = self.program.flash.wrap(self.pc.offset(slot.words.into()));
         self.path.push((self.pc, false));
+        self.unsupported |= slot.instruction.op == Op::Reti && self.hints.records_handlers;
         self.cycles += u32::from(slot.cycles);
         if matches!(slot.instruction.op, Op::Adc | Op::Sbc | Op::Cpc)
             && self.uses(Optimization::ZeroSpeculation)
@@ -226,6 +231,32 @@ impl<'a> Recorder<'a> {
         let transfer = self.transfer(kind, from, to);
         self.step(Step::Log(transfer));
         self.set_place(Place::LOWEST_SP, transfer.sp);
+    }
+
+    fn note_interrupt_flag(&mut self, value: Id) {
+        if self.hints.logs_interrupt_flag {
+            let (kind, to, zero) =
+                (Logged::InterruptFlag, self.target(value), self.graph.constant(0));
+            let (from, cycles) = (self.pc, self.cycles);
+            self.step(Step::Log(Transfer {
+                kind,
+                from,
+                cycles,
+                to,
+                sp: zero,
+                lowest_sp: zero,
+                summary: None,
+            }));
+        } else {
+            self.require_zero(value);
+        }
+    }
+
+    fn require_zero(&mut self, value: Id) {
+        match self.graph.as_constant(value) {
+            Some(known) => self.unsupported |= known != 0,
+            None => self.guard(Guard::AtMost(value, 0)),
+        }
     }
 
     fn is_zero_on_entry(&self, place: usize) -> bool {
@@ -336,6 +367,9 @@ impl Cpu for Recorder<'_> {
     }
 
     fn set(&mut self, cell: Cell, value: Id) {
+        if cell == Cell::Flag(Flag::I) {
+            self.note_interrupt_flag(value);
+        }
         // A flag is stored at its home bit of a byte. The bits below it are ignored, so the flag
         // can be cut from its source together with them, which saves a shift.
         let below = Place::ALL[cell.index()].width - cell.bits();
@@ -407,10 +441,7 @@ impl Cpu for Recorder<'_> {
     }
 
     fn select_page(&mut self, _: Cell, page: Id) {
-        match self.graph.as_constant(page) {
-            Some(known) => self.unsupported |= known != 0,
-            None => self.guard(Guard::AtMost(page, 0)),
-        }
+        self.require_zero(page);
     }
 
     fn des_round(&mut self, operands: DesOperands<Id>) -> [Id; 8] {

@@ -56,7 +56,8 @@ fn config(random: &mut ChaCha8Rng, part: &'static Part, words: u32) -> Config {
         // With full memories, addresses wrap where they would otherwise fault.
         flash_bytes: *[2 * words, 2 * words, part.flash_bytes].choose(random).unwrap(),
         ram_bytes: *[whole_space, whole_space, part.ram_bytes].choose(random).unwrap(),
-        static_end: random.random_bool(0.7).then_some(DataAddress(part.ram_start + 0x300)),
+        checks_stack: random.random_bool(0.7),
+        static_end: DataAddress(part.ram_start + 0x300),
         mac_extension: true,
         ..Config::new(part)
     }

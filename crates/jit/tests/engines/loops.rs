@@ -164,7 +164,7 @@ pub fn run_loop(seed: u64, optimizations: Optimizations) -> EngineStats {
     let config = Config {
         functions,
         ram_bytes: *[whole_space, part.ram_bytes].choose(&mut random).unwrap(),
-        static_end: Some(DataAddress(STATIC_END)),
+        static_end: DataAddress(STATIC_END),
         ..Config::new(part)
     };
     let mut engines = Lockstep::with(&config, &flash, Mode::Eager, optimizations, seed);

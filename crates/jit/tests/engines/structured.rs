@@ -75,7 +75,7 @@ fn the_stack_overflows_on_the_same_instruction() {
     let mut overflows = 0;
     for seed in seeds(30) {
         let (config, flash) = load(part::atmega128(), seed, 5);
-        let static_end = Some(DataAddress(0x8ff - seed as u16 % 30));
+        let static_end = DataAddress(0x8ff - seed as u16 % 30);
         let mut engines =
             Lockstep::new(&Config { static_end, ..config }, &flash, Mode::Eager, seed);
         if let Stop::Fault(fault) = engines.run(u64::MAX) {

@@ -4,7 +4,8 @@
 
 use avrprof_parts::Bit;
 use avrprof_parts::classic::{
-    EepromSpec, PortSpec, PrescalerReset, TimerInterrupt, TimerLayout, TimerSpec, WatchdogSpec,
+    ClockPrescalerSpec, EepromSpec, InterruptSpec, PrescalerReset, TimerLayout, TimerSpec,
+    WatchdogSpec,
 };
 use avrprof_parts::io::{
     ExternalBusSpec, Generation, Io, Model, ResetSpec, SleepMode, SleepSpec, Unit, UsartLayout,
@@ -12,18 +13,12 @@ use avrprof_parts::io::{
 };
 
 use crate::device::{Device, Field, Instance, Register};
-use crate::unmodelled;
+use crate::{analog, pins, programming, serial, unmodelled};
 
 /// Registers that several peripherals share, or that only choose how one would work. Touching one
 /// does not show that the firmware depends on a peripheral.
 const SILENT: &str =
     "MCUCR EMCUCR MCUCSR MCUSR SFIOR GTCCR TIFR TIMSK ETIFR ETIMSK DIDR EICR PCMSK";
-/// Registers that are listed under the processor, and the peripheral that each stands for.
-const IN_CPU: [(&str, &[&str]); 3] = [
-    ("BOOT_LOAD", &["SPMCSR", "SPMCR", "NVMCSR", "NVMCMD"]),
-    ("CLKPR", &["CLKPR", "CLKPSR", "XDIV"]),
-    ("PLL", &["PLLCSR"]),
-];
 /// The datasheets of the parts whose names start so let the watchdog's period change at any time.
 const FREE_PERIOD: [&str; 10] = [
     "ATtiny24",
@@ -41,9 +36,11 @@ const FREE_PERIOD: [&str; 10] = [
 pub fn io(device: &Device) -> Option<Io> {
     let status = device.register(&["MCUSR", "MCUCSR", "RSTFLR"])?;
     let reset = ResetSpec { status: status.address, external: 2, watchdog: 8, software: None };
-    let mut units = vec![Unit { names: vec!["CPU".into()], model: Model::ResetStatus(reset) }];
-    let peripherals =
-        device.instances.iter().filter(|it| it.name != "CPU" && !it.registers.is_empty());
+    let mut units = vec![Unit::new(["CPU"], Model::ResetStatus(reset))];
+    let peripherals = device
+        .instances
+        .iter()
+        .filter(|it| !["CPU", "BOOT_LOAD"].contains(&&*it.name) && !it.registers.is_empty());
     let found =
         Vec::from_iter(peripherals.map(|instance| (instance, model(device, instance, status))));
     // Some files list a USART's registers a second time, for its SPI mode.
@@ -53,14 +50,12 @@ pub fn io(device: &Device) -> Option<Io> {
         !modelled.contains(&it.address) && !SILENT.split(' ').any(|name| is_silent(&it.name, name))
     };
     units.extend(found.into_iter().map(|(instance, model)| match model {
-        Some(model) => Unit { names: vec![instance.name.clone()], model },
+        Some(model) => {
+            Unit { power: power(device, instance), ..Unit::new([&instance.name], model) }
+        }
         None => unmodelled::unit(&instance.name, instance.registers.iter().filter(is_telling)),
     }));
-    for (name, names) in IN_CPU.into_iter().filter(|(name, _)| device.instance(name).is_none()) {
-        let registers: Vec<_> =
-            device.registers().filter(|it| names.contains(&&*it.name)).collect();
-        units.extend((!registers.is_empty()).then(|| unmodelled::unit(name, registers)));
-    }
+    units.extend(in_processor(device));
     // The newer parts brought registers for general use, or are too small for them and have CCP.
     let is_newer =
         device.register(&["GPIOR0", "CLKPR", "CCP"]).is_some() && status.name != "MCUCSR";
@@ -73,6 +68,52 @@ pub fn io(device: &Device) -> Option<Io> {
     })
 }
 
+/// The units whose registers a file may list under the processor.
+fn in_processor(device: &Device) -> Vec<Unit> {
+    let unit = |name: &str, model: Option<Model>, names: &[&str]| {
+        let registers = Vec::from_iter(device.registers().filter(|it| names.contains(&&*it.name)));
+        let unmodelled = || (!registers.is_empty()).then(|| unmodelled::unit(name, registers));
+        model.map(|model| Unit::new([name], model)).or_else(unmodelled)
+    };
+    let spm = programming::spm(device);
+    let has_boot = spm.as_ref().is_some_and(|spm| spm.boot.is_some());
+    let select =
+        device.field(&["IVSEL"]).filter(|_| has_boot).map(|it| Model::VectorSelect(it.bit()));
+    let units = [
+        unit(
+            "BOOT_LOAD",
+            spm.map(Model::SelfProgramming),
+            &["SPMCSR", "SPMCR", "NVMCSR", "NVMCMD"],
+        ),
+        unit("IVSEL", select, &[]),
+        unit(
+            "CLKPR",
+            clock_prescaler(device).map(Model::ClockPrescaler),
+            &["CLKPR", "CLKPSR", "XDIV"],
+        ),
+        unit("PLL", None, &["PLLCSR"]).filter(|_| device.instance("PLL").is_none()),
+    ];
+    units.into_iter().flatten().collect()
+}
+
+fn clock_prescaler(device: &Device) -> Option<ClockPrescalerSpec> {
+    let register = device.register(&["CLKPR", "CLKPSR", "XDIV"])?;
+    let has = |name: &str| register.field(|own| own == name);
+    Some(match register.name.as_str() {
+        "XDIV" => ClockPrescalerSpec::Xdiv(register.address),
+        _ if has("CLKPS")?.mask != 0x0f => return None,
+        _ if has("CLKPCE").is_some() => ClockPrescalerSpec::Clkpr(register.address),
+        _ => ClockPrescalerSpec::Clkpsr(register.address),
+    })
+}
+
+fn power(device: &Device, instance: &Instance) -> Option<Bit> {
+    let name = instance.name.replace("TIMER_COUNTER_", "TC").replace("TC", "TIM");
+    let names =
+        [&name, &format!("{name}0"), name.trim_end_matches('0')].map(|it| format!("PR{it}"));
+    device.field(&names).map(Field::bit)
+}
+
 fn model(device: &Device, instance: &Instance, status: &Register) -> Option<Model> {
     match instance.name.trim_end_matches(char::is_numeric) {
         "USART" => usart(device, instance).map(Model::Usart),
@@ -81,7 +122,12 @@ fn model(device: &Device, instance: &Instance, status: &Register) -> Option<Mode
         "TC" | "TIMER_COUNTER_" => {
             timer(device, instance).map(|timer| Model::Timer(Box::new(timer)))
         }
-        _ => port(instance).map(Model::Port),
+        "EXINT" => pins::interrupts(device, instance).map(Model::PinInterrupts),
+        "ADC" => analog::classic_adc(device, instance).map(|adc| Model::Adc(Box::new(adc))),
+        "AC" => analog::comparator(device, instance).map(Model::Comparator),
+        "SPI" => serial::classic_spi(device, instance).map(Model::Spi),
+        "TWI" => serial::classic_twi(device, instance).map(Model::Twi),
+        _ => pins::port(device, instance).map(Model::Port),
     }
 }
 
@@ -138,14 +184,6 @@ fn external_bus(device: &Device) -> Option<ExternalBusSpec> {
         boundary: bits(device, &["SRL"]),
         lower_waits: bits(device, &["SRW0"]),
         upper_waits: bits(device, &["SRW1", "SRW10", "SRW11"]),
-    })
-}
-
-fn port(instance: &Instance) -> Option<PortSpec> {
-    let letter = instance.name.strip_prefix("PORT")?;
-    Some(PortSpec {
-        pin: instance.address(&format!("PIN{letter}"))?,
-        port: instance.address(&instance.name)?,
     })
 }
 
@@ -225,7 +263,7 @@ fn timer(device: &Device, instance: &Instance) -> Option<TimerSpec> {
         let owners = ["TIMER", "TIM"].into_iter();
         let names = owners
             .flat_map(|it| events.iter().flat_map(move |event| spell(&format!("{it}{n}_{event}"))));
-        Some(TimerInterrupt {
+        Some(InterruptSpec {
             vector: device.vector(&Vec::from_iter(names))?,
             flag: field(flag)?.bit(),
             enable: enables.iter().find_map(|stem| field(stem))?.bit(),
@@ -250,6 +288,13 @@ fn timer(device: &Device, instance: &Instance) -> Option<TimerSpec> {
             Some(interrupt("TOV", &["TOIE"], &["OVF", &format!("OVF{n}")], "")?),
             interrupt("ICF", &["ICIE", "TICIE"], &["CAPT"], ""),
         ],
+        outputs: ["A", "B", "C"].map(|unit| pins::compare_output(device, instance, n, unit)),
+        clock_pin: instance.pin(&[&format!("T{n}"), "T"]),
+        capture_pin: instance.pin(&[&format!("ICP{n}"), &format!("ICP{n}A"), "ICP"]),
+        comparator_select: device
+            .field(&["ACIC"])
+            .map(Field::bit)
+            .filter(|_| n == "1" || device.register(&["TCNT1"]).is_none()),
     })
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use avrprof_parts::Bit;
+use avrprof_parts::{Bit, Pin};
 use roxmltree::{Document, Node};
 
 pub struct Device {
@@ -14,6 +14,8 @@ pub struct Device {
     /// Each name as avr-libc has it, without `_vect`, and its number. Some share a number.
     pub vectors: Vec<(String, u8)>,
     pub signature: [u8; 3],
+    /// Those of an ATmega or an ATtiny, whose addresses count from the low byte.
+    pub fuses: Vec<Register>,
 }
 
 /// A stretch of one address space.
@@ -31,16 +33,30 @@ pub struct Instance {
     pub module: String,
     pub base: usize,
     pub registers: Vec<Register>,
+    pub signals: Vec<Signal>,
+}
+
+/// A peripheral's use of a pin.
+#[derive(Clone)]
+pub struct Signal {
+    /// With its number, as in `INT0`.
+    pub name: String,
+    pub pin: Pin,
+    /// The field of PORTMUX that chooses this pin, and the value by which it does.
+    pub route: (String, usize),
 }
 
 pub struct Register {
     pub name: String,
     pub address: usize,
     pub bytes: usize,
-    pub initial: u8,
+    pub initial: Option<u8>,
+    /// The bits that it has.
+    pub mask: u8,
     pub fields: Vec<Field>,
 }
 
+#[derive(Clone)]
 pub struct Field {
     pub name: String,
     pub address: usize,
@@ -48,6 +64,8 @@ pub struct Field {
     /// The name of its list of values, and the list.
     pub values_name: String,
     pub values: BTreeMap<u32, String>,
+    /// What the file says of each value.
+    pub captions: BTreeMap<u32, String>,
 }
 
 impl Field {
@@ -75,6 +93,18 @@ impl Instance {
     pub fn address(&self, name: &str) -> Option<usize> {
         self.register(name).map(|register| register.address)
     }
+
+    /// The first of these fields that any of its registers has.
+    pub fn field(&self, names: &[&str]) -> Option<&Field> {
+        let fields = || self.registers.iter().flat_map(|register| &register.fields);
+        names.iter().find_map(|name| fields().find(|field| field.name == *name))
+    }
+
+    /// The pin of the first of these signals that it has.
+    pub fn pin(&self, names: &[impl AsRef<str>]) -> Option<Pin> {
+        let named = |name: &str| self.signals.iter().find(|signal| signal.name == name);
+        Some(names.iter().find_map(|name| named(name.as_ref()))?.pin)
+    }
 }
 
 impl Device {
@@ -87,7 +117,11 @@ impl Device {
             let property = named(all(device, "property"), &format!("SIGNATURE{index}"));
             property.and_then(|it| number(it, "value")).unwrap_or(0) as u8
         });
+        let fuses =
+            all(device, "register-group").find(|it| it.attribute("address-space") == Some("fuses"));
+        let fuses = fuses.and_then(|group| registers(group, named(modules.children(), "FUSE")?, 0));
         Ok(Self {
+            fuses: fuses.unwrap_or_default(),
             name: text_of(device, "name"),
             architecture: text_of(device, "architecture"),
             segments: all(device, "memory-segment").filter_map(segment).collect(),
@@ -95,6 +129,24 @@ impl Device {
             vectors: vectors(device, modules),
             signature,
         })
+    }
+
+    /// Whether the file says which pins the peripherals use.
+    pub fn names_pins(&self) -> bool {
+        self.instances.iter().any(|it| !it.name.starts_with("PORT") && !it.signals.is_empty())
+    }
+
+    /// Takes the pins, and the fields of registers that have none, from another revision of the part.
+    pub fn complete_from(&mut self, twin: &Self) {
+        for instance in &mut self.instances {
+            let Some(model) = twin.instance(&instance.name) else { continue };
+            instance.signals.clone_from(&model.signals);
+            for register in instance.registers.iter_mut().filter(|it| it.fields.is_empty()) {
+                let same =
+                    model.register(&register.name).filter(|it| it.address == register.address);
+                register.fields.extend(same.into_iter().flat_map(|it| it.fields.clone()));
+            }
+        }
     }
 
     pub fn instance(&self, name: &str) -> Option<&Instance> {
@@ -172,7 +224,18 @@ fn instance<'a>(node: Node<'a, 'a>, modules: Node<'a, 'a>) -> Option<Instance> {
         module: text_of(module, "name"),
         base: number(group, "offset")? as usize,
         registers: registers(group, module, 0)?,
+        signals: all(node, "signal").filter_map(signal).collect(),
     })
+}
+
+fn signal(node: Node) -> Option<Signal> {
+    let (mut name, function) = (text_of(node, "group"), text_of(node, "function"));
+    if !name.ends_with(char::is_numeric) {
+        name += &text_of(node, "index");
+    }
+    let field = text_of(node, "field").rsplit('.').next()?.to_owned();
+    let alternative = function.split_once("_ALT").map_or(0, |(_, n)| n.parse().unwrap_or(1));
+    Some(Signal { name, pin: Pin::named(node.attribute("pad")?)?, route: (field, alternative) })
 }
 
 /// The registers of the group that `reference` names. A group may hold further groups.
@@ -185,7 +248,8 @@ fn registers<'a>(reference: Node, module: Node<'a, 'a>, base: usize) -> Option<V
             name: text_of(node, "name"),
             address,
             bytes: number(node, "size")? as usize,
-            initial: number(node, "initval").unwrap_or(0) as u8,
+            initial: number(node, "initval").map(|value| value as u8),
+            mask: number(node, "mask").unwrap_or(0xff) as u8,
             fields: all(node, "bitfield").filter_map(|it| field(it, module, address)).collect(),
         })
     });
@@ -195,16 +259,19 @@ fn registers<'a>(reference: Node, module: Node<'a, 'a>, base: usize) -> Option<V
 
 fn field<'a>(node: Node, module: Node<'a, 'a>, address: usize) -> Option<Field> {
     let values_name = text_of(node, "values");
-    let values = named(children(module, "value-group"), &values_name).into_iter();
-    let values = values.flat_map(|group| group.children());
-    let values =
-        values.filter_map(|it| Some((number(it, "value")?, text_of(it, "name")))).collect();
+    let group = named(children(module, "value-group"), &values_name);
+    let by_value = |attribute| {
+        let values = group.into_iter().flat_map(|group| group.children());
+        values.filter_map(|it| Some((number(it, "value")?, text_of(it, attribute)))).collect()
+    };
+    let (values, captions) = (by_value("name"), by_value("caption"));
     Some(Field {
         name: text_of(node, "name"),
         address,
         mask: number(node, "mask")?,
         values_name,
         values,
+        captions,
     })
 }
 

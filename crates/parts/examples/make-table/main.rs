@@ -5,12 +5,17 @@
 //! builds neither.
 //!
 //! `device` reads one file. `part` takes the memories and the core from it, and `classic` and `modern`
-//! recognize the peripherals by their registers. What they do not recognize is left `unmodelled`.
+//! recognize the peripherals by their registers, with the help of `pins`, `analog`, `serial` and
+//! `programming`. What they do not recognize is left `unmodelled`.
 
+mod analog;
 mod classic;
 mod device;
 mod modern;
 mod part;
+mod pins;
+mod programming;
+mod serial;
 mod unmodelled;
 
 use std::collections::BTreeMap;
@@ -42,17 +47,27 @@ fn run() -> Result<()> {
         [flag] if flag == "--check" => true,
         _ => return Err("the only option is `--check`".into()),
     };
-    let mut lines = BTreeMap::new();
+    let mut devices = BTreeMap::new();
     for [name, version, folder] in SOURCES {
         for path in device_files(&fetch(name, version)?.join(folder))? {
             let device = Device::parse(&fs::read_to_string(&path)?)
                 .map_err(|error| format!("{}: {error}", path.display()))?;
-            match part::describe(&device) {
-                Ok(part) => {
-                    _ = lines.insert(part.name.clone(), serde_json::to_string(&part)? + "\n")
-                }
-                Err(reason) => println!("left out the {}: {reason}", device.name),
-            }
+            devices.insert(device.name.to_lowercase(), device);
+        }
+    }
+    let (whole, mut pinless): (Vec<_>, Vec<_>) =
+        devices.into_values().partition(Device::names_pins);
+    for device in &mut pinless {
+        let stem = |it: &Device| it.name.trim_end_matches(['A', 'P']).to_owned();
+        if let Some(twin) = whole.iter().find(|other| stem(other) == stem(device)) {
+            device.complete_from(twin);
+        }
+    }
+    let mut lines = BTreeMap::new();
+    for device in whole.iter().chain(&pinless) {
+        match part::describe(device) {
+            Ok(part) => _ = lines.insert(part.name.clone(), serde_json::to_string(&part)? + "\n"),
+            Err(reason) => println!("left out the {}: {reason}", device.name),
         }
     }
     println!("{} parts", lines.len());

@@ -1,6 +1,7 @@
 //! Recognizes the peripherals of AVRxm and AVRxt.
 
 use avrprof_isa::CpuVersion;
+use avrprof_parts::Pin;
 use avrprof_parts::io::{
     Generation, Io, Model, ResetSpec, SleepMode, SleepSpec, Unit, UsartLayout, UsartSpec,
 };
@@ -11,11 +12,10 @@ use avrprof_parts::modern::{
 
 use crate::classic::sleep_mode;
 use crate::device::{Device, Field, Instance};
-use crate::unmodelled;
+use crate::{analog, pins, serial, unmodelled};
 
 /// Start-up code writes to these, and no result depends on what they then do.
-const SILENT: [&str; 8] =
-    ["BOD", "DFLLRC2M", "DFLLRC32M", "OCD", "PORTCFG", "PORTMUX", "PR", "VREF"];
+const SILENT: [&str; 6] = ["BOD", "DFLLRC2M", "DFLLRC32M", "OCD", "PORTCFG", "PR"];
 const STORAGE: [&str; 5] = ["CPU", "GPIO", "GPR", "SLEEP", "SLPCTRL"];
 
 pub fn io(device: &Device, core: CpuVersion) -> Option<Io> {
@@ -32,6 +32,11 @@ pub fn io(device: &Device, core: CpuVersion) -> Option<Io> {
             "WDT" => Some(Model::WindowWatchdog(WatchdogSpec { base, is_xmega })),
             "USART" => usart(device, instance, is_xmega).map(Model::Usart),
             "NVM" | "NVMCTRL" => nvm(device, instance, is_xmega).map(Model::Nvm),
+            "SPI" => serial::modern_spi(device, instance).map(Model::Spi),
+            "TWI" => serial::modern_twi(device, instance).map(Model::TwiHost),
+            "ADC" => analog::modern_adc(device, instance)
+                .map(|adc| Model::AccumulatingAdc(Box::new(adc))),
+            "PORTMUX" | "VREF" => Some(Model::Storage),
             "SIGROW" => {
                 let last = instance.registers.iter().map(|it| it.address + it.bytes - 1).max();
                 last.map(|last| Model::SignatureRow(base..=last))
@@ -41,7 +46,7 @@ pub fn io(device: &Device, core: CpuVersion) -> Option<Io> {
         // A TC2 is a TC0 that is split in two, and the model of that warns if it is.
         let is_silent = SILENT.contains(&name) || instance.module == "TC2";
         units.push(match model {
-            Some(model) => Unit { names: vec![instance.name.clone()], model },
+            Some(model) => Unit::new([name], model),
             None => unmodelled::unit(name, instance.registers.iter().filter(|_| !is_silent)),
         });
     }
@@ -68,7 +73,7 @@ fn reset(device: &Device) -> Option<Unit> {
         watchdog: mask(&["WDRF"])?,
         software: mask(&["SWRF", "SRF"]),
     };
-    Some(Unit { names: vec![instance.name.clone()], model: Model::ResetStatus(spec) })
+    Some(Unit::new([&instance.name], Model::ResetStatus(spec)))
 }
 
 fn clock(device: &Device) -> Option<Unit> {
@@ -80,14 +85,15 @@ fn clock(device: &Device) -> Option<Unit> {
             status: oscillators.address("STATUS")?,
             ready: OscillatorsReady::AsEnabled(oscillators.address("CTRL")?),
         };
-        return Some(Unit { names: vec!["CLK".into(), "OSC".into()], model: Model::Clock(spec) });
+        return Some(Unit::new(["CLK", "OSC"], Model::Clock(spec)));
     };
     // The parts with a 20 MHz oscillator start with it divided by 6, which not every file says.
     let divider = if instance.register("OSC20MCTRLA").is_some() { 0x11 } else { 0 };
     let protected =
         instance.registers.iter().filter(|it| it.name.contains("CTRL") || it.name == "MCLKLOCK");
-    let protected =
-        protected.map(|it| (it.address, if it.name == "MCLKCTRLB" { divider } else { it.initial }));
+    let protected = protected.map(|it| {
+        (it.address, if it.name == "MCLKCTRLB" { divider } else { it.initial.unwrap_or(0) })
+    });
     let status = instance.register("MCLKSTATUS")?;
     let stable = status.fields.iter().filter(|field| field.name != "SOSC");
     let spec = ClockSpec {
@@ -95,7 +101,7 @@ fn clock(device: &Device) -> Option<Unit> {
         status: status.address,
         ready: OscillatorsReady::Always(stable.map(|field| field.mask as u8).sum()),
     };
-    Some(Unit { names: vec![instance.name.clone()], model: Model::Clock(spec) })
+    Some(Unit::new([&instance.name], Model::Clock(spec)))
 }
 
 fn usart(device: &Device, instance: &Instance, is_xmega: bool) -> Option<UsartSpec> {
@@ -151,7 +157,8 @@ fn timers(device: &Device) -> Unit {
     let channels = addresses(|name| name.starts_with("CHANNEL") || name.ends_with("MUX"));
     let strobes = addresses(|name| name == "STROBE" || name.starts_with("SWEVENT"));
     names.extend((!channels.is_empty()).then(|| "EVSYS".to_owned()));
-    Unit { names, model: Model::Timers(TimersSpec { timers, channels, strobes }) }
+    let channel_ports = pins::channel_ports(device);
+    Unit::new(names, Model::Timers(TimersSpec { timers, channels, strobes, channel_ports }))
 }
 
 fn timer(device: &Device, instance: &Instance) -> Option<TimerSpec> {
@@ -179,12 +186,11 @@ fn timer(device: &Device, instance: &Instance) -> Option<TimerSpec> {
         _ => return None,
     };
     let first_vector = device.vector(&[format!("{name}_OVF"), format!("{name}_INT")])?;
-    Some(TimerSpec { kind, base, first_vector, first_event, count_user, capture_user })
+    let outputs = pins::waveform_outputs(device, instance);
+    Some(TimerSpec { kind, base, first_vector, first_event, count_user, capture_user, outputs })
 }
 
 fn ports(device: &Device, is_xmega: bool) -> Unit {
-    // The letters I and O name no port.
-    const LETTERS: &str = "ABCDEFGHJKLMNPQR";
     let mut names = Vec::new();
     let mut find = |prefix: &str| {
         let found = device.instances.iter().filter_map(|instance| {
@@ -192,11 +198,16 @@ fn ports(device: &Device, is_xmega: bool) -> Unit {
             // The XMEGA E numbers its virtual ports, and fixes them on the ports A, C, D and R.
             let letter = letter.parse().map_or(letter, |index: usize| &"ACDR"[index..=index]);
             names.push(instance.name.clone());
-            Some((instance.base, LETTERS.find(letter)? as u8))
+            Some((instance.base, Pin::LETTERS.find(letter)? as u8))
         });
         found.collect()
     };
     let (ports, virtual_ports) = (find("PORT"), find("VPORT"));
     let virtual_map = device.register(&["VPCTRLA"]).map(|register| register.address);
-    Unit { names, model: Model::Ports(PortsSpec { ports, virtual_ports, virtual_map, is_xmega }) }
+    let vectors =
+        names.iter().filter_map(|name| device.vector(&[format!("{name}_PORT")])).collect();
+    Unit::new(
+        names,
+        Model::Ports(PortsSpec { ports, virtual_ports, virtual_map, vectors, is_xmega }),
+    )
 }

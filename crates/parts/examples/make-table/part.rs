@@ -4,7 +4,7 @@ use avrprof_isa::{CpuVersion, Features};
 use avrprof_parts::Part;
 
 use crate::device::{Device, Segment};
-use crate::{classic, modern};
+use crate::{analog, classic, modern, pins, programming};
 
 /// The device files do not say which parts have a multiplier. The ATtinys have none, and nor, for
 /// avr-gcc, have these: the small USB parts, and those that are built around an ATtiny87 or 167.
@@ -37,6 +37,7 @@ pub fn describe(device: &Device) -> Result<Part, &'static str> {
         true => modern::io(device, core),
         false => classic::io(device),
     };
+    let io = io.ok_or("its registers of sleep and reset are not the usual ones")?;
     Ok(Part {
         features: features(device, &name, core)
             | if has_jmp { Features::JMP } else { Features::empty() },
@@ -49,7 +50,10 @@ pub fn describe(device: &Device) -> Result<Part, &'static str> {
         mapped_eeprom: window(&["EEPROM", "MAPPED_EEPROM"]),
         vector_words: if has_jmp { 2 } else { 1 },
         vectors: vector_names(device),
-        io: io.ok_or("its registers of sleep and reset are not the usual ones")?,
+        fuses: programming::factory_fuses(device),
+        ports: pins::of_ports(device),
+        analog: analog::inputs(device, &io),
+        io,
         name,
         core,
         flash_bytes,

@@ -26,5 +26,5 @@ pub fn unit<'a>(name: &str, registers: impl IntoIterator<Item = &'a Register>) -
         other => other,
     };
     let model = Model::Unmodelled { description: description.to_owned(), registers };
-    Unit { names: vec![name.to_owned()], model }
+    Unit::new([name], model)
 }

@@ -154,7 +154,7 @@ fn conclude(section: &mut Section, report: &GateReport) {
     let (label, tone) = if report.passed { ("passed", Tone::Good) } else { ("failed", Tone::Bad) };
     section.notice(tone, label, headline(report));
     let update = || Span::code("avrprof gate --update");
-    let moved = |measure: &Measure| !measure.passed && !reasons::is_over_ceiling(measure);
+    let moved = |measure: &Measure| !measure.passed && !reasons::is_out_of_bounds(measure);
     // A problem of the run itself leaves a case with no measures, and no update accepts that.
     let differs = |case: &CaseReport| {
         case.measures.iter().any(moved) || !case.measures.is_empty() && !case.problems.is_empty()

@@ -30,6 +30,11 @@ pub(super) fn is_over_ceiling(measure: &Measure) -> bool {
     measure.ceiling.is_some_and(|ceiling| measure.value > ceiling)
 }
 
+/// Whether it fails whatever the baseline says.
+pub(super) fn is_out_of_bounds(measure: &Measure) -> bool {
+    is_over_ceiling(measure) || measure.floor.is_some_and(|floor| measure.value < floor)
+}
+
 fn sentence(measure: &Measure) -> String {
     let Measure { name, value, .. } = measure;
     let movement = match measure.change().filter(|change| change.growth() != 0) {
@@ -48,6 +53,9 @@ fn sentence(measure: &Measure) -> String {
     match (measure.ceiling, measure.limit) {
         (Some(ceiling), _) if is_over_ceiling(measure) => {
             format!("{movement}, above the ceiling of {}", grouped(ceiling))
+        }
+        _ if let Some(floor) = measure.floor => {
+            format!("{movement}, below the floor of {}", grouped(floor))
         }
         (_, Some(limit)) if *value > limit => {
             format!("{movement}, past the limit of {}", grouped(limit))

@@ -142,7 +142,7 @@ pub(super) fn bencher(report: &GateReport) -> String {
     crate::json(&cases.collect::<BTreeMap<_, BTreeMap<_, _>>>())
 }
 
-/// The `customSmallerIsBetter` input of github-action-benchmark.
+/// The `customSmallerIsBetter` input of github-action-benchmark. Figures that have floors are no such.
 pub(super) fn benchmark_action(report: &GateReport) -> String {
     #[derive(Serialize)]
     struct Benchmark {
@@ -157,12 +157,16 @@ pub(super) fn benchmark_action(report: &GateReport) -> String {
     let benchmark = |case: &CaseReport, measure: &Measure| {
         let (name, unit) = match measure.name.as_str() {
             "cycles" => (case.name.clone(), "cycles"),
+            name @ ("latency" | "interrupts_off") => (format!("{} {name}", case.name), "cycles"),
+            name @ "missed" => (format!("{} {name}", case.name), "events"),
             name if name.ends_with("bytes") => (format!("{} {name}", case.name), "bytes"),
             name => (format!("{} {name}", case.name), "instructions"),
         };
         let remarks: Vec<_> = case.warnings.iter().map(ToString::to_string).collect();
         Benchmark { name, unit, value: measure.value, extra: remarks.join("\n") }
     };
-    let all = report.cases.iter().flat_map(|case| series(case).map(|one| benchmark(case, one)));
+    let all = report.cases.iter().flat_map(|case| {
+        series(case).filter(|one| one.floor.is_none()).map(|one| benchmark(case, one))
+    });
     crate::json(&all.collect::<Vec<_>>())
 }

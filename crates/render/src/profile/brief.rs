@@ -23,7 +23,7 @@ pub fn brief(report: &Report) -> String {
         "{} after {} ({} at {}), with {} of stack{notes}\n",
         outcome(&report.stop),
         number::counted(report.cycles, "cycle"),
-        number::time(report.cycles, report.frequency),
+        number::time(report.elapsed(), report.frequency),
         number::frequency(report.frequency),
         number::bytes(report.stack_bytes),
     );

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use avrprof_isa::{Class, Op};
-use avrprof_report::{Executions, Mix, Report, addressing_mode};
+use avrprof_report::{Address, Executions, Mix, OtherMix, Report, addressing_mode};
 
 use super::view::{LOAD, STORE, View, sum};
 use super::{accesses, functions};
@@ -12,6 +12,7 @@ use crate::doc::{Cell, Document, Table, Tone};
 use crate::{Format, number};
 
 const MULTIPLY: Tone = Tone::Hue(2);
+const OTHER: Tone = Tone::Hue(6);
 /// The functions that get a row in the tables of the mix and of multiplies.
 const FUNCTION_ROWS: usize = 4;
 
@@ -23,6 +24,7 @@ pub(super) fn add(document: &mut Document, view: &View) {
     cycles_by_instruction(document, view, &mnemonics);
     loads_and_stores(document, view, &addressing);
     if view.format != Format::Svg {
+        other(document, view);
         multiplies(document, view, &mnemonics);
         accesses::by_buffer(document, view);
     }
@@ -67,7 +69,7 @@ fn tone(name: &str) -> Tone {
         Class::Add => Tone::Hue(3),
         Class::Movw => Tone::Hue(4),
         Class::Stack => Tone::Hue(5),
-        Class::Other => Tone::Hue(6),
+        Class::Other => OTHER,
     }
 }
 
@@ -91,6 +93,20 @@ fn mix(document: &mut Document, view: &View) {
         }
     }
     document.section("Instruction mix").table(table);
+}
+
+fn other(document: &mut Document, view: &View) {
+    // The instructions are those of the functions in focus, if there are any.
+    let mut kinds =
+        OtherMix::of(view.report.addresses.iter().filter_map(Address::executions)).entries();
+    kinds.sort_by_key(|&(_, count)| Reverse(count));
+    let whole = sum(kinds.map(|(_, count)| count));
+    let mut table = Table::new(["kind", "count", "%", ""]);
+    for (kind, count) in kinds.into_iter().filter(|&(_, count)| count > 0) {
+        let bar = Cell::bar(count, kinds[0].1).tone(OTHER);
+        table.row([kind.into(), count.into(), Cell::percent(count, whole), bar]);
+    }
+    document.section(&title(view, "Other instructions")).listed_as("").half().table(table);
 }
 
 /// The `rows` tallies with the largest `figure`, each with its share and a bar, and then the rest.

@@ -5,6 +5,8 @@ mod brief;
 mod callgrind;
 mod calls;
 mod checks;
+mod coverage;
+mod firmware;
 mod functions;
 mod histograms;
 mod listing;
@@ -47,6 +49,7 @@ pub fn write(
         | Format::Bencher
         | Format::BenchmarkAction => json::write(out, report),
         Format::Callgrind => out.write_all(callgrind::render(report).as_bytes()),
+        Format::Lcov => coverage::lcov(out, report),
         Format::Folded => tree::folded(out, report),
         Format::Csv => out.write_all(functions::data(report).csv().as_bytes()),
         Format::Html => {
@@ -69,6 +72,11 @@ fn document(view: &View) -> Document {
     functions::regions(&mut document, view);
     calls::flame(&mut document, view);
     functions::table(&mut document, view);
+    firmware::interrupts(&mut document, view);
+    firmware::tasks(&mut document, view);
+    if view.format != Format::Svg {
+        firmware::memory(&mut document, view);
+    }
     histograms::add(&mut document, view);
     accesses::over_time(&mut document, view);
     if view.format != Format::Svg {
@@ -76,6 +84,7 @@ fn document(view: &View) -> Document {
         functions::lines(&mut document, view);
         calls::tree(&mut document, view);
         calls::deepest_stack(&mut document, view);
+        coverage::table(&mut document, view);
     }
     document
 }

@@ -80,7 +80,7 @@ fn facts(view: &View) -> Vec<Fact> {
             .detail(body(report.body.map(|body| number::grouped(body.cycles)))),
     ];
     if report.frequency > 0 {
-        facts.push(Fact::new("time", number::time(report.cycles, report.frequency)));
+        facts.push(Fact::new("time", number::time(report.elapsed(), report.frequency)));
     }
     if report.sleep_cycles > 0 {
         let asleep = Fact::new("asleep", number::percent(report.sleep_cycles, report.cycles));

@@ -84,6 +84,11 @@ impl Address {
         decode_with(*self.words.first()?, next, own.recognized())
     }
 
+    /// The instruction with its count, as [`OtherMix::of`](super::OtherMix::of) takes them.
+    pub fn executions(&self) -> Option<(Instruction, u64)> {
+        Some((self.instruction()?, self.count))
+    }
+
     /// Where a direct branch, jump or call leads.
     pub fn target(&self) -> Option<u32> {
         let unwrapped = self.instruction()?.target(ByteAddress(self.address).word())?;

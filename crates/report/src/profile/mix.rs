@@ -2,7 +2,7 @@
 
 use std::ops::AddAssign;
 
-use avrprof_isa::{Addressing, Class, Instruction, Operand};
+use avrprof_isa::{Addressing, Class, Flow, Instruction, Op, Operand};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +67,63 @@ impl AddAssign for Mix {
         self.movw += other.movw;
         self.stack += other.stack;
         self.other += other.other;
+    }
+}
+
+/// The instructions of the class `other`, by what they do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct OtherMix {
+    /// Branches, skips and jumps.
+    pub branch: u64,
+    /// Calls and returns.
+    pub call: u64,
+    /// Subtractions, comparisons, NEG, INC, DEC and ADIW.
+    pub arithmetic: u64,
+    /// AND, OR, EOR, COM, shifts, rotations, SWAP, BST and BLD.
+    pub logic: u64,
+    /// MOV and LDI.
+    pub r#move: u64,
+    /// IN, OUT, SBI and CBI.
+    pub io: u64,
+    /// All the rest, such as NOP, SEI and SLEEP.
+    pub rest: u64,
+}
+
+impl OtherMix {
+    /// Adds up instructions, each with its count. Those of the other six classes count for nothing.
+    pub fn of(executed: impl IntoIterator<Item = (Instruction, u64)>) -> Self {
+        use Op::*;
+        let mut mix = Self::default();
+        for (instruction, count) in executed.into_iter().filter(|it| it.0.class() == Class::Other) {
+            let sum = match (instruction.flow(), instruction.op) {
+                (Flow::Branch | Flow::Skip | Flow::Jump, _) => &mut mix.branch,
+                (Flow::Call | Flow::Return, _) => &mut mix.call,
+                (_, Sub | Sbc | Subi | Sbci | Sbiw | Cp | Cpc | Cpi | Neg | Inc | Dec | Adiw) => {
+                    &mut mix.arithmetic
+                }
+                (_, And | Andi | Or | Ori | Eor | Com | Asr | Lsr | Ror | Swap | Bst | Bld) => {
+                    &mut mix.logic
+                }
+                (_, Mov | Ldi) => &mut mix.r#move,
+                (_, In | Out | Sbi | Cbi) => &mut mix.io,
+                _ => &mut mix.rest,
+            };
+            *sum = sum.saturating_add(count);
+        }
+        mix
+    }
+
+    /// Each name in JSON, with its count.
+    pub fn entries(&self) -> [(&'static str, u64); 7] {
+        [
+            ("branch", self.branch),
+            ("call", self.call),
+            ("arithmetic", self.arithmetic),
+            ("logic", self.logic),
+            ("move", self.r#move),
+            ("io", self.io),
+            ("rest", self.rest),
+        ]
     }
 }
 

@@ -7,6 +7,8 @@
 mod call;
 mod code;
 mod compact;
+mod coverage;
+mod firmware;
 mod mix;
 mod stop;
 mod tree;
@@ -17,6 +19,8 @@ use std::collections::BTreeMap;
 pub use call::*;
 pub use code::*;
 pub use compact::*;
+pub use coverage::*;
+pub use firmware::*;
 pub use mix::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -61,6 +65,9 @@ pub struct Report {
     pub cycles: u64,
     /// The cycles spent asleep.
     pub sleep_cycles: u64,
+    /// The cycles of the oscillator, if the firmware divided it so that they are more than `cycles`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub oscillator_cycles: Option<u64>,
     /// The instructions executed.
     pub instructions: u64,
     /// The most stack in use at once.
@@ -72,6 +79,21 @@ pub struct Report {
     pub data_bytes: Option<DataBytes>,
     /// The instructions executed, by class.
     pub mix: Mix,
+    /// What `mix.other` is made of. Reports of avrprof 0.1.0 do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub other: Option<OtherMix>,
+    /// For a program, its use of memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<Memory>,
+    /// For a program, its interrupts in the order of their vectors.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interrupts: Option<Vec<Interrupt>>,
+    /// For a program that enabled interrupts, the longest that it then held them back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interrupts_off: Option<InterruptsOff>,
+    /// For a program, its tasks in the order in which they started.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tasks: Vec<Task>,
     /// For `call`, the figures without the frame that the calling convention forces.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<Body>,
@@ -106,6 +128,9 @@ pub struct Report {
     /// The source files that `addresses` refer to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<SourceFile>,
+    /// For firmware that has a line table, the coverage of each source file.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub coverage: Vec<CoveredFile>,
     /// For `call`, the runs and the buffers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call: Option<Call>,
@@ -125,9 +150,21 @@ impl Report {
         }
     }
 
-    /// The figures of the function called `name`, if it ran.
+    /// The time that the run took, in cycles of `frequency`.
+    pub fn elapsed(&self) -> u64 {
+        self.oscillator_cycles.unwrap_or(self.cycles)
+    }
+
+    /// The figures of the function called `name`, or of that interrupt's handler, if it ran.
     pub fn function(&self, name: &str) -> Option<&Function> {
-        self.functions.iter().find(|function| function.name == name)
+        let named = |name: &str| self.functions.iter().find(|function| function.name == name);
+        named(name).or_else(|| named(&self.interrupt(name)?.function))
+    }
+
+    /// The interrupt called `name`, which may end in `_vect`, if it was requested.
+    pub fn interrupt(&self, name: &str) -> Option<&Interrupt> {
+        let name = name.strip_suffix("_vect").unwrap_or(name);
+        self.interrupts.iter().flatten().find(|it| it.name.eq_ignore_ascii_case(name))
     }
 
     /// The figures of the function that starts at `address`, or else ran the instruction there.

@@ -83,6 +83,10 @@ warning_kinds! {
     Overrun = "overrun",
     /// The chip ignores a write to a protected register, since CCP was not written before it.
     ProtectedWrite = "protected-write",
+    /// The chip ignores an `SPM` outside the boot section, or a write to a unit that is switched off.
+    IgnoredWrite = "ignored-write",
+    /// Serial input waited for a text that never came, or a signal of the stimulus drives nothing.
+    UnusedInput = "unused-input",
     /// `SLEEP` ran while sleeping was not enabled.
     SleepDisabled = "sleep-disabled",
     /// The file seems to have been built for another part.

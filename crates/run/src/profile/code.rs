@@ -2,7 +2,7 @@
 
 use avrprof_image::Functions;
 use avrprof_isa::{Features, Flow, Instruction};
-use avrprof_report::{Address, Executions, Name, Report, addressing_mode};
+use avrprof_report::{Address, Executions, Name, OtherMix, Report, addressing_mode};
 use avrprof_sim::Executed;
 use avrprof_sim::program::Program;
 use rustc_hash::FxHashMap;
@@ -22,6 +22,8 @@ pub(super) fn count(report: &mut Report, table: &Functions, executed: &[Executed
         let kind = kinds.entry((instruction.op, instruction.bit));
         kind.or_insert((instruction, Executions::default())).1 += Executions { count, cycles };
     }
+    report.other =
+        Some(OtherMix::of(kinds.values().map(|(instruction, tally)| (*instruction, tally.count))));
     for (instruction, tally) in kinds.into_values() {
         *report.mnemonics.entry(instruction.mnemonic().to_owned()).or_default() += tally;
         if let Some(mode) = addressing_mode(&instruction) {
@@ -39,14 +41,14 @@ pub(super) fn addresses(
     executed: &[Executed],
 ) -> Vec<Address> {
     let describe = |&Executed { address, owner, instruction, count, taken, cycles }| {
-        let words =
-            (0..instruction.words()).map(|word| program.flash.word(address.offset(word as i32)));
+        // Flash may have been rewritten since.
+        let words = instruction.encode().ok()?;
         Some(Address {
             address: address.byte().0,
             count,
             cycles,
             taken: matches!(instruction.flow(), Flow::Branch | Flow::Skip).then_some(taken),
-            words: words.collect(),
+            words: words.iter().copied().collect(),
             reduced_core: instruction.op.spec().needs == Features::REDUCED,
             wraps_to: instruction.target(address).and_then(|to| {
                 Some(program.flash.wrap(to)).filter(|&wrapped| wrapped != to).map(|it| it.byte().0)

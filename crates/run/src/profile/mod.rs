@@ -2,34 +2,50 @@
 
 mod calls;
 mod code;
+mod firmware;
 mod loops;
 mod warnings;
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use avrprof_image::Functions;
 use avrprof_isa::ByteAddress;
 use avrprof_report::wording::counted;
 use avrprof_report::{Function, Name, Region, Report, Stop, Warning, WarningKind};
-use avrprof_sim::Machine;
+use avrprof_sim::{Machine, Profile};
 
+pub use self::firmware::task_names;
 use crate::{Target, data, place};
 
 /// The innermost calls that a backtrace keeps.
 const BACKTRACE_LENGTH: usize = 32;
 
 impl Target {
-    /// All that `machine` has counted since reset, or since [`Machine::clear_profile`]. After the
-    /// latter the caller sets `cycles` and `sleep_cycles`, as the machine's clock runs on.
+    /// All that `machine` has counted in a program's run from reset.
     pub fn report(&self, machine: &mut Machine, stop: Stop) -> Report {
-        self.summarize(machine, stop, true)
+        let (mut report, profile, table) = self.count(machine, stop, true);
+        firmware::count(&mut report, &table, machine, &profile, self.image());
+        report
     }
 
-    /// The same, perhaps without `addresses`, which are most of a large program's report.
+    /// What it has counted since [`Machine::clear_profile`], perhaps without `addresses`, which are
+    /// most of a large report. The caller sets `cycles` and `sleep_cycles`, as the clock runs on.
     pub fn summarize(&self, machine: &mut Machine, stop: Stop, addresses: bool) -> Report {
+        self.count(machine, stop, addresses).0
+    }
+
+    fn count(
+        &self,
+        machine: &mut Machine,
+        stop: Stop,
+        addresses: bool,
+    ) -> (Report, Profile, Arc<Functions>) {
         let profile = machine.profile();
-        let image = self.image();
-        let table = &*image.functions_after_run(calls::entries(image, &profile.calls));
+        let (image, flash) = (self.image(), machine.program.flash.filled());
+        let functions =
+            image.functions_after_run(calls::entries(image, &profile.calls), flash.len());
+        let table = &*functions;
         let names: Vec<Name> = table.iter().map(|range| range.name.clone().into()).collect();
         let mut report = Report {
             program: image.name().to_owned(),
@@ -65,7 +81,7 @@ impl Target {
         if matches!(report.stop, Stop::Fault { .. } | Stop::Limit | Stop::Interrupted) {
             add_backtrace(&mut report, table, machine);
         }
-        report
+        (report, profile, functions)
     }
 
     /// Says in `report` where the run ended, though it ended with no fault.

@@ -39,6 +39,7 @@ fn kind(warning: &sim::WarningKind) -> WarningKind {
         | Simulated::FlashStore
         | Simulated::Break => WarningKind::NotModelled,
         Simulated::ProtectedWrite => WarningKind::ProtectedWrite,
+        Simulated::SpmOutsideBoot | Simulated::PoweredOff => WarningKind::IgnoredWrite,
         Simulated::SleepNotEnabled => WarningKind::SleepDisabled,
         Simulated::UndefinedResult(_) => WarningKind::UndefinedOperands,
         Simulated::TransmitterOverrun => WarningKind::Overrun,

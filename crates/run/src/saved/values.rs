@@ -22,7 +22,8 @@ const LIMITS: [(u64, &str); 3] = [
 pub fn check(file: impl Display, json: &str, is_profile: bool) -> Result<(), Error> {
     let counts = count(json, |field| match field {
         "addresses" if is_profile => ADDRESSES,
-        "functions" | "loops" | "edges" | "call_tree" | "sources" | "call" | "cases" => LARGE,
+        "functions" | "loops" | "edges" | "call_tree" | "sources" | "coverage" | "call"
+        | "cases" => LARGE,
         _ => OTHER,
     });
     match counts.into_iter().zip(LIMITS).find(|&(count, (limit, _))| count > limit) {

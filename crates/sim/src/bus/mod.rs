@@ -10,18 +10,19 @@ mod scheduler;
 use std::any::Any;
 
 use avrprof_isa::{DataAddress, Flag};
-use avrprof_parts::io::{Generation, SleepMode};
+use avrprof_parts::io::{Generation, SPM, SleepMode};
+use avrprof_parts::members;
 pub use memory::Area;
 use memory::Memory;
 use polling::{EndlessLoop, Moment, PollDetector, SteadyRead};
 pub(crate) use scheduler::Master;
-use scheduler::{Scheduler, members};
+use scheduler::Scheduler;
 
 use crate::clock::{Clock, NEVER};
 use crate::config::Config;
-use crate::host::Host;
+use crate::host::{Host, WarningKind};
 use crate::peripheral::{Awaited, Context, Peripheral, Read, ResetCause};
-use crate::peripherals::{self, Usart};
+use crate::peripherals::{self, PageWrite, SelfProgramming, Usart};
 
 pub struct Bus {
     /// The machine's cycle at which a peripheral is next due.
@@ -30,9 +31,12 @@ pub struct Bus {
     pub(crate) polls: PollDetector,
     /// For each I/O address, a bit for each peripheral that has a register there.
     map: Box<[u128]>,
+    /// The same for the peripherals that only look at a register.
+    listeners: Box<[u128]>,
     generation: Generation,
     scheduler: Scheduler,
     watchdog: Option<usize>,
+    programmer: Option<usize>,
     /// The machine's cycle at the scheduler's time 0, modulo 2^64.
     epoch: u64,
     /// The machine's cycle at the last `WDR`.
@@ -59,6 +63,7 @@ impl Bus {
     pub(crate) fn new(config: &Config) -> Self {
         let scheduler = Scheduler::new(config);
         let mut map = vec![0; config.io_end().index()];
+        let mut listeners = map.clone();
         // simavr's registers come last, and take the place of whatever has their address.
         let taken = [config.console, config.command].map(|it| it.map(DataAddress::index));
         for (index, peripheral) in scheduler.peripherals.iter().enumerate() {
@@ -67,8 +72,16 @@ impl Bus {
                     *set = 1 << index | if taken.contains(&Some(address)) { 0 } else { *set };
                 }
             }
+            for address in
+                peripheral.settings().into_iter().chain(scheduler.power[index].map(|it| it.0))
+            {
+                listeners[address] |= 1 << index;
+            }
         }
+        let programmer = scheduler.all::<SelfProgramming>().next().map(|(index, _)| index);
         Self {
+            programmer,
+            listeners: listeners.into(),
             next_event: NEVER,
             memory: Memory::new(config),
             polls: PollDetector::default(),
@@ -85,9 +98,15 @@ impl Bus {
 
     pub(crate) fn reset(&mut self, master: &mut Master, cause: ResetCause) {
         master.state.data[..self.map.len()].fill(0);
+        self.scheduler.reset(cause, master, self.time(master));
         (self.epoch, self.polls) = (master.cycles, PollDetector::default());
-        self.scheduler.reset(cause, master);
         self.memory.map_flash(master.state, master.flash);
+        self.reschedule(master);
+    }
+
+    /// Takes in a board that has been put around the chip before its first cycle.
+    pub(crate) fn start(&mut self, master: &mut Master) {
+        self.scheduler.start(master);
         self.reschedule(master);
     }
 
@@ -119,12 +138,24 @@ impl Bus {
     /// Tells the machine of the schedule as it now is.
     fn reschedule(&mut self, master: &mut Master) {
         self.touched = true;
+        if std::mem::take(&mut self.scheduler.has_progressed) {
+            self.polls.note_progress();
+        }
         master.state.interrupt_waiting =
             self.scheduler.next_interrupt(&master.state.data).is_some();
         self.next_event = match self.scheduler.next_due() {
             NEVER => NEVER,
             due => master.cycles.saturating_add(due.saturating_sub(self.time(master))),
         };
+    }
+
+    /// Handles what has fallen due before the last cycle of the instruction in progress.
+    #[inline]
+    fn catch_up(&mut self, master: &mut Master) {
+        if self.next_event < master.cycles {
+            self.scheduler.handle_events(master, self.time(master).saturating_sub(1));
+            self.reschedule(master);
+        }
     }
 
     /// Does something to a peripheral that may change its next event.
@@ -137,17 +168,25 @@ impl Bus {
         let now = self.time(master);
         let (peripheral, mut io) = self.scheduler.open(index, master, now);
         let result = act(peripheral, &mut io);
+        self.scheduler.rewire(index, master, now);
         self.scheduler.update(index, master, now);
+        self.scheduler.settle(master, now);
         self.reschedule(master);
         result
     }
 
     pub(crate) fn read(&mut self, master: &mut Master, address: DataAddress) -> u8 {
         self.touched = true;
+        self.catch_up(master);
         let (at, now) = (address.index(), self.time(master).saturating_sub(1));
         let mut value = if self.map[at] == 0 { master.state.data[at] } else { 0 };
         let mut steady = Some(Awaited::Storage);
         for index in members(self.map[at]) {
+            if self.scheduler.pins.timers.enabled != 0 {
+                let shown = self.scheduler.peripherals[index].pins_shown(at, &master.state.data);
+                let unwatched = shown & !(self.scheduler.pins.watched | master.host.board.observed);
+                self.scheduler.update_drivers(unwatched, master, now.saturating_sub(1));
+            }
             let (peripheral, mut io) = self.scheduler.open(index, master, now);
             let read = peripheral.read(at, &mut io);
             value |= read.value();
@@ -167,17 +206,27 @@ impl Bus {
 
     pub(crate) fn write(&mut self, master: &mut Master, address: DataAddress, value: u8) {
         self.touched = true;
-        let (at, set) = (address.index(), self.map[address.index()]);
+        self.catch_up(master);
+        let (at, owners) = (address.index(), self.map[address.index()]);
+        let set = owners & !self.scheduler.unpowered;
         if members(set).all(|index| self.scheduler.peripherals[index].is_stateless()) {
             self.polls.note_write(address);
         } else {
             self.polls.note_progress();
         }
-        if set == 0 {
+        if owners == 0 {
             master.state.data[at] = value;
+        } else if set == 0 {
+            master.host.warn(master.pc, WarningKind::PoweredOff);
         }
         for index in members(set) {
             self.change(master, index, |peripheral, io| peripheral.write(at, value, io));
+        }
+        for index in members(self.listeners[at]) {
+            let Scheduler { power, unpowered, .. } = &mut self.scheduler;
+            let is_off = power[index].is_some_and(|bit| bit.is_set(&master.state.data));
+            *unpowered = *unpowered & !(1 << index) | u128::from(is_off) << index;
+            self.change(master, index, |peripheral, io| peripheral.configure(!is_off, io));
         }
         if self.memory.flash_map == Some(at) {
             self.memory.map_flash(master.state, master.flash);
@@ -193,21 +242,23 @@ impl Bus {
         set: bool,
     ) -> u8 {
         let at = port.index();
-        let is_alone = self.generation == Generation::Newer
-            && members(self.map[at]).any(|it| self.scheduler.peripherals[it].acts_on_ones(at));
-        let others = if is_alone { 0 } else { self.read(master, port) & !(1 << bit) };
+        let owners = members(self.map[at]).filter(|_| self.generation == Generation::Newer);
+        let spared = owners
+            .fold(1 << bit, |mask, it| mask | self.scheduler.peripherals[it].acts_on_ones(at));
+        let others = if spared == u8::MAX { 0 } else { self.read(master, port) & !spared };
         others | u8::from(set) << bit
     }
 
     /// What a debugger sees of an I/O register. It reads copies, so the firmware sees no change.
     pub(crate) fn peek(&self, address: DataAddress, data: &[u8], cycles: u64) -> u8 {
-        let (at, Scheduler { peripherals, clocks, wires, eeprom, .. }) =
+        let (at, Scheduler { peripherals, clocks, pins, wires, eeprom, .. }) =
             (address.index(), &self.scheduler);
         let peek = |index: usize| {
             let mut io = Context {
                 now: cycles.wrapping_sub(self.epoch),
                 data: &mut data[..self.map.len()].to_vec(),
-                clocks,
+                clocks: &mut { *clocks },
+                pins: &mut pins.clone(),
                 wires: &mut { *wires },
                 eeprom: &mut eeprom.clone(),
                 host: &mut Host::default(),
@@ -234,6 +285,10 @@ impl Bus {
         let (interrupt, index) = self.scheduler.next_interrupt(data)?;
         let vector = interrupt.vector;
         let place = self.scheduler.controller.map_or(vector, |it| it.enter(interrupt, data));
+        // A request that outlasts its entry, as that of a level does, counts anew from here.
+        let now = self.time(master);
+        let raised_at = std::mem::replace(&mut self.scheduler.raised_at[usize::from(vector)], now);
+        master.host.requests.entry(vector).or_default().take(now - raised_at, master.cycles);
         self.polls.note_progress();
         self.change(master, index, |peripheral, io| peripheral.acknowledge(vector, io));
         Some((vector, place))
@@ -249,10 +304,17 @@ impl Bus {
     /// Stops the clocks that `sleep` stops, and starts the others.
     pub(crate) fn set_sleep(&mut self, master: &mut Master, sleep: Option<SleepMode>) {
         let now = self.time(master);
+        self.scheduler.handle_events(master, now);
         self.scheduler.clocks.set_sleep(sleep, now);
-        for index in 0..self.scheduler.peripherals.len() {
-            self.scheduler.update(index, master, now);
-        }
+        self.update_all(master);
+    }
+
+    /// Brings every peripheral up to date, and with that the counts of missed events.
+    pub(crate) fn update_all(&mut self, master: &mut Master) {
+        let now = self.time(master);
+        self.scheduler.handle_events(master, now);
+        self.scheduler.wires.is_stale = true;
+        self.scheduler.settle(master, now);
         self.reschedule(master);
     }
 
@@ -274,10 +336,9 @@ impl Bus {
             return;
         }
         let put_off = self.watchdog.filter(|_| endless.feeds_watchdog);
-        let mut active = self.scheduler.active.iter();
         let may_interrupt = master.state.interrupt_waiting
             || self.input_would_interrupt(master.host, &master.state.data)
-            || active.any(|&(index, event)| event.due != NEVER && Some(index) != put_off);
+            || self.scheduler.expects_event(master.host, put_off);
         let handlers_run = master.state.flag(Flag::I) && may_interrupt;
         endless.report(master.host, master.pc, master.flash, handlers_run);
     }
@@ -294,12 +355,59 @@ impl Bus {
         &mut self.scheduler.eeprom
     }
 
+    /// The cycles of the oscillator from power-on to the machine's cycle `cycles`.
+    pub(crate) fn elapsed(&self, cycles: u64) -> u64 {
+        self.scheduler.clocks.oscillator(cycles.wrapping_sub(self.epoch))
+    }
+
+    /// The machine's cycle at which so many will have `elapsed`, unless the prescaler changes first.
+    pub(crate) fn cycle_at(&self, elapsed: u64) -> u64 {
+        self.scheduler.clocks.time_of(elapsed).saturating_add(self.epoch)
+    }
+
+    pub(crate) fn expects_event(&self, host: &Host) -> bool {
+        self.scheduler.expects_event(host, None)
+    }
+
+    pub(crate) fn has_moved_vectors(&self) -> bool {
+        self.scheduler.wires.has_moved_vectors
+    }
+
+    /// Does what `SPM` does with the byte `address` and the `word` in r1:r0, and returns the change
+    /// that it makes to flash.
+    pub(crate) fn store_program(
+        &mut self,
+        master: &mut Master,
+        address: u32,
+        word: u16,
+    ) -> Option<PageWrite> {
+        let Some(index) = self.programmer else {
+            master.host.warn(master.pc, WarningKind::Unmodelled(SPM));
+            return None;
+        };
+        self.polls.note_progress();
+        self.change(master, index, |it, io| {
+            downcast::<SelfProgramming>(it).store(address, word, io)
+        })
+    }
+
+    /// The fuse or the byte of the signature that `LPM` reads in the place of flash, if it does.
+    pub(crate) fn read_row(&self, address: u32, data: &[u8], cycles: u64) -> Option<u8> {
+        let programmer: &dyn Any = &*self.scheduler.peripherals[self.programmer?];
+        programmer.downcast_ref::<SelfProgramming>()?.load(
+            address,
+            data,
+            cycles.wrapping_sub(self.epoch),
+        )
+    }
+
     pub(crate) fn watchdog_will_reset(&self, data: &[u8]) -> bool {
         self.watchdog.is_some_and(|index| self.scheduler.peripherals[index].will_reset(data))
     }
 
     pub(crate) fn restart_watchdog(&mut self, master: &mut Master) {
         self.last_wdr = master.cycles;
+        self.catch_up(master);
         if let Some(index) = self.watchdog {
             self.change(master, index, |watchdog, io| watchdog.restart(io));
         }
@@ -307,6 +415,12 @@ impl Bus {
 
     /// Lets each receiver that found the line quiet look again.
     pub(crate) fn listen(&mut self, master: &mut Master) {
+        self.catch_up(master);
+        if std::mem::take(&mut master.host.input.is_released) {
+            for index in Vec::from_iter(self.scheduler.all::<Usart>().map(|(index, _)| index)) {
+                self.change(master, index, |it, io| downcast::<Usart>(it).await_answer(io));
+            }
+        }
         let starved =
             self.scheduler.all::<Usart>().filter(|(_, it)| it.is_starved(&master.state.data));
         for index in Vec::from_iter(starved.map(|(index, _)| index)) {

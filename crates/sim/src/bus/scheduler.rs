@@ -3,13 +3,15 @@
 use std::any::Any;
 
 use avrprof_isa::WordAddress;
+use avrprof_parts::{Bit, PinSet, members};
 
 use crate::clock::{Clocks, NEVER};
 use crate::config::Config;
 use crate::flash::Flash;
 use crate::host::Host;
-use crate::peripheral::{Context, ERASED, NextEvent, Peripheral, ResetCause, Wires};
+use crate::peripheral::{Context, ERASED, NextEvent, Peripheral, ResetCause, Wires, Wiring};
 use crate::peripherals::{self, Interrupt, InterruptController};
+use crate::pins::{ADC_TRIGGER, COMPARATOR_OUTPUT, Pins};
 use crate::protection::Key;
 use crate::state::State;
 
@@ -32,19 +34,36 @@ pub struct Scheduler {
     pub peripherals: Vec<Box<dyn Peripheral>>,
     pub clocks: Clocks,
     pub wires: Wires,
+    pub pins: Pins,
     pub eeprom: Vec<u8>,
     /// Without one, the lowest vector is taken first.
     pub controller: Option<InterruptController>,
     /// The peripherals that have an interrupt pending or to come, which are seldom more than two.
-    pub active: Vec<(usize, NextEvent)>,
+    active: Vec<(usize, NextEvent)>,
+    /// The peripherals that use pins.
+    wired: Vec<(usize, Wiring)>,
+    /// Each peripheral's bit in the power reduction register, and a bit for each that it has off.
+    pub power: Vec<Option<Bit>>,
+    pub unpowered: u128,
+    /// By vector, since when it has been pending.
+    pub raised_at: Vec<u64>,
+    /// Whether an edge or a device has changed something that the data space does not show.
+    pub has_progressed: bool,
 }
 
 impl Scheduler {
     pub fn new(config: &Config) -> Self {
         let mut eeprom = config.eeprom.clone();
         eeprom.resize(config.part.eeprom_bytes as usize, ERASED);
+        let (peripherals, power) = peripherals::of(config).into_iter().unzip();
         let mut scheduler = Self {
-            peripherals: peripherals::of(config),
+            peripherals,
+            power,
+            unpowered: 0,
+            pins: Pins::default(),
+            wired: Vec::new(),
+            raised_at: vec![0; config.part.vectors.len()],
+            has_progressed: false,
             clocks: Clocks::new(config.frequency.max(1), config.part.io.generation),
             wires: Wires::default(),
             eeprom,
@@ -56,14 +75,27 @@ impl Scheduler {
         scheduler
     }
 
-    pub fn reset(&mut self, cause: ResetCause, master: &mut Master) {
-        self.clocks.restart();
-        self.wires = Wires::default();
+    pub fn reset(&mut self, cause: ResetCause, master: &mut Master, now: u64) {
+        self.clocks.restart(now);
+        (self.wires, self.unpowered) = (Wires::default(), 0);
+        let board = self.pins.board;
+        self.pins = Pins::default();
+        self.pins.board = board;
+        self.active.clear();
+        self.wired.clear();
         for index in 0..self.peripherals.len() {
             let (peripheral, mut io) = self.open(index, master, 0);
             peripheral.reset(cause, &mut io);
-            self.update(index, master, 0);
+            self.rewire(index, master, 0);
         }
+        self.start(master);
+    }
+
+    /// Brings every peripheral to the time 0, at which the pins have their first levels.
+    pub fn start(&mut self, master: &mut Master) {
+        self.wires.is_stale = true;
+        self.settle(master, 0);
+        self.pins.forget_edges();
     }
 
     /// Returns a peripheral, and what its methods take.
@@ -75,9 +107,9 @@ impl Scheduler {
         now: u64,
     ) -> (&'a mut dyn Peripheral, Context<'a>) {
         let Master { state, host, pc, stall, key, .. } = master;
-        let Self { clocks, wires, eeprom, .. } = self;
+        let Self { clocks, pins, wires, eeprom, .. } = self;
         let (data, pc, key) = (&mut state.data, *pc, *key);
-        let io = Context { now, data, clocks, wires, eeprom, host, pc, stall, key };
+        let io = Context { now, data, clocks, pins, wires, eeprom, host, pc, stall, key };
         (&mut *self.peripherals[index], io)
     }
 
@@ -91,24 +123,96 @@ impl Scheduler {
     pub fn update(&mut self, index: usize, master: &mut Master, now: u64) {
         let (peripheral, mut io) = self.open(index, master, now);
         let event = peripheral.next_event(&mut io);
-        self.active.retain(|&(other, _)| other != index);
+        let place = self.active.iter().position(|&(other, _)| other == index);
+        let before = place.map_or(0, |place| self.active.swap_remove(place).1.pending);
+        for vector in members(event.pending & !before) {
+            self.raised_at[vector] = now;
+        }
         if event != NextEvent::NONE {
             self.active.push((index, event));
         }
     }
 
-    /// Updates each peripheral that is due by `now`, until one asks for a reset.
-    pub fn handle_events(&mut self, master: &mut Master, now: u64) {
-        while self.wires.reset.is_none()
-            && let Some(&(index, _)) = self.active.iter().find(|(_, event)| event.due <= now)
-        {
-            self.update(index, master, now);
+    /// Updates every peripheral, if one has changed what others depend on.
+    #[inline]
+    pub fn settle(&mut self, master: &mut Master, now: u64) {
+        while std::mem::take(&mut self.wires.is_stale) {
+            self.has_progressed = true;
+            (0..self.peripherals.len()).for_each(|index| self.update(index, master, now));
         }
     }
 
+    /// Notes how a peripheral now uses the pins.
+    #[inline]
+    pub fn rewire(&mut self, index: usize, master: &mut Master, now: u64) {
+        let wiring = self.peripherals[index].wiring(&master.state.data);
+        let before = self.wired.iter().find(|it| it.0 == index).map(|it| it.1);
+        if wiring != before.unwrap_or_default() {
+            // The levels that timers have yet to tell of are no edges to whoever watches from now on.
+            self.update_drivers(wiring.watched & !self.pins.watched, master, now);
+            self.wired.retain(|it| it.0 != index);
+            self.wired.push((index, wiring));
+            self.pins.watched = self.wired.iter().fold(0, |pins, it| pins | it.1.watched);
+            self.update_drivers(wiring.watched, master, now);
+        }
+    }
+
+    /// Has the peripherals that drive any of `pins` tell of their levels.
+    pub fn update_drivers(&mut self, pins: PinSet, master: &mut Master, now: u64) {
+        for place in 0..self.wired.len() {
+            let (index, wiring) = self.wired[place];
+            if wiring.driven & pins != 0 {
+                self.update(index, master, now);
+            }
+        }
+    }
+
+    /// Handles what is due by `now`, each thing at its own time, until a peripheral asks for a reset.
+    pub fn handle_events(&mut self, master: &mut Master, now: u64) {
+        while self.wires.reset.is_none()
+            && let time = self.next_due()
+            && time <= now
+        {
+            let due = self.active.iter().filter(|(_, event)| event.due == time);
+            match due.map(|&(index, _)| index).min() {
+                Some(index) => self.update(index, master, time),
+                None => self.deliver_edge(master, time),
+            }
+            self.settle(master, time);
+        }
+    }
+
+    fn deliver_edge(&mut self, master: &mut Master, now: u64) {
+        let Some(edge) = self.pins.take_edge() else { return };
+        for place in 0..self.wired.len() {
+            let (index, wiring) = self.wired[place];
+            if wiring.watched & edge.changed != 0 {
+                let (peripheral, mut io) = self.open(index, master, now);
+                self.has_progressed |= peripheral.on_edge(edge, &mut io);
+                self.update(index, master, now);
+            }
+        }
+    }
+
+    #[inline]
     pub fn next_due(&self) -> u64 {
         let dues = self.active.iter().map(|(_, event)| event.due);
-        if self.wires.reset.is_some() { 0 } else { dues.min().unwrap_or(NEVER) }
+        if self.wires.reset.is_some() { 0 } else { dues.fold(self.pins.next_arrival(), u64::min) }
+    }
+
+    /// Whether an interrupt or a reset may yet come, from any peripheral but `ignored`.
+    pub fn expects_event(&self, host: &Host, ignored: Option<usize>) -> bool {
+        let mut others = self.active.iter().filter(|it| Some(it.0) != ignored).map(|it| it.1);
+        if self.wires.reset.is_some() || others.clone().any(|event| !event.is_passive) {
+            return true;
+        }
+        let mut changing = self.pins.in_transit();
+        if others.any(|event| event.due != NEVER) {
+            changing |= host.board.changing | self.pins.timers.enabled;
+            changing |= COMPARATOR_OUTPUT.mask() | ADC_TRIGGER.mask();
+            changing |= if host.board.has_pin_devices() { PinSet::MAX } else { 0 };
+        }
+        self.wired.iter().any(|(_, wiring)| wiring.armed & changing != 0)
     }
 
     /// The interrupt that would be taken if I were set, awake or asleep as the processor is, and
@@ -134,13 +238,4 @@ impl Scheduler {
         });
         admitted.min_by_key(|&(interrupt, _)| controller.rank(interrupt, data))
     }
-}
-
-/// The numbers of the bits that are set.
-pub fn members(mut set: u128) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
-        set &= set - 1;
-        Some(lowest)
-    })
 }

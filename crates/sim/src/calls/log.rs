@@ -35,12 +35,14 @@ pub enum Logged {
     Call,
     Return,
     Jump,
+    /// A write of I, whose value stands in the place of the target.
+    InterruptFlag,
 }
 
 impl LogRecord {
     /// The kind of a record that stands for the next of a batch's `others`.
-    const OTHER: u32 = 3;
-    const SUMMARY: u32 = 4;
+    const OTHER: u32 = 4;
+    const SUMMARY: u32 = 5;
     const KIND_BITS: u32 = 3;
 
     pub fn site(kind: Logged, from: WordAddress) -> u32 {
@@ -100,6 +102,7 @@ impl Batch {
     fn drain_into(&mut self, Consumer { stack, summaries }: &mut Consumer) {
         const CALL: u32 = Logged::Call as u32;
         const RETURN: u32 = Logged::Return as u32;
+        const INTERRUPT_FLAG: u32 = Logged::InterruptFlag as u32;
         let (mut records, mut others, mut clock) = (&self.records[..], self.others.drain(..), 0);
         while let [record, later @ ..] = records {
             records = later;
@@ -116,6 +119,7 @@ impl Batch {
                     _ => stack.record(transfer(TransferKind::Call)),
                 },
                 RETURN => stack.record(transfer(TransferKind::Return)),
+                INTERRUPT_FLAG => stack.record(transfer(TransferKind::InterruptFlag)),
                 LogRecord::SUMMARY => {
                     let first = transfer(TransferKind::Call);
                     summaries[first.from.index()].apply(stack, first, record.to.into());

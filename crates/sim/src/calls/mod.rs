@@ -2,8 +2,10 @@
 //!
 //! A `transfer` reaches the shadow call `stack` at once or through the `log`. The stack keeps the
 //! open frames of each `thread`, follows a `switch` from one to another, and adds finished calls to
-//! the call `tree`. A call `summary` stands for many transfers of compiled code.
+//! the call `tree`. A call `summary` stands for many transfers of compiled code. On the way,
+//! the stack adds up the time of `interrupts`, and each task's `usage` of cycles and RAM.
 
+mod interrupts;
 mod log;
 mod stack;
 mod summary;
@@ -11,9 +13,12 @@ mod switch;
 mod thread;
 mod transfer;
 mod tree;
+mod usage;
 
+pub use interrupts::{Closed, Handled};
 pub use log::{CallLog, LogRecord, Logged};
-pub use stack::CallStack;
+pub use stack::{CallStack, OpenCall};
 pub use summary::{CallSummary, SummaryTransfer};
 pub(crate) use transfer::{Transfer, TransferKind};
 pub use tree::{CallNode, CallProfile};
+pub use usage::Task;

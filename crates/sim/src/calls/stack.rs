@@ -8,13 +8,25 @@
 use avrprof_isa::WordAddress;
 use rustc_hash::FxHashMap;
 
+use super::interrupts::Interrupts;
 use super::thread::{Entered, Frame, Suspended, Thread};
 use super::transfer::{Transfer, TransferKind};
 use super::tree::{CallProfile, Calls, NodeId, Tree};
+use super::usage::Usage;
+use crate::config::Config;
 use crate::functions::Functions;
 
 /// In a longer chain of tail calls, each further function takes the place of the one before.
 const MAX_TAIL_CALLS: usize = 64;
+
+/// A call that has yet to return.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OpenCall {
+    pub entry: WordAddress,
+    pub is_handler: bool,
+    /// Tells it from the other calls that its task makes at the same depth.
+    started: u64,
+}
 
 #[derive(Clone)]
 pub struct CallStack {
@@ -28,12 +40,16 @@ pub struct CallStack {
     pub(super) deepest: (i32, NodeId),
     /// The frames that were open then, if one of them was a handler's.
     deepest_frames: Vec<Frame>,
+    /// A stack that is no deeper than this sets no record of any kind.
+    pub(super) known_depth: i32,
+    pub(super) usage: Usage,
+    pub(super) interrupts: Interrupts,
     /// The last transfer out of the program, as (from, to).
     pub(super) stray: Option<(WordAddress, WordAddress)>,
 }
 
 impl CallStack {
-    pub(crate) fn from_reset(functions: Functions, sp: u16) -> Self {
+    pub(crate) fn from_reset(functions: Functions, config: &Config) -> Self {
         let mut calls = Self {
             tree: Tree::new(functions),
             generation: 0,
@@ -42,9 +58,12 @@ impl CallStack {
             threads_started: 0,
             deepest: (0, Tree::ROOT),
             deepest_frames: Vec::new(),
+            known_depth: i32::MIN,
+            usage: Usage::new(config.free_ram()),
+            interrupts: Interrupts::default(),
             stray: None,
         };
-        calls.start_thread(Entered::AtRoot, WordAddress(0), sp, 0);
+        calls.start_thread(Entered::AtRoot, config.reset_address, config.reset_sp(), 0);
         calls
     }
 
@@ -54,13 +73,22 @@ impl CallStack {
     }
 
     /// Cuts every open call short, as a reset does.
-    pub(crate) fn restart_at_reset(&mut self, lowest_sp: u16, sp: u16, time: u64) {
+    pub(crate) fn restart_at_reset(
+        &mut self,
+        entry: WordAddress,
+        lowest_sp: u16,
+        sp: u16,
+        time: u64,
+    ) {
         self.end_all(lowest_sp, time);
-        self.start_thread(Entered::AtRoot, WordAddress(0), sp, time);
+        self.interrupts.restart();
+        self.start_thread(Entered::AtRoot, entry, sp, time);
     }
 
     fn end_all(&mut self, lowest_sp: u16, time: u64) {
         self.note_lowest_sp(lowest_sp);
+        self.usage.charge(self.thread.task, time);
+        self.interrupts.measure(time);
         self.pop_to(0, time, false);
         while let Some(suspended) = self.suspended.pop() {
             self.end_suspended(suspended);
@@ -72,7 +100,13 @@ impl CallStack {
         time - self.thread.excluded
     }
 
+    /// Takes in a program that has grown. No function that it had may have changed its extent.
+    pub(crate) fn set_functions(&mut self, functions: Functions) {
+        self.tree.functions = functions;
+    }
+
     pub(crate) fn clear(&mut self) {
+        (self.known_depth, self.interrupts) = (i32::MIN, Interrupts::default());
         self.tree.clear();
         self.generation += 1;
         self.thread.frames.clear();
@@ -95,7 +129,10 @@ impl CallStack {
             self.tree.set_mark(&frame.callee, frame.outer_mark);
         }
         let mark = self.threads_started << 16;
-        self.thread = Thread { frames, base: sp.into(), mark, ..Thread::default() };
+        self.usage.charge(self.thread.task, time);
+        self.known_depth = i32::MIN;
+        let task = self.usage.task(entry, sp);
+        self.thread = Thread { frames, base: sp.into(), mark, task, ..Thread::default() };
         let transfer =
             Transfer { kind: TransferKind::Jump, from: entry, to: entry, sp, lowest_sp: sp, time };
         self.push(entered, if entered == Entered::AtRoot { i32::MIN } else { 0 }, &transfer);
@@ -111,7 +148,7 @@ impl CallStack {
             [call.sp, back.sp, back.lowest_sp.min(call.sp)].map(|sp| thread.base - i32::from(sp));
         let reached = deepest.max(thread.base - i32::from(call.lowest_sp));
         let is_plain = (top.return_depth..entry).contains(&after) && top.callee.holds(back.to);
-        if !is_plain || thread.borrowed.is_some() || reached > self.deepest.0 {
+        if !is_plain || thread.borrowed.is_some() || reached > self.known_depth {
             return None;
         }
         let callee = self.tree.callee(top.callee.context, call.to, true)?;
@@ -131,7 +168,9 @@ impl CallStack {
 
     #[inline(always)]
     pub(super) fn record(&mut self, transfer: Transfer) {
-        self.note_lowest_sp(transfer.lowest_sp);
+        if transfer.kind != TransferKind::InterruptFlag {
+            self.note_lowest_sp(transfer.lowest_sp);
+        }
         let depth = self.thread.base - i32::from(transfer.sp);
         match transfer.kind {
             TransferKind::Call => {
@@ -149,7 +188,16 @@ impl CallStack {
                     self.enter(&transfer);
                 }
             }
-            TransferKind::Interrupt => self.interrupt(depth, &transfer),
+            TransferKind::Interrupt { vector, slept } => {
+                self.interrupt(vector, slept, depth, &transfer)
+            }
+            TransferKind::InterruptFlag => {
+                self.interrupts.set_flag(transfer.to.0 != 0, transfer.from, transfer.time)
+            }
+            TransferKind::HeapEnd(end) => {
+                self.usage.move_heap_end(end);
+                self.known_depth = i32::MIN;
+            }
             TransferKind::StackSwitch { left } => self.switch_stacks(left, &transfer),
         }
     }
@@ -164,15 +212,25 @@ impl CallStack {
         let depth = self.thread.base - i32::from(sp);
         if let Some(top) = self.thread.frames.last_mut() {
             top.deepest = top.deepest.max(depth);
-            if depth > self.deepest.0 {
-                self.deepest = (depth, top.callee.node);
-                self.keep_deepest_frames();
+            if depth > self.known_depth {
+                let node = top.callee.node;
+                self.note_depth(depth, sp, node);
             }
         }
     }
 
-    /// A handler is a root of the call tree, so only the frames tell what it interrupted.
     #[cold]
+    fn note_depth(&mut self, depth: i32, sp: u16, running: NodeId) {
+        if depth > self.deepest.0 {
+            self.deepest = (depth, running);
+            self.keep_deepest_frames();
+        }
+        let Thread { task, base, borrowed, .. } = self.thread;
+        let top = borrowed.map_or(base, |borrowed| borrowed.top.into());
+        self.known_depth = self.usage.reach(task, top, depth, sp).min(self.deepest.0);
+    }
+
+    /// A handler is a root of the call tree, so only the frames tell what it interrupted.
     fn keep_deepest_frames(&mut self) {
         let is_in_handler = self.thread.mark as u16 != 0;
         let open = if is_in_handler { &self.thread.frames[..] } else { &[] };
@@ -246,6 +304,11 @@ impl CallStack {
         if frame.entered == Entered::ByInterrupt {
             thread.excluded += cycles;
             thread.mark = thread.mark.wrapping_sub(1);
+            thread
+                .handlers
+                .pop()
+                .into_iter()
+                .for_each(|entry| self.interrupts.leave(entry, cycles, finished));
         } else if let Some(caller) = thread.frames.last_mut() {
             caller.deepest = caller.deepest.max(frame.deepest);
         }
@@ -257,17 +320,21 @@ impl CallStack {
         }
     }
 
-    fn interrupt(&mut self, depth: i32, transfer: &Transfer) {
+    fn interrupt(&mut self, vector: u8, slept: u64, depth: i32, transfer: &Transfer) {
         let frames = self.thread.frames.len();
         self.thread.mark = self.thread.mark.wrapping_add(1);
         self.push(Entered::ByInterrupt, depth, transfer);
         if self.thread.frames.len() == frames {
             self.thread.mark = self.thread.mark.wrapping_sub(1);
+        } else {
+            let open = self.thread.handlers.len() as u32 + 1;
+            let began = self.interrupts.enter(vector, transfer.to, open, transfer.time, slept);
+            self.thread.handlers.push((vector, began));
         }
     }
 
     /// Control has come into another function than the top frame's, without a call.
-    pub(super) fn enter(&mut self, transfer: &Transfer) {
+    fn enter(&mut self, transfer: &Transfer) {
         let frames = &self.thread.frames;
         // With no frame left, a direct call has returned, perhaps to the wrong place.
         let Some(&top) = frames.last() else {
@@ -312,6 +379,20 @@ impl CallStack {
         self.thread.frames.iter().skip(1).rev().map(|frame| frame.from)
     }
 
+    /// The index of the task that runs.
+    pub fn task(&self) -> usize {
+        self.thread.task
+    }
+
+    /// That task's call at `depth`, where the outermost is at 0.
+    pub fn open_call(&self, depth: usize) -> Option<OpenCall> {
+        self.thread.frames.get(depth).map(|frame| OpenCall {
+            entry: self.tree.entry(frame.callee.node),
+            is_handler: frame.entered == Entered::ByInterrupt,
+            started: frame.started,
+        })
+    }
+
     /// The deepest that any stack has been, where the running one has since reached `lowest_sp`.
     pub(crate) fn deepest_bytes(&self, lowest_sp: u16) -> u32 {
         let running = self.thread.frames.last().map(|_| self.thread.base - i32::from(lowest_sp));
@@ -322,6 +403,6 @@ impl CallStack {
         let mut calls = self.clone();
         calls.end_all(lowest_sp, time);
         let interrupted = calls.interrupted();
-        calls.tree.into_profile(calls.deepest, &interrupted)
+        calls.tree.into_profile(calls.deepest, &interrupted, calls.usage, calls.interrupts)
     }
 }

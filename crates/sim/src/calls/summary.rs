@@ -115,13 +115,13 @@ impl CallSummary {
     /// Counts nothing and returns `None` unless the calls leave the open frames as they are.
     #[inline(always)]
     fn count(&mut self, stack: &mut CallStack, first: Transfer, times: u64) -> Option<()> {
-        let CallStack { thread, tree, deepest, generation, .. } = stack;
+        let CallStack { thread, tree, known_depth, generation, .. } = stack;
         let top = thread.frames.last_mut()?;
         let sp = i32::from(first.sp);
         let reached = thread.base - (sp + self.lowest_sp).min(first.lowest_sp.into());
         let unwinds = thread.base - (sp + self.highest_sp) < top.return_depth;
         let wraps = sp + self.lowest_sp < 0 || sp + self.highest_sp > u16::MAX.into();
-        if unwinds || wraps || thread.borrowed.is_some() || reached > deepest.0 {
+        if unwinds || wraps || thread.borrowed.is_some() || reached > *known_depth {
             return None;
         }
         let context = Some((*generation, top.callee.context));

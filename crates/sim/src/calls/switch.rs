@@ -36,6 +36,7 @@ impl CallStack {
     #[cold]
     pub(super) fn switch_stacks(&mut self, left: u16, transfer: &Transfer) {
         let (sp, time) = (transfer.sp, transfer.time);
+        self.known_depth = i32::MIN;
         if let Some(borrowed) = self.thread.borrowed.filter(|borrowed| borrowed.left == sp) {
             (self.thread.base, self.thread.borrowed) = (borrowed.base, None);
         } else if let Some(index) = self.suspended.iter().rposition(|thread| thread.sp == sp) {
@@ -79,6 +80,8 @@ impl CallStack {
         self.thread.base = borrowed.base;
         self.suspend(borrowed.left, transfer.time);
         self.start_thread(Entered::AtRoot, transfer.to, transfer.sp, transfer.time);
+        // The registers that the task has started with were on its stack.
+        self.note_write_below_sp(borrowed.top + 1);
         if !self.tree.is_in_program(transfer.to) {
             self.stray = Some((transfer.from, transfer.to));
         }
@@ -86,6 +89,7 @@ impl CallStack {
     }
 
     fn suspend(&mut self, sp: u16, time: u64) {
+        self.usage.charge(self.thread.task, time);
         let thread = std::mem::take(&mut self.thread);
         for frame in thread.frames.iter().rev() {
             self.tree.set_mark(&frame.callee, frame.outer_mark);
@@ -106,8 +110,11 @@ impl CallStack {
             mark = mark.wrapping_add((frame.entered == Entered::ByInterrupt).into());
             self.tree.set_mark(&frame.callee, mark);
         }
-        if !self.thread.frames.last().is_some_and(|top| top.callee.holds(transfer.to)) {
-            self.enter(transfer);
+        // One routine may restore what another has saved, as a yield does for a task that a tick has
+        // preempted. That finishes the call which saved it, and is no new one.
+        let running = self.tree.functions.containing(transfer.to);
+        if let Some((top, words)) = self.thread.frames.last_mut().zip(running) {
+            top.callee = top.callee.running_in(words);
         }
     }
 

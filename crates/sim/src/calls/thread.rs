@@ -42,6 +42,10 @@ pub struct Thread {
     /// Marks the routines that are open. A handler has its own, as it recurses into nothing.
     pub mark: u32,
     pub borrowed: Option<Borrowed>,
+    /// Its index among the tasks.
+    pub task: usize,
+    /// The vector of each handler that is open, and the machine's cycle at its entry.
+    pub handlers: Vec<(u8, u64)>,
 }
 
 #[derive(Clone, Copy, Debug)]

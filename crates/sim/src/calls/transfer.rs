@@ -8,8 +8,16 @@ pub(crate) enum TransferKind {
     Return,
     /// An indirect jump, or any other step from one function into another.
     Jump,
-    /// Entry into a handler, whose cycles are not charged to what it interrupts.
-    Interrupt,
+    /// Entry into a handler, whose cycles are not charged to what it interrupts. The machine had
+    /// `slept` so many cycles by then.
+    Interrupt {
+        vector: u8,
+        slept: u64,
+    },
+    /// I has been given the value `to`. This one says nothing of SP.
+    InterruptFlag,
+    /// The heap now ends at this address.
+    HeapEnd(u16),
     /// SP was loaded, and had been `left`.
     StackSwitch {
         left: u16,

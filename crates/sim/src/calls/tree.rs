@@ -5,6 +5,8 @@ use std::ops::Range;
 use avrprof_isa::WordAddress;
 use rustc_hash::FxHashMap;
 
+use super::interrupts::Interrupts;
+use super::usage::Usage;
 use crate::functions::Functions;
 
 /// Past this many nodes, calls are told apart by their caller alone, not by their whole path.
@@ -46,6 +48,8 @@ pub struct CallProfile {
     pub interrupted: Vec<(usize, u32)>,
     /// Whether the tree ran out of room, and has stand-ins.
     pub truncated: bool,
+    pub usage: Usage,
+    pub interrupts: Interrupts,
 }
 
 /// A node, with all that a frame needs to know of it.
@@ -65,6 +69,11 @@ impl Callee {
     #[inline(always)]
     pub fn holds(&self, address: WordAddress) -> bool {
         address.0.wrapping_sub(self.start.0) < self.words
+    }
+
+    /// The same callee, while it runs the code of the function at `words`.
+    pub fn running_in(self, words: Range<WordAddress>) -> Self {
+        Self { start: words.start, words: words.end.0 - words.start.0, ..self }
     }
 }
 
@@ -96,7 +105,7 @@ struct Node {
 
 #[derive(Clone)]
 pub(super) struct Tree {
-    functions: Functions,
+    pub functions: Functions,
     nodes: Vec<Node>,
     /// By parent and entry.
     children: FxHashMap<(NodeId, WordAddress), NodeId>,
@@ -252,6 +261,8 @@ impl Tree {
         self,
         (stack_bytes, deepest): (i32, NodeId),
         interrupted: &[(NodeId, u32)],
+        usage: Usage,
+        interrupts: Interrupts,
     ) -> CallProfile {
         // The root is no call, so it is left out.
         let index = |id: NodeId| (id as usize).checked_sub(1);
@@ -281,6 +292,8 @@ impl Tree {
                 .filter_map(|&(id, bytes)| Some((index(id)?, bytes)))
                 .collect(),
             truncated: !self.stand_ins.is_empty(),
+            usage,
+            interrupts,
         }
     }
 }

@@ -146,6 +146,7 @@ impl Cpu for FastPath<'_> {
     fn set(&mut self, cell: Cell, value: u32) {
         match (cell, self.undo.cells) {
             _ if self.declined => return,
+            (Cell::Flag(Flag::I), _) if self.state.flag(Flag::I) => return self.decline(),
             (Cell::Flag(_), _) => {}
             (_, [a, b, c, None]) => self.undo.cells = [Some((cell, self.state.get(cell))), a, b, c],
             _ => return self.decline(),

@@ -73,31 +73,37 @@ impl Machine {
         }
         let (number, place) = self.on_bus(|bus, master| bus.acknowledge_interrupt(master))?;
         let vector = WordAddress(u32::from(place) * self.config.part.vector_words);
-        let vector = self.program.flash.wrap(vector);
+        let table = if self.bus.has_moved_vectors() { self.config.boot_start.0 } else { 0 };
+        let vector = self.program.flash.wrap(vector.offset(table as i32));
         match self.profiler.handler(vector).map_or_else(|| self.find_handler(vector, number), Ok) {
             Err(kind) => self.fault(kind),
             Ok(_) if self.pc.0 >> (8 * self.core().return_address_bytes) != 0 => {
                 self.fault(FaultKind::CallOutOfReach);
             }
-            Ok(handler) => self.enter(vector, handler, cycles),
+            Ok(handler) => self.enter(number, vector, handler, cycles),
         }
         Some(Step::Interrupt(number))
     }
 
     /// The entry is charged to the vector's address, and to the handler's frame.
-    fn enter(&mut self, vector: WordAddress, handler: WordAddress, cycles: u8) {
+    fn enter(&mut self, number: u8, vector: WordAddress, handler: WordAddress, cycles: u8) {
         let (from, time, lowest_sp) = (self.pc, self.awake_cycles(), self.state.lowest_sp);
+        if let Some(waveform) = &mut self.host.board.waveform {
+            waveform.enter(number, self.bus.elapsed(self.cycles));
+        }
         self.pc = vector;
         self.stall(cycles.into());
         self.processor.entering = true;
         self.push_return_address(from);
         self.processor.entering = false;
-        if !self.core().version.has_interrupt_levels() {
-            self.state.set(Cell::Flag(Flag::I), 0);
-        }
-        let (kind, sp) = (TransferKind::Interrupt, self.state.sp);
+        let (kind, sp) =
+            (TransferKind::Interrupt { vector: number, slept: self.sleep_cycles }, self.state.sp);
         self.state.lowest_sp = sp;
         self.profiler.calls.record(Transfer { kind, from, to: handler, sp, lowest_sp, time });
+        if !self.core().version.has_interrupt_levels() {
+            self.state.set(Cell::Flag(Flag::I), 0);
+            self.note_interrupt_flag(handler, time);
+        }
     }
 
     /// Where a vector that is taken for the first time leads.
@@ -128,9 +134,15 @@ impl Machine {
         self.on_bus(|bus, master| bus.reset(master, cause));
         let sp = self.config.reset_sp();
         let time = self.awake_cycles();
-        self.profiler.calls.stack().restart_at_reset(self.state.lowest_sp, sp, time);
+        self.profiler.calls.stack().restart_at_reset(
+            self.config.reset_address,
+            self.state.lowest_sp,
+            sp,
+            time,
+        );
+        while self.end_recorded_handler() {}
         self.profiler.regions.abandon_open();
-        (self.pc, self.processor) = (WordAddress(0), Processor::default());
+        (self.pc, self.processor) = (self.config.reset_address, Processor::default());
         self.state.pages.fill(0);
         self.state.set_sreg(0);
         self.set_stack(sp);

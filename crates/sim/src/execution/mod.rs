@@ -4,13 +4,14 @@
 //! - `interrupts` does what is due between two instructions.
 //! - `fast_path` interprets the instructions that need only registers and plain RAM.
 //! - `slow_path` interprets any one instruction.
-//! - `requests` and `waiting` are what the slow path does at a marker, at `SLEEP` and at a jump to
-//!   itself.
+//! - `requests`, `programming` and `waiting` are what the slow path does at a marker, at `SPM`, and
+//!   at `SLEEP` or a jump to itself.
 //! - `onward` finds the next instruction for both paths.
 
 mod fast_path;
 mod interrupts;
 mod onward;
+mod programming;
 mod requests;
 mod run;
 mod slow_path;

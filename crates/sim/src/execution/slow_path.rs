@@ -1,8 +1,7 @@
 //! The interpreter's slow path, which executes one instruction, whatever that does.
 
 use avrprof_isa::semantics::{self, Cell, Concrete, Cpu, DesOperands, Mapped, Signal};
-use avrprof_isa::{Core, DataAddress, Flow, Op, Timing, WordAddress, port};
-use avrprof_parts::io::SPM;
+use avrprof_isa::{Core, DataAddress, Flag, Flow, Op, Timing, WordAddress, port};
 
 use super::onward::{Onward, take};
 use crate::bus::Area;
@@ -67,12 +66,18 @@ impl Machine {
         let (from, next) = (self.pc, self.pc.offset(slot.words.into()));
         self.program.slots[from.index()].count += 1;
         self.cycles += u64::from(slot.cycles);
-        let loads_data = slot.instruction.loads_data();
+        let (loads_data, was_open) = (slot.instruction.loads_data(), self.state.flag(Flag::I));
         let mut cpu = SlowPath { loads_data, ..SlowPath::new(self, next) };
         let control = semantics::execute(&mut cpu, &slot.instruction);
         let SlowPath { has_read_flash, has_written_io, opened, .. } = cpu;
         if has_read_flash {
             take(&mut self.program.slots[from.index()], &mut self.cycles);
+        }
+        if self.state.flag(Flag::I) != was_open {
+            self.note_interrupt_flag(from, self.awake_cycles());
+        }
+        if slot.instruction.op == Op::Reti {
+            self.end_recorded_handler();
         }
         if opened.is_some() || self.processor.window.is_some() {
             self.processor.window = opened.or_else(|| self.window_after(slot, has_written_io));
@@ -94,6 +99,12 @@ impl Machine {
         }
         let effects = self.program.flash.effects(&slot.instruction);
         window.after_instruction(&effects, has_written_io || slot.instruction.op == Op::Out)
+    }
+
+    /// Ends the innermost handler in the waveform, and returns whether there was one.
+    pub(super) fn end_recorded_handler(&mut self) -> bool {
+        let waveform = self.host.board.waveform.as_mut();
+        waveform.is_some_and(|waveform| waveform.leave(self.bus.elapsed(self.cycles)))
     }
 
     /// Pushes `address` as a call does.
@@ -215,13 +226,17 @@ impl Cpu for SlowPath<'_> {
                 if machine.bus.memory.is_heap_pointer(address) {
                     machine.processor.heap_pointer_is_torn ^= true;
                     machine.place_stack_floor();
+                    if let Some(end) = machine.heap_end() {
+                        machine.transfer(TransferKind::HeapEnd(end), machine.pc, machine.pc);
+                    }
                 }
             }
         }
     }
 
     fn load_flash(&mut self, address: u32) -> u32 {
-        self.machine.program.flash.byte(address).into()
+        let Machine { bus, state, program, cycles, .. } = &*self.machine;
+        bus.read_row(address, &state.data, *cycles).unwrap_or(program.flash.byte(address)).into()
     }
 
     fn store_port_bit(&mut self, port: DataAddress, bit: u8, set: bool) {
@@ -233,11 +248,9 @@ impl Cpu for SlowPath<'_> {
         let state = &mut self.machine.state;
         if !state.grow_stack(sp as u16) {
             let (sp, end) = (DataAddress(state.sp), DataAddress(state.stack_floor + 1));
-            self.machine.fault(match self.machine.config.static_end {
-                Some(static_end) if end > static_end => {
-                    FaultKind::StackInHeap { sp, heap_end: end }
-                }
-                _ => FaultKind::StackOverflow { sp, static_end: end },
+            self.machine.fault(match end > self.machine.config.static_end {
+                true => FaultKind::StackInHeap { sp, heap_end: end },
+                false => FaultKind::StackOverflow { sp, static_end: end },
             });
         }
     }
@@ -257,6 +270,8 @@ impl Cpu for SlowPath<'_> {
         } else if write.switches_stacks(from, to) {
             machine.place_stack_floor();
             machine.transfer(TransferKind::StackSwitch { left: from }, pc, pc);
+            // The task that comes next may not return through the handlers that are open.
+            while machine.end_recorded_handler() {}
         } else {
             let wrapped =
                 to > from.max(machine.config.ram().end().0) && to - from > i16::MAX as u16;
@@ -286,7 +301,7 @@ impl Cpu for SlowPath<'_> {
             Signal::InterruptsMayOpen => machine.processor.held_at = Some(machine.cycles),
             Signal::Sleep => machine.fall_asleep(),
             Signal::RestartWatchdog => machine.on_bus(|bus, master| bus.restart_watchdog(master)),
-            Signal::WriteFlash => machine.warn(WarningKind::Unmodelled(SPM)),
+            Signal::WriteFlash => machine.store_program(),
             Signal::Break => machine.warn(WarningKind::Break),
             Signal::ReturnFromInterrupt => {
                 machine.processor.held_at = Some(machine.cycles);

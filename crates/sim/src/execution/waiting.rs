@@ -21,7 +21,7 @@ impl Machine {
     /// The cycle up to which a wait for an interrupt can be skipped. If none can ever come, the
     /// run may end with `stop`.
     pub(super) fn wait_until(&mut self, limit: u64, stop: Stop) -> u64 {
-        if self.bus.next_event == NEVER {
+        if !self.bus.expects_event(&self.host) {
             if self.bus.input_would_interrupt(&self.host, &self.state.data) {
                 self.host.await_input();
             } else {

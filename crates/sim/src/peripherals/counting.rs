@@ -39,6 +39,22 @@ pub trait Counting: Copy {
         None
     }
 
+    /// How often `flag` would be set in so many ticks.
+    fn times_raised(&self, flag: u8, mut ticks: u64) -> u64 {
+        let (mut ahead, mut times, mut periods) = (*self, 0, 0);
+        while ticks > 0 {
+            *ahead.flags() = 0;
+            ticks -= ahead.run(ticks);
+            times += u64::from(*ahead.flags() & flag != 0);
+            periods += u32::from(ahead.count() == 0);
+            if periods >= SETTLED_PERIODS && ticks > ahead.period() {
+                times += ticks / ahead.period() * ahead.times_raised(flag, ahead.period());
+                ticks %= ahead.period();
+            }
+        }
+        times
+    }
+
     /// Runs through the next tick that does more than count, but at most `limit` ticks.
     #[inline]
     fn run(&mut self, limit: u64) -> u64 {
@@ -52,7 +68,7 @@ pub trait Counting: Copy {
     }
 }
 
-/// Checks both shortcuts against single ticks, for a counter whose period is under 1000 ticks.
+/// Checks the shortcuts against single ticks, for a counter whose period is under 1000 ticks.
 #[cfg(test)]
 pub fn assert_leaps_as_it_ticks<C>(start: C, ticks: u64, flag: u8)
 where
@@ -68,4 +84,11 @@ where
         *ticked.flags() & flag != 0
     });
     assert_eq!(start.ticks_until(flag), first);
+    ticked = start;
+    let raised = (0..ticks).filter(|_| {
+        *ticked.flags() = 0;
+        ticked.tick();
+        *ticked.flags() & flag != 0
+    });
+    assert_eq!(start.times_raised(flag, ticks), raised.count() as u64);
 }

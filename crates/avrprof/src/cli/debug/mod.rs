@@ -1,17 +1,20 @@
-//! Two ways to look inside a run: a trace, and a debugger.
+//! Three ways to look inside a run: a trace, a timeline, and a debugger.
 
 mod gdb;
+mod timeline;
 mod trace;
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use avrprof_report::Stop;
 use avrprof_run::{Limits, Observer, Target};
 use avrprof_sim::Machine;
 use clap::{ArgGroup, Args};
+use timeline::Timeline;
 use trace::{Cycles, Tracer};
 
-use super::shared::Error;
+use super::shared::{Error, files};
 
 #[derive(Args)]
 #[command(next_help_heading = "Debugging")]
@@ -29,13 +32,17 @@ pub struct Debugging {
     #[arg(long, value_name = "NAME", group = "tracing")]
     trace_function: Option<String>,
 
-    /// Trace only these cycles: 1000..2000, 1ms.. or ..500
+    /// Trace only these cycles, or put only them in the timeline: 1000..2000, 1ms.. or ..500
     #[arg(long, value_name = "FROM..TO", group = "tracing")]
     trace_cycles: Option<Cycles>,
 
     /// Write the trace to this file
     #[arg(long, value_name = "FILE", group = "tracing")]
     pub trace_file: Option<PathBuf>,
+
+    /// Write calls, handlers and tasks to this JSON file, for Perfetto
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["gdb", "trace", "trace_function", "trace_file"])]
+    pub timeline: Option<PathBuf>,
 }
 
 impl Debugging {
@@ -47,15 +54,23 @@ impl Debugging {
         limits: &Limits,
         observer: &mut dyn Observer,
     ) -> Result<Stop, Error> {
-        let Self { gdb, trace, trace_function, trace_cycles, trace_file } = self;
+        let Self { gdb, trace, trace_function, trace_cycles, trace_file, timeline } = self;
         if let Some(port) = *gdb {
             return gdb::serve(port, target, machine, limits, observer);
+        }
+        let cycles = trace_cycles.unwrap_or_default().range(target.frequency())?;
+        if let Some(path) = timeline {
+            files::check_writable(path)?;
+            let mut timeline = Timeline::new(cycles);
+            let stop = target.run_with(machine, limits, observer, |machine, limit| {
+                ControlFlow::Continue(timeline.advance(machine, limit))
+            });
+            return timeline.write(path, target, machine).map(|()| stop);
         }
         if !trace && trace_function.is_none() && trace_cycles.is_none() && trace_file.is_none() {
             return Ok(target.run(machine, limits, observer));
         }
         let function = trace_function.as_ref().map(|name| target.image().find(name)).transpose()?;
-        let cycles = trace_cycles.unwrap_or_default().range(target.frequency())?;
         let mut tracer = Tracer::new(target, machine, function, cycles, trace_file.as_deref())?;
         let stop = target
             .run_with(machine, limits, observer, |machine, limit| tracer.advance(machine, limit));

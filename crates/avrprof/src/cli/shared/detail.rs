@@ -4,7 +4,7 @@ use avrprof_image::Image;
 use avrprof_render::Format;
 use avrprof_render::profile::{self, Options};
 use avrprof_report::Report;
-use avrprof_run::source_lines;
+use avrprof_run::{coverage, source_lines};
 use clap::Args;
 
 use super::output::Destination;
@@ -39,14 +39,31 @@ impl Top {
 }
 
 impl Detail {
-    /// Writes the report of a run of `image`, with source lines if the format shows them.
+    /// Writes the report of a run of `image`, with source lines if the format shows them. Its
+    /// functions are narrowed to `focus`, if that names any.
     pub fn conclude(
         &self,
         mut report: Report,
         image: &Image,
+        focus: &[String],
         destination: &Destination,
     ) -> Result<Status, Error> {
-        if !matches!(destination.format, Format::Csv | Format::Folded | Format::Svg) {
+        match destination.format {
+            Format::Csv | Format::Folded | Format::Svg => {}
+            // `genhtml` opens each file, from whichever folder it is run in.
+            Format::Lcov => {
+                report.coverage = coverage::of(&report, image, |path| match path.full.exists() {
+                    true => path.full.display().to_string(),
+                    false => path.relative.clone(),
+                });
+            }
+            _ => coverage::add(&mut report, image),
+        }
+        if !focus.is_empty() {
+            report.narrow(focus);
+        }
+        if !matches!(destination.format, Format::Csv | Format::Folded | Format::Svg | Format::Lcov)
+        {
             source_lines::add(&mut report, image);
         }
         self.write(&report, destination)?;
@@ -55,6 +72,9 @@ impl Detail {
     }
 
     pub fn write(&self, report: &Report, destination: &Destination) -> Result<(), Error> {
+        if destination.format == Format::Lcov {
+            coverage::check_any(&report.coverage, &report.program)?;
+        }
         let short = !report.focus.is_empty() && report.addresses.len() <= UNASKED_LISTING;
         let options = Options { top: self.top.rows(), annotate: self.annotate || short };
         destination.write_with(|out| profile::write(out, report, destination.layout(), options))

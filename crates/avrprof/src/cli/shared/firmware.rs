@@ -24,7 +24,7 @@ pub struct Firmware {
     options: RunOptions,
 
     /// Keep the EEPROM in this file from one run to the next, as raw bytes or in Intel HEX
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Around the chip")]
     eeprom: Option<PathBuf>,
 
     #[command(flatten)]
@@ -38,13 +38,12 @@ impl Firmware {
 
     pub fn run(&self, target: &Target, console: &mut Console) -> Result<Report, Error> {
         let conditions = Conditions::new(&self.options, target)?;
-        let mut machine = target.machine();
-        machine.host.connect(Box::new(
-            match self.options.input.as_deref().filter(|&path| path != "-") {
-                Some(path) => Stream::of_file(path).map_err(|error| cannot_read(path, &error))?,
-                None => Stream::of_stdin(),
-            },
-        ));
+        let line = match self.options.input.as_deref().filter(|&path| path != "-") {
+            Some(path) => Stream::of_file(path).map_err(|error| cannot_read(path, &error))?,
+            None => Stream::of_stdin(),
+        };
+        let around = &conditions.surroundings;
+        let mut machine = around.machine(target, around.board(target), Box::new(line));
         let mut kept = None;
         if let Some(path) = &self.eeprom {
             files::check_writable(path)?;
@@ -64,8 +63,13 @@ impl Firmware {
 
     /// The files that the run reads or writes, once it is known that it replaces none that it needs.
     pub fn paths(&self) -> Result<Vec<PathBuf>, Error> {
-        let mut paths: Vec<_> = self.input.paths().chain(self.options.input.clone()).collect();
-        for (what, written) in [("EEPROM", &self.eeprom), ("trace", &self.debugging.trace_file)] {
+        let mut paths: Vec<_> = self.input.paths().chain(self.options.inputs()).collect();
+        for (what, written) in [
+            ("EEPROM", &self.eeprom),
+            ("waveform", &self.options.board.vcd),
+            ("trace", &self.debugging.trace_file),
+            ("timeline", &self.debugging.timeline),
+        ] {
             if let Some(path) = written {
                 files::check_spares(what, path, &paths)?;
                 paths.push(path.clone());

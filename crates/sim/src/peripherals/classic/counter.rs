@@ -4,7 +4,13 @@ use crate::peripherals::counting::Counting;
 
 /// Bits of [`Counter::flags`], after one for each compare unit.
 const OVERFLOW: u8 = 1 << 3;
-const CAPTURE: u8 = 1 << 4;
+pub const CAPTURE: u8 = 1 << 4;
+/// This one belongs to no interrupt. It says that a compare output has changed.
+pub const OUTPUT_CHANGED: u8 = 1 << 5;
+
+// What a compare output does at a match on the way up, by its COM bits.
+const TOGGLE: u8 = 1;
+const SET: u8 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Waveform {
@@ -29,6 +35,10 @@ pub struct Counter {
     /// What the firmware wrote to each compare register.
     pub buffers: [u16; 3],
     pub flags: u8,
+    /// A bit for the level of each compare output.
+    pub outputs: u8,
+    /// The COM bits of each, which are 0 while it is not connected.
+    pub actions: [u8; 3],
     compare: [u16; 3],
     max: u16,
     waveform: Waveform,
@@ -45,6 +55,8 @@ impl Counter {
             capture: 0,
             buffers: [0; 3],
             flags: 0,
+            outputs: 0,
+            actions: [0; 3],
             compare: [0; 3],
             max,
             waveform: Waveform::Plain,
@@ -75,6 +87,41 @@ impl Counter {
         }
     }
 
+    /// Takes the COM bits of a compare unit, in the mode that has been set.
+    pub fn set_action(&mut self, unit: usize, bits: u8) {
+        let may_toggle =
+            self.waveform == Waveform::Plain || unit == 0 && !matches!(self.top, Top::Fixed(_));
+        self.actions[unit] = if bits == TOGGLE && !may_toggle { 0 } else { bits };
+    }
+
+    /// Acts on a compare output as a match would, which the PWM modes do not allow.
+    pub fn force_match(&mut self, unit: usize) {
+        if self.waveform == Waveform::Plain {
+            self.act(unit, false);
+            self.flags &= !OUTPUT_CHANGED;
+        }
+    }
+
+    /// Copies the count to the capture register, unless that holds TOP.
+    pub fn capture_count(&mut self) {
+        if self.top != Top::Capture {
+            (self.capture, self.flags) = (self.count, self.flags | CAPTURE);
+        }
+    }
+
+    /// A PWM output does the `opposite` on the way down, and at the start of a single slope.
+    fn act(&mut self, unit: usize, opposite: bool) {
+        let is_high = self.outputs >> unit & 1 != 0;
+        let changes = match self.actions[unit] {
+            0 => false,
+            TOGGLE => true,
+            action => is_high != ((action == SET) != opposite),
+        };
+        if changes {
+            (self.outputs, self.flags) = (self.outputs ^ 1 << unit, self.flags | OUTPUT_CHANGED);
+        }
+    }
+
     fn leave_top(&mut self) {
         self.falling = self.has_two_slopes();
         self.count = if self.falling { self.count.saturating_sub(1) } else { 0 };
@@ -83,6 +130,11 @@ impl Counter {
         }
         if self.waveform == Waveform::FastPwm {
             self.flags |= OVERFLOW;
+            for (unit, action) in self.actions.into_iter().enumerate() {
+                if action > TOGGLE {
+                    self.act(unit, true);
+                }
+            }
         }
         if matches!(self.waveform, Waveform::FastPwm | Waveform::PhaseCorrect) {
             self.compare = self.buffers;
@@ -132,8 +184,13 @@ impl Counting for Counter {
 
     fn tick(&mut self) {
         let blocked = std::mem::take(&mut self.blocked);
-        for (unit, &value) in self.compare.iter().enumerate() {
-            self.flags |= u8::from(value == self.count && !blocked) << unit;
+        for (unit, value) in self.compare.into_iter().enumerate() {
+            if value == self.count && !blocked {
+                self.flags |= 1 << unit;
+                // So a value of zero keeps a PWM output at one level, and TOP at the other.
+                let leads_down = value != 0 && (self.falling || value == self.top());
+                self.act(unit, self.has_two_slopes() && leads_down);
+            }
         }
         if self.falling && self.count == 0 {
             self.falling = false;
@@ -159,7 +216,8 @@ impl Counting for Counter {
 
     fn period(&self) -> u64 {
         let top = u64::from(self.top());
-        if self.has_two_slopes() { (2 * top).max(1) } else { top + 1 }
+        let period = if self.has_two_slopes() { (2 * top).max(1) } else { top + 1 };
+        if self.actions.contains(&TOGGLE) { 2 * period } else { period }
     }
 }
 
@@ -177,21 +235,35 @@ mod tests {
         let tops = vec![Top::Fixed(0xff), Top::Fixed(0x3f), Top::CompareA, Top::Capture];
         let mode = (prop::sample::select(waveforms), prop::sample::select(tops));
         let values = || [value(), value(), value()];
-        (mode, values(), values(), value(), value(), any::<[bool; 2]>()).prop_map(
-            |((waveform, top), compare, buffers, count, capture, [falling, blocked])| {
-                let mut counter = Counter { count, capture, buffers, ..Counter::new(0xff) };
-                (counter.compare, counter.falling, counter.blocked) = (compare, falling, blocked);
-                counter.set_mode(waveform, top);
-                counter
-            },
-        )
+        (mode, values(), values(), value(), value(), any::<[bool; 2]>(), [0..4u8, 0..4, 0..4])
+            .prop_map(
+                |(
+                    (waveform, top),
+                    compare,
+                    buffers,
+                    count,
+                    capture,
+                    [falling, blocked],
+                    actions,
+                )| {
+                    let mut counter = Counter { count, capture, buffers, ..Counter::new(0xff) };
+                    (counter.compare, counter.falling, counter.blocked) =
+                        (compare, falling, blocked);
+                    counter.set_mode(waveform, top);
+                    actions
+                        .into_iter()
+                        .enumerate()
+                        .for_each(|(unit, bits)| counter.set_action(unit, bits));
+                    counter
+                },
+            )
     }
 
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(10_000))]
 
         #[test]
-        fn leaping_equals_ticking(start in counters(), ticks in 0..4000u64, flag in 0..5u8) {
+        fn leaping_equals_ticking(start in counters(), ticks in 0..4000u64, flag in 0..6u8) {
             assert_leaps_as_it_ticks(start, ticks, 1u8 << flag);
         }
     }

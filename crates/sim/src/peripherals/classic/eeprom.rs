@@ -86,9 +86,9 @@ impl Peripheral for Eeprom {
         if io.data[self.spec.control] & READY_INTERRUPT == 0 {
             NextEvent::NONE
         } else if io.now < self.busy_until {
-            NextEvent { pending: 0, due: self.busy_until }
+            NextEvent::new(0, self.busy_until)
         } else {
-            NextEvent { pending: 1 << self.spec.vector, due: NEVER }
+            NextEvent::new(1 << self.spec.vector, NEVER)
         }
     }
 

@@ -1,37 +1,26 @@
-//! A timer: its registers and its prescaler. The count is worked out when it is needed.
+//! A timer: its prescaler, its interrupts and its pins. The count is worked out when it is needed.
 
 use std::sync::Arc;
 
-use avrprof_parts::Bit;
-use avrprof_parts::classic::{PrescalerReset, TimerInterrupt, TimerLayout, TimerSpec};
+use avrprof_parts::classic::{
+    CompareOutput, InterruptSpec, PrescalerReset, TimerLayout, TimerSpec,
+};
 use avrprof_parts::io::SleepMode;
+use avrprof_parts::{Bit, Pin, PinSet, members};
 
-use super::counter::Waveform::{FastPwm, PhaseAndFrequencyCorrect, PhaseCorrect, Plain};
-use super::counter::{Counter, Top};
+use super::counter::{CAPTURE, Counter, OUTPUT_CHANGED, Waveform};
+use super::timer_registers::{self, Register, Value, registers};
 use crate::clock::{Clock, Clocks, NEVER};
 use crate::host::WarningKind;
-use crate::peripheral::{Awaited, Context, NextEvent, Peripheral, Read, ResetCause};
+use crate::peripheral::{Awaited, Context, NextEvent, Peripheral, Read, ResetCause, Wiring};
 use crate::peripherals::counting::Counting;
+use crate::pins::{COMPARATOR_OUTPUT, Edge};
 
-#[derive(Clone, Copy, Debug)]
-enum Register {
-    /// One that holds the bits of this mask. The others are strobes, and read as zero.
-    Control(u8),
-    Low(Value),
-    High(Value),
-    /// These three may be shared with other timers.
-    Flags,
-    Mask,
-    PrescalerReset(PrescalerReset),
-    CrystalSelect(Bit),
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Value {
-    Count,
-    Compare(u8),
-    Capture,
-}
+// TCCRnB of a 16-bit timer.
+const CANCELS_NOISE: u8 = 7;
+const CAPTURES_RISING: u8 = 6;
+/// The noise canceller passes a level that has held for so many cycles.
+const STEADY_CYCLES: u64 = 4;
 
 #[derive(Clone, Debug)]
 pub struct Timer {
@@ -46,42 +35,15 @@ pub struct Timer {
     /// On the timer's source clock: the prescaler's last reset, and how far the counter has run.
     origin: u64,
     synced: u64,
-}
-
-fn registers(spec: &TimerSpec) -> Vec<(usize, Register)> {
-    use Register::{Control, High, Low};
-    let (mut registers, capture) = match spec.layout {
-        TimerLayout::Compact { control, mask } => (vec![(control, Control(mask))], None),
-        TimerLayout::Narrow { control_a: a, control_b: b } => {
-            (vec![(a, Control(0xf3)), (b, Control(0x0f))], None)
-        }
-        TimerLayout::Wide { control_a: a, control_b: b, control_c: c, capture } => {
-            let strobes = c.map(|c| (c, Control(0)));
-            (
-                [(a, Control(0xff)), (b, Control(0xdf))].into_iter().chain(strobes).collect(),
-                Some(capture),
-            )
-        }
-        // Its TOP is kept where the other timers have their capture register.
-        TimerLayout::HighSpeed { control, top, .. } => {
-            (vec![(control, Control(0xff)), (top, Low(Value::Capture))], None)
-        }
-    };
-    let compare = (0..).zip(spec.compare).map(|(unit, at)| (at, Value::Compare(unit)));
-    for (address, value) in
-        compare.chain([(Some(spec.count), Value::Count), (capture, Value::Capture)])
-    {
-        registers.extend(address.map(|low| (low, Low(value))));
-        registers.extend(capture.and(address).map(|low| (low + 1, High(value))));
-    }
-    for interrupt in spec.interrupts.iter().flatten() {
-        // Firmware polls the flags more than anything else, so they are found first.
-        registers.insert(0, (interrupt.flag.0, Register::Flags));
-        registers.push((interrupt.enable.0, Register::Mask));
-    }
-    registers.extend(spec.prescaler_reset.map(|it| (it.bit.0, Register::PrescalerReset(it))));
-    registers.extend(spec.crystal_select.map(|bit| (bit.0, Register::CrystalSelect(bit))));
-    registers
+    is_powered: bool,
+    /// The counter's flags whose interrupts are enabled, and for each the events that it has missed
+    /// and not yet told of.
+    enabled: u8,
+    missed: [u64; 5],
+    /// The pins that it was last driving.
+    driven: PinSet,
+    /// When the noise canceller will pass an edge on.
+    captures_at: u64,
 }
 
 impl Timer {
@@ -101,6 +63,11 @@ impl Timer {
             prescaler_held: false,
             origin: 0,
             synced: 0,
+            is_powered: true,
+            enabled: 0,
+            missed: [0; _],
+            driven: 0,
+            captures_at: NEVER,
         }
     }
 
@@ -115,7 +82,7 @@ impl Timer {
         let now = self.source(clocks, time).max(self.synced);
         let (from, flags) = (std::mem::replace(&mut self.synced, now), self.counter.flags);
         if let Some(shift) = self.shift().filter(|_| now != from) {
-            self.counter.advance(((now - self.origin) >> shift) - ((from - self.origin) >> shift));
+            self.advance(((now - self.origin) >> shift) - ((from - self.origin) >> shift));
         }
         self.counter.flags != flags
     }
@@ -141,55 +108,107 @@ impl Timer {
         }
     }
 
-    /// Takes the mode and the clock from the control registers.
-    fn configure(&mut self, data: &[u8]) {
-        let (mode, clock_control) = match self.spec.layout {
-            TimerLayout::HighSpeed { control, pwm, .. } => {
-                self.clock_select = data[control] & 15;
-                return match (Bit::gather(&pwm, data), Bit(control, 7).is_set(data)) {
-                    (0, false) => self.counter.set_mode(Plain, Top::Fixed(0xff)),
-                    (0, true) => self.counter.set_mode(Plain, Top::Capture),
-                    _ => self.counter.set_mode(FastPwm, Top::Capture),
-                };
-            }
-            TimerLayout::Compact { control, .. } => {
-                (Bit::gather(&[Bit(control, 6), Bit(control, 3)], data), control)
-            }
-            TimerLayout::Narrow { control_a: a, control_b: b }
-            | TimerLayout::Wide { control_a: a, control_b: b, .. } => {
-                (Bit::gather(&[Bit(a, 0), Bit(a, 1), Bit(b, 3), Bit(b, 4)], data), b)
-            }
-        };
-        self.clock_select = data[clock_control] & 7;
-        let by_resolution = Top::Fixed((0x80 << (mode & 3)) - 1);
-        let by_register = if mode & 1 == 0 { Top::Capture } else { Top::CompareA };
-        let (waveform, top) = match (matches!(self.spec.layout, TimerLayout::Wide { .. }), mode) {
-            (false, 1) => (PhaseCorrect, Top::Fixed(0xff)),
-            (false, 2) | (true, 4) => (Plain, Top::CompareA),
-            (false, 3) => (FastPwm, Top::Fixed(0xff)),
-            (false, 5) | (true, 10 | 11) => (PhaseCorrect, by_register),
-            (false, 7) | (true, 14 | 15) => (FastPwm, by_register),
-            (false, _) => (Plain, Top::Fixed(0xff)),
-            (true, 1..=3) => (PhaseCorrect, by_resolution),
-            (true, 5..=7) => (FastPwm, by_resolution),
-            (true, 8 | 9) => (PhaseAndFrequencyCorrect, by_register),
-            (true, 12) => (Plain, Top::Capture),
-            (true, _) => (Plain, Top::Fixed(0xffff)),
-        };
+    /// Takes the mode, the clock and what the compare outputs do from the control registers.
+    fn set_mode(&mut self, io: &mut Context) {
+        let (clock_select, waveform, top) = timer_registers::mode(self.spec.layout, io.data);
+        self.clock_select = clock_select;
         self.counter.set_mode(waveform, top);
+        for (unit, output) in self.outputs() {
+            let bits = io.data[output.mode.0] >> output.mode.1 & 3;
+            let is_high_speed = matches!(self.spec.layout, TimerLayout::HighSpeed { .. });
+            if is_high_speed && waveform != Waveform::Plain && bits == 1 {
+                io.warn(WarningKind::Unmodelled("a timer's inverted output"));
+                self.counter.set_action(unit, 2);
+            } else {
+                self.counter.set_action(unit, bits);
+            }
+        }
+        if self.counts_edges() && self.spec.clock_pin.is_none() {
+            io.warn(WarningKind::Unmodelled("this timer's external clock"));
+        }
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = (usize, CompareOutput)> + use<> {
+        self.spec.outputs.iter().enumerate().filter_map(|(unit, output)| Some((unit, (*output)?)))
+    }
+
+    fn force_matches(&mut self, address: usize, byte: u8) {
+        for (unit, output) in self.outputs() {
+            if output.force.is_some_and(|bit| bit.0 == address && byte & bit.mask() != 0) {
+                self.counter.force_match(unit);
+            }
+        }
+    }
+
+    fn connected_pins(&self) -> PinSet {
+        let connected = self.outputs().filter(|&(unit, _)| self.counter.actions[unit] != 0);
+        connected.fold(0, |pins, (_, output)| pins | output.pin.mask())
+    }
+
+    /// Tells the pins of the compare outputs, and lets go of those that it no longer has.
+    fn drive_pins(&mut self, io: &mut Context) {
+        let (connected, levels) = (self.connected_pins(), self.counter.outputs);
+        let affected = connected | std::mem::replace(&mut self.driven, connected);
+        io.drive(|pins| {
+            for (unit, CompareOutput { pin, .. }) in
+                self.outputs().filter(|it| affected & it.1.pin.mask() != 0)
+            {
+                pins.timers
+                    .set(pin, (connected & pin.mask() != 0).then_some(levels >> unit & 1 != 0));
+            }
+        });
+    }
+
+    fn counts_edges(&self) -> bool {
+        usize::from(self.clock_select) > self.spec.shifts.len()
+    }
+
+    /// The signal that the timer captures on, and the register that says how.
+    fn capture_input(&self, data: &[u8]) -> Option<(Pin, usize)> {
+        let TimerLayout::Wide { control_b, .. } = self.spec.layout else { return None };
+        let is_comparator = self.spec.comparator_select.is_some_and(|bit| bit.is_set(data));
+        Some((if is_comparator { COMPARATOR_OUTPUT } else { self.spec.capture_pin? }, control_b))
+    }
+
+    fn capture(&mut self, io: &mut Context) {
+        self.missed[CAPTURE.ilog2() as usize] +=
+            u64::from(self.counter.flags & self.enabled & CAPTURE != 0);
+        self.catch_up(io.clocks, io.now);
+        self.counter.capture_count();
+    }
+
+    #[inline]
+    fn advance(&mut self, ticks: u64) {
+        for index in members((self.counter.flags & self.enabled).into()) {
+            self.missed[index] += self.counter.times_raised(1 << index, ticks);
+        }
+        self.counter.advance(ticks);
+        self.counter.flags &= !OUTPUT_CHANGED;
+    }
+
+    /// The time at which the counter next sets one of `flags`.
+    fn when(&self, flags: u8, clocks: &Clocks) -> u64 {
+        let time = self.shift().filter(|_| flags != 0).and_then(|shift| {
+            let tick = ((self.synced - self.origin) >> shift) + self.counter.ticks_until(flags)?;
+            Some(clocks.when(self.clock(), self.origin.checked_add(tick.checked_mul(1 << shift)?)?))
+        });
+        time.unwrap_or(NEVER)
     }
 
     /// Follows the bit that resets this timer's prescaler, which TSM may hold set.
-    fn write_prescaler_reset(&mut self, reset: PrescalerReset, value: u8, data: &mut [u8]) {
+    fn write_prescaler_reset(&mut self, reset: PrescalerReset, value: u8, io: &mut Context) {
         let is_held = value & reset.hold != 0;
-        data[reset.bit.0] = if is_held { value } else { value & !reset.strobes };
+        let forces = self.outputs().filter_map(|it| it.1.force).filter(|bit| bit.0 == reset.bit.0);
+        let strobes =
+            forces.fold(if is_held { 0 } else { reset.strobes }, |mask, bit| mask | bit.mask());
+        io.data[reset.bit.0] = value & !strobes;
         let resets = value & reset.bit.mask() != 0;
         if resets || self.prescaler_held {
             self.origin = self.synced;
         }
         self.prescaler_held = resets && is_held;
-        // The high-speed timer has one of its mode bits in this register.
-        self.configure(data);
+        // The high-speed timer has some of its mode bits in this register.
+        self.set_mode(io);
     }
 
     fn write_crystal_select(&mut self, select: Bit, value: u8, io: &mut Context) {
@@ -208,14 +227,14 @@ impl Timer {
         set.filter(|(_, spec)| spec.flag.0 == address).map(|(_, spec)| 1 << spec.flag.1).sum()
     }
 
-    fn clear_flags(&mut self, chosen: impl Fn(&TimerInterrupt) -> bool) {
+    fn clear_flags(&mut self, chosen: impl Fn(&InterruptSpec) -> bool) {
         for (flag, _) in self.interrupts().filter(|(_, spec)| chosen(spec)) {
             self.counter.flags &= !flag;
         }
     }
 
     /// Each interrupt, after its bit among the counter's flags.
-    fn interrupts(&self) -> impl Iterator<Item = (u8, &'static TimerInterrupt)> + use<> {
+    fn interrupts(&self) -> impl Iterator<Item = (u8, &'static InterruptSpec)> + use<> {
         let all = self.spec.interrupts.iter().enumerate();
         all.filter_map(|(index, spec)| Some((1 << index, spec.as_ref()?)))
     }
@@ -235,13 +254,23 @@ impl Timer {
     /// `None` while the counter has no clock.
     fn shift(&self) -> Option<u8> {
         let shift = *self.spec.shifts.get(usize::from(self.clock_select.checked_sub(1)?))?;
-        (shift == 0 || !self.prescaler_held).then_some(shift)
+        let is_clocked = self.is_powered || self.on_crystal;
+        (is_clocked && (shift == 0 || !self.prescaler_held)).then_some(shift)
     }
 }
 
 impl Peripheral for Timer {
     fn registers(&self) -> Vec<usize> {
         self.registers.iter().map(|&(address, _)| address).collect()
+    }
+
+    fn settings(&self) -> Vec<usize> {
+        Vec::from_iter(self.spec.comparator_select.map(|bit| bit.0))
+    }
+
+    fn configure(&mut self, is_powered: bool, io: &mut Context) {
+        self.catch_up(io.clocks, io.now);
+        self.is_powered = is_powered;
     }
 
     fn reset(&mut self, _: ResetCause, _: &mut Context) {
@@ -272,6 +301,7 @@ impl Peripheral for Timer {
         match self.shift() {
             _ if has_set_flag => Read::Changed(value),
             Some(_) => Read::Running(value),
+            None if self.counts_edges() => io.following(self.wiring(io.data).watched, value),
             None => Read::Steady(value, Awaited::Other("a timer that is stopped")),
         }
     }
@@ -286,37 +316,82 @@ impl Peripheral for Timer {
             Register::High(_) => self.temp = byte,
             Register::Control(mask) => {
                 io.data[address] = byte & mask;
-                self.configure(io.data);
-                if usize::from(self.clock_select) > self.spec.shifts.len() {
-                    io.warn(WarningKind::Unmodelled("a timer's external clock"));
-                }
+                self.set_mode(io);
             }
             Register::Flags => {
                 self.clear_flags(|it| it.flag.0 == address && byte >> it.flag.1 & 1 != 0)
             }
             Register::Mask => io.data[address] = byte,
-            Register::PrescalerReset(reset) => self.write_prescaler_reset(reset, byte, io.data),
+            Register::PrescalerReset(reset) => self.write_prescaler_reset(reset, byte, io),
             Register::CrystalSelect(select) => self.write_crystal_select(select, byte, io),
         }
+        self.force_matches(address, byte);
     }
 
     fn next_event(&mut self, io: &mut Context) -> NextEvent {
+        if self.captures_at <= io.now {
+            self.captures_at = NEVER;
+            self.capture(io);
+        }
         self.catch_up(io.clocks, io.now);
-        let (mut pending, mut awaited) = (0, 0);
-        for (flag, spec) in self.interrupts().filter(|(_, spec)| spec.enable.is_set(io.data)) {
-            if self.counter.flags & flag != 0 {
-                pending |= 1 << spec.vector;
+        let (mut pending, mut enabled, mut watched) = (0, 0, 0);
+        for (flag, spec) in self.interrupts() {
+            let is_set = self.counter.flags & flag != 0;
+            if spec.enable.is_set(io.data) {
+                enabled |= flag;
+                pending |= u128::from(is_set) << spec.vector;
+            }
+            io.miss(spec.vector, std::mem::take(&mut self.missed[flag.ilog2() as usize]));
+            io.show_flag(spec.vector, is_set);
+            watched |= if io.wires.adc_trigger == Some(spec.vector) && !is_set { flag } else { 0 };
+        }
+        self.enabled = enabled;
+        if self.driven != 0 || self.counter.actions != [0; 3] {
+            self.drive_pins(io);
+            // While nobody watches the outputs, their edges need no events.
+            watched |= if self.driven & (io.pins.watched | io.host.board.observed) != 0 {
+                OUTPUT_CHANGED
             } else {
-                awaited |= flag;
+                0
+            };
+        }
+        let due = self.when(enabled & !self.counter.flags, io.clocks).min(self.captures_at);
+        NextEvent::new(pending, due).also_at(self.when(watched, io.clocks))
+    }
+
+    fn wiring(&self, data: &[u8]) -> Wiring {
+        let clock = self.spec.clock_pin.filter(|_| self.counts_edges()).map_or(0, Pin::mask);
+        let capture = self.capture_input(data).map_or(0, |(pin, _)| pin.mask());
+        let enabled = self.interrupts().filter(|(_, spec)| spec.enable.is_set(data));
+        let armed = enabled
+            .fold(0, |pins, (flag, _)| pins | clock | if flag == CAPTURE { capture } else { 0 });
+        Wiring { watched: clock | capture, armed, driven: self.connected_pins() }
+    }
+
+    fn on_edge(&mut self, edge: Edge, io: &mut Context) -> bool {
+        if !self.is_powered || !io.clocks.runs(Clock::Io) {
+            return false;
+        }
+        let clock =
+            self.spec.clock_pin.filter(|_| self.counts_edges()).and_then(|pin| edge.of(pin));
+        // The clock select is 6 for falling edges, and 7 for rising ones.
+        if clock == Some(self.clock_select & 1 != 0) {
+            self.advance(1);
+        }
+        if let Some((pin, control)) = self.capture_input(io.data)
+            && let Some(level) = edge.of(pin)
+        {
+            self.captures_at = NEVER;
+            match (
+                level == Bit(control, CAPTURES_RISING).is_set(io.data),
+                Bit(control, CANCELS_NOISE).is_set(io.data),
+            ) {
+                (true, true) => self.captures_at = io.now + STEADY_CYCLES,
+                (true, false) => self.capture(io),
+                (false, _) => {}
             }
         }
-        let due = self.shift().filter(|_| awaited != 0).and_then(|shift| {
-            let tick =
-                ((self.synced - self.origin) >> shift) + self.counter.ticks_until(awaited)?;
-            let source = self.origin.checked_add(tick.checked_mul(1 << shift)?)?;
-            Some(io.clocks.when(self.clock(), source))
-        });
-        NextEvent { pending, due: due.unwrap_or(NEVER) }
+        clock.is_some()
     }
 
     fn acknowledge(&mut self, vector: u8, io: &mut Context) {
@@ -337,7 +412,7 @@ impl Peripheral for Timer {
         }
     }
 
-    fn acts_on_ones(&self, address: usize) -> bool {
-        matches!(self.register(address), Register::Flags)
+    fn acts_on_ones(&self, address: usize) -> u8 {
+        if matches!(self.register(address), Register::Flags) { u8::MAX } else { 0 }
     }
 }

@@ -22,6 +22,7 @@ const OLDER_SHORTEST_MICROSECONDS: u64 = 16_384;
 pub struct Watchdog {
     spec: &'static WatchdogSpec,
     generation: Generation,
+    /// In cycles of the oscillator.
     started: u64,
     unlocked_until: u64,
 }
@@ -32,7 +33,7 @@ impl Watchdog {
     }
 
     fn catch_up(&mut self, io: &mut Context) {
-        while let Some(timeout) = self.timeout(io).filter(|&timeout| timeout <= io.now) {
+        while let Some(timeout) = self.timeout(io).filter(|&timeout| timeout <= io.elapsed()) {
             self.started = timeout;
             let control = &mut io.data[self.spec.control];
             // With both enabled, the interrupt is a last warning.
@@ -40,6 +41,8 @@ impl Watchdog {
                 *control |= INTERRUPT_FLAG;
             } else if *control & RESETS != 0 {
                 io.wires.reset = Some(ResetCause::Watchdog);
+            } else {
+                self.spec.vector.into_iter().for_each(|vector| io.miss(vector, 1));
             }
         }
     }
@@ -50,7 +53,7 @@ impl Watchdog {
         let shortest = spec.vector.map_or(OLDER_SHORTEST_MICROSECONDS, |_| SHORTEST_MICROSECONDS);
         let microseconds = shortest << prescaler.min(LONGEST_PRESCALER);
         let runs = io.data[spec.control] & (RESETS | INTERRUPTS) != 0;
-        runs.then(|| io.clocks.after(self.started, microseconds))
+        runs.then(|| self.started.saturating_add(io.clocks.cycles_in(microseconds)))
     }
 
     fn control(&self, data: &[u8], now: u64) -> u8 {
@@ -71,7 +74,7 @@ impl Peripheral for Watchdog {
 
     fn reset(&mut self, _: ResetCause, io: &mut Context) {
         *self = Self::new(self.spec, self.generation);
-        io.data[self.spec.control] = self.forced(io.data);
+        (io.data[self.spec.control], self.started) = (self.forced(io.data), io.elapsed());
     }
 
     fn read(&mut self, _: usize, io: &mut Context) -> Read {
@@ -94,7 +97,7 @@ impl Peripheral for Watchdog {
         io.data[control] =
             settings | self.forced(io.data) | value & INTERRUPTS | before & !value & INTERRUPT_FLAG;
         if before & (RESETS | INTERRUPTS) == 0 {
-            self.started = io.now;
+            self.started = io.elapsed();
         }
     }
 
@@ -102,7 +105,7 @@ impl Peripheral for Watchdog {
         self.catch_up(io);
         let raised = !io.data[self.spec.control] & (INTERRUPTS | INTERRUPT_FLAG) == 0;
         let pending = self.spec.vector.map_or(0, |vector| u128::from(raised) << vector);
-        NextEvent { pending, due: self.timeout(io).unwrap_or(NEVER) }
+        NextEvent::new(pending, io.clocks.time_of(self.timeout(io).unwrap_or(NEVER)))
     }
 
     fn acknowledge(&mut self, _: u8, io: &mut Context) {
@@ -113,7 +116,7 @@ impl Peripheral for Watchdog {
 
     fn restart(&mut self, io: &mut Context) {
         self.catch_up(io);
-        self.started = io.now;
+        self.started = io.elapsed();
     }
 
     fn will_reset(&self, data: &[u8]) -> bool {

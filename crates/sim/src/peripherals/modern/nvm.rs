@@ -69,7 +69,8 @@ impl Nvm {
 
     /// Programs each of `bytes`, given with its address in the EEPROM.
     fn program(&mut self, operation: Operation, bytes: Vec<(usize, u8)>, io: &mut Context) {
-        self.busy_until = io.clocks.after(self.wait(io), self.microseconds(operation));
+        let start = self.wait(io);
+        self.busy_until = io.clocks.after(start, self.microseconds(operation));
         for (address, value) in bytes {
             let byte = &mut io.eeprom[address % io.eeprom.len()];
             *byte = match operation {
@@ -230,9 +231,9 @@ impl Peripheral for Nvm {
         if self.level(self.spec.vector, io.data) == 0 {
             NextEvent::NONE
         } else if io.now < self.busy_until {
-            NextEvent { pending: 0, due: self.busy_until }
+            NextEvent::new(0, self.busy_until)
         } else {
-            NextEvent { pending: 1 << self.spec.vector, due: NEVER }
+            NextEvent::new(1 << self.spec.vector, NEVER)
         }
     }
 

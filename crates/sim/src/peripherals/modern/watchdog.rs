@@ -81,7 +81,7 @@ impl Peripheral for Watchdog {
         if timeout <= io.now {
             io.wires.reset = Some(ResetCause::Watchdog);
         }
-        NextEvent { pending: 0, due: if timeout > io.now { timeout } else { NEVER } }
+        NextEvent::new(0, if timeout > io.now { timeout } else { NEVER })
     }
 
     fn restart(&mut self, io: &mut Context) {

@@ -62,6 +62,7 @@ impl Usart {
     fn catch_up(&mut self, io: &mut Context) -> u64 {
         let (data, input, now) =
             (&*io.data, &mut io.host.input, io.clocks.periods(Clock::Io, io.now));
+        let mut missed = 0;
         if io.wires.loopback && self.number == 0 {
             self.looped.get_or_insert_default();
         }
@@ -69,6 +70,8 @@ impl Usart {
             let more = std::mem::take(&mut self.buffer_full);
             self.sending_until =
                 more.then(|| end.saturating_add(self.settings(data).frame_cycles()));
+            let is_awaited = self.settings(data).level(TRANSMITTED) != 0;
+            missed += u64::from(!more && self.transmitted && is_awaited);
             self.transmitted |= !more;
         }
         // The sender waits while the buffer is full, so that no input is lost.
@@ -83,6 +86,7 @@ impl Usart {
             }
             self.receiving_since = self.next_arrival(data);
         }
+        io.miss(self.spec.vectors[2], missed);
         now
     }
 
@@ -91,6 +95,14 @@ impl Usart {
         let before = self.status(io.data);
         self.catch_up(io);
         self.status(io.data) != before
+    }
+
+    /// Has the next frame start once all has been sent, as an answer does.
+    pub fn await_answer(&mut self, io: &mut Context) {
+        let now = io.clocks.periods(Clock::Io, io.now);
+        let queued = if self.buffer_full { self.settings(io.data).frame_cycles() } else { 0 };
+        let sent = self.sending_until.map_or(now, |end| end.saturating_add(queued).max(now));
+        (self.receiving_since, self.line_quiet) = (sent, false);
     }
 
     fn read_status(&mut self, io: &mut Context) -> Read {
@@ -126,7 +138,7 @@ impl Usart {
 
     fn receive(&mut self, now: u64) -> u8 {
         if self.received.len() == RECEIVE_BUFFER_BYTES {
-            self.receiving_since = now;
+            self.receiving_since = self.receiving_since.max(now);
         }
         self.received.pop_front().unwrap_or(0)
     }
@@ -230,7 +242,7 @@ impl Peripheral for Usart {
         let sent = self.sending_until.filter(|_| awaited & (BUFFER_EMPTY | TRANSMITTED) != 0);
         let listens = awaited & RECEIVED != 0 && self.has_room(io.data) && !self.line_quiet;
         let arrival = if listens { self.next_arrival(io.data) } else { NEVER };
-        NextEvent { pending, due: io.clocks.when(Clock::Io, sent.unwrap_or(NEVER).min(arrival)) }
+        NextEvent::new(pending, io.clocks.when(Clock::Io, sent.unwrap_or(NEVER).min(arrival)))
     }
 
     fn acknowledge(&mut self, vector: u8, io: &mut Context) {

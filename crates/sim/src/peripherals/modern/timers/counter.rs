@@ -38,6 +38,8 @@ pub struct Counter {
     pub falling: bool,
     /// The buffers are not taken over.
     pub locked: bool,
+    /// It changes at each overflow, which gives the waveform of the frequency mode.
+    pub is_odd: bool,
     pub flags: u8,
 }
 
@@ -53,6 +55,7 @@ impl Counter {
         slope: Slope::Single,
         falling: false,
         locked: false,
+        is_odd: false,
         flags: 0,
     };
 
@@ -78,8 +81,21 @@ impl Counter {
         self.valid &= !taken;
     }
 
+    /// The level of a PWM output with this compare value.
+    pub fn pwm(&self, value: u16) -> bool {
+        let leads_down =
+            self.slope != Slope::Single && value > 0 && (self.falling || value == self.top());
+        self.count < value || self.count == value && leads_down
+    }
+
+    /// After how many ticks that level may be another.
+    pub fn ticks_to_edge(&self, value: u16) -> u16 {
+        self.quiet_ticks().min(self.count.abs_diff(value)).max(1)
+    }
+
     fn end_period(&mut self, overflows: bool) {
         self.flags |= if overflows { OVERFLOW } else { 0 };
+        self.is_odd ^= self.slope == Slope::Single;
         if !self.locked {
             self.update();
         }
@@ -135,7 +151,7 @@ impl Counting for Counter {
 
     fn period(&self) -> u64 {
         let top = u64::from(self.top());
-        if self.slope == Slope::Single { top + 1 } else { 2 * top.max(1) }
+        2 * if self.slope == Slope::Single { top + 1 } else { top.max(1) }
     }
 }
 
@@ -166,6 +182,7 @@ mod tests {
                     slope,
                     falling,
                     locked,
+                    is_odd: false,
                     flags,
                 }
             },

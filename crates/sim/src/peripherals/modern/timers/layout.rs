@@ -65,6 +65,10 @@ pub struct Mode {
     pub restarts_at_capture: bool,
     /// It counts in 8 bits. A TCA is then split in two such timers.
     pub is_narrow: bool,
+    /// On AVRxt, a bit for each waveform output that is enabled.
+    pub outputs: u8,
+    /// A TCB captures on the falling edges of its event.
+    pub captures_falling: bool,
     pub runs_in_standby: bool,
     pub is_modelled: bool,
 }
@@ -122,6 +126,8 @@ impl Mode {
         delays_capture: false,
         restarts_at_capture: false,
         is_narrow: false,
+        outputs: 0,
+        captures_falling: false,
         runs_in_standby: false,
         is_modelled: true,
     };
@@ -174,6 +180,11 @@ impl Mode {
             },
             comparing: 7 * FIRST_MATCH,
             is_narrow,
+            outputs: match registers[CTRLB] {
+                enables if is_narrow => enables & 7 | enables >> 1 & 0x38,
+                enables if enables & 7 != 0 => enables >> 4 & 7,
+                _ => 0,
+            },
             runs_in_standby: control & 0x80 != 0,
             is_modelled: events & 0x10 == 0 && (events & 1 == 0 || events & 0xe == 0),
             ..Self::of_waveform(if is_narrow { 0 } else { registers[CTRLB] })
@@ -199,6 +210,8 @@ impl Mode {
             delays_capture: control & 0x20 != 0,
             restarts_at_capture: mode == FREQUENCY,
             is_narrow: mode == PWM,
+            outputs: u8::from(mode == PWM && registers[CTRLB] & 0x10 != 0),
+            captures_falling: registers[4] & 0x10 != 0,
             runs_in_standby: control & 0x40 != 0,
             is_modelled: captures || matches!(mode, PERIODIC | PWM),
             ..Self::RESET

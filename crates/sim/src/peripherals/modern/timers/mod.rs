@@ -13,16 +13,21 @@ mod timer;
 
 use avrprof_parts::io::SleepMode;
 use avrprof_parts::modern::{TimerKind, TimersSpec};
+use avrprof_parts::{Pin, PinSet, members};
 use counter::FIRST_MATCH;
 use layout::{Clocking, Register};
 use timer::Timer;
 
 use crate::clock::{Clock, NEVER};
 use crate::host::WarningKind;
-use crate::peripheral::{Awaited, Context, NextEvent, Peripheral, Read, ResetCause};
+use crate::peripheral::{Awaited, Context, NextEvent, Peripheral, Read, ResetCause, Wiring};
+use crate::pins::{Drivers, Edge};
 
 /// The XMEGA's event generators from this code on are the system clock, divided by 1, 2, 4 and so on.
 const PRESCALED_CLOCK: u8 = 0x80;
+
+/// On AVRxt, the codes of the event generators that are the pins of a channel's two ports.
+const PINS: std::ops::Range<u8> = 0x40..0x50;
 
 /// A clock that ticks each `1 << shift` cycles from `origin` on.
 #[derive(Clone, Copy)]
@@ -59,6 +64,8 @@ struct User {
     channel: usize,
     /// The timer whose flag the channel carries, and that flag.
     generator: Option<(usize, u8)>,
+    /// The pin that it carries instead.
+    pin: Option<Pin>,
     timer: usize,
     action: Action,
     delay: u64,
@@ -72,13 +79,15 @@ pub struct Timers {
     /// The events on their way: when each arrives, what it does, and to which timer.
     arrivals: Vec<(u64, Action, usize)>,
     synced: u64,
+    /// The pins that the waveform outputs were last driving.
+    driven: PinSet,
 }
 
 impl Timers {
     pub fn new(spec: &'static TimersSpec) -> Self {
         let unit = |spec| Unit { timer: Timer::new(spec), prescaler: None, enabled_at: 0 };
         let units = spec.timers.iter().map(unit).collect();
-        Self { spec, units, users: Vec::new(), arrivals: Vec::new(), synced: 0 }
+        Self { spec, units, users: Vec::new(), arrivals: Vec::new(), synced: 0, driven: 0 }
     }
 
     /// The timer that has a register at `address`, and the register's offset.
@@ -195,13 +204,16 @@ impl Timers {
             let bit = code.checked_sub(spec.first_event).filter(|&bit| bit < events)?;
             Some((index, 1 << bit))
         });
-        if code != 0 && generator.is_none() {
-            io.warn(WarningKind::Unmodelled("an event from anything but a timer"));
+        let ports = self.spec.channel_ports.get(channel).filter(|_| PINS.contains(&code));
+        let pin = ports.map(|ports| Pin(8 * ports[usize::from(code >> 3 & 1)] + code % 8));
+        if code != 0 && generator.is_none() && pin.is_none() {
+            io.warn(WarningKind::Unmodelled("an event from this generator"));
         }
         let is_delayed = action != Action::Count && self.units[timer].timer.mode.delays_capture;
         self.users.push(User {
             channel,
             generator,
+            pin,
             timer,
             action,
             delay: 1 + u64::from(is_delayed),
@@ -226,6 +238,34 @@ impl Timers {
         self.units.iter().fold(0, |flags, unit| flags << 8 | u128::from(unit.timer.flags))
     }
 
+    /// Each waveform output that is enabled: its timer, its number and its pin.
+    fn outputs(&self, data: &[u8]) -> impl Iterator<Item = (&Unit, usize, Pin)> {
+        self.units.iter().flat_map(move |unit| {
+            let pin = move |n: usize| unit.timer.spec.outputs.get(n)?.get(data)?;
+            members(unit.timer.mode.outputs.into()).filter_map(move |n| Some((unit, n, pin(n)?)))
+        })
+    }
+
+    /// Tells the pins of the waveform outputs. Returns when one that is being watched may change.
+    fn drive_pins(&mut self, io: &mut Context) -> u64 {
+        let (mut drivers, mut next) = (Drivers::default(), NEVER);
+        for (unit, n, pin) in self.outputs(io.data) {
+            let (level, ticks) = unit.timer.output(n);
+            drivers.set(pin, Some(level));
+            let is_watched = (io.pins.watched | io.host.board.observed) & pin.mask() != 0;
+            if let Some(prescaler) = unit.prescaler.filter(|_| is_watched) {
+                next = next.min(
+                    prescaler.origin
+                        + ((prescaler.ticks(self.synced) + u64::from(ticks)) << prescaler.shift),
+                );
+            }
+        }
+        if drivers.enabled | std::mem::replace(&mut self.driven, drivers.enabled) != 0 {
+            io.drive(|pins| pins.timers = drivers);
+        }
+        next
+    }
+
     fn is_user(&self, index: usize) -> bool {
         self.users.iter().any(|user| user.timer == index)
     }
@@ -233,10 +273,14 @@ impl Timers {
 
 impl Peripheral for Timers {
     fn registers(&self) -> Vec<usize> {
-        let TimersSpec { timers, channels, strobes } = self.spec;
+        let TimersSpec { timers, channels, strobes, .. } = self.spec;
         let own = timers.iter().flat_map(|it| it.base..it.base + layout::bytes(it.kind));
         let users = timers.iter().flat_map(|it| [it.count_user, it.capture_user]).flatten();
         own.chain(users).chain(channels.iter().chain(strobes).copied()).collect()
+    }
+
+    fn settings(&self) -> Vec<usize> {
+        self.spec.timers.iter().flat_map(|it| &it.outputs).flat_map(|it| it.registers()).collect()
     }
 
     fn reset(&mut self, _: ResetCause, _: &mut Context) {
@@ -258,6 +302,8 @@ impl Peripheral for Timers {
             || self.is_user(index) && self.next_activity().is_some()
         {
             Read::Running(value)
+        } else if self.users.iter().any(|user| user.timer == index && user.pin.is_some()) {
+            io.following(self.wiring(io.data).watched, value)
         } else {
             Read::Steady(value, Awaited::Other("a timer that is stopped"))
         }
@@ -285,7 +331,17 @@ impl Peripheral for Timers {
 
     fn next_event(&mut self, io: &mut Context) -> NextEvent {
         self.catch_up(io);
-        let (mut pending, mut due) = (0, NEVER);
+        for Unit { timer, .. } in &mut self.units {
+            let missed = std::mem::take(&mut timer.missed);
+            for bit in members(timer.enabled.into()) {
+                io.miss(
+                    timer.spec.first_vector + layout::vector(timer.spec.kind, bit as u8),
+                    missed[bit],
+                );
+            }
+            timer.enabled = Self::interrupts(timer, io.data).map(|it| it.0).sum();
+        }
+        let (mut pending, mut due, edge) = (0, NEVER, self.drive_pins(io));
         for (index, Unit { timer, .. }) in self.units.iter().enumerate() {
             let mut awaited = 0;
             for (flag, vector, _) in Self::interrupts(timer, io.data) {
@@ -301,7 +357,34 @@ impl Peripheral for Timers {
                 io.warn(WarningKind::Unmodelled("a timer that runs in standby"));
             }
         }
-        NextEvent { pending, due: io.clocks.when(Clock::Io, due) }
+        NextEvent::new(pending, io.clocks.when(Clock::Io, due))
+            .also_at(io.clocks.when(Clock::Io, edge))
+    }
+
+    fn wiring(&self, data: &[u8]) -> Wiring {
+        let mut wiring = Wiring {
+            driven: self.outputs(data).fold(0, |pins, it| pins | it.2.mask()),
+            ..Wiring::default()
+        };
+        for User { pin, timer, .. } in &self.users {
+            let pin = pin.map_or(0, Pin::mask);
+            wiring.watched |= pin;
+            wiring.armed |=
+                Self::interrupts(&self.units[*timer].timer, data).next().map_or(0, |_| pin);
+        }
+        wiring
+    }
+
+    fn on_edge(&mut self, edge: Edge, io: &mut Context) -> bool {
+        self.catch_up(io);
+        let is_sent = |user: &&User| {
+            let is_falling =
+                user.action != Action::Count && self.units[user.timer].timer.mode.captures_falling;
+            user.pin.and_then(|pin| edge.of(pin)) == Some(!is_falling) && io.clocks.runs(Clock::Io)
+        };
+        let sent = self.users.iter().filter(is_sent);
+        self.arrivals.extend(sent.map(|user| (self.synced + user.delay, user.action, user.timer)));
+        true
     }
 
     /// Only the XMEGA clears a flag as it takes the interrupt, and not that of a capture.

@@ -21,6 +21,9 @@ pub struct Timer {
     pub mode: Mode,
     /// As the flag register shows them.
     pub flags: u8,
+    /// The flags whose interrupts are enabled, and by their bits the events that they have missed.
+    pub enabled: u8,
+    pub missed: [u64; 8],
     counter: Counter,
     /// The high half of a TCA that is split.
     high: Option<Counter>,
@@ -28,8 +31,15 @@ pub struct Timer {
 
 impl Timer {
     pub fn new(spec: &'static TimerSpec) -> Self {
-        let mut timer =
-            Self { spec, mode: Mode::RESET, flags: 0, counter: Counter::RESET, high: None };
+        let mut timer = Self {
+            spec,
+            mode: Mode::RESET,
+            flags: 0,
+            enabled: 0,
+            missed: [0; _],
+            counter: Counter::RESET,
+            high: None,
+        };
         timer.configure(&[0; 0x10]);
         timer
     }
@@ -80,6 +90,12 @@ impl Timer {
 
     /// Counts `ticks`, and returns the flags that they raise, which are also its events.
     pub fn advance(&mut self, ticks: u64) -> u8 {
+        for (own, flag) in self.shown().filter(|it| self.flags & self.enabled & it.1 != 0) {
+            self.missed[flag.ilog2() as usize] += self.counter.times_raised(own, ticks);
+        }
+        if let Some(high) = self.high.filter(|_| self.flags & self.enabled & SECOND_FLAG != 0) {
+            self.missed[SECOND_FLAG.ilog2() as usize] += high.times_raised(OVERFLOW, ticks);
+        }
         self.counter.advance(ticks);
         let own = std::mem::take(&mut self.counter.flags);
         let mut raised = self.shown().filter(|it| own & it.0 != 0).map(|it| it.1).sum();
@@ -99,10 +115,27 @@ impl Timer {
         low.into_iter().chain(high.and_then(|high| high.ticks_until(OVERFLOW))).min()
     }
 
+    /// The level of the waveform output `n`, and after how many ticks that may be another.
+    pub fn output(&self, n: usize) -> (bool, u16) {
+        let (counter, value) = match self.high {
+            _ if self.is_tcb() => (self.counter, self.counter.values[1] >> 8),
+            Some(high) if n >= 3 => (high, high.values[n - 2]),
+            _ => (self.counter, self.counter.values[1 + n]),
+        };
+        let is_frequency = !self.is_tcb() && counter.top == Some(1);
+        let level = if is_frequency {
+            counter.is_odd != (counter.count > value)
+        } else {
+            counter.pwm(value)
+        };
+        (level, counter.ticks_to_edge(value))
+    }
+
     /// Captures the count in `channel`, and returns the flag that this raises.
     pub fn capture(&mut self, channel: usize) -> u8 {
         let (is_tcb, counter, index) = (self.is_tcb(), &mut self.counter, 1 + channel);
         let mut raised = if is_tcb { TCB_CAPTURE } else { FIRST_MATCH << channel };
+        self.missed[raised.ilog2() as usize] += u64::from(self.flags & self.enabled & raised != 0);
         // The XMEGA keeps two captures that have not been read, and a TCB only the latest.
         if is_tcb || self.flags & raised == 0 {
             counter.values[index] = counter.count;

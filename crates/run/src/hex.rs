@@ -1,6 +1,6 @@
 //! Bytes as hexadecimal text.
 
-use avrprof_run::Error;
+use crate::Error;
 
 /// Two digits a byte, in the order given.
 pub fn encode(bytes: &[u8]) -> String {
@@ -21,12 +21,12 @@ pub fn decode(text: &str) -> Result<Vec<u8>, Error> {
     Ok(pairs.iter().map(|[high, low]| high << 4 | low).collect())
 }
 
-pub(crate) fn without_prefix(text: &str) -> Option<&str> {
+pub fn without_prefix(text: &str) -> Option<&str> {
     text.trim_start().strip_prefix("0x").or_else(|| text.trim_start().strip_prefix("0X"))
 }
 
 /// The value of each digit. Spaces, colons and underscores may stand between them.
-pub(crate) fn digits(text: &str) -> Result<Vec<u8>, Error> {
+pub fn digits(text: &str) -> Result<Vec<u8>, Error> {
     let digit = |character: char| match character.to_digit(16) {
         Some(value) => Ok(value as u8),
         None => Err(Error::new(format!("`{character}` is not a hex digit"))),
