@@ -46,9 +46,10 @@ fn an_interrupted_diff_compares_only_code() {
 fn an_interrupted_gate_starts_no_more_cases_and_writes_no_baseline() {
     let scratch = Scratch::new();
     scratch.build_text("endless.c", ENDLESS, &[]);
-    // Each case is too short to ask by itself.
-    let case =
-        |name| format!("[[case]]\nname = '{name}'\nfile = 'endless.elf'\nstop_after = '4M'\n");
+    // Each case is too short to ask by itself, and has a run of its own.
+    let case = |n| {
+        format!("[[case]]\nname = '{n}'\nfile = 'endless.elf'\nstop_after = {}\n", 4_000_000 + n)
+    };
     scratch.write("avrprof.toml", (0..3000).map(case).collect::<String>());
     let job = Job::start(&scratch, "gate --update --engine interpreter --format json");
     job.when_busy().ctrl_c().prints("\"interrupted\"");

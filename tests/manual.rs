@@ -5,7 +5,7 @@ use std::fs;
 use crate::support::{Scratch, finish, project_path};
 
 /// The commands of a page that are run. The others install things, or are these tests.
-const PROGRAMS: [&str; 3] = ["avrprof", "avr-gcc", "sed"];
+const PROGRAMS: [&str; 6] = ["avrprof", "avr-gcc", "sed", "make", "cp", "genhtml"];
 
 /// Each fenced block of a page: its language and its lines.
 fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -80,6 +80,11 @@ fn the_page_on_firmware_does_what_it_shows() {
 #[test]
 fn the_tutorial_does_what_it_shows() {
     follow("docs/tutorial.md");
+}
+
+#[test]
+fn the_tutorial_for_firmware_teams_does_what_it_shows() {
+    follow("docs/product.md");
 }
 
 #[test]

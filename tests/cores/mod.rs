@@ -1,5 +1,6 @@
 //! The cores beyond the ATmega's, and the table of parts.
 
+mod board;
 mod checks;
 mod families;
 mod modern;

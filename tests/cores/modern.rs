@@ -25,6 +25,16 @@ const DB: &str = "avr128db48";
 
 /// Runs `lines` as `main`, in which `$` stands for a line break. `handlers` follow them.
 fn run(part: &str, lines: &str, handlers: &str, input: &[u8]) -> (Vec<u8>, Outcome) {
+    run_with(part, lines, handlers, input, "")
+}
+
+pub fn run_with(
+    part: &str,
+    lines: &str,
+    handlers: &str,
+    input: &[u8],
+    options: &str,
+) -> (Vec<u8>, Outcome) {
     let scratch = Scratch::new();
     scratch.write(
         "main.S",
@@ -33,7 +43,7 @@ fn run(part: &str, lines: &str, handlers: &str, input: &[u8]) -> (Vec<u8>, Outco
     scratch.write("input", input);
     let mut command = scratch.avrprof_command();
     command.args(["run", "main.S", "-m", part, "--input", "input", "--max-cycles", "20000000"]);
-    let output = command.output().unwrap();
+    let output = command.args(options.split_whitespace()).output().unwrap();
     (output.stdout.clone(), Outcome::new(&command, output))
 }
 
@@ -264,7 +274,7 @@ fn what_is_not_modelled_warns() {
     for (part, lines, what) in [
         (MEGA_0, "put 0x1c0, 1", "CCL is not modelled"),
         (MEGA_0, "put 0xa81, 6 $ put 0xa80, 1", "this mode of a timer"),
-        (XMEGA, "put EVSYS_CH0MUX, 0x50 $ put TCC0_CTRLA, 8", "an event from anything but a timer"),
+        (XMEGA, "put EVSYS_CH0MUX, 0x50 $ put TCC0_CTRLA, 8", "an event from this generator"),
         (XMEGA, "put AES_CTRL, 0x80", "AES is not modelled"),
     ] {
         run(part, lines, "", b"").1.expect(0).says(what);

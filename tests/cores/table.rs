@@ -39,14 +39,20 @@ fn of_unit(part: &Part, Unit { names, model, power }: &Unit) -> Vec<(String, usi
     match model {
         Model::PinInterrupts(spec) => {
             let external = spec.external.iter().map(|it| (it.interrupt, "INT", "INTF"));
-            for (interrupt, enable, flag) in external.chain(spec.changes.iter().map(|it| (it.interrupt, "PCIE", "PCIF"))) {
+            for (interrupt, enable, flag) in
+                external.chain(spec.changes.iter().map(|it| (it.interrupt, "PCIE", "PCIF")))
+            {
                 let vector = &part.vectors[usize::from(interrupt.vector)];
                 let number = vector.trim_start_matches(|letter: char| !letter.is_numeric());
                 claim(&format!("{enable}{number}"), interrupt.enable.1.into());
                 claim(&format!("{flag}{number}"), interrupt.flag.1.into());
             }
         }
-        Model::Adc(adc) => [("ADCSRA", adc.control), ("ADCL", adc.result), ("ADC_vect_num", adc.vector.into())].into_iter().for_each(|(it, at)| claim(it, at)),
+        Model::Adc(adc) => {
+            [("ADCSRA", adc.control), ("ADCL", adc.result), ("ADC_vect_num", adc.vector.into())]
+                .into_iter()
+                .for_each(|(it, at)| claim(it, at))
+        }
         Model::Comparator(comparator) => claim("ACSR", comparator.control),
         Model::VectorSelect(bit) => claim("IVSEL", bit.1.into()),
         Model::ResetStatus(reset) => ["MCUSR", "MCUCSR", "RSTFLR", "RST_STATUS"]

@@ -40,12 +40,10 @@ fn simavr_firmware_names_its_part_clock_console_and_command_register() {
 
 #[test]
 fn what_is_not_modelled_gives_one_warning_with_its_place() {
-    let lines = "nop $ put SPCR, 1 $ see SPSR $ see TWCR $ put ADMUX, 1 $ put ADMUX, 2 $ spm $ spm";
-    for part in ["atmega128", "atmega2560"] {
-        let outcome = Program::new(part, lines).run(&[]).expect(0).says("(at main+0x4)");
-        for name in ["SPI", "TWI", "ADC", "SPM"] {
-            assert_eq!(outcome.stderr.matches(name).count(), 1, "{outcome}");
-        }
+    let lines = "nop $ put USICR, 1 $ see USISR $ see USIDR $ put PLLCSR, 2 $ put PLLCSR, 6";
+    let outcome = Program::new("attiny85", lines).run(&[]).expect(0).says("(at main+0x4)");
+    for name in ["USI", "PLL"] {
+        assert_eq!(outcome.stderr.matches(name).count(), 1, "{outcome}");
     }
 }
 

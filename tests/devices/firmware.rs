@@ -64,3 +64,28 @@ fn an_arduino_sketch_tells_the_time_and_answers() {
         assert_sums(&outcome.json());
     }
 }
+
+#[test]
+fn a_sketch_that_uses_the_arduino_libraries_gets_its_values_and_no_warning() {
+    let scratch = Scratch::new();
+    let [script, sketch] =
+        [".ci/build-sketch", "tests/programs/board/libraries.ino"].map(project_path);
+    scratch.tool(script.to_str().unwrap(), &["atmega328p", sketch.to_str().unwrap(), "sketch.elf"]);
+    scratch.write("settings", [41]);
+    let mut options = String::from(
+        "--stop-on \\n --max-cycles 5M --analog ADC1=1.25V --spi hex:ef40 --i2c 0x48=hex:0a141e --eeprom-in settings \
+        --pin PD2=0@1ms --pin PD2=z@2ms --pin PD2=0@3ms --pin PD4=1@40ms --pin PD4=0@41.5ms --pin PB0=1",
+    );
+    // A start bit, `K` from its lowest bit, and a stop bit, at 9,600 baud.
+    for (index, level) in "0110100101".chars().enumerate() {
+        options += &format!(" --pin PB0={level}@{}", 320_000 + index * 16_000_000 / 9600);
+    }
+    let profile = |engine| {
+        let command = vec!["profile", "sketch.elf", "--format", "json", "--engine", engine];
+        scratch.avrprof(&[command, options.split(' ').collect()].concat()).expect(0)
+    };
+    let outcome = profile("interpreter");
+    assert_eq!(numbers(&outcome.stderr), [256, 0xef40, 0, 20, 30, 2, 42, b'K'.into(), 15, 2]);
+    assert!(outcome.json()["warnings"].is_null(), "{outcome}");
+    assert_eq!(outcome.stdout, profile("jit").stdout);
+}

@@ -105,3 +105,16 @@ fn ports_read_back_and_toggle() {
     let waiting = Program::new("atmega328p", "1: sbis IO(PINB), 0 $ rjmp 1b");
     waiting.run(&[]).expect(0).says("waits for ever for a pin");
 }
+
+#[test]
+fn eeprom_in_loads_a_file_and_never_writes_it() {
+    let lines = "put EEARL, 1 $ sbi IO(EECR), EERE $ see EEDR $ put EEDR, 0 $ sbi IO(EECR), EEMPE $ sbi IO(EECR), EEPE";
+    let program = Program::new("atmega328p", lines);
+    for contents in ["\x11\x42", ":020000001142AB\r\n:00000001FF\r\n"] {
+        program.scratch.write("settings", contents);
+        assert_eq!(program.shown_with(&["--eeprom-in", "settings"]), [0x42]);
+        assert_eq!(program.scratch.read("settings"), contents);
+    }
+    program.scratch.write("settings", [0; 1025]);
+    program.run(&["--eeprom-in", "settings"]).refuses("larger than this part's 1024 bytes");
+}

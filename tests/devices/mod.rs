@@ -3,13 +3,19 @@
 //! Most tests are a few lines of assembly and what they should read, worked out from the
 //! datasheets' rules.
 
+mod analog;
+mod buses;
+mod clock;
 mod conventions;
 mod debugging;
 mod firmware;
 mod interrupts;
+mod latency;
 mod memories;
 mod parts;
+mod pins;
 mod polling;
+mod programming;
 mod regions;
 mod serial;
 mod sleep;
@@ -110,6 +116,25 @@ impl Program {
     fn regions(&self, options: &[&str]) -> Vec<u64> {
         column(&self.profile(options)["regions"], "total_cycles").collect()
     }
+}
+
+/// Asserts that `bit` of `register` changes exactly `cycles` after the last write of `lines`.
+#[track_caller]
+fn assert_changes_after(
+    part: &str,
+    lines: &str,
+    (register, bit): (&str, &str),
+    cycles: u32,
+    options: &[&str],
+) {
+    let read = |wait: u32| {
+        let lines = format!(
+            "{lines} $ spend {} $ lds r25, {register} $ andi r25, _BV({bit}) $ show r25",
+            wait - 1
+        );
+        Program::new(part, &lines).shown_with(options)
+    };
+    assert_ne!(read(cycles - 1), read(cycles), "{part}: {lines}");
 }
 
 fn include() -> String {

@@ -3,17 +3,23 @@
 use super::Program;
 use crate::support::Outcome;
 
+/// SPI as a target is not modelled.
+const TARGET: &str = "put SPCR, _BV(SPE)";
+const POLLED: &str = "polls SPI as the target of another controller for ever";
+
 #[test]
 fn polling_it_for_ever_is_a_fault() {
     let ticking = "put TCCR0B, 1 $ put TIMSK0, 1 $ sei";
     let count = "handler TIMER0_OVF_vect $ push r20 $ in r0, IO(SREG) $ lds r20, 0x200 $ inc r20
         sts 0x200, r20 $ out IO(SREG), r0 $ pop r20 $ reti
-        handler ready $ lds r24, TWCR $ andi r24, _BV(TWINT) $ ret";
-    let run = |lines: &str| Program::with_handlers("atmega328p", lines, count).run(&[]);
+        handler ready $ in r24, IO(SPSR) $ andi r24, _BV(SPIF) $ ret";
+    let run = |lines: &str| {
+        Program::with_handlers("atmega328p", &format!("{TARGET} $ {lines}"), count).run(&[])
+    };
     let spi = "1: in r24, IO(SPSR) $ sbrs r24, SPIF $ rjmp 1b";
-    run(spi).expect(125).says("polls SPI for ever").says("main");
-    run(&format!("{ticking} $ {spi}")).expect(125).says("polls SPI for ever");
-    run("1: rcall ready $ breq 1b").expect(125).says("polls TWI for ever");
+    run(spi).expect(125).says(POLLED).says("main");
+    run(&format!("{ticking} $ {spi}")).expect(125).says(POLLED);
+    run("1: rcall ready $ breq 1b").expect(125).says(POLLED);
 
     // Loops that give up, by a count in memory or by the clock, are left to do so.
     run("1: in r0, IO(SPSR) $ lds r24, 0x200 $ lds r25, 0x201 $ adiw r24, 1
@@ -42,9 +48,11 @@ fn other_io_in_the_loop_hides_nothing() {
         "inc r22 $ out IO(PORTB), r22",
         "sts SPDR, r1",
     ] {
-        let spi = format!("1: {meanwhile} $ in r24, IO(SPSR) $ sbrs r24, SPIF $ rjmp 1b $ 2:");
+        let spi =
+            format!("{TARGET} $ 1: {meanwhile} $ in r24, IO(SPSR) $ sbrs r24, SPIF $ rjmp 1b $ 2:");
         run(&spi, &[]).expect(125).says("for ever, as that is not modelled");
-        if !meanwhile.starts_with("inc") {
+        // A handler could start TWI, and so end the first of these loops.
+        if !meanwhile.starts_with("inc") && !meanwhile.contains("TWCR") {
             run(&format!("{TICKING} $ {spi}"), &[]).expect(125).says("for ever");
         }
     }
@@ -60,9 +68,9 @@ fn other_io_in_the_loop_hides_nothing() {
 
 #[test]
 fn feeding_the_watchdog_hides_nothing() {
-    let armed = "sbrc r2, 0 $ rjmp 2f $ inc r2 $ put WDTCSR, _BV(WDE) $ sei";
+    let armed = format!("sbrc r2, 0 $ rjmp 2f $ inc r2 $ {TARGET} $ put WDTCSR, _BV(WDE) $ sei");
     let spi = "in r24, IO(SPSR) $ sbrs r24, SPIF $ rjmp 1b $ 2:";
-    run(&format!("{armed} $ 1: wdr $ {spi}"), &[]).expect(125).says("polls SPI for ever");
+    run(&format!("{armed} $ 1: wdr $ {spi}"), &[]).expect(125).says(POLLED);
     run(&format!("{armed} $ 1: sbi IO(PINB), 5 $ {spi}"), &[]).expect(0).says("timed out");
     run(&format!("{armed} $ 1: wdr $ sbis IO(PINB), 0 $ rjmp 1b $ 2:"), &[])
         .expect(0)

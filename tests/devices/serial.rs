@@ -103,3 +103,36 @@ fn ursel_tells_the_format_from_the_baud_rate_at_their_one_address() {
         put UDR, 7 $ spend 158 $ see UCSRA $ see UCSRA";
     assert_eq!(Program::new("atmega8", lines).shown(), [1, 7, 0x20, 0x60]);
 }
+
+/// It is deaf while it starts, and after each line until it has prompted again.
+const SHELL: &str = "#include <avr/io.h>
+    static void put(char c) { loop_until_bit_is_set(UCSR0A, UDRE0); UDR0 = c; }
+    static char get(void) { loop_until_bit_is_set(UCSR0A, RXC0); return UDR0; }
+    int main(void) {
+        UCSR0B = _BV(RXEN0) | _BV(TXEN0);
+        for (;;) {
+            for (unsigned i = 0; i < 5000; i++) (void)UDR0;
+            put('>');
+            for (char c = get(); c >= ' '; c = get()) put(c);
+        }
+    }";
+
+#[test]
+fn input_waits_for_a_prompt_and_for_each_reply() {
+    let scratch = crate::support::Scratch::new();
+    let elf = scratch.build_text("shell.c", SHELL, &["-mmcu=atmega328p"]);
+    let run = |options: &[&str]| {
+        scratch.avrprof(&[&["run", &elf, "--input", "in", "--max-cycles", "1M"], options].concat())
+    };
+    for ending in ["\n", "\r\n", "\r"] {
+        scratch.write("in", ["one", "two", "three", ""].join(ending));
+        assert_eq!(run(&[]).stdout, ">");
+        assert_eq!(run(&["--input-after", ">"]).stdout, ">one>");
+        let outcome = run(&["--input-after", ">", "--input-line-after", ">"]);
+        assert!(
+            outcome.stdout == ">one>two>three>" && !outcome.stderr.contains("never sent"),
+            "{outcome}"
+        );
+    }
+    run(&["--input-after", "ready"]).says("some input was never sent").says("`ready`");
+}

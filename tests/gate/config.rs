@@ -135,8 +135,10 @@ fn a_default_goes_to_each_case_that_can_use_it_and_lacks_it() {
 fn every_option_of_a_run_or_a_call_is_a_key() {
     let project = Project::new("");
     let schema = project.avrprof(&["schema", "config"]).expect(0).json();
-    let of_the_command =
-        ["help", "format", "output", "top", "annotate", "eeprom", "gdb", "trace", "engine_"];
+    let of_the_command = [
+        "help", "format", "output", "top", "annotate", "eeprom", "gdb", "trace", "timeline",
+        "engine_",
+    ];
     for command in ["profile", "call"] {
         let help = project.avrprof(&[command, "-h"]).expect(0).stdout;
         let rows = help.lines().filter(|row| row.trim_start().starts_with('-'));

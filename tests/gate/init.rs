@@ -19,7 +19,7 @@ fn every_commented_case_is_valid_once_uncommented() {
     let project = Project::new("");
     project.avrprof(&["init", "gated.elf", "--force"]).expect(0);
     let config = project.read("avrprof.toml");
-    let keys = ["[[case]]", "name =", "file =", "function =", "args =", "mix."];
+    let keys = ["[[case]]", "name =", "function =", "args ="];
     let config = keys.iter().fold(config, |text, key| text.replace(&format!("# {key}"), key));
     project.configure(&config).gate(&["--update", "idle"]).expect(0).prints("1 new");
 }

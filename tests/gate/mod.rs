@@ -3,6 +3,7 @@
 mod baseline;
 mod config;
 mod endings;
+mod firmware;
 mod formats;
 mod init;
 mod measures;

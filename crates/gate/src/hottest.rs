@@ -25,7 +25,7 @@ const LIBRARY: &str = "abort abs acos asin atan atan2 atof atoi atol bsearch cal
 const LIBRARY_PREFIXES: [&str; 5] =
     ["__", "_exit", "eeprom_read_", "eeprom_write_", "eeprom_update_"];
 
-/// Those that ran and returned, the costliest first.
+/// Those that ran and returned, the costliest first, down to a hundredth of that one.
 pub(crate) fn working<'a>(image: &Image, report: &'a Report) -> Vec<&'a str> {
     let waited = waited_cycles(report);
     let mut functions = Vec::from_iter(report.functions.iter().filter_map(|function| {
@@ -38,7 +38,8 @@ pub(crate) fn working<'a>(image: &Image, report: &'a Report) -> Vec<&'a str> {
         (works && is_users).then(|| (&*function.name, function.total_cycles - waited))
     }));
     functions.sort_by_key(|&(_, cycles)| Reverse(cycles));
-    functions.into_iter().map(|(name, _)| name).collect()
+    let least = functions.first().map_or(0, |&(_, cycles)| cycles / 100);
+    functions.into_iter().filter(|&(_, cycles)| cycles >= least).map(|(name, _)| name).collect()
 }
 
 /// The global ones that did not run.

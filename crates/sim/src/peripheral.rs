@@ -106,8 +106,8 @@ pub trait Peripheral: Any + DynClone + Send {
         0
     }
 
-    /// Whether all its state is in [`Context::data`]. A loop that writes only to such peripherals
-    /// can still be found to be endless.
+    /// Whether, after a write, all its state is in [`Context::data`]. A loop that writes only to such
+    /// peripherals can still be found to be endless.
     fn is_stateless(&self) -> bool {
         false
     }

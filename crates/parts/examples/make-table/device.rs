@@ -131,9 +131,13 @@ impl Device {
         })
     }
 
-    /// Whether the file says which pins the peripherals use.
-    pub fn names_pins(&self) -> bool {
-        self.instances.iter().any(|it| !it.name.starts_with("PORT") && !it.signals.is_empty())
+    /// How many uses of pins by peripherals the file names.
+    pub fn named_pins(&self) -> usize {
+        self.instances
+            .iter()
+            .filter(|it| !it.name.starts_with("PORT"))
+            .map(|it| it.signals.len())
+            .sum()
     }
 
     /// Takes the pins, and the fields of registers that have none, from another revision of the part.

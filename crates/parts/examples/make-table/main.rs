@@ -18,6 +18,7 @@ mod programming;
 mod serial;
 mod unmodelled;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -55,16 +56,22 @@ fn run() -> Result<()> {
             devices.insert(device.name.to_lowercase(), device);
         }
     }
-    let (whole, mut pinless): (Vec<_>, Vec<_>) =
-        devices.into_values().partition(Device::names_pins);
-    for device in &mut pinless {
-        let stem = |it: &Device| it.name.trim_end_matches(['A', 'P']).to_owned();
-        if let Some(twin) = whole.iter().find(|other| stem(other) == stem(device)) {
+    // The revisions of a part have the same pins, and the file that names the most is the soundest.
+    let mut devices = Vec::from_iter(devices.into_values());
+    devices.sort_by_key(|device| Reverse(device.named_pins()));
+    let stem = |it: &Device| it.name.trim_end_matches(['A', 'P']).to_owned();
+    for index in 0..devices.len() {
+        let (fuller, [device, ..]) = devices.split_at_mut(index) else { continue };
+        let is_twin = |other: &&Device| {
+            stem(other) == stem(device) && other.named_pins() > device.named_pins()
+        };
+        if let Some(twin) = fuller.iter().find(is_twin) {
             device.complete_from(twin);
         }
     }
     let mut lines = BTreeMap::new();
-    for device in whole.iter().chain(&pinless) {
+    for device in &mut devices {
+        pins::correct(device);
         match part::describe(device) {
             Ok(part) => _ = lines.insert(part.name.clone(), serde_json::to_string(&part)? + "\n"),
             Err(reason) => println!("left out the {}: {reason}", device.name),

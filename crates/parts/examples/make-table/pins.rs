@@ -6,7 +6,35 @@ use avrprof_parts::classic::{
 };
 use avrprof_parts::{Bit, Pin, Selector};
 
-use crate::device::{Device, Field, Instance};
+use crate::device::{Device, Field, Instance, Signal};
+
+/// Where a device file has another pin than the datasheet, or none: the parts, the peripheral, and
+/// each signal with its pin.
+const ERRATA: [(&str, &str, &str); 5] = [
+    ("ATmega64A ATmega128A", "TC3", "OC3C=PE5"),
+    ("ATmega2560", "TC4", "T4=PH7"),
+    (
+        "ATmega324PB",
+        "EXINT",
+        "PCINT32=PE0 PCINT33=PE1 PCINT34=PE2 PCINT35=PE3 PCINT36=PE4 PCINT37=PE5 PCINT38=PE6",
+    ),
+    ("ATmega328PB", "EXINT", "PCINT26=PE2 PCINT27=PE3"),
+    ("ATtiny48 ATtiny88", "TC1", "OC1B=PB2"),
+];
+
+pub fn correct(device: &mut Device) {
+    let own = ERRATA.iter().filter(|(parts, ..)| parts.split(' ').any(|part| part == device.name));
+    for (_, peripheral, signals) in own {
+        let signal = |text: &str| {
+            let (name, pin) = text.split_once('=')?;
+            Some(Signal { name: name.to_owned(), pin: Pin::named(pin)?, route: Default::default() })
+        };
+        for instance in device.instances.iter_mut().filter(|it| it.name == *peripheral) {
+            // Of two signals with one name, the first holds.
+            instance.signals.splice(..0, signals.split(' ').filter_map(signal));
+        }
+    }
+}
 
 pub fn number_of_port(instance: &Instance) -> Option<u8> {
     let letter = instance.name.strip_prefix("PORT").filter(|letter| letter.len() == 1)?;

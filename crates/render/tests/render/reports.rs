@@ -37,7 +37,8 @@ fn leaves(value: &mut Value) -> Vec<&mut Value> {
 fn reports_of_format_1_still_render() {
     for (json, function) in FORMAT_1.into_iter().zip(["descend", "mul160"]) {
         let report = load(json).unwrap();
-        for format in Format::ALL {
+        // They have no coverage.
+        for format in Format::ALL.into_iter().filter(|&format| format != Format::Lcov) {
             assert!(
                 render(&report, format, EVERYTHING).contains(function),
                 "{function} in {format}"
@@ -138,7 +139,7 @@ proptest! {
         let Ok(mut report) = serde_json::from_value::<Report>(value) else { return Ok(()) };
         overflow(&mut report);
         for format in Format::ALL {
-            prop_assert!(!render(&report, format, EVERYTHING).is_empty() || format == Format::Folded);
+            prop_assert!(!render(&report, format, EVERYTHING).is_empty() || matches!(format, Format::Folded | Format::Lcov));
         }
     }
 }

@@ -209,11 +209,6 @@ impl Bus {
         self.catch_up(master);
         let (at, owners) = (address.index(), self.map[address.index()]);
         let set = owners & !self.scheduler.unpowered;
-        if members(set).all(|index| self.scheduler.peripherals[index].is_stateless()) {
-            self.polls.note_write(address);
-        } else {
-            self.polls.note_progress();
-        }
         if owners == 0 {
             master.state.data[at] = value;
         } else if set == 0 {
@@ -221,6 +216,11 @@ impl Bus {
         }
         for index in members(set) {
             self.change(master, index, |peripheral, io| peripheral.write(at, value, io));
+        }
+        if members(set).all(|index| self.scheduler.peripherals[index].is_stateless()) {
+            self.polls.note_write(address);
+        } else {
+            self.polls.note_progress();
         }
         for index in members(self.listeners[at]) {
             let Scheduler { power, unpowered, .. } = &mut self.scheduler;

@@ -168,4 +168,8 @@ impl Peripheral for Spi {
     fn level(&self, _: u8, data: &[u8]) -> u8 {
         Bit::gather(&self.spec.level, data)
     }
+
+    fn is_stateless(&self) -> bool {
+        self.shifting.is_none() && self.flags == 0
+    }
 }

@@ -117,7 +117,10 @@ impl Peripheral for Twi {
             (MDATA, None) if io.data[base + MCTRLA] & SMART_MODE != 0 => self.receive(io),
             (MDATA, None) => io.data[base + MSTATUS] &= REFUSED | BUS_STATE,
             (_, None) => {
-                return Read::Steady(value, Awaited::Other("a TWI transfer that was never started"));
+                return Read::Steady(
+                    value,
+                    Awaited::Other("a TWI transfer that was never started"),
+                );
             }
             (_, Some(_)) => return Read::Running(value),
         }
