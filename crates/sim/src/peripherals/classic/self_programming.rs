@@ -82,7 +82,7 @@ impl SelfProgramming {
             WRITE => std::mem::replace(&mut self.buffer, vec![ERASED; page_bytes as usize]),
             _ => {
                 match command {
-                    FILL => self.buffer[(address % page_bytes & !1) as usize..][..2]
+                    FILL => self.buffer[((address % page_bytes) & !1) as usize..][..2]
                         .copy_from_slice(&word.to_le_bytes()),
                     RELEASE => self.buffer.fill(ERASED),
                     FUSES => io.warn(WarningKind::Unmodelled("writing the lock bits")),

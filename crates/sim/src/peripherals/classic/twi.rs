@@ -87,7 +87,7 @@ impl Twi {
                 answered(READ, control & ACKNOWLEDGES != 0)
             }
         };
-        let bit_cycles = 16 + (2 * u64::from(registers[0]) << (2 * (registers[STATUS] & 3)));
+        let bit_cycles = 16 + ((2 * u64::from(registers[0])) << (2 * (registers[STATUS] & 3)));
         // A step that is asked for during a stop condition follows it.
         let begins = self.step.map_or(now, |step| step.end);
         self.step = Some(Step { end: begins + bits * bit_cycles, status, received });
