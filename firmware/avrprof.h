@@ -1,4 +1,4 @@
-/* Markers for firmware that runs under avrprof: measure a region, print, and exit.
+/* Markers for firmware that runs under avrprof: measure a region, print, exit, and say what is secret.
  *
  *     AVRPROF_BEGIN("sign");
  *     sign(signature, message, key);
@@ -7,8 +7,8 @@
  *     avrprof_exit(0);
  *
  * Under avrprof a marker takes no cycles and changes no register or flag. On a chip it is a jump
- * over two words: it takes two cycles and does nothing. The three macros take a string literal,
- * and work in C, C++ and .S files. With AVRPROF_DISABLE defined they are empty.
+ * over two words: it takes two cycles and does nothing. The three macros above take a string
+ * literal. All the macros work in C, C++ and .S files, and are empty if AVRPROF_DISABLE is defined.
  *
  * SPDX-License-Identifier: MIT OR Apache-2.0
  */
@@ -19,6 +19,31 @@
 #define AVRPROF_BEGIN(name) AVRPROF_TEXT_MARKER_(0xfff8, name)
 #define AVRPROF_END(name) AVRPROF_TEXT_MARKER_(0xfff9, name)
 #define AVRPROF_PRINT(text) AVRPROF_TEXT_MARKER_(0xfffa, text)
+
+/* These tell `avrprof call` that so many bytes of RAM are secret, or public, from now on. In a .S
+ * file both operands are the low registers of pairs: AVRPROF_PUBLIC(r30, r24). */
+#define AVRPROF_SECRET(pointer, bytes) AVRPROF_RANGE_MARKER_(0xfffe, pointer, bytes)
+#define AVRPROF_PUBLIC(pointer, bytes) AVRPROF_RANGE_MARKER_(0xffff, pointer, bytes)
+
+/* The operand is a MOVW that never runs, and names both pairs. */
+#if defined(AVRPROF_DISABLE)
+#define AVRPROF_RANGE_MARKER_(kind, pointer, bytes)
+#elif defined(__ASSEMBLER__)
+#define AVRPROF_RANGE_MARKER_(kind, pointer, bytes) avrprof_range_marker kind, pointer, bytes
+.macro avrprof_range_marker kind, pointer, bytes
+    .short 0xc002, \kind
+    movw \bytes, \pointer
+.endm
+#else
+#ifdef __AVR_HAVE_MOVW__
+#define AVRPROF_PAIRS_ "movw %1, %0"
+#else
+#define AVRPROF_PAIRS_ ".short 0x0100 + %r1 * 8 + %r0 / 2"
+#endif
+#define AVRPROF_RANGE_MARKER_(kind, pointer, bytes)                              \
+    __asm__ volatile(".short 0xc002, " #kind "\n" AVRPROF_PAIRS_                 \
+                     : : "r"((const void *)(pointer)), "r"((unsigned int)(bytes)) : "memory")
+#endif
 
 /* The linker puts sections called .progmem.gcc* first, where 16 bits reach them. */
 #if defined(AVRPROF_DISABLE)

@@ -69,8 +69,8 @@ fn an_error_has_a_kind_and_names_methods() {
     let scratch = Scratch::new();
     let firmware = load(&scratch);
     scratch.write("broken.c", "int");
-    let unpaired = firmware.call("byte", ["u8:1"]).returns("u8").run().unwrap_err();
-    assert_eq!(unpaired.to_string(), "`returns()` needs `against()`");
+    let unpaired = firmware.call("byte", ["u8:1"]).scratch("x").run().unwrap_err();
+    assert_eq!(unpaired.to_string(), "`scratch()` needs `against()`");
     for (error, kind) in [
         (unpaired, ErrorKind::Usage),
         (firmware.clone().engine("steam").profile(1).unwrap_err(), ErrorKind::Usage),
@@ -95,4 +95,34 @@ fn it_has_the_options_of_the_input_and_of_a_run() {
     let report = program().expect_output("A").run().unwrap();
     assert!(report.passed() && report.output() == b"A..", "{report}");
     assert!(!program().fail_at("put").run().unwrap().passed());
+}
+
+#[test]
+fn a_cipher_is_checked_against_vectors_and_swept() -> Result<(), avrprof::Error> {
+    let example = crate::support::project_path("firmware/examples/ascon");
+    let firmware = Firmware::source(example.join("ascon.c")).load()?;
+    let encrypt = |message: &str, bytes: &str, ad: [&str; 2], nonce: &str, key: &str| {
+        let (out, length) = (format!("out:{{{bytes} + 16}}"), format!("u64:{{{bytes}}}"));
+        firmware.call(
+            "crypto_aead_encrypt",
+            [&out, "out:8", message, &length, ad[0], ad[1], "null", nonce, key],
+        )
+    };
+    let known = encrypt(
+        "hex:{PT}",
+        "len PT",
+        ["hex:{AD}", "u64:{len AD}"],
+        "hex:{Nonce}",
+        "secret-hex:{Key}",
+    );
+    let report = known.vectors(example.join("kat.txt")).expect("0={CT}").run()?;
+    assert!(report.passed(), "{report}");
+    assert_eq!(report.return_value(), Some(0));
+
+    let swept = encrypt("rand:{n}", "n", ["hex:", "u64:0"], "rand:16", "rand:16")
+        .sweep("n=0..32:16")
+        .run()?;
+    let [(0, none), (16, one), (32, two)] = swept.sweep()[..] else { panic!("{swept}") };
+    assert!(none < one && one - none == two - one);
+    Ok(())
 }

@@ -88,6 +88,11 @@ fn the_tutorial_for_firmware_teams_does_what_it_shows() {
 }
 
 #[test]
+fn the_tutorial_on_a_cipher_does_what_it_shows() {
+    follow("docs/cipher.md");
+}
+
+#[test]
 fn the_examples_of_extending_are_the_real_code() {
     let page = fs::read_to_string(project_path("docs/extending.md")).unwrap();
     let examples: Vec<_> =
@@ -137,7 +142,7 @@ fn the_page_of_commands_names_every_command_and_option() {
     let page = fs::read_to_string(project_path("docs/commands.md")).unwrap();
     let mut missing = Vec::new();
     for command in commands(&scratch) {
-        let help = scratch.avrprof(&[&command, "-h"]).expect(0).stdout;
+        let help = scratch.avrprof(&[&command, "--help"]).expect(0).stdout;
         let rows = help.lines().filter(|row| row.starts_with("  -") || row.starts_with("      --"));
         let options = rows
             .filter_map(|row| row.split([' ', '[', ':', ',']).find(|word| word.starts_with("--")));

@@ -195,13 +195,13 @@ fn the_size_of_a_result_is_the_one_that_the_compiler_gives_it() {
         // With `first.c` before them, the linker drops their STABS for `stdint.h`.
         link(&scratch, &[&["-Os", "-fno-ipa-icf", "first.c", "hand.S"], arguments].concat());
         let image = Image::load(&scratch.path("linked.elf")).unwrap();
-        assert_eq!(image.return_bytes(image.find("hand").unwrap()), None, "{arguments:?}");
+        assert_eq!(image.result_type(image.find("hand").unwrap()), None, "{arguments:?}");
         let mut count = 0;
         for function in image.functions().iter() {
             let name = function.name.rsplit("::").next().unwrap();
             let size = name.strip_prefix('r').and_then(|rest| rest.split('_').next()?.parse().ok());
             if size.is_some() {
-                let found = image.return_bytes(function.start);
+                let found = image.result_type(function.start).map(|it| it.bytes);
                 assert_eq!(found, size.filter(|_| is_known), "{name} with {arguments:?}");
                 count += 1;
             }
@@ -224,7 +224,7 @@ fn the_size_of_a_result_is_the_one_that_the_compiler_gives_it() {
     }
 
     let built = Build::default().load(c.as_ref()).unwrap();
-    assert_eq!(built.return_bytes(built.find("r4_typedef").unwrap()), Some(4));
+    assert_eq!(built.result_type(built.find("r4_typedef").unwrap()).map(|it| it.bytes), Some(4));
 }
 
 #[test]

@@ -1,19 +1,25 @@
 //! `avrprof call`: its arguments, its figures and its checks.
 
 mod arguments;
+mod ascon;
 mod constant_time;
+mod conventions;
+mod fields;
 mod figures;
 mod hard_results;
+mod oracles;
 mod references;
 mod results;
 mod runs;
 mod safety;
+mod secrets;
 mod sources;
 mod surroundings;
+mod vectors;
 
 use serde_json::Value;
 
-use crate::support::{Outcome, Scratch};
+use crate::support::{Outcome, Scratch, project_path};
 
 /// A built program whose functions a test calls.
 struct Program {
@@ -31,6 +37,16 @@ impl Program {
         Self { elf: scratch.build(&format!("call/{source}"), flags), scratch }
     }
 
+    /// C with debugging information, which may include `avrprof.h`.
+    fn of_c(text: &str) -> Self {
+        let (scratch, include) = (Scratch::new(), project_path("firmware"));
+        let text = format!(
+            "#include <stdint.h>\n#include <string.h>\n#include \"avrprof.h\"\n{text}\nint main(void) {{}}\n"
+        );
+        let flags = ["-gdwarf-2", "-I", include.to_str().unwrap()];
+        Self { elf: scratch.build_text("code.c", &text, &flags), scratch }
+    }
+
     fn of_assembly(text: &str, flags: &[&str]) -> Self {
         let scratch = Scratch::new();
         let flags = [flags, &["-nostartfiles"]].concat();
@@ -43,9 +59,16 @@ impl Program {
         self.scratch.avrprof(&command.collect::<Vec<_>>())
     }
 
+    /// The same for words that a shell would have to take apart.
+    fn shell(&self, line: &str) -> Outcome {
+        let words = shlex::split(line).unwrap();
+        let command = ["call", &self.elf].into_iter().chain(words.iter().map(String::as_str));
+        self.scratch.avrprof(&command.collect::<Vec<_>>())
+    }
+
     #[track_caller]
     fn report(&self, words: &str, status: i32) -> Value {
-        self.call(&format!("{words} --format json")).expect(status).json()
+        self.shell(&format!("{words} --format json")).expect(status).json()
     }
 
     fn address(&self, label: &str) -> u64 {
@@ -85,7 +108,7 @@ impl Program {
     fn repeat(&self, report: &Value) -> Outcome {
         let command = report["call"]["failure"]["command"].as_str().unwrap();
         let words = command.strip_prefix(&format!("avrprof call {} ", self.elf)).unwrap();
-        self.call(&format!("{} --format json", words.replace('\'', "")))
+        self.shell(&format!("{words} --format json"))
     }
 }
 

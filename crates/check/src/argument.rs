@@ -1,32 +1,61 @@
 //! The arguments of a call, and how users write them.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use avrprof_run::{Error, files, units};
-
-use avrprof_run::hex;
+use avrprof_isa::Reg;
+use avrprof_run::{Error, files, hex, units};
 
 /// No buffer can be larger than the data space.
 const MAX_BYTES: usize = 0xffff;
 /// Longer arguments are cut short where a message names them.
 const LABEL_LENGTH: usize = 24;
 const KINDS: &str = "an argument is out:N, rand:N, inout:N, secret:N, hex:BYTES, file:PATH, same:I, \
-                     u8:V, u16:V, u32:V, u64:V or n0:u32";
+                     u8:V to u64:V, i8:V to i64:V, null, addr:SYMBOL or n0:u32";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Argument {
     /// A pointer to this many bytes for the function to write.
     Out(usize),
     /// A pointer to bytes for the function to read.
-    Buffer { contents: Contents, writable: bool, secret: bool },
+    Buffer {
+        contents: Contents,
+        writable: bool,
+        secret: bool,
+    },
     /// The pointer of another argument again.
     Same(usize),
     /// An integer of 1, 2, 4 or 8 bytes.
-    Integer { contents: Contents, secret: bool },
+    Integer {
+        contents: Contents,
+        secret: bool,
+    },
     /// -1/modulus, as an integer of so many bytes.
-    N0 { bytes: usize, secret: bool },
+    N0 {
+        bytes: usize,
+        secret: bool,
+    },
+    /// The rest are other spellings of those above, which a request turns them into.
+    /// This is an [`Self::Integer`] that is written with a sign.
+    Signed(Box<Argument>),
+    Null,
+    /// The address of a symbol.
+    Address(String),
+    /// One buffer that holds these, one after the other.
+    Joined(Vec<Argument>),
+    /// Passed in this register and those above it, whatever the convention says.
+    Placed(Reg, Box<Argument>),
+}
+
+/// A stretch of an argument whose bytes are all of one kind.
+#[derive(Clone)]
+pub(crate) struct Part {
+    pub offsets: Range<usize>,
+    /// Its bytes, if they are the same in every run.
+    pub fixed: Option<Vec<u8>>,
+    pub is_secret: bool,
 }
 
 /// The bytes of a buffer or an integer, the least significant first.
@@ -49,6 +78,8 @@ impl Argument {
     /// The size of its buffer or integer. [`Argument::Same`] has none of its own.
     pub fn bytes(&self) -> usize {
         match (self, self.contents()) {
+            (Self::Signed(inner) | Self::Placed(_, inner), _) => inner.bytes(),
+            (Self::Joined(parts), _) => parts.iter().map(Self::bytes).sum(),
             (Self::Out(bytes) | Self::N0 { bytes, .. }, _) => *bytes,
             (_, Some(Contents::Random(bytes))) => *bytes,
             _ => self.fixed_bytes().map_or(0, <[u8]>::len),
@@ -56,19 +87,61 @@ impl Argument {
     }
 
     pub fn is_pointer(&self) -> bool {
-        matches!(self, Self::Out(_) | Self::Buffer { .. } | Self::Same(_))
+        matches!(self.bare(), Self::Out(_) | Self::Buffer { .. } | Self::Same(_) | Self::Joined(_))
+    }
+
+    /// Whether it points to a buffer of its own.
+    pub fn has_buffer(&self) -> bool {
+        self.is_pointer() && !matches!(self.bare(), Self::Same(_))
     }
 
     pub fn is_writable(&self) -> bool {
-        matches!(self, Self::Out(_) | Self::Buffer { writable: true, .. })
+        match self.bare() {
+            Self::Joined(parts) => parts.iter().any(Self::is_writable),
+            bare => matches!(bare, Self::Out(_) | Self::Buffer { writable: true, .. }),
+        }
     }
 
+    /// Whether any of it is secret.
     pub fn is_secret(&self) -> bool {
-        match *self {
-            Self::Buffer { secret, .. } | Self::Integer { secret, .. } => secret,
-            Self::N0 { secret, .. } => secret,
-            Self::Out(_) | Self::Same(_) => false,
+        match self.bare() {
+            Self::Buffer { secret, .. }
+            | Self::Integer { secret, .. }
+            | Self::N0 { secret, .. } => *secret,
+            Self::Joined(parts) => parts.iter().any(Self::is_secret),
+            _ => false,
         }
+    }
+
+    /// The argument without its register and its sign.
+    pub fn bare(&self) -> &Self {
+        if let Self::Signed(inner) | Self::Placed(_, inner) = self { inner.bare() } else { self }
+    }
+
+    pub(crate) fn parts(&self) -> Vec<Part> {
+        let mut end = 0;
+        let part = |piece: &Self| {
+            let offsets = end..end + piece.bytes();
+            end = offsets.end;
+            Part {
+                offsets,
+                fixed: piece.fixed_bytes().map(<[u8]>::to_vec),
+                is_secret: piece.is_secret(),
+            }
+        };
+        self.pieces().iter().map(part).collect()
+    }
+
+    /// The files that its bytes were read from.
+    pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.pieces().iter().filter_map(|piece| match piece.contents()? {
+            Contents::File(path, _) => Some(path.clone()),
+            _ => None,
+        })
+    }
+
+    fn pieces(&self) -> &[Self] {
+        if let Self::Joined(parts) = self.bare() { parts } else { std::slice::from_ref(self) }
     }
 
     pub fn is_random(&self) -> bool {
@@ -84,7 +157,7 @@ impl Argument {
     }
 
     fn contents(&self) -> Option<&Contents> {
-        match self {
+        match self.bare() {
             Self::Buffer { contents, .. } | Self::Integer { contents, .. } => Some(contents),
             _ => None,
         }
@@ -92,18 +165,37 @@ impl Argument {
 
     /// The same argument, with `bytes` in place of any that were random.
     pub(crate) fn fixed_to(&self, bytes: &[u8]) -> Self {
-        let mut fixed = self.clone();
-        if let Self::Buffer { contents, .. } | Self::Integer { contents, .. } = &mut fixed
-            && self.is_random()
-        {
-            *contents = Contents::Fixed(bytes.to_vec());
+        let contents = || Contents::Fixed(bytes.to_vec());
+        match *self {
+            Self::Signed(ref inner) => Self::Signed(inner.fixed_to(bytes).into()),
+            Self::Placed(register, ref inner) => {
+                Self::Placed(register, inner.fixed_to(bytes).into())
+            }
+            Self::Joined(ref pieces) => {
+                let pieces = pieces.iter().zip(self.parts());
+                Self::Joined(
+                    pieces.map(|(piece, part)| piece.fixed_to(&bytes[part.offsets])).collect(),
+                )
+            }
+            Self::Buffer { contents: Contents::Random(_), writable, secret } => {
+                Self::Buffer { contents: contents(), writable, secret }
+            }
+            Self::Integer { contents: Contents::Random(_), secret } => {
+                Self::Integer { contents: contents(), secret }
+            }
+            _ => self.clone(),
         }
-        fixed
     }
 
     /// How a command spells it. `Display` gives a file's bytes in place of its name, since reports
     /// and baselines must show when those change.
     pub(crate) fn spelling(&self) -> String {
+        if let Self::Placed(register, inner) = self {
+            return format!("{}={}", register_name(*register), inner.spelling());
+        }
+        if let Self::Joined(parts) = self {
+            return parts.iter().map(Self::spelling).collect::<Vec<_>>().join("+");
+        }
         let text = self.to_string();
         match (self.contents(), text.split_once("hex:")) {
             (Some(Contents::File(path, _)), Some((prefix, _))) => {
@@ -143,6 +235,16 @@ impl fmt::Display for Argument {
         let (bytes, bits) = (self.bytes(), 8 * self.bytes());
         match self {
             Self::Out(_) => write!(f, "out:{bytes}"),
+            Self::Null => f.write_str("null"),
+            Self::Address(symbol) => write!(f, "addr:{symbol}"),
+            Self::Placed(register, inner) => write!(f, "{}={inner}", register_name(*register)),
+            Self::Joined(parts) => {
+                f.write_str(&parts.iter().map(Self::to_string).collect::<Vec<_>>().join("+"))
+            }
+            Self::Signed(_) => match self.fixed_bytes() {
+                Some(value) => write!(f, "{secret}i{bits}:{}", signed(value)),
+                None => write!(f, "{secret}i{bits}:rand"),
+            },
             Self::Same(other) => write!(f, "same:{other}"),
             Self::N0 { .. } => write!(f, "{secret}n0:u{bits}"),
             Self::Buffer {
@@ -161,10 +263,7 @@ impl fmt::Display for Argument {
             }
             Self::Integer {
                 contents: Contents::Fixed(value) | Contents::File(_, value), ..
-            } => {
-                let value = value.iter().rfold(0, |high, &low| high << 8 | u64::from(low));
-                write!(f, "{secret}u{bits}:{value}")
-            }
+            } => write!(f, "{secret}u{bits}:{}", unsigned(value)),
         }
     }
 }
@@ -176,7 +275,78 @@ fn shorten(text: &str) -> String {
     }
 }
 
+pub(crate) fn unsigned(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |high, &low| high << 8 | u64::from(low))
+}
+
+/// Of one to eight `bytes`.
+pub(crate) fn signed(bytes: &[u8]) -> i64 {
+    let spare = 64 - 8 * bytes.len();
+    (unsigned(bytes) << spare) as i64 >> spare
+}
+
+const PAIRS: [(&str, Reg); 3] = [("X", Reg::X), ("Y", Reg::Y), ("Z", Reg::Z)];
+
+/// The register called `name`, or the low one of a pair.
+pub(crate) fn register(name: &str) -> Option<Reg> {
+    let mut named = Reg::all()
+        .map(|it| (it.to_string(), it))
+        .chain(PAIRS.map(|(pair, low)| (pair.into(), low)));
+    named.find(|(each, _)| each.eq_ignore_ascii_case(name.trim())).map(|(_, register)| register)
+}
+
+fn register_name(register: Reg) -> String {
+    PAIRS
+        .iter()
+        .find(|pair| pair.1 == register)
+        .map_or_else(|| register.to_string(), |pair| pair.0.into())
+}
+
+/// Whether `text` starts as a buffer or an integer does.
+pub(crate) fn has_kind(text: &str) -> bool {
+    let kind = text.split_once(':').map_or("", |(kind, _)| kind).trim().to_lowercase();
+    let kind = kind.trim_start_matches("secret-").trim_start_matches("inout-");
+    ["out", "rand", "inout", "secret", "hex", "file"].contains(&kind)
+        || width(kind, 'u').or(width(kind, 'i')).is_some()
+}
+
+/// Bytes in hex, of which there may be none.
+pub(crate) fn decode(text: &str) -> Result<Vec<u8>, Error> {
+    if text.trim().is_empty() { Ok(Vec::new()) } else { hex::decode(text) }
+}
+
 fn parse(text: &str, folder: &Path) -> Result<Argument, Error> {
+    match text.split_once('=').filter(|(name, _)| !name.contains(':')) {
+        Some((name, rest)) => {
+            let missing = || Error::new("expected r0 to r31, X, Y or Z before `=`");
+            Ok(Argument::Placed(
+                register(name).ok_or_else(missing)?,
+                parse_joined(rest, folder)?.into(),
+            ))
+        }
+        None => parse_joined(text, folder),
+    }
+}
+
+/// A `+` that no kind follows belongs to a file's name.
+fn parse_joined(text: &str, folder: &Path) -> Result<Argument, Error> {
+    let joints = text.match_indices('+').map(|(at, _)| at).filter(|&at| has_kind(&text[at + 1..]));
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for end in joints.chain([text.len()]) {
+        parts.push(parse_one(&text[start..end], folder)?);
+        start = end + 1;
+    }
+    match &parts[..] {
+        [only] => Ok(only.clone()),
+        _ if has_kind(text) => Ok(Argument::Joined(parts)),
+        _ => Err(Error::new("only bytes and integers can be parts of a buffer")),
+    }
+}
+
+fn parse_one(text: &str, folder: &Path) -> Result<Argument, Error> {
+    if text.trim().eq_ignore_ascii_case("null") {
+        return Ok(Argument::Null);
+    }
     let Some((kind, value)) = text.split_once(':') else {
         let help = match units::count(text) {
             Ok(number) => format!("give an integer its width, as in `u16:{number}`"),
@@ -191,45 +361,61 @@ fn parse(text: &str, folder: &Path) -> Result<Argument, Error> {
         Argument::Buffer { contents, writable, secret }
     };
     Ok(match kind {
-        "out" | "same" if secret => return Err(Error::new("only an input can be secret")),
+        "out" | "same" | "addr" if secret => return Err(Error::new("only an input can be secret")),
         "out" => Argument::Out(length(value)?),
         "rand" | "inout" | "secret" => buffer(Contents::Random(length(value)?)),
-        "hex" | "inout-hex" => buffer(Contents::Fixed(hex::decode(value)?)),
+        "hex" | "inout-hex" => buffer(Contents::Fixed(decode(value)?)),
         "file" | "inout-file" => buffer(read(folder.join(value))?),
         "same" => Argument::Same(
             value.trim().parse().map_err(|_| Error::new("expected an argument's number"))?,
         ),
-        "n0" => match width(value) {
+        "addr" => Argument::Address(value.trim().to_owned()),
+        "n0" => match width(value, 'u') {
             Some(bytes) => Argument::N0 { bytes, secret },
             None => return Err(Error::new("expected `n0:u8`, `n0:u16` or `n0:u32`")),
         },
-        _ => match width(kind) {
-            Some(bytes) => Argument::Integer { contents: integer(value, bytes)?, secret },
-            None => return Err(Error::new(format!("there is no kind `{kind}`")).help(KINDS)),
-        },
+        _ if let Some(bytes) = width(kind, 'u') => {
+            Argument::Integer { contents: integer(value, bytes, false)?, secret }
+        }
+        _ if let Some(bytes) = width(kind, 'i') => Argument::Signed(
+            Argument::Integer { contents: integer(value, bytes, true)?, secret }.into(),
+        ),
+        _ => return Err(Error::new(format!("there is no kind `{kind}`")).help(KINDS)),
     })
 }
 
-/// The bytes of `u8`, `u16`, `u32` or `u64`.
-fn width(name: &str) -> Option<usize> {
-    [1, 2, 4, 8].into_iter().find(|bytes| name.trim().to_lowercase() == format!("u{}", 8 * bytes))
+/// The bytes of `u8`, `u16`, `u32` or `u64`, or of the same with another `letter`.
+fn width(name: &str, letter: char) -> Option<usize> {
+    let name = name.trim().to_lowercase();
+    [1, 2, 4, 8].into_iter().find(|bytes| name == format!("{letter}{}", 8 * bytes))
 }
 
 fn length(text: &str) -> Result<usize, Error> {
     let bytes = units::size(text).ok().map(|bytes| bytes as usize);
-    let bytes = bytes.filter(|bytes| (1..=MAX_BYTES).contains(bytes));
-    bytes.ok_or_else(|| Error::new(format!("expected a length of 1 to {MAX_BYTES} bytes")))
+    let bytes = bytes.filter(|&bytes| bytes <= MAX_BYTES);
+    bytes.ok_or_else(|| Error::new(format!("expected a length of 0 to {MAX_BYTES} bytes")))
 }
 
-fn integer(text: &str, bytes: usize) -> Result<Contents, Error> {
+fn integer_range(bytes: usize, is_signed: bool) -> Range<i128> {
+    let count = 1 << (8 * bytes);
+    if is_signed { -count / 2..count / 2 } else { 0..count }
+}
+
+/// The number `text` in so many `bytes`, if it fits.
+pub(crate) fn integer_bytes(text: &str, bytes: usize, is_signed: bool) -> Option<Vec<u8>> {
+    let (sign, digits) = text.trim().strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+    let value = sign * i128::from(units::count(digits).ok()?);
+    integer_range(bytes, is_signed).contains(&value).then(|| value.to_le_bytes()[..bytes].to_vec())
+}
+
+fn integer(text: &str, bytes: usize, is_signed: bool) -> Result<Contents, Error> {
     if text.trim().eq_ignore_ascii_case("rand") {
         return Ok(Contents::Random(bytes));
     }
-    let most = u64::MAX >> (64 - 8 * bytes);
-    match units::count(text) {
-        Ok(value) if value <= most => Ok(Contents::Fixed(value.to_le_bytes()[..bytes].to_vec())),
-        _ => Err(Error::new(format!("expected `rand`, or a number from 0 to {most}"))),
-    }
+    integer_bytes(text, bytes, is_signed).map(Contents::Fixed).ok_or_else(|| {
+        let Range { start, end } = integer_range(bytes, is_signed);
+        Error::new(format!("expected `rand`, or a number from {start} to {}", end - 1))
+    })
 }
 
 fn read(path: PathBuf) -> Result<Contents, Error> {
@@ -248,9 +434,11 @@ mod tests {
     /// The command that repeats a failure relies on this. `PROPTEST_CASES` makes it longer.
     #[test]
     fn any_text_is_refused_or_reads_back_the_same() {
-        let prefixes = ["", "", "secret-", "SECRET-", "inout-", " "];
-        let kinds =
-            ["out", "rand", "inout", "secret", "hex", "same", "n0", "u8", "U16", "u64", "é"];
+        let prefixes = ["", "", "secret-", "SECRET-", "inout-", " ", "Z=", "r3=hex:01+"];
+        let kinds = [
+            "out", "rand", "inout", "secret", "hex", "same", "n0", "u8", "U16", "u64", "é", "i8",
+            "i64",
+        ];
         let pieces =
             ["0", "1", "ff", "9999999999", "0x", "u32", "rand", "_", ":", " ", "k", "-", "ß"];
         let mut source = Operands::new(0);

@@ -7,6 +7,7 @@ use num_bigint::BigUint;
 
 use crate::argument::{Argument, Contents, name, owner};
 use crate::operands::store;
+use crate::option_values::Bound;
 use crate::options::{Operation, Options};
 
 /// The bytes of each argument in one run.
@@ -23,6 +24,8 @@ pub struct Numbers {
     pub modulus_argument: Option<usize>,
     /// From `--modulus`.
     fixed_modulus: Option<BigUint>,
+    pub operands_below: Option<BigUint>,
+    pub result_below: Option<BigUint>,
     /// Montgomery's R is 2 to this power.
     pub radix_bits: usize,
 }
@@ -40,6 +43,7 @@ impl Operation {
             Self::Sqr => &["result", "a"],
             Self::ModAdd | Self::ModSub | Self::Mont => &["result", "a", "b", "modulus"],
             Self::MontReduce => &["result", "t", "modulus"],
+            Self::ModReduce | Self::ModInv => &["result", "a", "modulus"],
             Self::Modexp => &["result", "base", "exponent", "modulus"],
         }
     }
@@ -49,7 +53,17 @@ impl Numbers {
     /// Also changes `arguments` to hold what the options imply.
     pub fn new(arguments: &mut [Argument], options: &Options) -> Result<Self, Error> {
         let fixed_modulus = options.modulus.as_ref().map(|modulus| modulus.0.clone());
-        let mut numbers = Self { operation: options.check, fixed_modulus, ..Self::default() };
+        let bound = |bound: &Option<Bound>, option: &str| {
+            let value = bound.as_ref().map(|bound| bound.value(fixed_modulus.as_ref()));
+            value.transpose().map_err(|error| error.at(option))
+        };
+        let mut numbers = Self {
+            operation: options.check,
+            operands_below: bound(&options.operands_below, "`--operands-below`")?,
+            result_below: bound(&options.below, "`--below`")?,
+            fixed_modulus,
+            ..Self::default()
+        };
         let pointers = (0..arguments.len()).filter(|&index| arguments[index].is_pointer());
         let buffers: Vec<_> = pointers.map(|index| owner(arguments, index)).collect();
         match options.check {
@@ -84,6 +98,12 @@ impl Numbers {
             let message = format!("the result goes to {}, an input", name(arguments, buffers[0]));
             return Err(Error::new(message).help("make it `out:N` or `inout:N`"));
         }
+        if arguments[buffers[0]].bytes() == 0 {
+            return Err(Error::new(format!(
+                "{} has no room for a result",
+                name(arguments, buffers[0])
+            )));
+        }
         self.result = Some(buffers[0]);
         for (&role, &index) in roles.iter().zip(buffers).skip(1) {
             if let Argument::Out(bytes) = arguments[index] {
@@ -94,6 +114,12 @@ impl Numbers {
                 }
                 let contents = Contents::Random(bytes);
                 arguments[index] = Argument::Buffer { contents, writable: true, secret: false };
+            }
+            if arguments[index].bytes() == 0 {
+                return Err(Error::new(format!(
+                    "{} is empty, so it is no number",
+                    name(arguments, index)
+                )));
             }
             match role {
                 "modulus" => self.modulus_argument = Some(index),
@@ -139,6 +165,15 @@ impl Numbers {
         if (has_n0 || divides) && known.as_ref().is_some_and(|modulus| !modulus.bit(0)) {
             let help = "`hex:` gives the least significant byte first, `--modulus` the most";
             return Err(Error::new("Montgomery arithmetic needs an odd modulus").help(help));
+        }
+        if self.operation == Some(Operation::ModInv)
+            && let (Some(modulus), Some(a)) = (&known, arguments[self.operands[0]].fixed_bytes())
+            && BigUint::from_bytes_le(a).modinv(modulus).is_none()
+        {
+            return Err(Error::new(format!(
+                "{} has no inverse",
+                name(arguments, self.operands[0])
+            )));
         }
         let random_bits = self.modulus_argument.map_or(0, |at| 8 * arguments[at].bytes() as u64);
         let bits = known.map_or(random_bits, |modulus| (modulus - 1u8).bits());
@@ -191,8 +226,21 @@ impl Numbers {
 
     /// What the operands lie below.
     pub fn bound(&self, values: &Values) -> Option<BigUint> {
-        let shift = if self.operation == Some(Operation::MontReduce) { self.radix_bits } else { 0 };
+        let shift = match self.operation {
+            _ if self.operands_below.is_some() => return self.operands_below.clone(),
+            Some(Operation::ModReduce) => return None,
+            Some(Operation::MontReduce) => self.radix_bits,
+            _ => 0,
+        };
         Some(self.modulus(values)?.into_owned() << shift)
+    }
+
+    /// Whether the operation is defined on these values, as an inversion is not on all.
+    pub fn is_defined(&self, values: &Values) -> bool {
+        self.operation != Some(Operation::ModInv)
+            || self
+                .modulus(values)
+                .is_some_and(|n| number(values, self.operands[0]).modinv(&n).is_some())
     }
 
     pub fn formula(&self) -> Option<String> {
@@ -204,6 +252,8 @@ impl Numbers {
             Operation::Mont => &format!("a * b / 2^{}", self.radix_bits),
             Operation::MontReduce => &format!("t / 2^{}", self.radix_bits),
             Operation::Modexp => "base^exponent",
+            Operation::ModReduce => "a",
+            Operation::ModInv => "1 / a",
         };
         Some(format!("{formula}{}", if self.has_modulus() { " mod n" } else { "" }))
     }
@@ -221,6 +271,8 @@ impl Numbers {
             Operation::Sub | Operation::ModSub => difference(operand(0), operand(1), &wrap()),
             Operation::Mont => self.divide_by_radix(operand(0) * operand(1), &wrap()),
             Operation::MontReduce => self.divide_by_radix(operand(0), &wrap()),
+            Operation::ModReduce => operand(0),
+            Operation::ModInv => operand(0).modinv(&wrap()).unwrap_or_default(),
             Operation::Modexp => {
                 let exponent = self.exponent.map(|index| number(values, index));
                 operand(0).modpow(&exponent.unwrap_or_default(), &wrap())

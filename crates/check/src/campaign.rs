@@ -153,10 +153,9 @@ struct Merged {
 
 /// Makes the runs that follow `first`, which was the last that `worker` made.
 pub fn run(worker: &mut Worker, first: Outcome, monitor: &dyn Monitor) -> RunTally {
-    let (plan, cycles) = (worker.plan, first.run.cycles);
-    worker.first_cycles = Some(cycles);
-    let most_tracked = if worker.has(CheckName::ConstantTime) { TRACKED_RUNS } else { 1 };
-    let selector = Selector::new((TRACKED_CYCLES / cycles.max(1)).clamp(1, most_tracked));
+    let (plan, first_cycles, cycles) = (worker.plan, Some(first.run.cycles), first.run.work());
+    worker.first_cycles = first_cycles;
+    let selector = selector(worker, cycles);
     let mut main = Thread { worker, coverage: Coverage::default(), selector };
     let mut tally = RunTally::default();
     let (sample, _) = main.record(CaseId::default(), first, &mut tally);
@@ -187,7 +186,7 @@ pub fn run(worker: &mut Worker, first: Outcome, monitor: &dyn Monitor) -> RunTal
     main.worker.open(openings.clone());
     let help = || {
         let mut worker = Worker::new(plan, plan.machine());
-        worker.first_cycles = Some(cycles);
+        worker.first_cycles = first_cycles;
         worker.open(openings.clone());
         let (coverage, selector) = (Coverage::default(), selector.clone());
         campaign.work(Thread { worker: &mut worker, coverage, selector });
@@ -200,6 +199,12 @@ pub fn run(worker: &mut Worker, first: Outcome, monitor: &dyn Monitor) -> RunTal
         campaign.work(main);
     });
     campaign.merged.into_inner().unwrap_or_else(PoisonError::into_inner).tally
+}
+
+/// Picks the runs of `worker` to inspect, if the first took so many `cycles`.
+pub fn selector(worker: &Worker, cycles: u64) -> Selector {
+    let most_tracked = if worker.tracks_secrets() { TRACKED_RUNS } else { 1 };
+    Selector::new((TRACKED_CYCLES / cycles.max(1)).clamp(1, most_tracked))
 }
 
 fn threads(asked: Option<Threads>) -> usize {

@@ -82,8 +82,38 @@ impl Case {
         {
             hard_results::aim_at_residue(numbers, arguments, values, &mut source)?;
         }
-        case.derive(plan);
+        case.spread_over_range(plan, &mut source);
+        case.settle(plan);
         Some(case)
+    }
+
+    /// Solved operands lie below the modulus. Where more is allowed, a multiple of it is added to
+    /// some, which keeps their hard result.
+    fn spread_over_range(&mut self, plan: &Plan, source: &mut Operands) {
+        let (Some(bound), Some(n)) =
+            (&plan.numbers.operands_below, plan.numbers.modulus(&self.values))
+        else {
+            return;
+        };
+        for index in plan.bounded() {
+            let (value, end) =
+                (number(&self.values, index), power_of_two(8 * self.values[index].len()));
+            let end = bound.min(&end);
+            if value < *end && source.one_in(2) {
+                store(&mut self.values[index], &((end - 1u8 - &value) / &*n * &*n + value));
+            }
+        }
+    }
+
+    /// Brings values that were drawn or solved for back within what the function accepts.
+    fn settle(&mut self, plan: &Plan) {
+        if let Some(bound) = &plan.numbers.operands_below {
+            plan.bounded().for_each(|index| reduce(&mut self.values[index], bound));
+        }
+        if !plan.numbers.is_defined(&self.values) {
+            plan.bounded().for_each(|index| store(&mut self.values[index], &1u8.into()));
+        }
+        self.derive(plan);
     }
 
     /// Becomes the first case of `run`.
@@ -108,7 +138,7 @@ impl Case {
                 &mut source,
             );
         }
-        self.derive(plan);
+        self.settle(plan);
     }
 
     fn draw(&mut self, plan: &Plan, style: Style, source: &mut Operands) {
@@ -166,8 +196,15 @@ impl Case {
         plan.bounded().any(|index| number(&case.values, index) >= bound).then_some(case)
     }
 
-    /// Works out the arguments that follow from the modulus.
+    /// Puts back the fixed parts of buffers, and works out the arguments that follow from the modulus.
     pub fn derive(&mut self, plan: &Plan) {
+        for (value, parts) in self.values.iter_mut().zip(&plan.parts).filter(|it| it.1.len() > 1) {
+            for part in parts {
+                part.fixed
+                    .iter()
+                    .for_each(|fixed| value[part.offsets.clone()].copy_from_slice(fixed));
+            }
+        }
         for (index, argument) in plan.arguments.iter().enumerate() {
             if let Argument::N0 { bytes, .. } = *argument
                 && let Some(modulus) = plan.numbers.modulus(&self.values)
@@ -179,14 +216,25 @@ impl Case {
 
     /// The arguments that give this case in every run.
     pub fn arguments(&self, plan: &Plan) -> Vec<Argument> {
-        let given = plan.arguments.iter().zip(&self.values);
-        given.map(|(argument, value)| argument.fixed_to(value)).collect()
+        let fixed = |(index, value): (usize, &Vec<u8>)| {
+            let plain = plan.arguments[index].fixed_to(value);
+            match &plan.typed[index] {
+                // The options may have made an input of an output, or filled in the modulus.
+                Argument::Placed(register, inner) if matches!(**inner, Argument::Out(_)) => {
+                    Argument::Placed(*register, plain.into())
+                }
+                Argument::Out(_) | Argument::Same(_) | Argument::N0 { .. } => plain,
+                typed => typed.fixed_to(value),
+            }
+        };
+        self.values.iter().enumerate().map(fixed).collect()
     }
 
     /// Whether a run could have drawn these values.
     pub fn is_valid(&self, plan: &Plan) -> bool {
         let is_modulus = |bytes: &[u8]| bytes[0] & 1 == 1 && bytes[bytes.len() - 1] >= 0x80;
         plan.random_modulus().is_none_or(|index| is_modulus(&self.values[index]))
+            && plan.numbers.is_defined(&self.values)
             && plan.numbers.bound(&self.values).is_none_or(|bound| {
                 plan.bounded().all(|index| BigUint::from_bytes_le(&self.values[index]) < bound)
             })
@@ -196,8 +244,11 @@ impl Case {
     pub fn with_secrets_of(&self, other: &Self, plan: &Plan) -> Option<Self> {
         let mut twin = self.clone();
         let is_secret = |&index: &usize| plan.arguments[index].is_secret();
-        for index in (0..self.values.len()).filter(is_secret) {
-            twin.values[index].clone_from(&other.values[index]);
+        for (index, parts) in plan.parts.iter().enumerate() {
+            for offsets in parts.iter().filter(|part| part.is_secret).map(|part| &part.offsets) {
+                twin.values[index][offsets.clone()]
+                    .copy_from_slice(&other.values[index][offsets.clone()]);
+            }
         }
         if let Some(bound) = plan.numbers.bound(&twin.values) {
             plan.bounded().filter(is_secret).for_each(|at| reduce(&mut twin.values[at], &bound));

@@ -30,6 +30,11 @@ pub trait Check {
     /// Says what was checked, and what only all the runs together show.
     fn conclude(&self, runs: &Runs) -> Conclusion;
 
+    /// Why it has judged no run, if it has not.
+    fn why_unjudged(&self) -> &'static str {
+        "no run got far enough"
+    }
+
     /// Whether it fails a call by comparing two runs. One case alone cannot then repeat the failure.
     fn compares_runs(&self) -> bool {
         false

@@ -1,7 +1,7 @@
 //! The report of one run, before the checks have their say.
 
 use avrprof_isa::ByteAddress;
-use avrprof_report::{Body, Call, Report, ReportKind, Stop};
+use avrprof_report::{Body, Call, Output, Report, ReportKind, Stop};
 use avrprof_run::data::Touched;
 use avrprof_run::frame::Framed;
 use avrprof_run::{data, reach};
@@ -33,11 +33,16 @@ pub fn report(worker: &mut Worker, run: &Run) -> Report {
     };
     report.body = Some(function.body(Body { cycles, stack_bytes, code_bytes, mix }, 1));
 
-    let pointers = (0..plan.arguments.len()).filter(|&index| plan.arguments[index].is_pointer());
+    let pointers = plan.own.clone().filter(|&index| plan.arguments[index].is_pointer());
+    let output =
+        |index| Output { argument: index as u32, bytes: hex::encode(runner.buffer(index)) };
+    let returned = plan.return_type.filter(|_| run.stop == Stop::Returned);
     report.kind = Some(ReportKind::Call);
     report.call = Some(Call {
         buffers: pointers.map(|index| hex::encode(runner.buffer(index))).collect(),
         returned: hex::encode(runner.returned(8)),
+        return_value: returned.and_then(|it| it.number(runner.returned(it.bytes()))),
+        outputs: plan.outputs().filter(|_| run.stop == Stop::Returned).map(output).collect(),
         ..plan.unmade_call()
     });
     report

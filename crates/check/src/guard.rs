@@ -44,6 +44,10 @@ impl<'a> Guard<'a> {
     pub fn new(layout: &'a Layout, machine: &mut Machine) -> Self {
         let (open, log) = (Openings::none(layout), AccessLog::new(layout, layout.free.end));
         let mut guard = Self { layout, kept: open.clone(), open, log, returned_by: None };
+        // The machine may come from a call with another layout.
+        for access in [Access::Read, Access::Write] {
+            watch(machine, layout.free.start..layout.frame.end, access, false);
+        }
         guard.raise(machine);
         guard
     }

@@ -135,7 +135,9 @@ fn solve(
     n: &BigUint,
     source: &mut Operands,
 ) -> Option<BigUint> {
-    use Operation::{Add, ModAdd, ModSub, Modexp, Mont, MontReduce, Mul, Sqr, Sub};
+    use Operation::{
+        Add, ModAdd, ModInv, ModReduce, ModSub, Modexp, Mont, MontReduce, Mul, Sqr, Sub,
+    };
     let operation = numbers.operation?;
     let known = numbers.operands.iter().find(|&&index| index != unknown);
     let known = known.map(|&index| number(values, index));
@@ -156,7 +158,8 @@ fn solve(
                 };
             if source.one_in(2) { root % n } else { difference(BigUint::ZERO, root, n) }
         }
-        (MontReduce, _) => (aim << shift) % n + number(values, unknown) / n * n,
+        (ModInv, _) => aim.modinv(n)?,
+        (MontReduce | ModReduce, _) => (aim << shift) % n + number(values, unknown) / n * n,
         // This is the root if n is a prime, and otherwise a base like any other.
         (Modexp, _) => {
             let order = Some(n - 1u8).filter(|order| order.bits() > 0)?;

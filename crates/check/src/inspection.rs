@@ -51,7 +51,7 @@ pub struct Inspector<'a, 'b> {
 
 impl<'a, 'b> Inspector<'a, 'b> {
     pub fn new(worker: Worker<'a>, limit: Limit<'b>, has_findings: bool) -> Self {
-        let has_secret = worker.has(CheckName::ConstantTime);
+        let has_secret = worker.tracks_secrets();
         Self {
             is_idle: worker.plan.options.figures_only && !has_findings && !has_secret,
             budget: if has_secret { u64::MAX } else { BUDGET_CYCLES },

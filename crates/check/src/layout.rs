@@ -6,10 +6,11 @@
 use std::ops::Range;
 
 use avrprof_isa::DataAddress;
-use avrprof_run::{Error, Target};
+use avrprof_run::Error;
 use avrprof_sim::{Area, Machine};
 
 use crate::argument::Argument;
+use crate::request::Request;
 
 const GUARD_BYTES: usize = 16;
 /// No displacement from within the last buffer reaches past these.
@@ -64,13 +65,10 @@ pub enum Zone<'a> {
 }
 
 impl Layout {
-    /// Leaves `offset` more bytes above the buffers. `machine` has run the start-up code.
-    pub fn new(
-        target: &Target,
-        arguments: &[Argument],
-        offset: usize,
-        machine: &Machine,
-    ) -> Result<Self, Error> {
+    /// `machine` has run the start-up code.
+    pub fn new(request: &Request, machine: &Machine) -> Result<Self, Error> {
+        let (target, arguments, offset) =
+            (&request.target, &request.arguments, request.options.offset());
         let (image, config) = (target.image(), target.config());
         let ram = config.ram().start().index()..config.ram().end().index() + 1;
         let static_data: Vec<_> =
@@ -82,9 +80,12 @@ impl Layout {
         room.start = heap_end.unwrap_or(room.start);
 
         let return_address = usize::from(config.part.return_address_bytes());
-        let (slots, stacked) = assign_slots(arguments, config.part.core.convention().arguments);
-        let sizes =
-            || arguments.iter().enumerate().filter(|(_, a)| a.is_pointer() && a.bytes() > 0);
+        let (mut slots, mut stacked) = (Vec::new(), 0);
+        for call in [&request.own].into_iter().chain(request.setups.iter().map(|it| &it.arguments))
+        {
+            stacked = stacked.max(assign_slots(request, call.clone(), &mut slots)?);
+        }
+        let sizes = || arguments.iter().enumerate().filter(|(_, argument)| argument.has_buffer());
         let (count, bytes) = (sizes().count(), sizes().map(|(_, a)| a.bytes()).sum::<usize>());
         let needed = offset + bytes + count + 1 + stacked + return_address;
         let Some(spare) = room.len().checked_sub(needed) else {
@@ -201,17 +202,45 @@ fn largest_gap(ram: &Range<usize>, taken: &[Range<usize>]) -> Range<usize> {
     gaps.max_by_key(Range::len).unwrap_or_default()
 }
 
-/// Also gives the bytes that go on the stack. Once one argument is there, all that follow are.
-fn assign_slots(arguments: &[Argument], registers: Range<usize>) -> (Vec<Slot>, usize) {
-    let (mut register, mut stacked) = (registers.end, 0);
-    let slots = arguments.iter().map(|argument| {
-        let bytes = if argument.is_pointer() { 2 } else { argument.bytes() };
-        register = register.saturating_sub(bytes.next_multiple_of(2));
-        if registers.contains(&register) {
-            return Slot::Register(register);
+/// Adds the slots of the arguments of one `call`, and gives the bytes that go on the stack. Once
+/// one argument is there, all that follow are.
+fn assign_slots(
+    request: &Request,
+    call: Range<usize>,
+    slots: &mut Vec<Slot>,
+) -> Result<usize, Error> {
+    let convention = request.core().version.convention();
+    // The reduced core, whose zero is in r17, has no registers below r16.
+    let existing = convention.zero.index() - 1..32;
+    let (mut register, mut stacked, mut holders) = (convention.arguments.end, 0, [None; 32]);
+    for index in call {
+        let bytes = passed_bytes(&request.arguments[index]);
+        let first = request.register(index).map(|named| named.index()).or_else(|| {
+            register = register.saturating_sub(bytes.next_multiple_of(2));
+            convention.arguments.contains(&register).then_some(register)
+        });
+        let Some(first) = first else {
+            slots.push(Slot::Stack(stacked));
+            stacked += bytes;
+            continue;
+        };
+        if let Some(missing) = (first..first + bytes).find(|number| !existing.contains(number)) {
+            let name = request.name(index);
+            return Err(Error::new(format!(
+                "{name} needs r{missing}, and there is no such register"
+            )));
         }
-        stacked += bytes;
-        Slot::Stack(stacked - bytes)
-    });
-    (slots.collect(), stacked)
+        for (number, holder) in (first..).zip(&mut holders[first..first + bytes]) {
+            if let Some(other) = holder.replace(index) {
+                let [other, name] = [other, index].map(|index| request.name(index));
+                return Err(Error::new(format!("{other} and {name} both need r{number}")));
+            }
+        }
+        slots.push(Slot::Register(first));
+    }
+    Ok(stacked)
+}
+
+fn passed_bytes(argument: &Argument) -> usize {
+    if argument.is_pointer() { 2 } else { argument.bytes() }
 }

@@ -1,13 +1,12 @@
 //! What a user may ask of a call.
 
-use std::fmt;
-use std::str::FromStr;
+use std::path::{Path, PathBuf};
 
+use avrprof_run::input::Input;
 use avrprof_run::units::{Count, UnitError};
-use avrprof_run::{Error, MachineOptions, numbers, option_names, option_value, options, units};
-use num_bigint::BigUint;
+use avrprof_run::{Error, MachineOptions, numbers, option_names, options, units};
 
-use avrprof_run::hex;
+use crate::option_values::{Bound, Clobbers, Expectation, Modulus, ReturnType, Saving, Sweep};
 
 /// The cycles after which a call, or a program that is gated, is given up.
 pub const DEFAULT_MAX_CYCLES: u64 = 10_000_000_000;
@@ -17,41 +16,104 @@ options! {
     #[command(next_help_heading = "Checks")]
     pub struct Options, listed by call_options {
         /// Compare the result with this operation on the buffers: mul, add or sub on (result, a, b);
-        /// sqr on (result, a); mont, mod-add or mod-sub on (result, a, b, modulus); mont-reduce on
-        /// (result, t, modulus); or modexp on (result, base, exponent, modulus)
+        /// sqr on (result, a); mont, mod-add or mod-sub on (result, a, b, modulus); mont-reduce,
+        /// mod-reduce or mod-inv on (result, a, modulus); or modexp on (result, base, exponent,
+        /// modulus)
         #[arg(value_name = "OPERATION", hide_possible_values = true)]
         pub check: Option<Operation>,
 
-        /// Work modulo this number, written with its most significant digit first
-        #[arg(value_name = "HEX")]
+        /// Work modulo this number: 2^255-19, p256, or hex with its most significant digit first
+        #[arg(value_name = "N")]
         pub modulus: Option<Modulus>,
 
-        /// Accept any result that is congruent to the right one
-        pub partly_reduced: bool,
-
-        /// Expect these bytes in argument I, counting from 0; may be given more than once
+        /// Expect these bytes in argument I, counting from 0: 0=01ff, 0=file:PATH, or return=-1 for
+        /// the returned value; may be given more than once
         #[arg(value_name = "I=HEX")]
         pub expect: Vec<Expectation>,
 
-        /// Compare with what this function writes and returns
+        /// Compare with what this function writes and returns; FILE:FUNCTION is in another file
         #[arg(value_name = "FUNCTION")]
         pub against: Option<String>,
 
-        /// What that function returns: void, u8, u16, u32 or u64 [default: from debugging
-        /// information, or else guessed from its code]
-        #[arg(value_name = "TYPE")]
-        pub returns: Option<ReturnType>,
+        /// Make one run for each record of this NIST .rsp, KAT or Wycheproof file; {PT} in an
+        /// argument or an expectation is that field, and {len PT} its length
+        #[arg(value_name = "FILE")]
+        pub vectors: Option<PathBuf>,
 
-        /// Do not compare this static variable with that function's; may be given more than once
-        #[arg(value_name = "VARIABLE", value_delimiter = ',')]
-        pub scratch: Vec<String>,
+        /// Measure at each value, with {NAME} in the arguments: n=16,64,1536 or n=0..256:16
+        #[arg(value_name = "NAME=VALUES")]
+        pub sweep: Option<Sweep>,
 
         /// Turn off this check; may be given more than once
         #[arg(value_name = "NAME", value_delimiter = ',')]
         pub skip_check: Vec<CheckName>,
 
         /// Accept a branch on a secret where there is evidence that both sides take the same time
+        #[arg(help_heading = "Secrets", hide_short_help = true)]
         pub allow_balanced: bool,
+
+        /// Accept secret branches in this function, and the time that they cause; may be given more
+        /// than once
+        #[arg(value_name = "FUNCTION", help_heading = "Secrets", hide_short_help = true)]
+        pub allow_branch: Vec<String>,
+
+        /// Make this call first in each run, uncounted, as in 'setkey same:0 secret:16'; may be
+        /// given more than once
+        #[arg(value_name = "CALL", help_heading = "Secrets", hide_short_help = true)]
+        pub setup: Vec<String>,
+
+        /// Check that no secret is left in registers or dead stack
+        #[arg(help_heading = "Secrets", hide_short_help = true)]
+        pub wiped: bool,
+
+        /// What the function returns: void, u8 to u64, i8 to i64 or f32 [default: from debugging
+        /// information]
+        #[arg(value_name = "TYPE", help_heading = "Results", hide_short_help = true)]
+        pub returns: Option<ReturnType>,
+
+        /// Write the buffer of argument I to this file; may be given more than once
+        #[arg(value_name = "I=PATH", help_heading = "Results", hide_short_help = true)]
+        pub save: Vec<Saving>,
+
+        /// Do not compare this static variable with the reference function's; may be given more
+        /// than once
+        #[arg(value_name = "VARIABLE", value_delimiter = ',', help_heading = "Results", hide_short_help = true)]
+        pub scratch: Vec<String>,
+
+        /// Compare with this shell command, which reads a line with the inputs in hex for each run,
+        /// and writes one with the outputs
+        #[arg(value_name = "COMMAND", help_heading = "Results", hide_short_help = true)]
+        pub oracle: Option<String>,
+
+        /// Wait so long for each answer of the oracle [default: 10]
+        #[arg(value_name = "SECONDS", help_heading = "Results", hide_short_help = true)]
+        pub oracle_timeout: Option<Count>,
+
+        /// Run only the Nth record of the vectors, or those with FIELD=VALUE; may be given more
+        /// than once, and all must hold
+        #[arg(value_name = "WHICH", help_heading = "Results", hide_short_help = true)]
+        pub record: Vec<String>,
+
+        /// Accept any result that is congruent to the right one
+        #[arg(help_heading = "Fields", hide_short_help = true)]
+        pub partly_reduced: bool,
+
+        /// Draw operands below this number, as in 2^256 or 2*n [default: the modulus]
+        #[arg(value_name = "N", help_heading = "Fields", hide_short_help = true)]
+        pub operands_below: Option<Bound>,
+
+        /// Accept a congruent result if it lies below this number
+        #[arg(value_name = "N", help_heading = "Fields", hide_short_help = true)]
+        pub below: Option<Bound>,
+
+        /// Let the function change these registers: all, or a list such as r2-r17,Y
+        #[arg(value_name = "REGISTERS", help_heading = "Convention", hide_short_help = true)]
+        pub clobbers: Option<Clobbers>,
+
+        /// With on, call it with the interrupt flag set, and check that an interrupt at any
+        /// instruction would do no harm [default: off]
+        #[arg(value_name = "STATE", help_heading = "Convention", hide_short_help = true)]
+        pub interrupts: Option<Switch>,
 
         /// How many calls [default: 1; with a comparison or a secret 10,000, or what fits 10^9
         /// cycles; in the gate 100]
@@ -101,6 +163,21 @@ options! {
         #[arg(skip)]
         #[serde(skip)]
         pub invocation: Vec<String>,
+
+        /// Where the image came from. Other files are sought and built in the same way.
+        #[arg(skip)]
+        #[serde(skip)]
+        pub input: Input,
+
+        /// What a file of vectors says of this call's inputs.
+        #[arg(skip)]
+        #[serde(skip)]
+        pub validity: Validity,
+
+        /// Whether the reported run is to be made ready for a debugger.
+        #[arg(skip)]
+        #[serde(skip)]
+        pub replays: bool,
     }
 }
 
@@ -109,12 +186,20 @@ impl Options {
     pub fn validate(&self) -> Result<(), Error> {
         let problem = if self.runs.is_some_and(|runs| runs.0 == 0) {
             "`--runs` must be at least 1"
-        } else if self.returns.is_some() && self.against.is_none() {
-            "`--returns` needs `--against`"
         } else if !self.scratch.is_empty() && self.against.is_none() {
             "`--scratch` needs `--against`"
-        } else if self.modulus.is_some() && self.check.is_none() && self.against.is_none() {
-            "`--modulus` needs `--check` or `--against`"
+        } else if self.modulus.is_some() && !self.has_reference() {
+            "`--modulus` needs `--check` or `--against`, or `--oracle`"
+        } else if self.below.is_some() && self.check.is_none() {
+            "`--below` needs `--check`"
+        } else if self.oracle_timeout.is_some() && self.oracle.is_none() {
+            "`--oracle-timeout` needs `--oracle`"
+        } else if !self.record.is_empty() && self.vectors.is_none() {
+            "`--record` needs `--vectors`"
+        } else if self.vectors.is_some() && self.sweep.is_some() {
+            "`--sweep` does not go with `--vectors`"
+        } else if self.vectors.is_some() && self.runs.is_some() {
+            "`--runs` does not go with `--vectors`, which makes one run for each record"
         } else {
             return Ok(());
         };
@@ -129,13 +214,69 @@ impl Options {
         self.offset.map_or(0, |offset| offset.0.into())
     }
 
-    /// The functions that a call of `function` needs in its image.
-    pub fn called<'a>(&'a self, function: &'a str) -> Vec<&'a str> {
-        [function].into_iter().chain(self.against.as_deref()).collect()
+    /// The symbols that a call of `function` with the arguments `words` needs in its image.
+    pub fn called<'a>(&'a self, function: &'a str, words: &'a [String]) -> Vec<&'a str> {
+        let reference = self.reference().filter(|(file, _)| file.is_none()).map(|(_, name)| name);
+        let setups = || self.setup.iter().map(|call| call.split_whitespace());
+        let words = words.iter().map(String::as_str).chain(setups().flatten());
+        let addressed = words.filter_map(|word| Some(word.split_once("addr:")?.1));
+        let first = setups().filter_map(|mut call| call.next());
+        [function].into_iter().chain(reference).chain(first).chain(addressed).collect()
+    }
+
+    /// The file and the function of `--against`. The colons of a C++ name come in pairs.
+    pub(crate) fn reference(&self) -> Option<(Option<&Path>, &str)> {
+        let text = self.against.as_deref()?;
+        let is_single =
+            |&at: &usize| !text[..at].ends_with(':') && !text[at + 1..].starts_with(':');
+        Some(match text.rmatch_indices(':').map(|(at, _)| at).find(is_single) {
+            Some(at) if text[..at].contains('.') => (Some(Path::new(&text[..at])), &text[at + 1..]),
+            _ => (None, text),
+        })
+    }
+
+    /// Where relative paths start.
+    pub fn folder(&self) -> &Path {
+        self.input.folder.as_deref().unwrap_or(Path::new(""))
+    }
+
+    pub fn has_interrupts(&self) -> bool {
+        self.interrupts == Some(Switch::On)
+    }
+
+    fn has_reference(&self) -> bool {
+        self.check.is_some() || self.against.is_some() || self.oracle.is_some()
     }
 
     pub(crate) fn compares(&self) -> bool {
-        self.check.is_some() || self.against.is_some() || !self.expect.is_empty()
+        self.has_reference() || !self.expect.is_empty()
+    }
+
+    /// Whether a report speaks of the check `name` at all.
+    pub(crate) fn asks_for(&self, name: CheckName) -> bool {
+        match name {
+            CheckName::Wiped => self.wiped,
+            CheckName::Interrupts => self.has_interrupts(),
+            _ => true,
+        }
+    }
+}
+
+/// Whether a function should accept a record's inputs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Validity {
+    #[default]
+    Valid,
+    Invalid,
+    /// It may reject them.
+    Acceptable,
+}
+
+option_names! {
+    /// On or off.
+    pub enum Switch {
+        On = "on",
+        Off = "off",
     }
 }
 
@@ -155,6 +296,10 @@ option_names! {
         /// t/R mod n, for t below nR.
         MontReduce = "mont-reduce",
         Modexp = "modexp",
+        /// a mod n, where a may be longer than n.
+        ModReduce = "mod-reduce",
+        /// 1/a mod n.
+        ModInv = "mod-inv",
     }
 }
 
@@ -165,79 +310,10 @@ option_names! {
         Abi = "abi",
         Memory = "memory",
         ConstantTime = "constant-time",
+        Wiped = "wiped",
+        Interrupts = "interrupts",
     }
 }
-
-/// A number above 0, written in hexadecimal with its most significant digit first.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Modulus(pub(crate) BigUint);
-
-impl FromStr for Modulus {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let digits = hex::digits(hex::without_prefix(text).unwrap_or(text))?;
-        let number = BigUint::from_radix_be(&digits, 16).filter(|number| number.bits() > 0);
-        number.map(Self).ok_or_else(|| Error::new("a modulus cannot be 0"))
-    }
-}
-
-impl fmt::Display for Modulus {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:x}", self.0)
-    }
-}
-
-/// The bytes that an argument's buffer must hold after the call: `I=HEX`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Expectation {
-    pub argument: usize,
-    pub bytes: Vec<u8>,
-}
-
-impl FromStr for Expectation {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let parts = text.split_once('=');
-        match parts.and_then(|(argument, bytes)| Some((argument.trim().parse().ok()?, bytes))) {
-            Some((argument, bytes)) => Ok(Self { argument, bytes: hex::decode(bytes)? }),
-            None => Err(Error::new("expected an argument's number and its bytes, as in 0=01ff")),
-        }
-    }
-}
-
-impl fmt::Display for Expectation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}={}", self.argument, hex::encode(&self.bytes))
-    }
-}
-
-/// `void`, or `u8` to `u64` in steps of a byte. A small struct may have any of those sizes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ReturnType {
-    pub(crate) bytes: usize,
-}
-
-impl FromStr for ReturnType {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let mut all = (0..=8).map(|bytes| Self { bytes });
-        all.find(|each| each.to_string().eq_ignore_ascii_case(text))
-            .ok_or_else(|| Error::new("expected one of void, u8, u16, u32, u64"))
-    }
-}
-
-impl fmt::Display for ReturnType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.bytes == 0 { f.write_str("void") } else { write!(f, "u{}", 8 * self.bytes) }
-    }
-}
-
-option_value!(text Modulus, "examples": ["fffffffb"]);
-option_value!(text Expectation, "examples": ["0=01ff"]);
-option_value!(text ReturnType, "enum": ["void", "u8", "u16", "u24", "u32", "u40", "u48", "u56", "u64"]);
 
 numbers! {
     /// How many bytes the buffers are moved down.

@@ -1,10 +1,11 @@
 //! All that the runs of one call have in common.
 
+use avrprof_isa::WordAddress;
 use avrprof_run::{Error, Unobserved};
 use avrprof_sim::Machine;
 
 use crate::layout::Layout;
-use crate::options::ReturnType;
+use crate::option_values::ReturnType;
 use crate::request::Request;
 use crate::startup::{self, Snapshot};
 
@@ -15,6 +16,8 @@ pub struct Plan<'a> {
     /// The machine as each run finds it.
     pub start: Snapshot,
     pub returns: Returns,
+    /// That of a reference function in another image.
+    pub foreign_plan: Option<Box<Plan<'a>>>,
 }
 
 /// How much of the returned value is compared with the reference function's.
@@ -27,7 +30,7 @@ pub struct Returns {
 
 impl Returns {
     pub fn return_type(self) -> ReturnType {
-        ReturnType { bytes: self.bytes }
+        ReturnType::unsigned(self.bytes)
     }
 }
 
@@ -42,10 +45,28 @@ impl<'a> std::ops::Deref for Plan<'a> {
 impl<'a> Plan<'a> {
     /// `machine` has run the start-up code.
     pub fn new(request: &'a Request<'a>, machine: &Machine) -> Result<Self, Error> {
-        let offset = request.options.offset();
-        let layout = Layout::new(&request.target, &request.arguments, offset, machine)?;
+        let layout = Layout::new(request, machine)?;
         let start = Snapshot::new(&machine.state, &layout);
-        Ok(Self { request, layout, start, returns: Returns::default() })
+        let foreign = request.foreign_request.as_deref().map(|foreign| {
+            let mut machine = foreign.target.machine();
+            startup::run(foreign, &mut machine, &Unobserved).map_err(|_| {
+                Error::new("the start-up code of the reference did not reach `main`")
+            })?;
+            Self::new(foreign, &machine).map(Box::new)
+        });
+        Ok(Self {
+            request,
+            layout,
+            start,
+            returns: Returns::default(),
+            foreign_plan: foreign.transpose()?,
+        })
+    }
+
+    /// The reference function, and the plan by which it is called.
+    pub fn reference_call(&self) -> Option<(&Self, WordAddress)> {
+        let foreign = self.foreign_plan.as_deref().map(|foreign| (foreign, foreign.entry));
+        foreign.or(self.reference.map(|entry| (self, entry)))
     }
 
     /// The same with buffers and stack so many `bytes` lower, which free memory has room for.

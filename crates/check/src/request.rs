@@ -1,65 +1,128 @@
-//! What the user has asked for, checked for sense.
+//! The arguments and the expectations of a call, checked for sense.
 
 use std::ops::Range;
 
-use avrprof_image::{Image, Symbol};
-use avrprof_isa::{Core, WordAddress, decode_with};
+use avrprof_image::Image;
+use avrprof_isa::{Reg, WordAddress};
 use avrprof_report::Call;
-use avrprof_run::{Error, Target};
+use avrprof_run::Error;
 
-use crate::argument::{Argument, name, owner};
+use crate::argument::{Argument, Contents, Part, name, owner};
 use crate::arithmetic::Numbers;
-use crate::options::{DEFAULT_MAX_CYCLES, Expectation, Options};
+use crate::callee::Callee;
+use crate::option_values::ReturnType;
+use crate::options::{DEFAULT_MAX_CYCLES, Options};
 
-/// The variables of avr-libc's `malloc`, which say how a function used the heap and are no result.
-const HEAP_VARIABLES: [&str; 2] = ["__brkval", "__flp"];
 /// As many as the constant-time check can tell apart.
 const MAX_ARGUMENTS: usize = 64;
 
 /// What is known before the start-up code has run.
 pub struct Request<'a> {
-    pub target: Target,
-    pub function: &'a str,
-    pub entry: WordAddress,
-    pub reference: Option<WordAddress>,
-    /// As the user gave them.
-    pub typed: &'a [Argument],
-    /// With what the options imply, and each `same:` pointing straight at a buffer.
+    callee: &'a Callee,
+    /// As the user gave them: the function's, and then those of each setup.
+    pub typed: Vec<Argument>,
+    /// The same in their plain forms, with what the options imply, and each `same:` pointing
+    /// straight at a buffer.
     pub arguments: Vec<Argument>,
+    /// By argument.
+    pub parts: Vec<Vec<Part>>,
+    /// The arguments that are the function's own.
+    pub own: Range<usize>,
+    pub setups: Vec<Setup>,
     pub options: &'a Options,
     pub numbers: Numbers,
-    /// The static data that is not compared with the reference's.
-    pub scratch: Vec<Range<usize>>,
+    /// What the function returns, unless that would be a guess.
+    pub return_type: Option<ReturnType>,
+    pub expected: Vec<Expected>,
+    /// The same request of a reference function in another image.
+    pub foreign_request: Option<Box<Request<'a>>>,
+}
+
+/// An argument and the bytes that its buffer must hold, or with no argument the returned value.
+pub type Expected = (Option<usize>, Vec<u8>);
+
+/// A call that is made before the function's.
+pub struct Setup {
+    pub function: String,
+    pub entry: WordAddress,
+    pub arguments: Range<usize>,
+}
+
+impl std::ops::Deref for Request<'_> {
+    type Target = Callee;
+
+    fn deref(&self) -> &Callee {
+        self.callee
+    }
 }
 
 impl<'a> Request<'a> {
     pub fn new(
-        image: &Image,
-        function: &'a str,
-        typed: &'a [Argument],
+        callee: &'a Callee,
+        given: &[Argument],
         options: &'a Options,
     ) -> Result<Self, Error> {
-        let entry = image.find(function)?;
-        let reference = options.against.as_ref().map(|name| image.find(name)).transpose()?;
-        options.validate()?;
-        let mut arguments = resolve(typed)?;
-        let numbers = Numbers::new(&mut arguments, options)?;
-        options.expect.iter().try_for_each(|expected| check_expectation(expected, &arguments))?;
-        let named = options.scratch.iter().map(|name| scratch_variable(image, name));
-        let mut scratch = named.collect::<Result<Vec<_>, _>>()?.concat();
-        scratch.extend(HEAP_VARIABLES.iter().flat_map(|name| variables(image, name)));
-        let image = image.with_entries(reference.into_iter().chain([entry]));
-        Ok(Self {
-            target: Target::new(image, &options.machine)?,
-            entry: entry.word(),
-            reference: reference.map(|address| address.word()),
-            function,
+        let (image, mut typed) = (callee.target.image(), given.to_vec());
+        let setups = options.setup.iter().map(|call| {
+            read_setup(call, image, options, &mut typed).map_err(|error| error.at("`--setup`"))
+        });
+        let setups = setups.collect::<Result<_, _>>()?;
+        let mut arguments = resolve(&typed, image)?;
+        let numbers = Numbers::new(&mut arguments[..given.len()], options)?;
+        let parts = typed.iter().zip(&arguments).map(|(typed, plain)| match typed.bare() {
+            Argument::Joined(_) => typed.parts(),
+            _ => plain.parts(),
+        });
+        let [own_type, reference_type] = callee.declared_types();
+        let expects_value = options.expect.iter().any(|expected| expected.argument.is_none());
+        let foreign = callee.foreign.as_deref().map(|foreign| Self::new(foreign, given, options));
+        let mut request = Self {
+            parts: parts.collect(),
+            own: 0..given.len(),
+            return_type: (options.returns.or(reference_type).or(own_type))
+                .or(expects_value.then_some(ReturnType::INT)),
+            expected: Vec::new(),
+            foreign_request: foreign.transpose()?.map(Box::new),
+            callee,
             typed,
             arguments,
+            setups,
             options,
             numbers,
-            scratch,
-        })
+        };
+        request.expected = request.read_expectations()?;
+        options.save.iter().try_for_each(|saving| request.check_buffer("save", saving.argument))?;
+        Ok(request)
+    }
+
+    fn read_expectations(&self) -> Result<Vec<Expected>, Error> {
+        let mut all = Vec::new();
+        for expected in &self.options.expect {
+            let Some(index) = expected.argument else {
+                all.push((
+                    None,
+                    self.return_type.unwrap_or(ReturnType::INT).encode(&expected.value)?,
+                ));
+                continue;
+            };
+            self.check_buffer("expect", index)?;
+            let bytes = expected.bytes(self.options.folder()).map_err(|it| it.at("`--expect`"))?;
+            if self.arguments[owner(&self.arguments, index)].bytes() != bytes.len() {
+                let message =
+                    format!("`--expect` gives {} bytes for {}", bytes.len(), self.name(index));
+                return Err(Error::new(message).help("give every byte of the buffer"));
+            }
+            all.push((Some(index), bytes));
+        }
+        Ok(all)
+    }
+
+    fn check_buffer(&self, option: &str, index: usize) -> Result<(), Error> {
+        if self.own.contains(&index) && self.arguments[index].is_pointer() {
+            return Ok(());
+        }
+        let message = format!("`--{option}` names argument {index}, which is not a buffer");
+        Err(Error::new(message).help("arguments count from 0"))
     }
 
     pub fn max_cycles(&self) -> u64 {
@@ -70,13 +133,29 @@ impl<'a> Request<'a> {
     pub fn unmade_call(&self) -> Call {
         Call {
             function: self.target.image().functions().place(self.entry.byte()),
-            arguments: self.typed.iter().map(ToString::to_string).collect(),
+            arguments: self.typed[self.own.clone()].iter().map(ToString::to_string).collect(),
+            operation: self.options.check.map(|operation| operation.to_string()),
             ..Call::default()
         }
     }
 
     pub fn has_secret(&self) -> bool {
-        self.arguments.iter().any(Argument::is_secret)
+        self.declares_secrets || self.arguments.iter().any(Argument::is_secret)
+    }
+
+    /// The function's own buffers that it may write.
+    pub fn outputs(&self) -> impl Iterator<Item = usize> {
+        self.own.clone().filter(|&index| self.arguments[index].is_writable())
+    }
+
+    /// Whether a setup gets the buffer of the argument at `index`.
+    pub fn is_set_up(&self, index: usize) -> bool {
+        (self.own.end..self.arguments.len()).any(|other| owner(&self.arguments, other) == index)
+    }
+
+    /// The register that the user has named for an argument.
+    pub fn register(&self, index: usize) -> Option<Reg> {
+        if let Argument::Placed(register, _) = self.typed[index] { Some(register) } else { None }
     }
 
     /// The argument that holds the modulus, if each run has a new one.
@@ -86,95 +165,106 @@ impl<'a> Request<'a> {
 
     /// The arguments that are drawn below [`Numbers::bound`].
     pub fn bounded(&self) -> impl Iterator<Item = usize> {
-        self.numbers.operands.iter().copied().filter(|&at| self.arguments[at].is_random())
-    }
-
-    pub fn core(&self) -> Core {
-        self.target.config().core()
+        let is_drawn = |&at: &usize| self.arguments[at].is_random() && self.parts[at].len() == 1;
+        self.numbers.operands.iter().copied().filter(is_drawn)
     }
 
     /// How a message names an argument.
     pub fn name(&self, index: usize) -> String {
-        name(self.typed, index)
-    }
-
-    /// The instruction at `address`, as a message quotes it.
-    pub fn quote(&self, address: WordAddress) -> String {
-        let word = |address| self.target.image().word(address).unwrap_or(0xffff);
-        match decode_with(word(address), word(address.offset(1)), self.core().features.recognized())
-        {
-            Some(instruction) => format!("`{instruction}`"),
-            None => "an illegal opcode".to_owned(),
+        match self.setups.iter().find(|setup| setup.arguments.contains(&index)) {
+            Some(Setup { function, arguments, .. }) => {
+                let name = name(&self.typed[arguments.clone()], index - arguments.start);
+                format!("{name} of the setup `{function}`")
+            }
+            None => name(&self.typed, index),
         }
     }
 }
 
-/// The bytes of each variable called `name`. GCC calls a function's static variable `name.1234`.
-fn variables(image: &Image, name: &str) -> Vec<Range<usize>> {
-    let named = image.symbols().iter().filter(|symbol| {
-        symbol.name.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    });
-    named.filter_map(|symbol| extent(image, symbol)).collect()
-}
-
-/// The bytes of a variable. A label in assembly has no size, and reaches to the next.
-pub fn extent(image: &Image, variable: &Symbol) -> Option<Range<usize>> {
-    let start = variable.data_address()?;
-    if variable.size > 0 {
-        return Some(start.index()..start.index() + variable.size as usize);
+/// Adds the arguments of `call` to `typed`.
+fn read_setup(
+    call: &str,
+    image: &Image,
+    options: &Options,
+    typed: &mut Vec<Argument>,
+) -> Result<Setup, Error> {
+    let words = shlex::split(call).unwrap_or_default();
+    let Some((function, words)) = words.split_first() else {
+        return Err(Error::new("expected a function and its arguments, as in 'setkey secret:16'"));
+    };
+    let (entry, first) = (image.find(function)?.word(), typed.len());
+    for word in words {
+        typed.push(Argument::parse(word, options.folder())?);
     }
-    let later = image.symbols().iter().filter_map(Symbol::data_address).filter(|&at| at > start);
-    Some(start.index()..later.chain(image.static_data_end()).min()?.index())
+    Ok(Setup { function: function.clone(), entry, arguments: first..typed.len() })
 }
 
-fn scratch_variable(image: &Image, name: &str) -> Result<Vec<Range<usize>>, Error> {
-    let found = variables(image, name);
-    if found.is_empty() {
-        let message =
-            format!("`--scratch` names `{name}`, and {} has no such variable", image.name());
-        return Err(Error::new(message));
-    }
-    Ok(found)
-}
-
-fn resolve(typed: &[Argument]) -> Result<Vec<Argument>, Error> {
+fn resolve(typed: &[Argument], image: &Image) -> Result<Vec<Argument>, Error> {
     if typed.len() > MAX_ARGUMENTS {
         return Err(Error::new(format!("a call takes at most {MAX_ARGUMENTS} arguments")));
     }
-    let resolved = |(index, argument): (usize, &Argument)| {
-        let Argument::Same(mut other) = *argument else {
-            let sizes: &[usize] = &[1, 2, 4, 8];
-            let fits = if argument.is_pointer() {
-                argument.bytes() > 0
-            } else {
-                sizes.contains(&argument.bytes())
-            };
-            let error = || Error::new(format!("{} has no valid size", name(typed, index)));
-            return if fits { Ok(argument.clone()) } else { Err(error()) };
-        };
-        for _ in typed {
-            match typed.get(other) {
-                Some(&Argument::Same(next)) => other = next,
-                Some(found) if found.is_pointer() => return Ok(Argument::Same(other)),
-                _ => break,
-            }
+    let pointer = |address: u16| Argument::Integer {
+        contents: Contents::Fixed(address.to_le_bytes().into()),
+        secret: false,
+    };
+    let resolved = |(index, argument): (usize, &Argument)| match argument.bare() {
+        &Argument::Same(other) => buffer_of(typed, other).map(Argument::Same).ok_or_else(|| {
+            Error::new(format!("{} does not name a buffer", name(typed, index)))
+                .help("arguments count from 0")
+        }),
+        Argument::Null => Ok(pointer(0)),
+        Argument::Address(symbol) => address(image, symbol).map(pointer),
+        Argument::Joined(_) => {
+            let fixed =
+                argument.parts().into_iter().map(|part| part.fixed).collect::<Option<Vec<_>>>();
+            let contents = fixed.map_or(Contents::Random(argument.bytes()), |parts| {
+                Contents::Fixed(parts.concat())
+            });
+            Ok(Argument::Buffer {
+                contents,
+                writable: argument.is_writable(),
+                secret: argument.is_secret(),
+            })
         }
-        let message = format!("{} does not name a buffer", name(typed, index));
-        Err(Error::new(message).help("arguments count from 0"))
+        plain if plain.is_pointer() || [1, 2, 4, 8].contains(&plain.bytes()) => Ok(plain.clone()),
+        _ => Err(Error::new(format!("{} has no valid size", name(typed, index)))),
     };
     typed.iter().enumerate().map(resolved).collect()
 }
 
-fn check_expectation(expected: &Expectation, arguments: &[Argument]) -> Result<(), Error> {
-    let Expectation { argument: index, bytes } = expected;
-    if !arguments.get(*index).is_some_and(Argument::is_pointer) {
-        let message = format!("`--expect` names argument {index}, which is not a buffer");
-        return Err(Error::new(message).help("arguments count from 0"));
+/// Follows `same:` from the argument at `index`, though not round a circle.
+fn buffer_of(typed: &[Argument], mut index: usize) -> Option<usize> {
+    for _ in typed {
+        match typed.get(index)?.bare() {
+            &Argument::Same(next) => index = next,
+            found => return found.is_pointer().then_some(index),
+        }
     }
-    if arguments[owner(arguments, *index)].bytes() != bytes.len() {
-        let (given, name) = (bytes.len(), name(arguments, *index));
-        let message = format!("`--expect` gives {given} bytes for {name}");
-        return Err(Error::new(message).help("give every byte of the buffer"));
+    None
+}
+
+/// What `&name` is in C: a pointer to a function counts words, and one to a table in flash bytes.
+fn address(image: &Image, name: &str) -> Result<u16, Error> {
+    let symbol = image.symbol(name).or_else(|| {
+        image
+            .symbols()
+            .iter()
+            .find(|it| it.name.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')))
+    });
+    if let Some(address) = symbol.and_then(|symbol| symbol.data_address()) {
+        return Ok(address.0);
     }
-    Ok(())
+    let Some(address) = symbol.and_then(|symbol| symbol.flash_address()) else {
+        let help =
+            avrprof_image::did_you_mean(name, image.symbols().iter().map(|it| it.name.as_str()));
+        return Err(Error::new(format!(
+            "{} has no symbol `{name:.60}` in RAM or flash",
+            image.name()
+        ))
+        .maybe_help(help));
+    };
+    let is_code =
+        image.functions().at(address).is_some_and(|it| it.content == avrprof_image::Content::Code);
+    u16::try_from(if is_code { address.word().0 } else { address.0 })
+        .map_err(|_| Error::new(format!("`{name}` lies beyond the reach of a pointer of 16 bits")))
 }

@@ -16,8 +16,6 @@ use crate::plan::{Plan, Returns};
 use crate::runner::{Limit, Runner};
 use crate::step::Step;
 
-/// avr-gcc returns anything larger through a pointer, which is then an argument of the call.
-const MAX_BYTES_IN_REGISTERS: u32 = 8;
 const SAMPLE_RUNS: u64 = 8;
 /// How many cycles of each function are watched, at most.
 const SAMPLE_CYCLES: u64 = 20_000_000;
@@ -34,18 +32,16 @@ enum Left {
 
 pub fn settle(plan: &Plan, go_on: &dyn Fn() -> bool) -> Returns {
     let is_compared = !plan.options.skip_check.contains(&CheckName::Result);
-    let Some(reference) = plan.reference.filter(|_| is_compared) else { return Returns::default() };
-    let declared = |entry: WordAddress| plan.target.image().return_bytes(entry.byte());
-    let declared = declared(reference).or_else(|| declared(plan.entry));
-    let declared = declared.map(|bytes| if bytes > MAX_BYTES_IN_REGISTERS { 0 } else { bytes });
-    match plan.options.returns.map(|given| given.bytes).or(declared.map(|bytes| bytes as usize)) {
-        Some(bytes) => Returns { bytes, is_guess: false },
-        None => Returns { bytes: guess(plan, reference, go_on), is_guess: true },
+    match (plan.return_type, plan.reference_call().filter(|_| is_compared)) {
+        (Some(known), _) => Returns { bytes: known.bytes(), is_guess: false },
+        (None, Some(reference)) => Returns { bytes: guess(plan, reference, go_on), is_guess: true },
+        (None, None) => Returns::default(),
     }
 }
 
-fn guess(plan: &Plan, reference: WordAddress, go_on: &dyn Fn() -> bool) -> usize {
-    let [own, reference] = [plan.entry, reference].map(|entry| observe(plan, entry, go_on));
+fn guess(plan: &Plan, reference: (&Plan, WordAddress), go_on: &dyn Fn() -> bool) -> usize {
+    let [own, reference] =
+        [(plan, plan.entry), reference].map(|(plan, entry)| observe(plan, entry, go_on));
     let is_result = |register: usize| {
         reference[register] == Left::NeverUsed
             || reference[register].min(own[register]) >= Left::Unused
@@ -66,7 +62,7 @@ fn observe(plan: &Plan, entry: WordAddress, go_on: &dyn Fn() -> bool) -> [Left; 
     let mut budget = SAMPLE_CYCLES.min(plan.max_cycles());
     for run in 0..SAMPLE_RUNS {
         uses.last = [None; _];
-        runner.enter(entry, &Case::new(plan, CaseId { run, is_solved: false }));
+        runner.enter(entry, &Case::new(plan, CaseId { run, is_solved: false }), go_on);
         let limit = Limit { cycles: budget, go_on };
         let run = runner.finish(limit, None, Some(&mut |_, step| uses.follow(step)));
         if run.stop != Stop::Returned {

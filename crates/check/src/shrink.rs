@@ -1,5 +1,7 @@
 //! Makes a failing case as simple as it can be while it still fails in the same way.
 
+use std::ops::Range;
+
 use crate::case::Case;
 use crate::guard::Openings;
 use crate::options::CheckName;
@@ -49,8 +51,14 @@ pub fn shrink(
     // With the default seed the command is shorter.
     search.attempt(Case { seed: 0, ..search.case.clone() });
     let random = || (0..plan.arguments.len()).filter(|&index| plan.arguments[index].is_random());
-    let pairs = || random().zip(random().skip(1));
-    while random().filter(|&index| search.simplify(index)).count() > 0
+    let stretches = || {
+        let parts =
+            random().flat_map(|index| plan.parts[index].iter().map(move |part| (index, part)));
+        parts.filter(|(_, part)| part.fixed.is_none() && !part.offsets.is_empty())
+    };
+    let whole = || random().filter(|&index| plan.parts[index].len() == 1);
+    let pairs = || whole().zip(whole().skip(1));
+    while stretches().filter(|(index, part)| search.simplify(*index, &part.offsets)).count() > 0
         || pairs().filter(|&(first, second)| search.simplify_together(first, second)).count() > 0
     {
     }
@@ -64,14 +72,13 @@ fn complexity(bytes: &[u8]) -> usize {
 
 impl Search<'_, '_> {
     /// Fills ever shorter stretches of one argument with simple bytes. Tells whether any held.
-    fn simplify(&mut self, index: usize) -> bool {
-        let length = self.case.values[index].len();
+    fn simplify(&mut self, index: usize, offsets: &Range<usize>) -> bool {
         let mut progressed = false;
         let halved = |&stretch: &usize| (stretch > 1).then(|| stretch.div_ceil(2));
-        for stretch in std::iter::successors(Some(length), halved) {
+        for stretch in std::iter::successors(Some(offsets.len()), halved) {
             let fills: &[u8] = if stretch == 1 { &SIMPLE_BYTES } else { &[0x00, 0xff] };
-            for start in (0..length).step_by(stretch).rev() {
-                let range = start..length.min(start + stretch);
+            for start in offsets.clone().step_by(stretch).rev() {
+                let range = start..offsets.end.min(start + stretch);
                 progressed |= fills.iter().any(|&fill| {
                     let before = complexity(&self.case.values[index][range.clone()]);
                     self.budget > 0 && complexity(&[fill]) * range.len() < before && {
@@ -108,7 +115,7 @@ impl Search<'_, '_> {
         }
         case.derive(plan);
         let outcome = self.worker.run(&case, self.limit);
-        let cost = outcome.run.cycles + TRIAL_CYCLES;
+        let cost = outcome.run.work() + TRIAL_CYCLES;
         self.budget = if (self.limit.go_on)() { self.budget.saturating_sub(cost) } else { 0 };
         let has_error = |error| {
             outcome.findings.iter().any(|(check, it)| it.is_error() && (*check, it.kind) == error)

@@ -13,8 +13,8 @@ use crate::layout::Layout;
 use crate::monitor::Monitor;
 use crate::request::Request;
 
-/// A tight limit is meant for the function, so start-up code may always take this long.
-const LEAST_LIMIT: u64 = 10_000_000;
+/// A tight limit is meant for the function, so start-up code and setups may always take this long.
+pub const LEAST_LIMIT: u64 = 10_000_000;
 
 /// What a call may change and the next must not see. The machine itself rewinds its peripherals.
 #[derive(Clone)]

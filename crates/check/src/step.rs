@@ -4,7 +4,7 @@ use avrprof_isa::semantics::{Cell, Effects};
 use avrprof_isa::{
     Addressing, Class, DataAddress, Features, Flag, Instruction, Op, Reg, WordAddress,
 };
-use avrprof_sim::{Access, Machine};
+use avrprof_sim::{Access, Classified, Machine};
 
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
@@ -17,6 +17,8 @@ pub struct Step<'a> {
     /// Whether the last write of the interrupt flag was a `CLI`, so that no interrupt can come
     /// whoever the caller is.
     pub is_atomic: bool,
+    /// What the markers just before it have declared secret or public.
+    pub classified: &'a [Classified],
 }
 
 #[derive(Clone, Copy)]
@@ -29,13 +31,19 @@ pub enum Reach {
 impl<'a> Step<'a> {
     /// `machine` is about to execute `instruction`. `was_atomic` comes from the step before.
     #[inline]
-    pub fn new(machine: &Machine, instruction: &'a Instruction, was_atomic: bool) -> Self {
+    pub fn new(
+        machine: &Machine,
+        instruction: &'a Instruction,
+        was_atomic: bool,
+        classified: &'a [Classified],
+    ) -> Self {
         let effects = Effects::of(machine.core(), instruction);
         let writes_flag = effects.writes.contains(Cell::Flag(Flag::I));
         Self {
             pc: machine.pc,
             instruction,
             effects,
+            classified,
             memory: reach(machine, instruction),
             is_atomic: if writes_flag { instruction.op == Op::Bclr } else { was_atomic },
         }

@@ -10,7 +10,7 @@ use avrprof_report::{
     self as report, Caller, FailingCase, NotChecked, Report, Severity, SpreadBin, Stop, Warning,
     WarningKind,
 };
-use avrprof_run::place;
+use avrprof_run::{Error, Target, place};
 use avrprof_sim::Machine;
 
 use crate::argument::Argument;
@@ -21,10 +21,11 @@ use crate::inspection::{Inspector, Measured};
 use crate::monitor::Monitor;
 use crate::options::CheckName;
 use crate::plan::Plan;
-use crate::runner::{Limit, POLL_CYCLES};
+use crate::request::Request;
+use crate::runner::{Limit, POLL_CYCLES, Runner};
 use crate::selection::Sample;
 use crate::worker::{Failure, Outcome, Worker};
-use crate::{checks, figures, placement, repeat, shrink};
+use crate::{checks, figures, placement, repeat, return_type, shrink, startup};
 
 /// An unrolled kernel can repeat one mistake without end.
 const MAX_FINDINGS: usize = 1000;
@@ -33,8 +34,58 @@ const SPREAD_BINS: u64 = 16;
 /// What each check has concluded, or why it has not.
 type Conclusions = BTreeMap<CheckName, Result<Conclusion, &'static str>>;
 
+/// A call that is over.
+pub struct Called {
+    pub report: Report,
+    /// What the function printed in the reported run.
+    pub output: Vec<u8>,
+    /// If the options ask for it: a machine that stands at the start of the failing case, or else of
+    /// the reported run.
+    pub replay: Option<(Target, Machine)>,
+}
+
+impl Called {
+    /// Of two calls with other arguments, the one to report: a failing one, or else the slower. It
+    /// takes over the other's findings, so that no warning is lost.
+    pub fn graver(self, later: Self) -> Self {
+        let is_later = !later.report.passed() || later.report.cycles > self.report.cycles;
+        let (mut kept, other) =
+            if self.report.passed() && is_later { (later, self) } else { (self, later) };
+        let others = other.report.checks.into_iter().flatten();
+        for (name, finding) in others
+            .flat_map(|check| check.findings.into_iter().map(move |it| (check.name.clone(), it)))
+        {
+            let mut checks = kept.report.checks.iter_mut().flatten();
+            if let Some(check) = checks.find(|check| check.name == name)
+                && check
+                    .findings
+                    .iter()
+                    .all(|it| (&it.kind, it.address) != (&finding.kind, finding.address))
+            {
+                check.passed &= finding.severity != Severity::Error;
+                check.findings.push(finding);
+                check.findings.sort_by_key(|finding| finding.severity);
+            }
+        }
+        kept
+    }
+}
+
+/// Makes the runs that `request` asks for.
+pub fn call(request: &Request, monitor: &dyn Monitor) -> Result<Called, Error> {
+    let mut machine = request.target.machine();
+    if let Err(stop) = startup::run(request, &mut machine, monitor) {
+        let report = startup::report(request, &mut machine, stop);
+        return Ok(Called { report, output: Vec::new(), replay: None });
+    }
+    let mut plan = Plan::new(request, &machine)?;
+    plan.returns = return_type::settle(&plan, &|| monitor.progress(0, 1));
+    let called = reach(&plan, machine, monitor);
+    plan.oracle_failure().map_or(Ok(called), Err)
+}
+
 /// `machine` has run the start-up code, and counted nothing.
-pub fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
+fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Called {
     let mut worker = Worker::new(plan, machine);
     let starting = Limit { cycles: plan.max_cycles(), go_on: &|| monitor.progress(0, 1) };
     let first = worker.run(&Case::first(plan), starting);
@@ -46,7 +97,11 @@ pub fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
 
     let interrupted = Cell::new(tally.interrupted);
     let go_on = || {
-        interrupted.set(interrupted.get() || !monitor.progress(tally.runs, tally.runs));
+        interrupted.set(
+            interrupted.get()
+                || plan.oracle_failure().is_some()
+                || !monitor.progress(tally.runs, tally.runs),
+        );
         !interrupted.get()
     };
     let limit = Limit { go_on: &go_on, ..starting };
@@ -78,7 +133,6 @@ pub fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
                 .expect("it is short")
         }
     };
-    monitor.output(&output);
     if let Some((bytes, Reverse(deepest))) = tally.deepest
         && bytes > report.stack_bytes
         && let Some(deeper) = inspector.measure(deepest, false)
@@ -101,8 +155,9 @@ pub fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
     call.spread = spread(&tally.cycles, call.min_cycles, call.max_cycles);
     let unreturned = tally.failed.get(&Failure::NoReturn).map(|it| (Failure::NoReturn, it.case));
     let gravest = unreturned.or(errors().map(|(name, it)| (Failure::Check(name), it.case)).min());
-    call.failure = gravest.map(|(failure, id)| {
-        let case = shrunk.as_ref().map_or_else(|| Case::new(plan, id), |(case, _)| case.clone());
+    let shown = gravest.map_or(chosen.case, |(_, id)| id);
+    let case = shrunk.as_ref().map_or_else(|| Case::new(plan, shown), |(case, _)| case.clone());
+    call.failure = gravest.map(|(failure, _)| {
         let mismatches =
             errors().filter(|it| it.1.case == case.id).filter_map(|it| it.1.mismatch.clone());
         let is_of_one_run = shrunk.is_some() || inspector.worker.is_of_one_run(failure);
@@ -121,7 +176,12 @@ pub fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Report {
     if interrupted.get() {
         report.stop = Stop::Interrupted;
     }
-    report
+    let replay = (plan.options.replays && !interrupted.get()).then(|| {
+        let mut runner = Runner::new(plan, plan.machine());
+        runner.enter(plan.entry, &case, &go_on);
+        (plan.target.clone(), runner.machine)
+    });
+    Called { report, output, replay }
 }
 
 /// A wrong result is the failure that a case explains best, even if another came first.
@@ -176,18 +236,18 @@ fn conclude(inspector: &mut Inspector, tally: &RunTally) -> Conclusions {
     let worker = &inspector.worker;
     let conclude = |name: CheckName| {
         let Some(active) = worker.checks.iter().find(|active| active.name == name) else {
-            return checks::make(name, worker.plan).map(|_| Conclusion::default());
+            return Some(checks::make(name, worker.plan)?.map(|_| Conclusion::default()));
         };
         let mut conclusion = active.check.conclude(&runs(tally, Some(name)));
         let of_runs = inspector.findings.iter().filter(|(check, _)| *check == name);
         conclusion.findings.extend(of_runs.map(|(_, finding)| finding.clone()));
         let has_verdict = active.has_judged || conclusion.findings.iter().any(Finding::is_error);
-        has_verdict.then_some(conclusion).ok_or("no run got far enough")
+        Some(has_verdict.then_some(conclusion).ok_or(active.check.why_unjudged()))
     };
-    CheckName::ALL.iter().map(|&name| (name, conclude(name))).collect()
+    CheckName::ALL.iter().filter_map(|&name| Some((name, conclude(name)?))).collect()
 }
 
-fn spread(cycles: &BTreeMap<u64, u64>, fastest: u64, slowest: u64) -> Vec<SpreadBin> {
+pub fn spread(cycles: &BTreeMap<u64, u64>, fastest: u64, slowest: u64) -> Vec<SpreadBin> {
     if fastest == slowest {
         return Vec::new();
     }
@@ -209,9 +269,9 @@ fn failing_case(plan: &Plan, case: &Case, is_of_one_run: bool) -> FailingCase {
     };
     FailingCase {
         run,
-        arguments: arguments.iter().map(Argument::spelling).collect(),
-        mismatches: Vec::new(),
+        arguments: arguments[plan.own.clone()].iter().map(Argument::spelling).collect(),
         command: repeat::command(plan, &arguments, seed, runs),
+        ..FailingCase::default()
     }
 }
 

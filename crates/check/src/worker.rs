@@ -58,7 +58,7 @@ impl Outcome {
 impl<'a> Worker<'a> {
     pub fn new(plan: &'a Plan<'a>, mut machine: Machine) -> Self {
         let make = |&name: &CheckName| {
-            Some(ActiveCheck { name, check: checks::make(name, plan).ok()?, has_judged: false })
+            Some(ActiveCheck { name, check: checks::make(name, plan)?.ok()?, has_judged: false })
         };
         Self {
             guard: Guard::new(&plan.layout, &mut machine),
@@ -70,8 +70,8 @@ impl<'a> Worker<'a> {
         }
     }
 
-    pub fn has(&self, name: CheckName) -> bool {
-        self.checks.iter().any(|active| active.name == name)
+    pub fn tracks_secrets(&self) -> bool {
+        self.checks.iter().any(|it| matches!(it.name, CheckName::ConstantTime | CheckName::Wiped))
     }
 
     /// Whether one case is enough to repeat `failure`.
@@ -86,14 +86,14 @@ impl<'a> Worker<'a> {
 
     /// Runs `case` at full speed.
     pub fn run(&mut self, case: &Case, limit: Limit) -> Outcome {
-        self.start(case, false);
+        self.start(case, limit, false);
         let run = self.runner.finish(limit, Some(&mut self.guard), None);
         self.judge(case, run, limit, false)
     }
 
     /// Runs `case` one instruction at a time, and shows each to the checks and to `probe`.
     pub fn inspect(&mut self, case: &Case, limit: Limit, probe: Probe) -> Outcome {
-        self.start(case, true);
+        self.start(case, limit, true);
         let mut show = |machine: &mut Machine, step: &Step| {
             probe(machine, step);
             self.checks.iter_mut().for_each(|active| active.check.step(machine, step));
@@ -102,9 +102,9 @@ impl<'a> Worker<'a> {
         self.judge(case, run, limit, true)
     }
 
-    fn start(&mut self, case: &Case, is_inspected: bool) {
+    fn start(&mut self, case: &Case, limit: Limit, is_inspected: bool) {
         self.guard.close(&mut self.runner.machine);
-        self.runner.enter(self.plan.entry, case);
+        self.runner.enter(self.plan.entry, case, limit.go_on);
         for active in &mut self.checks {
             active.check.start(&mut self.runner.machine.state, case, is_inspected);
         }

@@ -144,6 +144,7 @@ impl Config {
         };
         let input = &mut case.input;
         input.paths_mut().for_each(|path| *path = portable(path));
+        case.call.vectors.iter_mut().for_each(|path| *path = portable(path));
         input.folder = Some(self.folder().into()).filter(|folder| folder != Path::new(""));
         case.run.relocate(|path| self.folder().join(portable(path)));
         case
@@ -155,6 +156,7 @@ impl Config {
         let mut paths = vec![self.path.clone(), self.baseline_path()];
         for case in &self.cases {
             paths.extend(case.input.paths().chain(case.run.inputs()));
+            paths.extend(case.call.vectors.iter().map(|path| self.folder().join(path)));
         }
         let mut runs = HashSet::new();
         for case in self.cases.iter().filter(|case| runs.insert(case.options())) {

@@ -139,7 +139,7 @@ impl Gate<'_> {
                 let engine = self.engine.or(case.machine.engine);
                 let machine =
                     MachineOptions { engine, jit: self.jit.clone(), ..case.machine.clone() };
-                Job::new(case, image, &machine, self.config.folder(), self.max_cycles)
+                Job::new(case, image, &machine, self.max_cycles)
             });
             job.map_err(|error| self.config.blame(case, error))
         };

@@ -20,7 +20,9 @@ struct Recipe<'a> {
 impl<'a> Recipe<'a> {
     fn of(case: &'a Case) -> Self {
         let called = match case.subject() {
-            Subject::Call(function) if case.input.is_source() => case.call.called(function),
+            Subject::Call(function) if case.input.is_source() => {
+                case.call.called(function, &case.args)
+            }
             _ => Vec::new(),
         };
         Self { input: &case.input, machine: &case.machine, called }

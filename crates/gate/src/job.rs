@@ -2,9 +2,8 @@
 
 use std::hash::Hash;
 use std::ops::ControlFlow;
-use std::path::Path;
 
-use avrprof_check::{self as check, Argument, Monitor};
+use avrprof_check::{self as check, Calls, Monitor};
 use avrprof_image::Image;
 use avrprof_isa::ByteAddress;
 use avrprof_report::{Stop, Warning};
@@ -30,7 +29,7 @@ pub(crate) struct Job<'a> {
 }
 
 enum Work<'a> {
-    Call { function: &'a str, arguments: Vec<Argument>, options: Box<check::Options> },
+    Call { function: &'a str, calls: Box<Calls> },
     Run { conditions: Box<Conditions>, input: Vec<u8> },
 }
 
@@ -55,12 +54,11 @@ pub(crate) enum Unmeasured {
 }
 
 impl<'a> Job<'a> {
-    /// Paths in arguments start from `folder`. `max_cycles` is the gate's own option.
+    /// `max_cycles` is the gate's own option.
     pub fn new(
         case: &'a Case,
         image: Image,
         machine: &MachineOptions,
-        folder: &Path,
         max_cycles: u64,
     ) -> Result<Self, Error> {
         let target = Target::new(image, machine)?;
@@ -74,22 +72,21 @@ impl<'a> Job<'a> {
         case.interrupt.as_ref().map(|name| vector_of(&target, name)).transpose()?;
         let max_cycles = Some(Count(max_cycles));
         if let Subject::Call(function) = case.subject() {
-            let arguments = case.args.iter().map(|text| Argument::parse(text, folder));
-            let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
-            let options = Box::new(check::Options {
-                runs: case.call.runs.or(Some(DEFAULT_RUNS)),
+            let options = check::Options {
+                runs: case.call.runs.or(case.call.vectors.is_none().then_some(DEFAULT_RUNS)),
                 invocation: case.input.invocation(true),
+                input: case.input.clone(),
                 max_cycles,
                 machine: machine.clone(),
                 ..case.call.clone()
-            });
-            options.validate()?;
-            let setup = setup::of_call(case, &target, &arguments, &options);
+            };
+            let calls = Box::new(Calls::new(&case.args, options.clone())?);
+            let setup = setup::of_call(case, &target, &calls, &options)?;
             return Ok(Self {
                 case,
                 setup,
                 target,
-                work: Work::Call { function, arguments, options },
+                work: Work::Call { function, calls },
                 new_entry,
             });
         }
@@ -114,9 +111,8 @@ impl<'a> Job<'a> {
         }
         let mut listener = Listener { interrupted, transcript: Transcript::default() };
         let finished = match &self.work {
-            Work::Call { function, arguments, options } => {
-                let report =
-                    check::call(self.target.image(), function, arguments, options, &listener)?;
+            Work::Call { function, calls } => {
+                let report = calls.make(self.target.image(), function, &listener)?.report;
                 Finished { report, reached: None, at: ByteAddress(0) }
             }
             Work::Run { conditions, input } => {

@@ -19,7 +19,7 @@ use crate::case::Case;
 pub const SYNONYM: (&str, &str) = ("skip_checks", "skip_check");
 
 /// The keys on which the use of others depends, each after those on which its own use does.
-pub const DECIDING: [&str; 10] = [
+pub const DECIDING: [&str; 12] = [
     "file",
     "function",
     "region",
@@ -29,6 +29,8 @@ pub const DECIDING: [&str; 10] = [
     "body",
     "check",
     "against",
+    "oracle",
+    "vectors",
     "modulus",
 ];
 
@@ -125,8 +127,14 @@ pub fn misfit(key: &str, value: &DeValue, case: &DeTable) -> Option<&'static str
         _ if let Some(reason) = figures.into_iter().find_map(lacks) => reason,
         "link" | "cflags" if !is_source => "is for source, and this case's file is not",
         "symbols" if is_source => "is of no use: source brings its own symbols",
-        "returns" | "scratch" if !has("against") => "needs `against`",
-        "modulus" if !has("check") && !has("against") => "needs `check` or `against`",
+        "scratch" if !has("against") => "needs `against`",
+        "modulus" if !has("check") && !has("against") && !has("oracle") => {
+            "needs `check` or `against`, or `oracle`"
+        }
+        "below" if !has("check") => "needs `check`",
+        "oracle_timeout" if !has("oracle") => "needs `oracle`",
+        "record" if !has("vectors") => "needs `vectors`",
+        "runs" | "sweep" if has("vectors") => "does not go with `vectors`",
         "partly_reduced" if !has("modulus") && !text("check").is_some_and(takes_modulus) => {
             "needs a `check` that has a modulus"
         }

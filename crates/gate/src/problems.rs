@@ -78,6 +78,8 @@ pub(crate) fn of(
     }
     let failure = report.call.as_ref().and_then(|call| call.failure.as_ref());
     if let (Some(last), Some(failure)) = (problems.last_mut(), failure) {
+        let record = report.call.as_ref().and_then(|call| call.record.as_ref());
+        last.extend(record.map(|record| format!("\n  in {record}")));
         *last += &format!("\n  {}", failure.command);
     }
     problems

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use avrprof_check::{Argument, Options};
-use avrprof_run::{Conditions, Target, hex};
+use avrprof_check::{Calls, Options};
+use avrprof_run::{Conditions, Error, Target, hex};
 
 use crate::case::{Case, Subject};
 
@@ -16,10 +16,10 @@ pub(crate) type Setup = BTreeMap<String, String>;
 pub(crate) fn of_call(
     case: &Case,
     target: &Target,
-    arguments: &[Argument],
+    calls: &Calls,
     options: &Options,
-) -> Setup {
-    let arguments: Vec<_> = arguments.iter().map(|argument| digest(argument.to_string())).collect();
+) -> Result<Setup, Error> {
+    let arguments: Vec<_> = calls.arguments()?.into_iter().map(digest).collect();
     let unless_zero = |number: u64| (number != 0).then(|| number.to_string());
     let own = [
         ("args", (!arguments.is_empty()).then(|| arguments.join(" "))),
@@ -28,8 +28,13 @@ pub(crate) fn of_call(
         ("seed", unless_zero(options.seed())),
         ("offset", unless_zero(options.offset() as u64)),
         ("uniform", options.uniform.then(|| "true".into())),
+        ("setup", (!options.setup.is_empty()).then(|| digest(options.setup.join("; ")))),
+        ("vectors", options.vectors.as_ref().map(|_| avrprof_image::fingerprint(&calls.records()))),
+        ("sweep", options.sweep.as_ref().map(|sweep| digest(sweep.to_string()))),
+        ("operands_below", options.operands_below.as_ref().map(|bound| digest(bound.to_string()))),
+        ("interrupts", options.has_interrupts().then(|| "on".into())),
     ];
-    describe(case, target, own)
+    Ok(describe(case, target, own))
 }
 
 pub(crate) fn of_run(

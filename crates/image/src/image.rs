@@ -223,11 +223,10 @@ impl Image {
         self.debug_info().line(address.0, self.functions.at(address)?.start.0)
     }
 
-    /// The size in bytes of what the function that starts at `address` returns, which is 0 for
-    /// `void`. `None` if no compiler recorded it, as for assembly. STABS gives every pointer two
-    /// bytes, even one to `__memx`.
-    pub fn return_bytes(&self, address: ByteAddress) -> Option<u32> {
-        self.debug_info().return_bytes(address.0)
+    /// What the function that starts at `address` returns. `None` if no compiler recorded it, as
+    /// for assembly. STABS gives every pointer two bytes, even one to `__memx`.
+    pub fn result_type(&self, address: ByteAddress) -> Option<debug::ResultType> {
+        self.debug_info().result_type(address.0)
     }
 
     fn debug_info(&self) -> &DebugInfo {

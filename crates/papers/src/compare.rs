@@ -22,6 +22,8 @@ pub enum Error {
     TooManyMethods,
     #[error("these methods and sizes make {0} measurements: the limit is {MOST_RESULTS}")]
     TooManyResults(usize),
+    #[error("two results at {1} bits are both called `{0}`")]
+    SameName(String, u32),
 }
 
 /// Every method that multiplies.
@@ -75,6 +77,36 @@ pub fn compare(
     }
     comparison.crossovers = crossovers(&comparison);
     Ok(comparison)
+}
+
+/// Adds `entries` of saved reports, each method's in order of size.
+pub fn add_saved(comparison: &mut Comparison, mut entries: Vec<MethodAtSize>) -> Result<(), Error> {
+    for MethodAtSize { method, .. } in &entries {
+        if !comparison.saved.contains(method) {
+            comparison.saved.push(method.clone());
+        }
+    }
+    entries.sort_by_key(|entry| {
+        (comparison.saved.iter().position(|it| *it == entry.method), entry.bits)
+    });
+    comparison.methods.retain(|method| !comparison.saved.contains(method));
+    comparison.methods.splice(..0, comparison.saved.clone());
+    comparison.results.splice(..0, entries);
+    let (methods, results) = (&comparison.methods, &comparison.results);
+    if methods.len() > MOST_METHODS {
+        return Err(Error::TooManyMethods);
+    }
+    if results.len() > MOST_RESULTS {
+        return Err(Error::TooManyResults(results.len()));
+    }
+    let mut seen = BTreeSet::new();
+    if let Some(twice) = results.iter().find(|entry| !seen.insert((&entry.method, entry.bits))) {
+        return Err(Error::SameName(twice.method.clone(), twice.bits));
+    }
+    comparison.bits =
+        BTreeSet::from_iter(results.iter().map(|entry| entry.bits)).into_iter().collect();
+    comparison.crossovers = crossovers(comparison);
+    Ok(())
 }
 
 fn crossovers(comparison: &Comparison) -> Vec<Crossover> {

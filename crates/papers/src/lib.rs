@@ -18,6 +18,7 @@ pub mod fastest;
 pub mod measure;
 pub mod published;
 pub mod rerun;
+pub mod saved;
 mod variant;
 
 pub use variant::{Variant, VariantError};

@@ -177,7 +177,7 @@ impl<'a> Trial<'a> {
     }
 }
 
-fn comparison(operation: Operation) -> call::Operation {
+pub(crate) fn comparison(operation: Operation) -> call::Operation {
     match operation {
         Operation::Multiply => call::Operation::Mul,
         Operation::Square => call::Operation::Sqr,

@@ -23,7 +23,14 @@ const FIGURES: [(&str, &str, Measure); 4] = [
 
 /// A table for each figure, the mix, a plot, and where the lines cross.
 pub fn document(comparison: &Comparison, published: &[Figure]) -> Document {
+    if !comparison.saved.is_empty() {
+        return for_print(comparison);
+    }
     let mut document = Document::new("Methods side by side");
+    document.caption(format!(
+        "On an {}. The upper plots show the cycles of each body, as papers count them. The lower one shows those of the whole call, divided by the square of an operand's bytes.",
+        number::part(&comparison.mcu)
+    ));
     let enlarged = comparison.results.iter().any(|entry| entry.enlarged_flash);
     document.subtitle(format!(
         "Whole calls on an {}, by operand size in bits. * marks the best. {}",
@@ -43,6 +50,10 @@ pub fn document(comparison: &Comparison, published: &[Figure]) -> Document {
     document.section("Instructions").table(by_entry(comparison, &[]));
     document.section("Cycles for each pair of operand bytes").plot(plot(comparison));
     crossovers(document.section("Where one overtakes another"), comparison);
+    concluded(document, comparison)
+}
+
+fn concluded(mut document: Document, comparison: &Comparison) -> Document {
     let failures = document.section("");
     for failure in &comparison.failures {
         failures.notice(Tone::Bad, "failed", failure.as_str());
@@ -54,16 +65,71 @@ pub fn document(comparison: &Comparison, published: &[Figure]) -> Document {
     document
 }
 
+/// One table and one plot, each under a caption that can stand alone in a paper.
+fn for_print(comparison: &Comparison) -> Document {
+    let mut document = Document::new("Implementations side by side");
+    let on = format!("on an {}", number::part(&comparison.mcu));
+    let mut table = Table::new([
+        "implementation",
+        "bits",
+        "cycles",
+        "body cycles",
+        "code bytes",
+        "stack bytes",
+    ]);
+    let mut entries: Vec<_> = comparison.results.iter().collect();
+    entries.sort_by_key(|entry| entry.bits);
+    for entry in entries {
+        let cell = |&(.., figure): &(_, _, Measure)| marked(comparison, entry, figure);
+        let bits = Cell::number(entry.bits.to_string(), entry.bits);
+        table.row([entry.method.as_str().into(), bits].into_iter().chain(FIGURES.iter().map(cell)));
+    }
+    let enlarged = if comparison.results.iter().any(|it| it.enlarged_flash) {
+        ENLARGED_FLASH_LEGEND
+    } else {
+        ""
+    };
+    let legend = format!(
+        "* marks the best of those that compute the same. The body leaves out the frame. {enlarged}"
+    );
+    document
+        .section(&format!("Cycles, code and stack {on}"))
+        .table(table)
+        .remark(legend.trim_end());
+
+    // At one size there is no curve, and the trade of code for speed is what is left to show.
+    let by_code = comparison.bits.len() < 2;
+    let sizes =
+        Axis::log("operand bits").ticks(comparison.bits.iter().map(|&bits| f64::from(bits)));
+    let mut plot = match by_code {
+        true => Plot::new("", Axis::linear("code bytes"), Axis::linear("cycles")),
+        false => Plot::new("", sizes, Axis::log("cycles")),
+    };
+    for method in &comparison.methods {
+        let entries = comparison.results.iter().filter(|entry| entry.method == *method);
+        let points = entries
+            .map(|it| (f64::from(if by_code { it.code_bytes } else { it.bits }), it.cycles as f64));
+        plot.series(Series::new(method, if by_code { Mark::Dots } else { Mark::Line }, points));
+    }
+    let against = if by_code { "code size" } else { "operand size" };
+    document
+        .section(&format!("Cycles of a whole call against {against}, {on}"))
+        .plot(plot.printed());
+    concluded(document, comparison)
+}
+
+fn marked(comparison: &Comparison, entry: &MethodAtSize, figure: Measure) -> Cell {
+    let is_best = comparison.is_best(entry, figure);
+    let (best, tone) = if is_best { ("*", Tone::Good) } else { ("", Tone::Plain) };
+    let enlarged = if entry.enlarged_flash { ENLARGED_FLASH } else { "" };
+    let shown = format!("{enlarged}{best}{}", number::grouped(figure(entry)));
+    Cell::number(shown, figure(entry) as f64).tone(tone)
+}
+
 fn across_sizes(comparison: &Comparison, sizes: &[u32], figure: Measure) -> Table {
     let titles = std::iter::once("method".to_owned()).chain(sizes.iter().map(u32::to_string));
     let mut table = Table::new(titles);
-    let cell = |entry: &MethodAtSize| {
-        let is_best = comparison.is_best(entry, figure);
-        let (best, tone) = if is_best { ("*", Tone::Good) } else { ("", Tone::Plain) };
-        let enlarged = if entry.enlarged_flash { ENLARGED_FLASH } else { "" };
-        let shown = format!("{enlarged}{best}{}", number::grouped(figure(entry)));
-        Cell::number(shown, figure(entry) as f64).tone(tone)
-    };
+    let cell = |entry| marked(comparison, entry, figure);
     for method in &comparison.methods {
         let entries = sizes.iter().map(|&bits| comparison.entry(method, bits));
         let cells = entries.map(|entry| entry.map(cell).unwrap_or_default());

@@ -15,6 +15,9 @@ pub struct Comparison {
     #[serde(default = "first_part")]
     pub mcu: String,
     pub methods: Vec<String>,
+    /// Those of `methods` that come from saved reports.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub saved: Vec<String>,
     /// In ascending order.
     pub bits: Vec<u32>,
     /// By method and then by size, without the sizes that a method does not serve.

@@ -1,6 +1,8 @@
 //! What passes between the firmware and whoever runs it: output, input, warnings and stops.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 
 use avrprof_isa::{Instruction, WordAddress};
 
@@ -141,6 +143,13 @@ impl Input {
     }
 }
 
+/// Memory that the firmware has declared secret or public.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Classified {
+    pub addresses: Range<usize>,
+    pub is_secret: bool,
+}
+
 #[derive(Default)]
 pub struct Host {
     /// Whether the machine stops after each byte that the firmware prints.
@@ -150,6 +159,10 @@ pub struct Host {
     /// Whether the firmware is in such a wait.
     pub is_stuck: bool,
     pub board: Board,
+    /// The firmware's declarations, which are listed only while this holds a list.
+    pub classified: Option<Vec<Classified>>,
+    /// A hash of all that the firmware has declared public.
+    pub published: u64,
     /// By vector.
     pub(crate) requests: BTreeMap<u8, Requests>,
     pub(crate) input: Input,
@@ -193,6 +206,17 @@ impl Host {
     pub(crate) fn warn(&mut self, address: WordAddress, kind: WarningKind) {
         if self.warnings.iter().all(|warning| warning.kind != kind) {
             self.warnings.push(Warning { address, kind });
+        }
+    }
+
+    pub(crate) fn classify(&mut self, classified: Classified, contents: &[u8]) {
+        if !classified.is_secret {
+            let mut hasher = DefaultHasher::new();
+            (self.published, contents).hash(&mut hasher);
+            self.published = hasher.finish();
+        }
+        if let Some(list) = &mut self.classified {
+            list.push(classified);
         }
     }
 

@@ -266,6 +266,16 @@ impl Machine {
         self.processor.window.is_some()
     }
 
+    /// Whether the instruction that is next would run before a pending interrupt.
+    pub(crate) fn defers_interrupts(&self) -> bool {
+        self.processor.held_at == Some(self.cycles) || self.holds_interrupts()
+    }
+
+    /// Whether an interrupt, if one were pending, would be taken before the next instruction.
+    pub fn can_be_interrupted(&self) -> bool {
+        self.state.flag(Flag::I) && !self.defers_interrupts()
+    }
+
     /// Starts a stack at `sp`.
     pub(crate) fn set_stack(&mut self, sp: u16) {
         (self.state.sp, self.state.lowest_sp) = (sp, sp);

@@ -7,6 +7,8 @@ use crate::flash::Flash;
 
 /// A marker is `RJMP .+4` over an illegal opcode from this one up, and over an operand.
 const FIRST_MARKER: u16 = 0xfff8;
+const MARKER_JUMP: u16 = 0xc002;
+const SECRET_MARKER: u16 = 0xfffe;
 const AVRTEST_WORD: u16 = 0xffff;
 /// The register of the first argument.
 pub const ARGUMENT: Reg = Reg::new(24);
@@ -23,6 +25,12 @@ pub(crate) enum Request {
     PrintError(Reg),
     Read,
     Exit(Reg),
+    /// The pairs hold an address and a count of bytes, which become secret or public.
+    Classify {
+        pointer: Reg,
+        bytes: Reg,
+        is_secret: bool,
+    },
     Abort,
     /// Reads or resets the count of cycles or of instructions.
     Counters,
@@ -77,7 +85,16 @@ impl Request {
             3 => Self::PrintString(source(Op::Movw)?),
             4 => Self::Print(source(Op::Mov)?),
             5 => Self::Exit(source(Op::Movw)?),
-            _ => return None,
+            kind => {
+                let (pointer, bytes) = (source(Op::Movw)?, flash.instruction(operand)?.d);
+                Self::Classify { pointer, bytes, is_secret: kind == SECRET_MARKER - FIRST_MARKER }
+            }
         })
     }
+}
+
+/// Whether `code` holds an `AVRPROF_SECRET`.
+pub fn declares_secrets(code: &[u8]) -> bool {
+    let marker = [MARKER_JUMP, SECRET_MARKER].map(u16::to_le_bytes);
+    code.as_chunks().0.windows(2).any(|words| words == marker)
 }

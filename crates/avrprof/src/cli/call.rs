@@ -1,16 +1,19 @@
 //! `avrprof call`
 
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use avrprof_check as call;
-use avrprof_check::{Argument, Monitor};
+use avrprof_check::{Calls, Monitor};
 use avrprof_render::Format;
-use avrprof_run::MachineOptions;
+use avrprof_report::Stop;
 use avrprof_run::input::Input;
+use avrprof_run::{Limits, MachineOptions, Observer};
 use clap::Args;
 
-use super::shared::{Detail, Error, Output, Progress, Status, interrupted};
+use super::debug::Debugging;
+use super::shared::{Detail, Error, Output, Progress, Status, files, interrupted};
 
 /// Call one function, with no test harness: count its cycles, and check that it is right
 ///
@@ -18,7 +21,9 @@ use super::shared::{Detail, Error, Output, Progress, Status, interrupted};
 /// checks the result on thousands of hard operands, and a secret argument checks that the time
 /// does not depend on it.
 #[derive(Args)]
-#[command(after_help = ARGUMENTS, after_long_help = format!("{ARGUMENTS}\n\n{EXAMPLES}"))]
+#[command(after_help = format!("{ARGUMENTS}\n\n{MORE}"))]
+#[command(after_long_help = format!("{ARGUMENTS}\n{MORE_ARGUMENTS}\n\n{EXAMPLES}"))]
+#[command(mut_args = |it| if it.get_help_heading() == Some("Debugging") { it.hide_short_help(true) } else { it })]
 pub struct Arguments {
     #[command(flatten)]
     input: Input,
@@ -41,6 +46,9 @@ pub struct Arguments {
 
     #[command(flatten)]
     detail: Detail,
+
+    #[command(flatten)]
+    debugging: Debugging,
 }
 
 const ARGUMENTS: &str = "\
@@ -54,24 +62,64 @@ Forms of an argument (buffers are little-endian, and passed by pointer):
   n0:u8 n0:u16 n0:u32      -1/modulus in that width
   secret-...               any input, made secret: secret-hex:01ff, secret-u8:rand";
 
+const MORE_ARGUMENTS: &str = concat!(
+    "  i8:-5 to i64:V           a signed integer\n",
+    "  null, addr:SYMBOL        a null pointer, and the address of a symbol\n",
+    "  hex:01+secret:16         one buffer made of parts\n",
+    "  Z=out:64, r16=u8:3       any argument, in that register or pair",
+);
+
+const MORE: &str =
+    "`--help` adds the options for secrets, results, fields, conventions and debugging.";
+
 const EXAMPLES: &str = "\
 Examples:
   avrprof call ecc.elf mul160 out:40 secret:20 secret:20 --check mul
   avrprof call mont.S mont out:32 rand:32 rand:32 rand:32 u8:8 n0:u32 --check mont
-  avrprof call fast.S compress inout:32 secret:64 --link plain.c --against compress_plain";
+  avrprof call fast.S compress inout:32 secret:64 --link plain.c --against compress_plain
+  avrprof call hash.c crypto_hash out:32 'hex:{Msg}' 'u64:{len Msg}' --vectors KAT.txt --expect '0={MD}'
+  avrprof call hash.c crypto_hash out:32 'secret:{m}' 'u64:{m}' --sweep m=16,64,1536";
 
 pub fn execute(arguments: Arguments) -> Result<Status, Error> {
-    let Arguments { input, function, arguments, options, machine, output, detail } = arguments;
-    let files = arguments.iter().filter_map(|text| Some(text.split_once("file:")?.1.into()));
-    let destination = output.open(&Format::ALL, input.paths().chain(files))?;
-    let arguments = arguments.iter().map(|text| text.parse());
-    let arguments = arguments.collect::<Result<Vec<Argument>, _>>()?;
-    let is_kept = !destination.is_on_screen();
-    let options = call::Options { machine, invocation: input.invocation(is_kept), ..options };
-    let image = input.load(&options.machine, &options.called(&function))?;
+    let Arguments { input, function, arguments, options, machine, output, detail, debugging } =
+        arguments;
+    let options =
+        call::Options { machine, input: input.clone(), replays: debugging.is_asked(), ..options };
+    let calls = Calls::new(&arguments, options.clone())?;
+    let mut paths: Vec<_> = calls.inputs()?.into_iter().chain(calls.saved()).collect();
+    for (what, path) in debugging.paths() {
+        files::check_spares(what, path, &paths)?;
+        paths.push(path.clone());
+    }
+    let destination = output.open(&Format::ALL, paths)?;
+    let calls = calls.invoked_as(input.invocation(!destination.is_on_screen()));
+    let image = input.load(&options.machine, &options.called(&function, &arguments))?;
 
-    let report = call::call(&image, &function, &arguments, &options, &Terminal::default())?;
-    detail.conclude(report, &image, &[], &destination)
+    let called = calls.make(&image, &function, &Terminal::default())?;
+    if let Some((target, mut machine)) = called.replay {
+        let max_cycles =
+            Some(options.max_cycles.map_or(call::DEFAULT_MAX_CYCLES, |cycles| cycles.0));
+        debugging.run(
+            &target,
+            &mut machine,
+            &Limits { max_cycles, ..Limits::default() },
+            &mut Replay,
+        )?;
+    }
+    detail.conclude(called.report, &image, &[], &destination)
+}
+
+/// Follows the run that is made again for a trace or a debugger. What it prints has been shown.
+struct Replay;
+
+impl Observer for Replay {
+    fn progress(&mut self, _cycles: u64) -> ControlFlow<Stop> {
+        if interrupted() {
+            ControlFlow::Break(Stop::Interrupted)
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
 }
 
 /// Shows how far the runs have got, and what the function prints.

@@ -33,7 +33,7 @@ struct Cli {
 enum Command {
     Run(run::Arguments),
     Profile(profile::Arguments),
-    Call(call::Arguments),
+    Call(Box<call::Arguments>),
     Gen(kernels::generate::Arguments),
     Papers(kernels::papers::Arguments),
     Compare(kernels::compare::Arguments),
@@ -52,7 +52,7 @@ impl Command {
         match self {
             Self::Run(arguments) => run::execute(arguments),
             Self::Profile(arguments) => profile::execute(arguments),
-            Self::Call(arguments) => call::execute(arguments),
+            Self::Call(arguments) => call::execute(*arguments),
             Self::Gen(arguments) => kernels::generate::execute(arguments),
             Self::Papers(arguments) => kernels::papers::execute(arguments),
             Self::Compare(arguments) => kernels::compare::execute(arguments),

@@ -1,6 +1,6 @@
 //! A direct call, put together step by step.
 
-use avrprof_check::Options;
+use avrprof_check::{Calls, Options};
 use avrprof_image::Image;
 use avrprof_run::{MachineOptions, Unobserved};
 
@@ -36,10 +36,8 @@ impl<'a> Call<'a> {
     /// Makes the call.
     pub fn run(self) -> Result<Report, Error> {
         self.error.map_or(Ok(()), Err)?;
-        let arguments = self.arguments.iter().map(|text| text.parse());
-        let report = arguments.collect::<Result<Vec<_>, _>>().and_then(|arguments| {
-            avrprof_check::call(self.image, &self.function, &arguments, &self.options, &Unobserved)
-        });
-        Ok(Report::new(report.map_err(Error::of)?, self.image, Vec::new()))
+        let calls = Calls::new(&self.arguments, self.options);
+        let called = calls.and_then(|calls| calls.make(self.image, &self.function, &Unobserved));
+        Ok(Report::new(called.map_err(Error::of)?.report, self.image, Vec::new()))
     }
 }

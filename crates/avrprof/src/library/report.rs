@@ -100,7 +100,8 @@ impl Report {
     /// The bytes of one of a call's buffers after the reported run. Buffers count from 0, in the
     /// order of the arguments.
     pub fn buffer(&self, index: usize) -> Option<Vec<u8>> {
-        hex::decode(self.model.call.as_ref()?.buffers.get(index)?).ok()
+        let digits = self.model.call.as_ref()?.buffers.get(index)?;
+        if digits.is_empty() { Some(Vec::new()) } else { hex::decode(digits).ok() }
     }
 
     /// What a called function returned, if its type has `N` bytes (1, 2, 4 or 8), little-endian:
@@ -110,6 +111,16 @@ impl Report {
         // A value ends in r25, but for a single byte, which is in r24.
         let start = registers.len().checked_sub(N.next_multiple_of(2))?;
         registers[start..].first_chunk().copied()
+    }
+
+    /// What a called function returned, if that is an integer and its type is known.
+    pub fn return_value(&self) -> Option<i128> {
+        self.model.call.as_ref()?.return_value.as_ref()?.as_i128()
+    }
+
+    /// For a call with [`sweep`](crate::Call::sweep), each value with its cycles.
+    pub fn sweep(&self) -> Vec<(u64, u64)> {
+        self.model.sweep.iter().map(|point| (point.n, point.cycles)).collect()
     }
 
     /// The report as `--format` writes it, without colours: `json`, `html`, `markdown`, ...

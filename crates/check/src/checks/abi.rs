@@ -7,12 +7,12 @@ use avrprof_report::{Severity, Stop};
 use avrprof_sim::stack_write::StackWrite;
 use avrprof_sim::{Machine, State};
 
-use super::wording::ending;
 use crate::case::Case;
 use crate::check::{Check, Conclusion, Ended, Finding, Runs};
 use crate::plan::Plan;
 use crate::runner::preserved_cells;
 use crate::step::{Step, callers};
+use crate::wording::ending;
 
 const INTERRUPT_FLAG: Cell = Cell::Flag(Flag::I);
 
@@ -78,7 +78,9 @@ impl Check for Abi<'_> {
             return findings.iter().any(Finding::is_error).then_some(findings);
         }
         let state = &ended.runner.machine.state;
-        for cell in preserved_cells(ended.runner.machine.core()) {
+        let clobbers = self.plan.options.clobbers;
+        let is_kept = |cell: &Cell| !matches!((cell, clobbers), (&Cell::Register(it), Some(free)) if free.contains(it));
+        for cell in preserved_cells(ended.runner.machine.core()).filter(is_kept) {
             let (expected, actual) = (ended.runner.entered_with(cell), state.get(cell));
             if actual != expected {
                 findings.push(self.not_restored(cell, expected, actual, ended.returned_by));
@@ -99,8 +101,10 @@ impl Check for Abi<'_> {
         let ramps = if core.has_far_data { ", the RAMP registers" } else { "" };
         let (zero, eind) =
             (core.version.convention().zero, if core.eind_mask != 0 { ", EIND" } else { "" });
-        let summary =
+        let mut summary =
             format!("call-saved registers, {zero}, SP{ramps}{eind} and the interrupt flag");
+        summary
+            .extend(self.plan.options.clobbers.map(|free| format!(", but it may clobber {free}")));
         Conclusion { summary, ..Conclusion::default() }
     }
 }
@@ -124,7 +128,7 @@ impl<'a> Abi<'a> {
             true => half == port::SPH && (is_first || is_second && !machine.holds_interrupts()),
             false => is_first,
         };
-        if is_torn && !step.is_atomic {
+        if is_torn && !step.is_atomic && !self.plan.options.has_interrupts() {
             let deed = "writes half of SP without `cli`: an interrupt before the other half would \
                         push to the wrong place";
             self.blame(machine, Severity::Warning, "torn-sp", deed);
@@ -154,6 +158,10 @@ impl<'a> Abi<'a> {
             }
             Cell::Register(register) => ("call-saved-register", format!("{register} {values}")),
             Cell::Eind => ("eind", format!("EIND {values}")),
+            Cell::Flag(_) if expected != 0 => (
+                "interrupt-flag",
+                "the interrupt flag is clear on return, and was set at entry".into(),
+            ),
             Cell::Flag(_) => (
                 "interrupts-enabled",
                 "the interrupt flag is set on return, and was clear at entry".into(),
@@ -170,11 +178,12 @@ impl<'a> Abi<'a> {
         Finding::new(Severity::Error, kind, message).at(writer.or(returned_by))
     }
 
-    /// Interrupts are off in every run. A function that touches the flag is called once more with
-    /// them on, to see whether they still are when it returns.
+    /// Where interrupts are off in every run, a function that touches the flag is called once more
+    /// with them on, to see whether they still are when it returns.
     fn lost_interrupts(&self, ended: &mut Ended) -> Option<Finding> {
         let writer = self.seen.writers[INTERRUPT_FLAG.index()];
-        if writer.is_none() && !self.seen.reads_interrupt_flag {
+        if self.plan.options.has_interrupts() || writer.is_none() && !self.seen.reads_interrupt_flag
+        {
             return None;
         }
         let (limit, enable) =

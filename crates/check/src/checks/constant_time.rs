@@ -5,18 +5,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use avrprof_isa::semantics::Cell;
-use avrprof_isa::{Flow, Reg, WordAddress};
+use avrprof_isa::{Flow, WordAddress};
 use avrprof_report::wording::{counted, grouped};
 use avrprof_report::{Severity, Stop, Warning, WarningKind};
 use avrprof_sim::{Access, Machine, State};
 
+use crate::argument::Argument;
 use crate::case::{Case, CaseId};
 use crate::check::{Check, Conclusion, Ended, Finding, Runs};
-use crate::layout::{Slot, Zone};
+use crate::layout::Zone;
 use crate::plan::Plan;
+use crate::secrets::Secrets;
 use crate::step::{Reach, Step, callers};
-use crate::taint::{Balance, Leak, Location, Sources, Tracker};
+use crate::taint::{Balance, Leak, Sources};
 
 /// Equal cycles are evidence of balance only over at least so many runs with random secrets.
 const MIN_RUNS_OF_EVIDENCE: u64 = 32;
@@ -24,7 +25,11 @@ const MIN_RUNS_OF_EVIDENCE: u64 = 32;
 pub struct ConstantTime<'a> {
     plan: &'a Plan<'a>,
     first_case: Case,
-    tracker: Tracker,
+    secrets: Secrets<'a>,
+    /// Whether the run that is being tracked has met a branch that `--allow-branch` accepts.
+    has_waived: bool,
+    /// Whether any tracked run has declared something public.
+    has_published: bool,
     tracked_runs: u64,
     /// The case that is being tracked.
     case: CaseId,
@@ -41,6 +46,7 @@ struct Site {
     /// The worst that it did.
     leak: Leak,
     is_skip: bool,
+    is_waived: bool,
     sources: Sources,
     callers: Vec<WordAddress>,
     /// The case in which it did that.
@@ -56,25 +62,8 @@ impl Check for ConstantTime<'_> {
         if !is_inspected {
             return;
         }
-        (self.case, self.jumped_from) = (case.id, None);
-        self.tracker.restart();
-        let layout = &self.plan.layout;
-        for (index, argument) in
-            self.plan.arguments.iter().enumerate().filter(|it| it.1.is_secret())
-        {
-            for offset in 0..argument.bytes() {
-                let location = match layout.slots[index] {
-                    _ if argument.is_pointer() => {
-                        Location::data(layout.buffer(index).start + offset)
-                    }
-                    Slot::Stack(first) => Location::data(first + offset),
-                    Slot::Register(first) => {
-                        Location::Cell(Cell::Register(Reg::new((first + offset) as u8)))
-                    }
-                };
-                self.tracker.taint(location, 0xff, 1 << index);
-            }
-        }
+        (self.case, self.jumped_from, self.has_waived) = (case.id, None, false);
+        self.secrets.start(case);
     }
 
     fn step(&mut self, machine: &mut Machine, step: &Step) {
@@ -86,27 +75,52 @@ impl Check for ConstantTime<'_> {
         {
             self.unread &= !(1 << buffer.argument);
         }
-        if let Some((leak, sources)) = self.tracker.step(machine, step.instruction) {
+        if let Some((leak, sources)) = self.secrets.step(machine, step) {
             self.record(machine, step, leak, sources);
         }
     }
 
     fn judge(&mut self, ended: &mut Ended) -> Option<Vec<Finding>> {
-        self.tracked_runs += u64::from(ended.is_inspected && ended.run.stop != Stop::Interrupted);
-        let uneven = ended.has_returned().then(|| self.compare_with_first_secrets(ended))?;
-        (ended.is_inspected || uneven.is_some()).then(|| Vec::from_iter(uneven))
+        let is_tracked = ended.is_inspected && self.secrets.are_present;
+        self.tracked_runs += u64::from(is_tracked && ended.run.stop != Stop::Interrupted);
+        self.has_published |= ended.run.published != 0;
+        // Only a tracked run shows whether an accepted branch may be what changed its time.
+        let may_vary = if ended.is_inspected {
+            self.has_waived
+        } else {
+            !self.plan.options.allow_branch.is_empty()
+        };
+        let ended_well = ended.has_returned();
+        let compare = || if may_vary { None } else { self.compare_with_first_secrets(ended) };
+        let uneven = ended_well.then(compare)?;
+        (is_tracked || uneven.is_some()).then(|| Vec::from_iter(uneven))
+    }
+
+    fn why_unjudged(&self) -> &'static str {
+        if self.plan.arguments.iter().any(Argument::is_secret) {
+            "no run got far enough"
+        } else {
+            "no run had a secret"
+        }
     }
 
     fn conclude(&self, runs: &Runs) -> Conclusion {
         let spread = match (runs.min_cycles, runs.max_cycles) {
             (fastest, slowest) if fastest != slowest => {
-                let cause = if runs.have_failed { "" } else { " with public inputs" };
+                let cause = match self.leaks.values().any(|site| site.is_waived) {
+                    _ if runs.have_failed => "",
+                    true => " with public inputs and the accepted branches",
+                    false if self.has_published => {
+                        " with public inputs and what is declared public"
+                    }
+                    false => " with public inputs",
+                };
                 format!("cycles range from {fastest} to {slowest}{cause}")
             }
             _ if !self.has_random(Sources::MAX) => "the secrets were the same in every run".into(),
             _ => "the cycles never differed".to_owned(),
         };
-        let unread = self.names(self.unread).into_iter().map(|name| {
+        let unread = self.secrets.names(self.unread).into_iter().map(|name| {
             let message = format!("{name} was never read, so nothing that uses it was checked");
             Warning::new(WarningKind::NotChecked, message)
         });
@@ -128,19 +142,23 @@ impl Check for ConstantTime<'_> {
 
 impl<'a> ConstantTime<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Result<Self, &'static str> {
-        if !plan.has_secret() {
-            return Err("no argument is secret");
-        }
-        let buffers = plan.layout.buffers.iter().map(|buffer| buffer.argument);
+        let secrets = Secrets::new(plan)?;
+        // What a setup gets, it may well be the only one to read.
+        let buffers =
+            plan.own.clone().filter(|&at| plan.arguments[at].has_buffer() && !plan.is_set_up(at));
+        let is_watched =
+            |&at: &usize| plan.arguments[at].is_secret() && plan.arguments[at].bytes() > 0;
         Ok(Self {
             plan,
             first_case: Case::first(plan),
-            tracker: Tracker::default(),
+            secrets,
+            has_waived: false,
+            has_published: false,
             tracked_runs: 0,
             case: CaseId::default(),
             leaks: BTreeMap::new(),
             jumped_from: None,
-            unread: buffers.filter(|&at| plan.arguments[at].is_secret()).map(|at| 1 << at).sum(),
+            unread: buffers.filter(is_watched).map(|at| 1 << at).sum(),
         })
     }
 
@@ -149,9 +167,12 @@ impl<'a> ConstantTime<'a> {
         let site = self.leaks.entry(key).or_insert_with(|| {
             let (callers, ways) = (callers(machine), BTreeSet::new());
             let is_skip = step.instruction.flow() == Flow::Skip;
-            Site { leak, is_skip, sources, callers, case, last_case: case, ways }
+            let is_waived = self.plan.is_waived(step.pc);
+            Site { leak, is_skip, is_waived, sources, callers, case, last_case: case, ways }
         });
         site.sources |= sources;
+        site.is_waived &= matches!(leak, Leak::Branch { .. } | Leak::Jump);
+        self.has_waived |= site.is_waived;
         if leak.is_worse_than(site.leak) {
             (site.leak, site.case) = (leak, case);
         }
@@ -171,7 +192,9 @@ impl<'a> ConstantTime<'a> {
         let twin = ended.case.with_secrets_of(&self.first_case, self.plan)?;
         let twin = (twin != *ended.case).then_some(twin)?;
         let (other, _) = ended.spare.call(self.plan.entry, &twin, ended.limit, |_| {});
-        (other.stop == Stop::Returned && other.cycles != cycles).then(|| {
+        // What a function declares public may change its time as any public input may.
+        let is_comparable = other.stop == Stop::Returned && other.published == ended.run.published;
+        (is_comparable && other.cycles != cycles).then(|| {
             let (run, other) = (ended.case.id.run + 1, other.cycles);
             let message = format!(
                 "run {run} takes {cycles} cycles, and {other} with the first run's secrets"
@@ -185,14 +208,11 @@ impl<'a> ConstantTime<'a> {
         arguments.any(|(at, it)| sources >> at & 1 == 1 && it.is_secret() && it.is_random())
     }
 
-    fn names(&self, sources: Sources) -> Vec<String> {
-        let members = (0..self.plan.arguments.len()).filter(|index| sources >> index & 1 == 1);
-        members.map(|index| self.plan.name(index)).collect()
-    }
-
     fn describe(&self, at: WordAddress, site: &Site, runs: &Runs) -> Finding {
         // An unbalanced branch may be made up for by a later one, which only the runs can show.
         let is_even_in_runs = !runs.have_failed
+            && (runs.min_cycles == runs.max_cycles
+                || !self.has_published && self.plan.options.allow_branch.is_empty())
             && runs.count >= MIN_RUNS_OF_EVIDENCE
             && self.has_random(site.sources)
             && site.ways.len() > 1;
@@ -225,9 +245,13 @@ impl<'a> ConstantTime<'a> {
             ),
             Leak::Address => ("secret-address", "uses a secret address from"),
         };
-        let sources = self.names(site.sources).join(" and ");
+        let sources = self.secrets.names(site.sources).join(" and ");
         let (severity, message) = match site.leak {
             Leak::Address => (Severity::Note, format!("{instruction} {deed} {sources}")),
+            _ if site.is_waived => (
+                Severity::Note,
+                format!("{instruction} {deed} {sources}, which `--allow-branch` accepts"),
+            ),
             _ => {
                 let is_accepted = self.plan.options.allow_balanced && balanced == Some(true);
                 let severity = if is_accepted { Severity::Warning } else { Severity::Error };

@@ -6,7 +6,6 @@ use avrprof_report::wording::counted;
 use avrprof_report::{Severity, Warning, WarningKind};
 use avrprof_sim::{Access, Machine, State};
 
-use super::wording::byte_ranges;
 use crate::accesses::{AccessLog, DataAccess, Violation, ViolationKind, is_io};
 use crate::argument::Argument;
 use crate::case::Case;
@@ -14,6 +13,7 @@ use crate::check::{Check, Conclusion, Ended, Finding, Runs};
 use crate::layout::Zone;
 use crate::plan::Plan;
 use crate::step::{Reach, Step};
+use crate::wording::byte_ranges;
 
 pub struct Memory<'a> {
     plan: &'a Plan<'a>,
@@ -55,8 +55,9 @@ impl Check for Memory<'_> {
         let mut findings: Vec<_> = violations.iter().map(|it| describe(plan, it)).collect();
         if ended.is_inspected && ended.has_returned() {
             findings.extend(self.gap_in_result().map(|finding| finding.at(ended.returned_by)));
-            let outputs = (0..plan.arguments.len())
-                .filter(|&index| matches!(plan.arguments[index], Argument::Out(_)));
+            let outputs = plan.outputs().filter(|&index| {
+                matches!(plan.arguments[index], Argument::Out(1..)) && !plan.is_set_up(index)
+            });
             let unwritten = self.unwritten.get_or_insert_with(|| outputs.collect());
             unwritten.retain(|&index| !self.written[plan.layout.buffer(index)].contains(&true));
         }

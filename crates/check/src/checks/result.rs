@@ -1,4 +1,4 @@
-//! Compares what a function gives with arithmetic, with fixed bytes or with another function.
+//! Compares what a function gives with arithmetic, fixed bytes, another function or an oracle.
 
 use std::ops::Range;
 
@@ -8,15 +8,19 @@ use avrprof_report::{Mismatch, Severity, Stop, Warning, WarningKind};
 use avrprof_sim::{Access, Machine, State};
 use num_bigint::BigUint;
 
-use super::wording::{byte_ranges, ending};
 use crate::argument::Argument;
+use crate::callee::extent;
 use crate::case::Case;
 use crate::check::{Check, Conclusion, Ended, Finding, Runs};
 use crate::layout::Zone;
+use crate::option_values::ReturnType;
+use crate::options::Validity;
+use crate::oracle::Oracle;
 use crate::plan::Plan;
-use crate::request::extent;
+use crate::request::Expected;
 use crate::runner::{Run, Runner};
 use crate::step::{Reach, Step};
+use crate::wording::{byte_ranges, ending};
 use avrprof_run::hex;
 
 /// With `--partly-reduced`, one run in so many is also tried with operands above the modulus.
@@ -26,6 +30,8 @@ pub struct Comparison<'a> {
     plan: &'a Plan<'a>,
     /// The result of the arithmetic on the present case.
     expected: Vec<u8>,
+    /// What the buffers held at entry, for a reference in another image to find the same garbage.
+    garbage: Vec<(usize, Vec<u8>)>,
     has_inspected: bool,
     /// Whether an inspected run wrote anything that is compared with the reference's.
     has_written: bool,
@@ -42,13 +48,19 @@ impl Check for Comparison<'_> {
                 *garbage ^= u8::from(*garbage == expected);
             }
         }
+        if plan.foreign_plan.is_some() {
+            let fresh = plan.outputs().filter(|&index| !plan.is_set_up(index));
+            self.garbage = fresh
+                .map(|index| (index, state.data[plan.layout.buffer(index)].to_vec()))
+                .collect();
+        }
     }
 
     fn step(&mut self, _: &mut Machine, step: &Step) {
         if let (false, Some(Reach::Data(address, Access::Write))) = (self.has_written, step.memory)
         {
             self.has_written = match self.plan.layout.zone(address) {
-                Zone::Static => !self.is_scratch(address),
+                Zone::Static => self.plan.foreign.is_none() && !self.is_scratch(address),
                 zone => matches!(zone, Zone::Buffer(_)),
             };
         }
@@ -62,22 +74,36 @@ impl Check for Comparison<'_> {
             return (ended.run.stop != Stop::Interrupted).then(|| vec![finding]);
         }
         self.has_inspected |= ended.is_inspected;
-        if ended.is_inspected {
+        if ended.is_inspected && plan.foreign.is_none() {
             let before = plan.target.config().eeprom.iter().chain(std::iter::repeat(&0xff));
             self.has_written |= runner.machine.bus.eeprom().iter().zip(before).any(|(a, b)| a != b);
         }
         let mut findings = Vec::from_iter(self.compare_arithmetic(ended.case, runner));
-        for expected in &plan.options.expect {
-            findings.extend(self.compare_buffer(expected.argument, &expected.bytes, runner));
+        findings.extend(self.compare_expected(runner));
+        if let Some(oracle) = &plan.oracle {
+            let compared = self.compare_oracle(oracle, ended);
+            ended.spare.was_interrupted |= compared.is_none();
+            findings.extend(compared?);
         }
-        if let Some(entry) = plan.reference {
-            let (run, reference) = ended.spare.call(entry, ended.case, ended.limit, |_| {});
+        if let Some((by, entry)) = plan.reference_call() {
+            let (run, reference) =
+                ended.spare.call_by(by, entry, ended.case, ended.limit, |reference| {
+                    for (index, garbage) in &self.garbage {
+                        reference.machine.state.data[by.layout.buffer(*index)]
+                            .copy_from_slice(garbage);
+                    }
+                    reference.finish(ended.limit, None, None)
+                });
             match run.stop {
                 Stop::Returned => {
                     findings.extend(self.compare_runs(reference, runner));
-                    findings.extend(
-                        self.compare_surroundings([(&run, reference), (ended.run, runner)]),
-                    );
+                    // Two images share no layout of their memory.
+                    if plan.foreign.is_none() {
+                        findings.extend(self.compare_static_data(reference, runner));
+                        findings.extend(
+                            self.compare_surroundings([(&run, reference), (ended.run, runner)]),
+                        );
+                    }
                 }
                 Stop::Interrupted => return None,
                 stop => {
@@ -86,7 +112,10 @@ impl Check for Comparison<'_> {
                 }
             }
         }
-        if findings.is_empty() && plan.options.partly_reduced {
+        if findings.is_empty()
+            && plan.options.partly_reduced
+            && plan.numbers.operands_below.is_none()
+        {
             findings.extend(self.try_above_modulus(ended));
         }
         Some(findings)
@@ -95,12 +124,15 @@ impl Check for Comparison<'_> {
     fn conclude(&self, runs: &Runs) -> Conclusion {
         let (options, returns) = (self.plan.options, self.plan.returns);
         let partly = if options.partly_reduced { ", partly reduced" } else { "" };
-        let formula = self.plan.numbers.formula().map(|formula| formula + partly);
+        let below =
+            options.below.as_ref().map(|bound| format!(", below {bound}")).unwrap_or_default();
+        let formula = self.plan.numbers.formula().map(|formula| formula + partly + &below);
+        let oracle = options.oracle.as_ref().map(|_| "the oracle".to_owned());
         let fixed = (!options.expect.is_empty()).then(|| "the expected bytes".to_owned());
-        let return_type = returns.return_type();
+        let return_type = self.plan.return_type.unwrap_or(returns.return_type());
         let reference =
             options.against.as_ref().map(|name| format!("`{name}`, returning {return_type}"));
-        let sources: Vec<_> = [formula, fixed, reference].into_iter().flatten().collect();
+        let sources: Vec<_> = [formula, fixed, reference, oracle].into_iter().flatten().collect();
 
         let has_compared = self.has_written || returns.bytes > 0 || runs.have_failed;
         let is_empty = options.against.is_some() && self.has_inspected && !has_compared;
@@ -130,22 +162,36 @@ impl<'a> Comparison<'a> {
         if !plan.options.compares() {
             return Err("there is nothing to compare with");
         }
+        let has_output = plan.outputs().next().is_some() || plan.returns.bytes > 0;
+        if plan.oracle.is_some()
+            && !has_output
+            && plan.options.expect.is_empty()
+            && plan.options.against.is_none()
+        {
+            return Err(
+                "the function has no output for the oracle to give; if it returns one, add `--returns`",
+            );
+        }
         let bytes = plan.numbers.result.map_or(0, |result| plan.arguments[result].bytes());
-        Ok(Self { plan, expected: vec![0; bytes], has_inspected: false, has_written: false })
+        Ok(Self {
+            plan,
+            expected: vec![0; bytes],
+            garbage: Vec::new(),
+            has_inspected: false,
+            has_written: false,
+        })
     }
 
     /// Why agreeing with the reference may mean less than it seems to.
     fn doubt(&self) -> Option<Warning> {
-        let (plan, reference) = (self.plan, self.plan.reference?);
-        let declared =
-            [plan.entry, reference].map(|it| plan.target.image().return_bytes(it.byte()));
-        let message = match declared {
-            _ if reference == plan.entry => {
+        let plan = self.plan;
+        let message = match plan.declared_types().map(|it| it.map(ReturnType::bytes)) {
+            _ if plan.reference == Some(plan.entry) => {
                 "the reference is the function itself, so comparing them shows no wrong result"
                     .into()
             }
             [Some(own), Some(other)] if own != other && plan.options.returns.is_none() => {
-                let [own, other] = [own, other].map(|bytes| counted(bytes.into(), "byte"));
+                let [own, other] = [own, other].map(|bytes| counted(bytes as u64, "byte"));
                 format!(
                     "the function returns {own} and the reference {other}, which is what is compared"
                 )
@@ -158,10 +204,23 @@ impl<'a> Comparison<'a> {
     fn compare_arithmetic(&self, case: &Case, runner: &Runner) -> Option<Finding> {
         let result = self.plan.numbers.result?;
         let actual = runner.buffer(result);
-        if actual == self.expected {
+        let bound = self.plan.numbers.result_below.as_ref();
+        if actual == self.expected && bound.is_none() {
             return None;
         }
-        let is_congruent = self.is_congruent(case, &self.expected, actual);
+        let is_congruent =
+            actual == self.expected || self.is_congruent(case, &self.expected, actual);
+        if let Some(bound) = bound.filter(|_| is_congruent) {
+            return (BigUint::from_bytes_le(actual) >= *bound).then(|| {
+                let message = format!(
+                    "{} is congruent to the right result, but not below {bound:#x}",
+                    self.plan.name(result)
+                );
+                let mismatch =
+                    Mismatch { argument: Some(result as u32), ..mismatch(&self.expected, actual) };
+                Finding { kind: "result-too-large", ..wrong(message, mismatch) }
+            });
+        }
         if is_congruent && self.plan.options.partly_reduced {
             return None;
         }
@@ -191,20 +250,92 @@ impl<'a> Comparison<'a> {
         })
     }
 
-    /// Compares all that two functions leave behind for their callers.
+    /// `source` is what has the `expected` value, with its verb.
+    fn compare_returned(&self, expected: &[u8], runner: &Runner, source: &str) -> Option<Finding> {
+        let actual = runner.returned(expected.len());
+        (actual != expected).then(|| {
+            let [right, got] = [expected, actual].map(|bytes| {
+                let signed =
+                    self.plan.return_type.filter(|it| *it != ReturnType::unsigned(it.bytes()));
+                let number = signed.and_then(|it| it.number(bytes));
+                number.map_or_else(
+                    || format!("{:#x}", BigUint::from_bytes_le(bytes)),
+                    |it| it.to_string(),
+                )
+            });
+            wrong(
+                format!("the function returns {got}, and {source} {right}"),
+                mismatch(expected, actual),
+            )
+        })
+    }
+
+    /// A function rejects its inputs by returning another value than the one that is expected, or
+    /// if none is, by giving other bytes.
+    fn compare_expected(&self, runner: &Runner) -> Vec<Finding> {
+        let plan = self.plan;
+        let compare = |(place, bytes): &Expected| match *place {
+            Some(index) => self.compare_buffer(index, bytes, runner),
+            None => self.compare_returned(bytes, runner, "should return").map(|mut finding| {
+                if plan.options.returns.is_none() && plan.declared_types() == [None; 2] {
+                    finding.message +=
+                        "; its type is taken to be i16, unless `--returns` gives another";
+                }
+                finding
+            }),
+        };
+        let findings: Vec<_> = plan.expected.iter().filter_map(compare).collect();
+        let returns = || plan.expected.iter().filter(|(place, _)| place.is_none());
+        let has_rejected = returns().any(|expected| compare(expected).is_some());
+        match plan.options.validity {
+            Validity::Invalid if findings.is_empty() && !plan.expected.is_empty() => {
+                let message = "the record is marked invalid, and the function accepts it";
+                vec![Finding::new(Severity::Error, "accepted-invalid", message)]
+            }
+            Validity::Invalid => Vec::new(),
+            Validity::Acceptable if has_rejected => Vec::new(),
+            _ => findings,
+        }
+    }
+
+    /// `None` if there is no answer.
+    fn compare_oracle(&self, oracle: &Oracle, ended: &Ended) -> Option<Vec<Finding>> {
+        let plan = self.plan;
+        let is_input = |&index: &usize| {
+            !matches!(plan.arguments[index], Argument::Out(_) | Argument::Same(_))
+                && !matches!(plan.typed[index].bare(), Argument::Null | Argument::Address(_))
+        };
+        let inputs: Vec<_> = (0..plan.arguments.len())
+            .filter(is_input)
+            .map(|at| &ended.case.values[at][..])
+            .collect();
+        let outputs: Vec<_> = plan.outputs().filter(|&index| !plan.is_set_up(index)).collect();
+        let sizes: Vec<_> = outputs.iter().map(|&index| plan.arguments[index].bytes()).collect();
+        let answers = oracle.ask(&inputs, &sizes, plan.returns.bytes, ended.limit.go_on)?;
+        let buffers = outputs
+            .iter()
+            .zip(&answers)
+            .map(|(&index, bytes)| self.compare_buffer(index, bytes, ended.runner));
+        let returned = answers
+            .get(outputs.len())
+            .map(|bytes| self.compare_returned(bytes, ended.runner, "the oracle"));
+        Some(buffers.chain(returned).flatten().collect())
+    }
+
+    /// Compares the buffers and the returned values of two functions. What a setup keeps in a buffer
+    /// is each image's own affair.
     fn compare_runs(&self, reference: &Runner, runner: &Runner) -> Vec<Finding> {
         let plan = self.plan;
         let buffers = plan.layout.buffers.iter().map(|buffer| buffer.argument);
+        let buffers = buffers.filter(|&index| plan.foreign.is_none() || !plan.is_set_up(index));
         let compare = |index| self.compare_buffer(index, reference.buffer(index), runner);
-        let mut findings: Vec<_> = buffers.filter_map(compare).collect();
+        let returned =
+            self.compare_returned(reference.returned(plan.returns.bytes), runner, "the reference");
+        buffers.filter_map(compare).chain(returned).collect()
+    }
 
-        let [expected, actual] = [reference, runner].map(|it| it.returned(plan.returns.bytes));
-        if expected != actual {
-            let [right, got] = [expected, actual].map(BigUint::from_bytes_le);
-            let message = format!("the function returns {got:#x}, and the reference {right:#x}");
-            findings.push(wrong(message, mismatch(expected, actual)));
-        }
-
+    fn compare_static_data(&self, reference: &Runner, runner: &Runner) -> Vec<Finding> {
+        let (plan, mut findings) = (self.plan, Vec::new());
         let [expected, actual] = [reference, runner].map(|it| &it.machine.state.data);
         for data in
             plan.layout.static_data.iter().filter(|&it| expected[it.clone()] != actual[it.clone()])

@@ -14,6 +14,8 @@ mod shadow;
 mod sides;
 mod wiring;
 
+use std::ops::Range;
+
 use avrprof_isa::semantics::{self, Control};
 use avrprof_isa::{Flow, Instruction, Op, WordAddress};
 use avrprof_sim::Machine;
@@ -92,6 +94,35 @@ impl Tracker {
         self.shadow.taint(location, mask, sources);
     }
 
+    /// Makes all of `location` public.
+    pub fn publish(&mut self, location: Location) {
+        self.shadow.publish(location);
+    }
+
+    /// The secrets on which `location` depends.
+    pub fn sources(&self, machine: &Machine, location: Location) -> Sources {
+        let bits = self.shadow.read(machine, location).bits;
+        if bits.secret == 0 { 0 } else { bits.sources }
+    }
+
+    /// Settles the secret branches whose sides meet where `machine` stands.
+    #[inline]
+    pub fn close_branches(&mut self, machine: &Machine) {
+        while self.open.last().is_some_and(|open| open.join.is_reached(machine.pc, self.depth)) {
+            self.close_branch(machine);
+        }
+    }
+
+    /// A call has returned. The next finds nothing of it in the processor, or in `dead` memory.
+    pub fn end_call(&mut self, machine: &Machine, dead: Range<usize>) {
+        while !self.open.is_empty() {
+            self.close_branch(machine);
+        }
+        self.depth = 0;
+        self.shadow.publish_cells();
+        dead.map(Location::data).for_each(|location| self.publish(location));
+    }
+
     /// Follows `instruction`, which `machine` is about to execute, and tells what it leaks.
     pub fn step(
         &mut self,
@@ -99,9 +130,7 @@ impl Tracker {
         instruction: &Instruction,
     ) -> Option<(Leak, Sources)> {
         self.steps += 1;
-        while self.open.last().is_some_and(|open| open.join.is_reached(machine.pc, self.depth)) {
-            self.close_branch(machine);
-        }
+        self.close_branches(machine);
         let journal = self.open.iter_mut().rev().find_map(|open| open.journal.as_mut());
         let mut executor = Executor::of_run(machine, instruction, &mut self.shadow, journal);
         let control = semantics::execute(&mut executor, instruction);

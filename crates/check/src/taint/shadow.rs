@@ -86,6 +86,14 @@ impl Shadow {
         &mut self.taints[location.index()]
     }
 
+    pub fn publish(&mut self, location: Location) {
+        *self.at(location) = Taint::default();
+    }
+
+    pub fn publish_cells(&mut self) {
+        self.taints.iter_mut().take(Cell::COUNT).for_each(|taint| *taint = Taint::default());
+    }
+
     pub fn taint(&mut self, location: Location, mask: u32, sources: Sources) {
         let (term, taint) = (self.unknowns.next(), self.at(location));
         *taint = Taint { secret: taint.secret | mask, sources: taint.sources | sources, term };

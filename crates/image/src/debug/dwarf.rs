@@ -138,7 +138,7 @@ impl UnitReader<'_> {
         let function = Function { start, bytes: span.bytes, declared_line };
         self.functions.entry(span.start).or_default().push(function);
         let Some(start) = start else { return Ok(Some(0..0)) };
-        self.info.add_return_bytes(start, entry.return_bytes(has_types));
+        self.info.add_result_type(start, entry.result_type(has_types));
         // GCC may move a part of a function elsewhere, but then its addresses are whole.
         let own = start..start.saturating_add(span.bytes).min(self.addresses.flash_bytes);
         Ok(Some(if span.wraps { own } else { 0..self.addresses.flash_bytes }))

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use gimli::{AttributeValue, DwAt, EndianSlice, LittleEndian, RawRngListEntry as Raw, Result};
 
 use super::addresses::Span;
-use super::info::text;
+use super::info::{Encoding, ResultType, text};
 
 pub(super) type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 
@@ -76,30 +76,37 @@ impl<'a> Entry<'a> {
         self.lineage().find_map(|entry| entry.raw.attr_value(gimli::DW_AT_decl_line)?.udata_value())
     }
 
-    /// The size of a function's result. A function with no type returns nothing, but only if the
+    /// The type of a function's result. A function with no type returns nothing, but only if the
     /// compiler was writing types at all, which `-g1` and `-gline-tables-only` turn off.
-    pub fn return_bytes(&self, unit_has_types: bool) -> Option<u32> {
+    pub fn result_type(&self, unit_has_types: bool) -> Option<ResultType> {
         match self.lineage().find(|entry| entry.raw.has_attr(gimli::DW_AT_type)) {
-            Some(typed) => typed.follow(gimli::DW_AT_type)?.type_bytes(),
+            Some(typed) => typed.follow(gimli::DW_AT_type)?.resolve(),
             None => {
                 let last = self.lineage().last()?.raw;
                 let is_broken = last.has_attr(gimli::DW_AT_abstract_origin)
                     || last.has_attr(gimli::DW_AT_specification);
                 let has_types = unit_has_types || last.has_attr(gimli::DW_AT_prototyped);
-                (has_types && !is_broken).then_some(0)
+                (has_types && !is_broken).then_some(ResultType::unsigned(0))
             }
         }
     }
 
-    fn type_bytes(mut self) -> Option<u32> {
+    fn resolve(mut self) -> Option<ResultType> {
         for _ in 0..MOST_REFERENCES {
             if let Some(size) = self.raw.attr_value(gimli::DW_AT_byte_size) {
-                return size.udata_value()?.try_into().ok();
+                let encoding = match self.raw.attr_value(gimli::DW_AT_encoding) {
+                    Some(AttributeValue::Encoding(
+                        gimli::DW_ATE_signed | gimli::DW_ATE_signed_char,
+                    )) => Encoding::Signed,
+                    Some(AttributeValue::Encoding(gimli::DW_ATE_float)) => Encoding::Float,
+                    _ => Encoding::Unsigned,
+                };
+                return Some(ResultType { bytes: size.udata_value()?.try_into().ok()?, encoding });
             }
             self = match self.raw.tag() {
                 gimli::DW_TAG_pointer_type
                 | gimli::DW_TAG_reference_type
-                | gimli::DW_TAG_rvalue_reference_type => return Some(2),
+                | gimli::DW_TAG_rvalue_reference_type => return Some(ResultType::unsigned(2)),
                 gimli::DW_TAG_enumeration_type => self.follow(gimli::DW_AT_type)?,
                 gimli::DW_TAG_typedef
                 | gimli::DW_TAG_const_type
@@ -107,7 +114,7 @@ impl<'a> Entry<'a> {
                 | gimli::DW_TAG_restrict_type
                 | gimli::DW_TAG_atomic_type => match self.raw.has_attr(gimli::DW_AT_type) {
                     true => self.follow(gimli::DW_AT_type)?,
-                    false => return Some(0),
+                    false => return Some(ResultType::unsigned(0)),
                 },
                 _ => return None,
             };

@@ -59,8 +59,29 @@ pub(crate) struct DebugInfo {
     rows: Vec<Row>,
     /// For each depth of inlining: the start of a run of code, its end and its function.
     inlined: Vec<BTreeMap<u32, (u32, Arc<str>)>>,
-    /// The size of each function's result, by the function's address.
-    return_bytes: FxHashMap<u32, Option<u32>>,
+    /// By the function's address.
+    results: FxHashMap<u32, Option<ResultType>>,
+}
+
+/// The type of what a function returns. `void` has no bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ResultType {
+    pub bytes: u32,
+    pub encoding: Encoding,
+}
+
+/// How bytes stand for a number. Pointers and structures count as unsigned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Encoding {
+    Unsigned,
+    Signed,
+    Float,
+}
+
+impl ResultType {
+    pub const fn unsigned(bytes: u32) -> Self {
+        Self { bytes, encoding: Encoding::Unsigned }
+    }
 }
 
 #[derive(Debug)]
@@ -85,15 +106,15 @@ impl DebugInfo {
         Some(Line { file: &self.files[file_index], file_index, number, inlined: inlined.collect() })
     }
 
-    pub fn return_bytes(&self, function_start: u32) -> Option<u32> {
-        *self.return_bytes.get(&function_start)?
+    pub fn result_type(&self, function_start: u32) -> Option<ResultType> {
+        *self.results.get(&function_start)?
     }
 
-    /// Functions that the linker has merged may disagree, and then the size is unknown.
-    pub(super) fn add_return_bytes(&mut self, function_start: u32, bytes: Option<u32>) {
-        let Some(bytes) = bytes else { return };
-        let known = self.return_bytes.entry(function_start).or_insert(Some(bytes));
-        *known = known.filter(|&known| known == bytes);
+    /// Functions that the linker has merged may disagree, and then the type is unknown.
+    pub(super) fn add_result_type(&mut self, function_start: u32, result: Option<ResultType>) {
+        let Some(result) = result else { return };
+        let known = self.results.entry(function_start).or_insert(Some(result));
+        *known = known.filter(|known| known.bytes == result.bytes);
     }
 
     /// Notes that `code` is of the function `name`, within `depth` other inlined calls.

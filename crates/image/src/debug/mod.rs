@@ -12,7 +12,7 @@ mod stabs;
 mod stabs_types;
 
 pub(crate) use info::DebugInfo;
-pub use info::{Line, SourcePath};
+pub use info::{Encoding, Line, ResultType, SourcePath};
 
 use crate::Symbol;
 

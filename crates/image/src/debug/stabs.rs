@@ -79,6 +79,6 @@ pub(super) fn read(file: &[u8], info: &mut DebugInfo) {
     }
     // A structure may be defined after a function that returns it is.
     for (function, result) in results {
-        info.add_return_bytes(function, types.bytes(result));
+        info.add_result_type(function, types.resolve(result));
     }
 }

@@ -7,6 +7,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::info::{Encoding, ResultType};
+
 /// Real chains of typedefs are far shorter, and a damaged one may be a circle.
 const MOST_ALIASES: usize = 32;
 
@@ -22,7 +24,7 @@ enum Size {
 
 #[derive(Default)]
 pub(super) struct Types {
-    sizes: FxHashMap<TypeId, Size>,
+    sizes: FxHashMap<TypeId, (Size, Encoding)>,
     /// The index of each header file so far, by its name and checksum.
     header_files: FxHashMap<(String, u32), usize>,
     file_count: usize,
@@ -69,18 +71,20 @@ impl Types {
             self.states_sizes |= definition.starts_with("@s");
             // The type of `nullptr` is written as `void` is.
             if let Some(id) = id.filter(|_| name != "decltype(nullptr)") {
-                self.sizes.extend(self.size(id, definition).map(|size| (id, size)));
+                self.sizes.extend(
+                    self.size(id, definition).map(|size| (id, (size, encoding(definition)))),
+                );
             }
             rest = definition;
         }
         self.id(declaration.strip_prefix(['F', 'f'])?)
     }
 
-    pub fn bytes(&self, mut id: TypeId) -> Option<u32> {
+    pub fn resolve(&self, mut id: TypeId) -> Option<ResultType> {
         for _ in 0..MOST_ALIASES {
             match *self.sizes.get(&id)? {
-                Size::Bytes(bytes) => return Some(bytes),
-                Size::SameAs(other) => id = other,
+                (Size::Bytes(bytes), encoding) => return Some(ResultType { bytes, encoding }),
+                (Size::SameAs(other), _) => id = other,
             }
         }
         None
@@ -129,5 +133,20 @@ fn range_bytes(range: &str) -> Option<u32> {
         // Without `@s`, GCC cuts the bounds of a `long long` to 32 bits.
         Some(_) if low == "-0" => None,
         Some(top_bit) => Some(top_bit / 8 + 1),
+    }
+}
+
+/// A signed integer's lower bound is negative, or in octal has its top bit set.
+fn encoding(definition: &str) -> Encoding {
+    let mut fields = definition.split(';').skip(definition.starts_with("@s").into());
+    match [fields.next(), fields.next(), fields.next()] {
+        [Some(kind), Some(low), Some(high)] if kind.starts_with(['r', 'R']) => match low {
+            _ if low.starts_with('-') || low.starts_with("01") || low.starts_with("02") => {
+                Encoding::Signed
+            }
+            _ if high == "0" && low != "0" => Encoding::Float,
+            _ => Encoding::Unsigned,
+        },
+        _ => Encoding::Unsigned,
     }
 }

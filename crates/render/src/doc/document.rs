@@ -12,6 +12,8 @@ pub(super) const CUT_SHORT: &str = " (cut short)";
 pub struct Document {
     pub(crate) title: String,
     pub(crate) subtitle: Line,
+    /// What stands for the subtitle where only the plots are shown.
+    pub(crate) caption: Option<Line>,
     pub(crate) sections: Vec<Section>,
     data: Option<Table>,
     pub(super) is_cut_short: bool,
@@ -26,6 +28,12 @@ impl Document {
     /// Sets the line under the title.
     pub fn subtitle(&mut self, line: impl Into<Line>) -> &mut Self {
         self.subtitle = line.into();
+        self
+    }
+
+    /// Sets the line under the title of the picture, which has the plots and not the tables.
+    pub fn caption(&mut self, line: impl Into<Line>) -> &mut Self {
+        self.caption = Some(line.into());
         self
     }
 

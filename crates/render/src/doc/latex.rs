@@ -1,4 +1,4 @@
-//! A document's tables as LaTeX, in the style of booktabs.
+//! A document's tables as LaTeX, in the style of booktabs, and its printed plots for pgfplots.
 
 use super::document::CUT_SHORT;
 use super::{Block, Cell, Document, Fact, Line, Span, Table, Tone};
@@ -17,7 +17,13 @@ const ROWS_IN_A_FLOAT: usize = 45;
 const LONGEST_NAME: usize = 48;
 
 pub(super) fn document(document: &Document) -> String {
-    let mut out = OPENING.to_owned();
+    let mut blocks = document.sections.iter().flat_map(|section| &section.blocks);
+    let mut out = match blocks.any(|block| matches!(block, Block::Plot(plot) if plot.is_printed)) {
+        true => OPENING
+            .replace("{booktabs}", "{booktabs,pgfplots}")
+            .replace("\\usepackage[", "\\pgfplotsset{compat=1.16}\\usepackage["),
+        false => OPENING.to_owned(),
+    };
     let mut floats = 0;
     for section in document.rows(Format::Latex, |_| true).concat() {
         let title = if section.title.is_empty() { &document.title } else { &section.title };
@@ -30,13 +36,19 @@ pub(super) fn document(document: &Document) -> String {
             caption += CUT_SHORT;
         }
         let mut tables = Vec::new();
-        let mut notes = String::new();
+        let (mut notes, mut figures) = (String::new(), String::new());
         for block in &section.blocks {
             match block {
                 Block::Table(table) => tables.push(table.clone()),
                 Block::Facts(facts) => tables.push(facts_table(facts)),
                 Block::Notice(label, text) => notes += &format!("{} {} ", span(label), line(text)),
                 Block::Paragraph(text) => notes += &format!("{} ", line(text)),
+                Block::Plot(plot) if plot.is_printed => {
+                    let picture = plot.pgfplots();
+                    figures += &format!(
+                        "\n\\begin{{figure}}[htbp]\n  \\centering\n{picture}  \\caption{{{caption}}}\n\\end{{figure}}\n"
+                    );
+                }
                 Block::Code(_) | Block::Plot(_) | Block::Flame(_) => {}
             }
         }
@@ -50,6 +62,7 @@ pub(super) fn document(document: &Document) -> String {
                 }
             }
         }
+        out += &figures;
     }
     out + "\n\\avrprofend\n"
 }

@@ -25,7 +25,7 @@ pub(super) fn document(document: &Document) -> String {
     let heading = Pen { size: 20.0, tone: Tone::Strong, ..Pen::default() };
     canvas.text(0.0, 16.0, &escape::shortened(&document.title, 80), heading);
     let mut y = 21.0;
-    for line in document.subtitle.wrapped(150) {
+    for line in document.caption.as_ref().unwrap_or(&document.subtitle).wrapped(150) {
         y += 17.0;
         canvas.text(0.0, y, &line.plain(), Pen::dim());
     }

@@ -1,8 +1,9 @@
-//! Plots of points on two axes, for a terminal and as SVG; and flame graphs.
+//! Plots of points on two axes, for a terminal, as SVG and for LaTeX; and flame graphs.
 
 mod axis;
 mod canvas;
 mod flame;
+mod pgfplots;
 mod scale;
 mod svg;
 mod terminal;
@@ -23,17 +24,30 @@ pub struct Plot {
     y: Axis,
     series: Vec<Series>,
     low: bool,
+    pub(crate) is_printed: bool,
 }
 
 impl Plot {
     /// A plot with no series yet. Its title may be empty.
     pub fn new(title: &str, x: Axis, y: Axis) -> Self {
-        Self { title: escape::visible(title).into_owned(), x, y, series: Vec::new(), low: false }
+        Self {
+            title: escape::visible(title).into_owned(),
+            x,
+            y,
+            series: Vec::new(),
+            low: false,
+            is_printed: false,
+        }
     }
 
     /// At half the usual height.
     pub fn low(self) -> Self {
         Self { low: true, ..self }
+    }
+
+    /// Shown in LaTeX too, which then needs pgfplots.
+    pub fn printed(self) -> Self {
+        Self { is_printed: true, ..self }
     }
 
     /// Adds a series, without the points that the axes cannot show. It takes the next colour,

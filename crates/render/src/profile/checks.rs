@@ -33,7 +33,7 @@ pub(super) fn add(document: &mut Document, view: &View) {
         }
     }
     if let Some(failure) = &call.failure {
-        failing_case(document, failure);
+        failing_case(document, failure, call);
     }
     spread(document, call);
 }
@@ -131,9 +131,16 @@ fn source(place: &Place, view: &View) -> Option<String> {
     Some(format!("{}:{}", view.report.sources.get(source.file as usize)?.path, source.line))
 }
 
-fn failing_case(document: &mut Document, failure: &FailingCase) {
-    let section =
-        document.section(&format!("The failure, from run {}", number::grouped(failure.run)));
+fn failing_case(document: &mut Document, failure: &FailingCase, call: &Call) {
+    let run =
+        call.record.clone().unwrap_or_else(|| format!("run {}", number::grouped(failure.run)));
+    let section = document.section(&format!("The failure, from {run}"));
+    if let Some(count @ 2..) = failure.failing_records {
+        section.paragraph(format!(
+            "It is the first of {} that fail.",
+            number::counted(count, "record")
+        ));
+    }
     for mismatch in &failure.mismatches {
         section.paragraph(match (mismatch.argument, &mismatch.variable) {
             (Some(index), _) => format!("On the arguments below, argument {index} ends as:"),
@@ -143,6 +150,7 @@ fn failing_case(document: &mut Document, failure: &FailingCase) {
         section.code(comparison(mismatch));
     }
     section.paragraph("To repeat it:").code([Span::code(&failure.command)]);
+    section.remark("Add --trace to list its instructions, or --gdb 1234 to step through them.");
 }
 
 /// Expected over actual, in memory order, with the wrong bytes marked.

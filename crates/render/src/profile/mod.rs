@@ -12,6 +12,7 @@ mod histograms;
 mod listing;
 mod listing_data;
 mod listing_text;
+mod results;
 mod summary;
 mod tree;
 mod view;
@@ -51,6 +52,9 @@ pub fn write(
         Format::Callgrind => out.write_all(callgrind::render(report).as_bytes()),
         Format::Lcov => coverage::lcov(out, report),
         Format::Folded => tree::folded(out, report),
+        Format::Csv if !report.sweep.is_empty() => {
+            out.write_all(results::sweep_table(report).csv().as_bytes())
+        }
         Format::Csv => out.write_all(functions::data(report).csv().as_bytes()),
         Format::Html => {
             let view = view();
@@ -69,6 +73,8 @@ pub fn write(
 fn document(view: &View) -> Document {
     let mut document = summary::document(view);
     checks::add(&mut document, view);
+    results::outputs(&mut document, view);
+    results::sweep(&mut document, view);
     functions::regions(&mut document, view);
     calls::flame(&mut document, view);
     functions::table(&mut document, view);

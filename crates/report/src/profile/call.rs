@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Place;
+use super::{Body, Mix, Place};
 
 /// The runs of a direct call. A report's figures are those of the first failing run, or else of
 /// the first of the slowest. Its stack is the deepest of all runs.
@@ -25,6 +25,18 @@ pub struct Call {
     pub buffers: Vec<String>,
     /// r18 to r25 after the reported run, as hex.
     pub returned: String,
+    /// What it returned, if its type is known and it is a finite number.
+    #[serde(default)]
+    pub return_value: Option<serde_json::Number>,
+    /// The buffers that it may write, after the reported run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<Output>,
+    /// The operation of `--check`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
+    /// With `--vectors`, the record whose run is reported.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record: Option<String>,
     /// The loads and stores of the reported run, by buffer.
     #[serde(default)]
     pub accesses: Vec<BufferAccesses>,
@@ -37,6 +49,61 @@ pub struct Call {
     /// The checks that have no verdict.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_checked: Vec<NotChecked>,
+}
+
+/// What a function left in one buffer.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Output {
+    /// The argument that points to it, from 0.
+    pub argument: u32,
+    /// Its bytes in memory order, as hex.
+    pub bytes: String,
+}
+
+/// The figures of a call at one value of `--sweep`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SweepPoint {
+    /// The value, whatever the sweep calls it.
+    pub n: u64,
+    /// Those of the slowest run.
+    pub cycles: u64,
+    /// The most stack of any run.
+    pub stack_bytes: u32,
+    /// The instructions executed, by class.
+    pub mix: Mix,
+    /// The figures without the frame.
+    pub body: Body,
+}
+
+/// The straight line that fits a sweep's cycles best, by least squares.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SweepFit {
+    /// Its slope.
+    pub cycles_per_byte: f64,
+    /// Its cycles at n = 0.
+    pub fixed_cycles: f64,
+    /// How far from it the furthest point lies, in cycles.
+    pub largest_residual: f64,
+}
+
+impl SweepFit {
+    /// `None` unless the points have two values of n.
+    pub fn of(points: &[SweepPoint]) -> Option<Self> {
+        let points = || points.iter().map(|point| (point.n as f64, point.cycles as f64));
+        let count = points().count() as f64;
+        let (sum_x, sum_y) = points().fold((0.0, 0.0), |sums, (x, y)| (sums.0 + x, sums.1 + y));
+        let (mean_x, mean_y) = (sum_x / count, sum_y / count);
+        let variance: f64 = points().map(|(x, _)| (x - mean_x).powi(2)).sum();
+        let slope = points().map(|(x, y)| (x - mean_x) * (y - mean_y)).sum::<f64>() / variance;
+        let fixed = mean_y - slope * mean_x;
+        let residuals = points().map(|(x, y)| (y - fixed - slope * x).abs());
+        let rounded = |value: f64| (value * 1000.0).round() / 1000.0 + 0.0;
+        (variance > 0.0).then(|| Self {
+            cycles_per_byte: rounded(slope),
+            fixed_cycles: rounded(fixed),
+            largest_residual: rounded(residuals.fold(0.0, f64::max)),
+        })
+    }
 }
 
 /// A check that was not made.
@@ -68,6 +135,9 @@ pub struct FailingCase {
     pub arguments: Vec<String>,
     /// What is wrong in the function's results on them.
     pub mismatches: Vec<Mismatch>,
+    /// With `--vectors`, how many records fail at full speed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failing_records: Option<u64>,
     /// The shell command that repeats the failure.
     pub command: String,
 }

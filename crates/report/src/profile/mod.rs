@@ -134,6 +134,12 @@ pub struct Report {
     /// For `call`, the runs and the buffers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub call: Option<Call>,
+    /// With `--sweep`, the figures at each value.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sweep: Vec<SweepPoint>,
+    /// The cycles per byte and the fixed cost that the sweep shows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sweep_fit: Option<SweepFit>,
     /// For `call`, the checks that ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checks: Option<Vec<Check>>,

@@ -44,8 +44,7 @@ impl Machine {
             self.reset(cause);
             return Some(Step::Reset);
         }
-        let is_held = self.processor.held_at == Some(self.cycles) || self.holds_interrupts();
-        if self.interrupt_is_open() && !is_held {
+        if self.interrupt_is_open() && !self.defers_interrupts() {
             return self.take_interrupt();
         }
         self.processor.sleep?;

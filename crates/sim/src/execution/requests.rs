@@ -3,7 +3,7 @@
 use avrprof_isa::{DataAddress, Instruction, WordAddress};
 
 use crate::flash::Flash;
-use crate::host::WarningKind;
+use crate::host::{Classified, WarningKind};
 use crate::machine::Machine;
 use crate::regions::Regions;
 use crate::request::{ARGUMENT, Request};
@@ -44,6 +44,12 @@ impl Machine {
             Request::Exit(status) => {
                 self.host.stop(Stop::Exit(self.state.pair(status) as i16));
                 return None;
+            }
+            Request::Classify { pointer, bytes, is_secret } => {
+                let start = usize::from(self.state.pair(pointer));
+                let end = (start + usize::from(self.state.pair(bytes))).min(self.state.data.len());
+                let classified = Classified { addresses: start..end, is_secret };
+                self.host.classify(classified, &self.state.data[start..end]);
             }
             Request::Abort => {
                 self.fault(FaultKind::Abort);

@@ -38,15 +38,34 @@ pub struct Debugging {
 
     /// Write the trace to this file
     #[arg(long, value_name = "FILE", group = "tracing")]
-    pub trace_file: Option<PathBuf>,
+    trace_file: Option<PathBuf>,
 
     /// Write calls, handlers and tasks to this JSON file, for Perfetto
     #[arg(long, value_name = "FILE", conflicts_with_all = ["gdb", "trace", "trace_function", "trace_file"])]
-    pub timeline: Option<PathBuf>,
+    timeline: Option<PathBuf>,
 }
 
 impl Debugging {
-    /// Runs `machine` to its end, under the debugger or the trace if one was asked for.
+    /// Whether there is anything to look at a run with.
+    pub fn is_asked(&self) -> bool {
+        self.gdb.is_some() || self.timeline.is_some() || self.traces()
+    }
+
+    fn traces(&self) -> bool {
+        self.trace
+            || self.trace_function.is_some()
+            || self.trace_cycles.is_some()
+            || self.trace_file.is_some()
+    }
+
+    /// The files that are written, each after what it holds.
+    pub fn paths(&self) -> impl Iterator<Item = (&'static str, &PathBuf)> {
+        let all = [("trace", &self.trace_file), ("timeline", &self.timeline)];
+        all.into_iter().filter_map(|(what, path)| Some((what, path.as_ref()?)))
+    }
+
+    /// Runs `machine` to its end, under the debugger or the trace if one was asked for. Cycles
+    /// count from where it stands.
     pub fn run(
         &self,
         target: &Target,
@@ -54,11 +73,13 @@ impl Debugging {
         limits: &Limits,
         observer: &mut dyn Observer,
     ) -> Result<Stop, Error> {
-        let Self { gdb, trace, trace_function, trace_cycles, trace_file, timeline } = self;
+        let Self { gdb, trace_function, trace_cycles, trace_file, timeline, .. } = self;
         if let Some(port) = *gdb {
             return gdb::serve(port, target, machine, limits, observer);
         }
         let cycles = trace_cycles.unwrap_or_default().range(target.frequency())?;
+        let cycles =
+            cycles.start.saturating_add(machine.cycles)..cycles.end.saturating_add(machine.cycles);
         if let Some(path) = timeline {
             files::check_writable(path)?;
             let mut timeline = Timeline::new(cycles);
@@ -67,7 +88,7 @@ impl Debugging {
             });
             return timeline.write(path, target, machine).map(|()| stop);
         }
-        if !trace && trace_function.is_none() && trace_cycles.is_none() && trace_file.is_none() {
+        if !self.traces() {
             return Ok(target.run(machine, limits, observer));
         }
         let function = trace_function.as_ref().map(|name| target.image().find(name)).transpose()?;

@@ -84,6 +84,8 @@ pub struct Tracer<'a> {
     functions: &'a Functions,
     function: Option<Range<ByteAddress>>,
     cycles: Range<u64>,
+    /// The machine's cycle that is listed as 0.
+    origin: u64,
     sink: BufWriter<Box<dyn Write>>,
     has_begun: bool,
     error: Option<io::Error>,
@@ -107,7 +109,15 @@ impl<'a> Tracer<'a> {
             entry..functions.at(entry).map_or(entry, |function| function.end)
         });
         let sink = BufWriter::new(sink);
-        Ok(Self { functions, function, cycles, sink, has_begun: false, error: None })
+        Ok(Self {
+            functions,
+            function,
+            cycles,
+            origin: machine.cycles,
+            sink,
+            has_begun: false,
+            error: None,
+        })
     }
 
     /// Takes the place of [`Machine::run`].
@@ -172,7 +182,7 @@ impl<'a> Tracer<'a> {
             let [cycle, place, what] = ["cycle", "place", "instruction"];
             writeln!(self.sink, "{cycle:>10}  address  {place:<24}  {what:<23}  takes  changes")?;
         }
-        let (cycle, address) = (before.cycles, before.pc.byte());
+        let (cycle, address) = (before.cycles - self.origin, before.pc.byte());
         let place = self.functions.place(address);
         let (place, changes) = (escape::visible(&place), after.changes_since(before));
         let address = address.to_string();

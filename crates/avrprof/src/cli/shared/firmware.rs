@@ -64,16 +64,11 @@ impl Firmware {
     /// The files that the run reads or writes, once it is known that it replaces none that it needs.
     pub fn paths(&self) -> Result<Vec<PathBuf>, Error> {
         let mut paths: Vec<_> = self.input.paths().chain(self.options.inputs()).collect();
-        for (what, written) in [
-            ("EEPROM", &self.eeprom),
-            ("waveform", &self.options.board.vcd),
-            ("trace", &self.debugging.trace_file),
-            ("timeline", &self.debugging.timeline),
-        ] {
-            if let Some(path) = written {
-                files::check_spares(what, path, &paths)?;
-                paths.push(path.clone());
-            }
+        let written = [("EEPROM", &self.eeprom), ("waveform", &self.options.board.vcd)];
+        let written = written.into_iter().filter_map(|(what, path)| Some((what, path.as_ref()?)));
+        for (what, path) in written.chain(self.debugging.paths()) {
+            files::check_spares(what, path, &paths)?;
+            paths.push(path.clone());
         }
         Ok(paths)
     }

@@ -1,4 +1,4 @@
-//! Phrases that the checks share.
+//! Phrases that messages share.
 
 use avrprof_report::Stop;
 
