@@ -46,6 +46,7 @@ fn an_oracle_is_started_once_and_judges_every_run() {
 #[test]
 fn an_oracle_that_fails_is_an_error_and_no_verdict() {
     let program = Program::of_c(CODE);
+    program.call("setkey u8:1 --oracle cat").refuses("no output for the oracle");
     for (oracle, cause) in [
         ("no-such-oracle", "not found"),
         ("read a; echo broken >&2", "ended without an answer to line 1; it said: broken"),

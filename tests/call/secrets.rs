@@ -94,6 +94,7 @@ fn a_setup_is_not_counted_and_its_secrets_stay_secret() {
         .shell("get_key u8:0 --setup crash")
         .expect(125)
         .prints("the setup `crash` did not return");
+    assert_eq!(program.report("get_key u8:0 --setup crash", 125)["checks"], serde_json::json!([]));
     program.shell("get_key u8:0 --setup setkeys").refuses("`--setup`");
 }
 

@@ -92,6 +92,11 @@ impl<'a> Request<'a> {
         };
         request.expected = request.read_expectations()?;
         options.save.iter().try_for_each(|saving| request.check_buffer("save", saving.argument))?;
+        let returns_value = request.return_type.is_some_and(|it| it.bytes() > 0);
+        if callee.oracle.is_some() && !returns_value && request.answered().next().is_none() {
+            let help = "give it an `out:N`, or say what it returns with `--returns`";
+            return Err(Error::new("the function has no output for the oracle to give").help(help));
+        }
         Ok(request)
     }
 
@@ -146,6 +151,11 @@ impl<'a> Request<'a> {
     /// The function's own buffers that it may write.
     pub fn outputs(&self) -> impl Iterator<Item = usize> {
         self.own.clone().filter(|&index| self.arguments[index].is_writable())
+    }
+
+    /// The outputs that a reference outside the image can know, which a setup's context is not.
+    pub fn answered(&self) -> impl Iterator<Item = usize> {
+        self.outputs().filter(|&index| !self.is_set_up(index))
     }
 
     /// Whether a setup gets the buffer of the argument at `index`.

@@ -92,6 +92,11 @@ impl<'a> Runner<'a> {
         self.entered_with[cell.index()]
     }
 
+    /// Whether the last run came to the function, which a failed setup prevents.
+    pub fn has_entered(&self) -> bool {
+        self.set_up.is_ok()
+    }
+
     /// Sets the machine at the first instruction of `entry`, with `case` and its garbage.
     pub fn enter(&mut self, entry: WordAddress, case: &Case, go_on: &dyn Fn() -> bool) {
         let (plan, layout) = (self.plan, &self.plan.layout);

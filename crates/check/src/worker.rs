@@ -123,7 +123,7 @@ impl<'a> Worker<'a> {
             limit,
         };
         let mut findings = Vec::new();
-        for active in &mut self.checks {
+        for active in self.checks.iter_mut().filter(|_| self.runner.has_entered()) {
             let Some(found) = active.check.judge(&mut ended) else { continue };
             active.has_judged = true;
             findings

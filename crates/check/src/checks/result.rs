@@ -49,7 +49,7 @@ impl Check for Comparison<'_> {
             }
         }
         if plan.foreign_plan.is_some() {
-            let fresh = plan.outputs().filter(|&index| !plan.is_set_up(index));
+            let fresh = plan.answered();
             self.garbage = fresh
                 .map(|index| (index, state.data[plan.layout.buffer(index)].to_vec()))
                 .collect();
@@ -161,16 +161,6 @@ impl<'a> Comparison<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Result<Self, &'static str> {
         if !plan.options.compares() {
             return Err("there is nothing to compare with");
-        }
-        let has_output = plan.outputs().next().is_some() || plan.returns.bytes > 0;
-        if plan.oracle.is_some()
-            && !has_output
-            && plan.options.expect.is_empty()
-            && plan.options.against.is_none()
-        {
-            return Err(
-                "the function has no output for the oracle to give; if it returns one, add `--returns`",
-            );
         }
         let bytes = plan.numbers.result.map_or(0, |result| plan.arguments[result].bytes());
         Ok(Self {
@@ -309,7 +299,7 @@ impl<'a> Comparison<'a> {
             .filter(is_input)
             .map(|at| &ended.case.values[at][..])
             .collect();
-        let outputs: Vec<_> = plan.outputs().filter(|&index| !plan.is_set_up(index)).collect();
+        let outputs: Vec<_> = plan.answered().collect();
         let sizes: Vec<_> = outputs.iter().map(|&index| plan.arguments[index].bytes()).collect();
         let answers = oracle.ask(&inputs, &sizes, plan.returns.bytes, ended.limit.go_on)?;
         let buffers = outputs
