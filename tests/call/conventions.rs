@@ -83,6 +83,18 @@ fn outputs_are_shown_saved_and_expected_from_a_file() {
 }
 
 #[test]
+fn an_argument_or_an_expectation_may_come_from_a_pipe() {
+    let program = Program::of_c(CODE);
+    for words in
+        ["file:/dev/stdin u8:2 --expect 0=6162", "hex:6162 u8:2 --expect 0=file:/dev/stdin"]
+    {
+        let mut command = program.scratch.avrprof_command();
+        command.args(["call", &program.elf, "copy", "out:2", "--runs", "2"]).args(words.split(' '));
+        crate::support::finish(&mut command, b"ab").expect(0).prints("passed  result");
+    }
+}
+
+#[test]
 fn a_kernel_with_its_own_registers_needs_no_shim() {
     let text = ".global add\nadd: clc\n1: ld r2, X+\nld r3, Y+\nadc r2, r3\nst Z+, r2\ndec r16\nbrne 1b\nret";
     let program = Program::of_assembly(text, &[]);

@@ -26,6 +26,16 @@ fn a_reference_may_lie_in_another_file() {
 }
 
 #[test]
+fn a_context_that_is_not_compared_leaves_nothing_to_pass() {
+    let code = "void init(char *c) { *c = 1; }\nvoid update(char *c, const char *m) { *c += *m; }";
+    let program = Program::of_c(code);
+    program.scratch.write("wrong.c", code.replace("+=", "-="));
+    let report = program
+        .report("update out:1 rand:1 --setup 'init same:0' --against wrong.c:update --runs 9", 1);
+    assert_eq!(super::findings(&report, "result")[0]["kind"], "nothing-compared");
+}
+
+#[test]
 fn an_oracle_is_started_once_and_judges_every_run() {
     let program = Program::of_c(CODE);
     let report = program

@@ -162,3 +162,10 @@ fn saved_reports_are_compared_in_one_table_and_one_plot() {
     program.scratch.write("wrong.json", wrong.to_string());
     compare(&["wrong.json"]).expect(1).prints("wrong did not pass its checks");
 }
+
+#[test]
+fn the_stack_of_a_sweep_is_the_deepest_at_any_value() {
+    let text = ".global f\nf: cpi r24, 1\nbrne 1f\npush r0\npop r0\n1: dec r24\nbrne 1b\nret";
+    let report = Program::of_assembly(text, &[]).is_clean("f 'u8:{n}' --sweep n=1,9");
+    assert_eq!([&report["stack_bytes"], &report["sweep"][1]["stack_bytes"]], [1, 0]);
+}

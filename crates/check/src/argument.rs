@@ -132,14 +132,6 @@ impl Argument {
         self.pieces().iter().map(part).collect()
     }
 
-    /// The files that its bytes were read from.
-    pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> {
-        self.pieces().iter().filter_map(|piece| match piece.contents()? {
-            Contents::File(path, _) => Some(path.clone()),
-            _ => None,
-        })
-    }
-
     fn pieces(&self) -> &[Self] {
         if let Self::Joined(parts) = self.bare() { parts } else { std::slice::from_ref(self) }
     }
@@ -328,14 +320,24 @@ fn parse(text: &str, folder: &Path) -> Result<Argument, Error> {
     }
 }
 
-/// A `+` that no kind follows belongs to a file's name.
-fn parse_joined(text: &str, folder: &Path) -> Result<Argument, Error> {
+/// What `text` joins with `+`. A `+` that no kind follows belongs to a file's name.
+fn split_joined(text: &str) -> impl Iterator<Item = &str> {
     let joints = text.match_indices('+').map(|(at, _)| at).filter(|&at| has_kind(&text[at + 1..]));
-    let (mut parts, mut start) = (Vec::new(), 0);
-    for end in joints.chain([text.len()]) {
-        parts.push(parse_one(&text[start..end], folder)?);
-        start = end + 1;
-    }
+    let mut start = 0;
+    joints.chain([text.len()]).map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
+}
+
+/// The files that the argument `text` names. They are not opened, since a pipe can be read only once.
+pub(crate) fn files(text: &str) -> impl Iterator<Item = &Path> {
+    split_joined(text).filter_map(|piece| {
+        let (kind, path) = piece.split_once(':')?;
+        kind.trim().to_lowercase().ends_with("file").then_some(Path::new(path))
+    })
+}
+
+fn parse_joined(text: &str, folder: &Path) -> Result<Argument, Error> {
+    let parts =
+        split_joined(text).map(|piece| parse_one(piece, folder)).collect::<Result<Vec<_>, _>>()?;
     match &parts[..] {
         [only] => Ok(only.clone()),
         _ if has_kind(text) => Ok(Argument::Joined(parts)),

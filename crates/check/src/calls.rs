@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use avrprof_image::Image;
-use avrprof_report::{Stop, SweepFit, SweepPoint};
+use avrprof_report::{Report, Stop, SweepFit, SweepPoint};
 use avrprof_run::{Error, writing};
 
 use crate::argument::{self, Argument};
@@ -11,17 +11,20 @@ use crate::callee::Callee;
 use crate::known_answers;
 use crate::monitor::Monitor;
 use crate::options::Options;
-use crate::series::{Filled, Series};
+use crate::series::Series;
 use crate::vectors::Record;
 use crate::verdict::Called;
 
-pub struct Calls(Series);
+/// What the command line, the gate and the library make a direct call with.
+pub struct Calls {
+    series: Series,
+}
 
 impl Calls {
     /// Reads the arguments `words`, and the files that they and the `options` name.
     pub fn new(words: &[String], options: Options) -> Result<Self, Error> {
-        let calls = Self(Series::new(words, options)?);
-        let mut needed = calls.inputs()?;
+        let calls = Self { series: Series::new(words, options)? };
+        let mut needed = calls.inputs();
         for path in calls.saved() {
             writing::check_spares("saved buffer", &path, &needed)?;
             writing::check_writable(&path)?;
@@ -32,47 +35,42 @@ impl Calls {
 
     /// With the file and its options as the command that repeats a failure is to spell them.
     pub fn invoked_as(mut self, invocation: Vec<String>) -> Self {
-        self.0.options.invocation = invocation;
+        self.series.options.invocation = invocation;
         self
     }
 
     /// The files that are read.
-    pub fn inputs(&self) -> Result<Vec<PathBuf>, Error> {
-        let Filled { arguments, options } = self.0.fill(self.0.records.first())?;
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let Series { words, options, .. } = &self.series;
+        let of_setups = options.setup.iter().flat_map(|call| call.split_whitespace());
         let expected = options.expect.iter().map(|expected| expected.value.as_str());
-        let others = options.setup.iter().flat_map(|call| call.split_whitespace()).chain(expected);
-        let others: Vec<_> =
-            others.filter_map(|word| Argument::parse(word, options.folder()).ok()).collect();
-        let named = self
-            .0
-            .options
-            .vectors
-            .as_deref()
-            .into_iter()
-            .chain(options.reference().and_then(|it| it.0));
-        let files = arguments.iter().chain(&others).flat_map(Argument::files);
-        Ok(files
-            .chain(named.map(|path| options.folder().join(path)))
-            .chain(options.input.paths())
-            .collect())
+        let arguments = words.iter().map(String::as_str).chain(of_setups).chain(expected);
+        let reference = options.reference().and_then(|(file, _)| file);
+        let named =
+            arguments.flat_map(argument::files).chain(options.vectors.as_deref()).chain(reference);
+        named.map(|path| options.folder().join(path)).chain(options.input.paths()).collect()
     }
 
     /// The files that are written.
     pub fn saved(&self) -> impl Iterator<Item = PathBuf> {
-        self.0.options.save.iter().map(|saving| self.0.options.folder().join(&saving.path))
+        self.series
+            .options
+            .save
+            .iter()
+            .map(|saving| self.series.options.folder().join(&saving.path))
     }
 
     /// The arguments in a form that changes when their bytes do.
-    pub fn arguments(&self) -> Result<Vec<String>, Error> {
-        Ok(match self.0.records.is_empty() {
-            true => self.0.fill(None)?.arguments.iter().map(Argument::to_string).collect(),
-            false => self.0.words.clone(),
-        })
+    pub fn arguments(&self) -> Vec<String> {
+        match self.series.records.is_empty() {
+            true => self.series.first.iter().map(Argument::to_string).collect(),
+            false => self.series.words.clone(),
+        }
     }
 
     /// All that the records hold, as one text.
     pub fn records(&self) -> String {
-        let fields = self.0.records.iter().flat_map(Record::fields);
+        let fields = self.series.records.iter().flat_map(Record::fields);
         fields.map(|(name, value)| format!("{name}={value}\n")).collect()
     }
 
@@ -84,11 +82,11 @@ impl Calls {
         function: &str,
         monitor: &dyn Monitor,
     ) -> Result<Called, Error> {
-        let callee = Callee::new(image, function, &self.0.options)?;
-        let called = match (&self.0.options.vectors, &self.0.options.sweep) {
-            (Some(_), _) => known_answers::run(&self.0, &callee, monitor)?,
+        let callee = Callee::new(image, function, &self.series.options)?;
+        let called = match (&self.series.options.vectors, &self.series.options.sweep) {
+            (Some(_), _) => known_answers::run(&self.series, &callee, monitor)?,
             (_, Some(sweep)) => self.sweep(&sweep.values, &callee, monitor)?,
-            _ => self.0.call(&callee, None, monitor)?,
+            _ => self.series.call(&callee, None, monitor)?,
         };
         monitor.output(&called.output);
         self.save(&called)?;
@@ -102,21 +100,17 @@ impl Calls {
         callee: &Callee,
         monitor: &dyn Monitor,
     ) -> Result<Called, Error> {
-        let (mut points, mut reported) = (Vec::new(), None::<Called>);
-        for (&n, record) in values.iter().zip(&self.0.records) {
-            let called = self.0.call(callee, Some(record), monitor)?;
+        let (mut points, mut reported) = (Vec::new(), None);
+        for (&n, record) in values.iter().zip(&self.series.records) {
+            let called = self.series.call(callee, Some(record), monitor)?;
             let report = &called.report;
-            if !report.passed() {
-                reported = Some(called);
+            let (passed, body) = (report.passed(), report.body.unwrap_or_default());
+            let Report { cycles, stack_bytes, mix, .. } = *report;
+            reported = Some(called.or_earlier(reported));
+            if !passed {
                 break;
             }
-            let (stack_bytes, mix, body) =
-                (report.stack_bytes, report.mix, report.body.unwrap_or_default());
-            points.push(SweepPoint { n, cycles: report.cycles, stack_bytes, mix, body });
-            reported = Some(match reported {
-                Some(earlier) => earlier.graver(called),
-                None => called,
-            });
+            points.push(SweepPoint { n, cycles, stack_bytes, mix, body });
         }
         let mut called = reported.expect("a sweep has a value");
         (called.report.sweep_fit, called.report.sweep) = (SweepFit::of(&points), points);
@@ -125,15 +119,11 @@ impl Calls {
 
     /// A run that did not return has no results, and replaces no file.
     fn save(&self, Called { report, .. }: &Called) -> Result<(), Error> {
-        let Some(call) = report
-            .call
-            .as_ref()
-            .filter(|_| report.stop == Stop::Returned && !self.0.options.save.is_empty())
-        else {
+        let Some(call) = report.call.as_ref().filter(|_| report.stop == Stop::Returned) else {
             return Ok(());
         };
-        let arguments = self.0.fill(self.0.records.first())?.arguments;
-        for (saving, path) in self.0.options.save.iter().zip(self.saved()) {
+        let Series { first: arguments, options, .. } = &self.series;
+        for (saving, path) in options.save.iter().zip(self.saved()) {
             let pointers = arguments[..saving.argument].iter().filter(|it| it.is_pointer()).count();
             writing::write_atomically(&path, &argument::decode(&call.buffers[pointers])?)?;
         }

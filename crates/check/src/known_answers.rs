@@ -37,24 +37,19 @@ struct Survey {
 
 pub fn run(series: &Series, callee: &Callee, monitor: &dyn Monitor) -> Result<Called, Error> {
     let survey = survey(series, callee, monitor)?;
-    let (mut reported, mut stack_bytes, mut inspected) = (None::<Called>, 0, 0);
+    let (mut reported, mut inspected) = (None, 0);
     for record in survey.selected.iter().map(|&index| &series.records[index]) {
         let mut called = series.call(callee, Some(record), monitor)?;
         name_record(&mut called.report, record, series, callee);
-        (stack_bytes, inspected) = (called.report.stack_bytes.max(stack_bytes), inspected + 1);
-        let called = match reported {
-            Some(earlier) => earlier.graver(called),
-            None => called,
-        };
-        let is_settled = !called.report.passed();
-        reported = Some(called);
-        if is_settled {
+        inspected += 1;
+        let passed = called.report.passed();
+        reported = Some(called.or_earlier(reported));
+        if !passed {
             break;
         }
     }
     let mut called = reported.expect("the first record is selected");
     let report = &mut called.report;
-    report.stack_bytes = stack_bytes;
     if survey.is_interrupted {
         report.stop = Stop::Interrupted;
     }

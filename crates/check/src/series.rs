@@ -18,6 +18,8 @@ pub struct Series {
     pub options: Options,
     /// Of `--vectors` or `--sweep`. A plain call has none.
     pub records: Vec<Record>,
+    /// The arguments of the first call.
+    pub first: Vec<Argument>,
 }
 
 /// The arguments and the options of one call, with no braces left in them.
@@ -52,7 +54,9 @@ impl Series {
             }
             _ => {}
         }
-        Ok(Self { words: words.to_vec(), options, records })
+        let mut series = Self { words: words.to_vec(), options, records, first: Vec::new() };
+        series.first = series.fill(series.records.first())?.arguments;
+        Ok(series)
     }
 
     /// Makes the call of one record, with all its runs.
@@ -62,7 +66,11 @@ impl Series {
         record: Option<&Record>,
         monitor: &dyn Monitor,
     ) -> Result<Called, Error> {
-        let Filled { arguments, options } = self.fill(record)?;
+        let Filled { arguments, options } = match record {
+            Some(_) => self.fill(record)?,
+            // The files of a plain call have been read, and one may have been a pipe.
+            None => Filled { arguments: self.first.clone(), options: self.options.clone() },
+        };
         let called = Request::new(callee, &arguments, &options)
             .and_then(|request| verdict::call(&request, monitor));
         called.map_err(|error| self.blame(record, error))

@@ -45,13 +45,15 @@ pub struct Called {
 }
 
 impl Called {
-    /// Of two calls with other arguments, the one to report: a failing one, or else the slower. It
-    /// takes over the other's findings, so that no warning is lost.
-    pub fn graver(self, later: Self) -> Self {
-        let is_later = !later.report.passed() || later.report.cycles > self.report.cycles;
-        let (mut kept, other) =
-            if self.report.passed() && is_later { (later, self) } else { (self, later) };
-        let others = other.report.checks.into_iter().flatten();
+    /// Of this call and an `earlier` one that passed, the one to report: this one if it fails, or else
+    /// the slower. That gets the deeper stack and the other's findings, so that neither is lost.
+    pub fn or_earlier(self, earlier: Option<Self>) -> Self {
+        let Some(earlier) = earlier else { return self };
+        let is_kept = !self.report.passed() || self.report.cycles > earlier.report.cycles;
+        let (mut kept, mut other) = if is_kept { (self, earlier) } else { (earlier, self) };
+        let checks = other.report.checks.take();
+        figures::take_stack(&mut kept.report, other.report);
+        let others = checks.into_iter().flatten();
         for (name, finding) in others
             .flat_map(|check| check.findings.into_iter().map(move |it| (check.name.clone(), it)))
         {
@@ -62,7 +64,6 @@ impl Called {
                     .iter()
                     .all(|it| (&it.kind, it.address) != (&finding.kind, finding.address))
             {
-                check.passed &= finding.severity != Severity::Error;
                 check.findings.push(finding);
                 check.findings.sort_by_key(|finding| finding.severity);
             }

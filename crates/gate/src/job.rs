@@ -81,7 +81,7 @@ impl<'a> Job<'a> {
                 ..case.call.clone()
             };
             let calls = Box::new(Calls::new(&case.args, options.clone())?);
-            let setup = setup::of_call(case, &target, &calls, &options)?;
+            let setup = setup::of_call(case, &target, &calls, &options);
             return Ok(Self {
                 case,
                 setup,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use avrprof_check::{Calls, Options};
-use avrprof_run::{Conditions, Error, Target, hex};
+use avrprof_run::{Conditions, Target, hex};
 
 use crate::case::{Case, Subject};
 
@@ -13,13 +13,8 @@ const LONGEST_VALUE: usize = 48;
 /// All that decides a case's figures, other than the code. Checks and limits do not.
 pub(crate) type Setup = BTreeMap<String, String>;
 
-pub(crate) fn of_call(
-    case: &Case,
-    target: &Target,
-    calls: &Calls,
-    options: &Options,
-) -> Result<Setup, Error> {
-    let arguments: Vec<_> = calls.arguments()?.into_iter().map(digest).collect();
+pub(crate) fn of_call(case: &Case, target: &Target, calls: &Calls, options: &Options) -> Setup {
+    let arguments: Vec<_> = calls.arguments().into_iter().map(digest).collect();
     let unless_zero = |number: u64| (number != 0).then(|| number.to_string());
     let own = [
         ("args", (!arguments.is_empty()).then(|| arguments.join(" "))),
@@ -34,7 +29,7 @@ pub(crate) fn of_call(
         ("operands_below", options.operands_below.as_ref().map(|bound| digest(bound.to_string()))),
         ("interrupts", options.has_interrupts().then(|| "on".into())),
     ];
-    Ok(describe(case, target, own))
+    describe(case, target, own)
 }
 
 pub(crate) fn of_run(

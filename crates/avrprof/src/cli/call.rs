@@ -86,7 +86,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let options =
         call::Options { machine, input: input.clone(), replays: debugging.is_asked(), ..options };
     let calls = Calls::new(&arguments, options.clone())?;
-    let mut paths: Vec<_> = calls.inputs()?.into_iter().chain(calls.saved()).collect();
+    let mut paths: Vec<_> = calls.inputs().into_iter().chain(calls.saved()).collect();
     for (what, path) in debugging.paths() {
         files::check_spares(what, path, &paths)?;
         paths.push(path.clone());

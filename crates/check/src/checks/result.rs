@@ -61,7 +61,8 @@ impl Check for Comparison<'_> {
         {
             self.has_written = match self.plan.layout.zone(address) {
                 Zone::Static => self.plan.foreign.is_none() && !self.is_scratch(address),
-                zone => matches!(zone, Zone::Buffer(_)),
+                Zone::Buffer(buffer) => self.is_compared(buffer.argument),
+                _ => false,
             };
         }
     }
@@ -138,6 +139,13 @@ impl Check for Comparison<'_> {
         let is_empty = options.against.is_some() && self.has_inspected && !has_compared;
         let nothing = "nothing was compared with the reference: the function wrote no buffer and no \
                        static data, and returns void";
+        let nothing = match self.plan.foreign {
+            None => nothing,
+            Some(_) => {
+                "nothing was compared with the reference: the function returns void, and between two files \
+                        neither static data nor a buffer that a setup gets is compared"
+            }
+        };
         let guess = format!(
             "no debugging information gives the reference's return type, so {return_type} is a \
              guess; say it with `--returns`, or build with `-g`"
@@ -312,12 +320,11 @@ impl<'a> Comparison<'a> {
         Some(buffers.chain(returned).flatten().collect())
     }
 
-    /// Compares the buffers and the returned values of two functions. What a setup keeps in a buffer
-    /// is each image's own affair.
+    /// Compares the buffers and the returned values of two functions.
     fn compare_runs(&self, reference: &Runner, runner: &Runner) -> Vec<Finding> {
         let plan = self.plan;
         let buffers = plan.layout.buffers.iter().map(|buffer| buffer.argument);
-        let buffers = buffers.filter(|&index| plan.foreign.is_none() || !plan.is_set_up(index));
+        let buffers = buffers.filter(|&index| self.is_compared(index));
         let compare = |index| self.compare_buffer(index, reference.buffer(index), runner);
         let returned =
             self.compare_returned(reference.returned(plan.returns.bytes), runner, "the reference");
@@ -382,6 +389,12 @@ impl<'a> Comparison<'a> {
             findings.push(Finding::new(Severity::Warning, kind, message));
         }
         findings
+    }
+
+    /// Whether a buffer is compared with the reference's. Two images may each keep a setup's context
+    /// in a form of their own.
+    fn is_compared(&self, argument: usize) -> bool {
+        self.plan.foreign.is_none() || !self.plan.is_set_up(argument)
     }
 
     fn is_scratch(&self, address: usize) -> bool {
