@@ -51,7 +51,7 @@ pub enum Argument {
 
 /// A stretch of an argument whose bytes are all of one kind.
 #[derive(Clone)]
-pub(crate) struct Part {
+pub(crate) struct Segment {
     pub offsets: Range<usize>,
     /// Its bytes, if they are the same in every run.
     pub fixed: Option<Vec<u8>>,
@@ -118,18 +118,23 @@ impl Argument {
         if let Self::Signed(inner) | Self::Placed(_, inner) = self { inner.bare() } else { self }
     }
 
-    pub(crate) fn parts(&self) -> Vec<Part> {
+    pub(crate) fn segments(&self) -> Vec<Segment> {
         let mut end = 0;
-        let part = |piece: &Self| {
+        let segment = |piece: &Self| {
             let offsets = end..end + piece.bytes();
             end = offsets.end;
-            Part {
+            Segment {
                 offsets,
                 fixed: piece.fixed_bytes().map(<[u8]>::to_vec),
                 is_secret: piece.is_secret(),
             }
         };
-        self.pieces().iter().map(part).collect()
+        self.pieces().iter().map(segment).collect()
+    }
+
+    /// Its bytes, if every segment is the same in every run.
+    pub(crate) fn joined_bytes(&self) -> Option<Vec<u8>> {
+        Some(self.pieces().iter().map(Self::fixed_bytes).collect::<Option<Vec<_>>>()?.concat())
     }
 
     fn pieces(&self) -> &[Self] {
@@ -164,9 +169,11 @@ impl Argument {
                 Self::Placed(register, inner.fixed_to(bytes).into())
             }
             Self::Joined(ref pieces) => {
-                let pieces = pieces.iter().zip(self.parts());
+                let pieces = pieces.iter().zip(self.segments());
                 Self::Joined(
-                    pieces.map(|(piece, part)| piece.fixed_to(&bytes[part.offsets])).collect(),
+                    pieces
+                        .map(|(piece, segment)| piece.fixed_to(&bytes[segment.offsets]))
+                        .collect(),
                 )
             }
             Self::Buffer { contents: Contents::Random(_), writable, secret } => {
@@ -302,11 +309,6 @@ pub(crate) fn has_kind(text: &str) -> bool {
         || width(kind, 'u').or(width(kind, 'i')).is_some()
 }
 
-/// Bytes in hex, of which there may be none.
-pub(crate) fn decode(text: &str) -> Result<Vec<u8>, Error> {
-    if text.trim().is_empty() { Ok(Vec::new()) } else { hex::decode(text) }
-}
-
 fn parse(text: &str, folder: &Path) -> Result<Argument, Error> {
     match text.split_once('=').filter(|(name, _)| !name.contains(':')) {
         Some((name, rest)) => {
@@ -366,7 +368,7 @@ fn parse_one(text: &str, folder: &Path) -> Result<Argument, Error> {
         "out" | "same" | "addr" if secret => return Err(Error::new("only an input can be secret")),
         "out" => Argument::Out(length(value)?),
         "rand" | "inout" | "secret" => buffer(Contents::Random(length(value)?)),
-        "hex" | "inout-hex" => buffer(Contents::Fixed(decode(value)?)),
+        "hex" | "inout-hex" => buffer(Contents::Fixed(hex::decode_or_empty(value)?)),
         "file" | "inout-file" => buffer(read(folder.join(value))?),
         "same" => Argument::Same(
             value.trim().parse().map_err(|_| Error::new("expected an argument's number"))?,

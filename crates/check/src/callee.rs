@@ -125,12 +125,12 @@ impl Callee {
 
 /// Whether `address` is in the function `name`, in a compiler's clone of it, or in an inlined copy.
 fn lies_in(image: &Image, address: ByteAddress, name: &str) -> bool {
-    image.functions().at(address).is_some_and(|function| is_called(&function.name, name))
+    image.functions().at(address).is_some_and(|function| is_named(&function.name, name))
         || image.line_at(address).is_some_and(|line| line.inlined.contains(&name))
 }
 
 /// GCC calls a function's static variable `name.1234`, and a clone `name.constprop.0`.
-fn is_called(symbol: &str, name: &str) -> bool {
+pub fn is_named(symbol: &str, name: &str) -> bool {
     symbol.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
@@ -144,7 +144,7 @@ fn waived_name(image: &Image, name: &str) -> Result<String, Error> {
 
 /// The bytes of each variable called `name`.
 fn variables(image: &Image, name: &str) -> Vec<Range<usize>> {
-    let named = image.symbols().iter().filter(|symbol| is_called(&symbol.name, name));
+    let named = image.symbols().iter().filter(|symbol| is_named(&symbol.name, name));
     named.filter_map(|symbol| extent(image, symbol)).collect()
 }
 

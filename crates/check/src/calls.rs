@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use avrprof_image::Image;
 use avrprof_report::{Report, Stop, SweepFit, SweepPoint};
-use avrprof_run::{Error, writing};
+use avrprof_run::{Error, hex, writing};
 
 use crate::argument::{self, Argument};
 use crate::callee::Callee;
@@ -26,9 +26,8 @@ impl Calls {
         let calls = Self { series: Series::new(words, options)? };
         let mut needed = calls.inputs();
         for path in calls.saved() {
-            writing::check_spares("saved buffer", &path, &needed)?;
+            writing::claim("saved buffer", &path, &mut needed)?;
             writing::check_writable(&path)?;
-            needed.push(path);
         }
         Ok(calls)
     }
@@ -125,7 +124,7 @@ impl Calls {
         let Series { first: arguments, options, .. } = &self.series;
         for (saving, path) in options.save.iter().zip(self.saved()) {
             let pointers = arguments[..saving.argument].iter().filter(|it| it.is_pointer()).count();
-            writing::write_atomically(&path, &argument::decode(&call.buffers[pointers])?)?;
+            writing::write_atomically(&path, &hex::decode_or_empty(&call.buffers[pointers])?)?;
         }
         Ok(())
     }

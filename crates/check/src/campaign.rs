@@ -226,7 +226,8 @@ impl Campaign<'_> {
                     break;
                 }
                 case.redraw(self.plan, run);
-                let limit = Limit { cycles: self.plan.max_cycles(), go_on: &|| self.go_on(run) };
+                let limit =
+                    Limit { cycles: self.plan.options.max_cycles(), go_on: &|| self.go_on(run) };
                 thread.make_run(&case, limit, &mut tally);
             }
             self.merge(start..after(start), tally);

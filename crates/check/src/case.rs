@@ -198,11 +198,14 @@ impl Case {
 
     /// Puts back the fixed parts of buffers, and works out the arguments that follow from the modulus.
     pub fn derive(&mut self, plan: &Plan) {
-        for (value, parts) in self.values.iter_mut().zip(&plan.parts).filter(|it| it.1.len() > 1) {
-            for part in parts {
-                part.fixed
+        for (value, segments) in
+            self.values.iter_mut().zip(&plan.segments).filter(|it| it.1.len() > 1)
+        {
+            for segment in segments {
+                segment
+                    .fixed
                     .iter()
-                    .for_each(|fixed| value[part.offsets.clone()].copy_from_slice(fixed));
+                    .for_each(|fixed| value[segment.offsets.clone()].copy_from_slice(fixed));
             }
         }
         for (index, argument) in plan.arguments.iter().enumerate() {
@@ -244,8 +247,10 @@ impl Case {
     pub fn with_secrets_of(&self, other: &Self, plan: &Plan) -> Option<Self> {
         let mut twin = self.clone();
         let is_secret = |&index: &usize| plan.arguments[index].is_secret();
-        for (index, parts) in plan.parts.iter().enumerate() {
-            for offsets in parts.iter().filter(|part| part.is_secret).map(|part| &part.offsets) {
+        for (index, segments) in plan.segments.iter().enumerate() {
+            for offsets in
+                segments.iter().filter(|segment| segment.is_secret).map(|segment| &segment.offsets)
+            {
                 twin.values[index][offsets.clone()]
                     .copy_from_slice(&other.values[index][offsets.clone()]);
             }

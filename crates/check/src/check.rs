@@ -7,7 +7,8 @@
 //! Each thread has its own checks, and only the set that sees the inspected runs concludes.
 //! Whatever a conclusion needs must therefore be gathered in those runs.
 
-use avrprof_isa::WordAddress;
+use avrprof_isa::semantics::Cell;
+use avrprof_isa::{Flag, WordAddress};
 use avrprof_report::{Mismatch, Severity, Stop, Warning};
 use avrprof_sim::{Machine, State};
 
@@ -61,6 +62,15 @@ pub struct Ended<'r, 'a> {
 impl Ended<'_, '_> {
     pub fn has_returned(&self) -> bool {
         self.run.stop == Stop::Returned
+    }
+
+    /// Calls `entry` on the same case with the interrupt flag at `is_set`, and tells whether it
+    /// returns with the flag the other way.
+    pub fn flips_interrupt_flag(&mut self, entry: WordAddress, is_set: bool) -> bool {
+        let prepare = |state: &mut State| state.set(Cell::Flag(Flag::I), is_set.into());
+        let (run, runner) =
+            self.spare.call(entry, self.case, self.limit.near(self.run.cycles), prepare);
+        run.stop == Stop::Returned && runner.machine.state.flag(Flag::I) != is_set
     }
 }
 

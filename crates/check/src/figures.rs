@@ -4,11 +4,10 @@ use avrprof_isa::ByteAddress;
 use avrprof_report::{Body, Call, Output, Report, ReportKind, Stop};
 use avrprof_run::data::Touched;
 use avrprof_run::frame::Framed;
-use avrprof_run::{data, reach};
+use avrprof_run::{data, hex, reach};
 
 use crate::runner::Run;
 use crate::worker::Worker;
-use avrprof_run::hex;
 
 /// `run` is the only one that the machine of `worker` has counted.
 pub fn report(worker: &mut Worker, run: &Run) -> Report {

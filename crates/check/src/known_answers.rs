@@ -108,8 +108,8 @@ fn survey(series: &Series, callee: &Callee, monitor: &dyn Monitor) -> Result<Sur
         plan.returns = returns;
         let go_on = || monitor.progress(index as u64, series.records.len() as u64);
         let mut worker = Worker::new(&plan, machine);
-        let outcome =
-            worker.run(&Case::first(&plan), Limit { cycles: plan.max_cycles(), go_on: &go_on });
+        let outcome = worker
+            .run(&Case::first(&plan), Limit { cycles: plan.options.max_cycles(), go_on: &go_on });
         callee.oracle_failure().map_or(Ok(()), |error| Err(blame(error)))?;
         survey.is_interrupted = outcome.was_interrupted() || !go_on();
         if survey.is_interrupted {

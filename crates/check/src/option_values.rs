@@ -84,11 +84,10 @@ impl Expectation {
     /// The bytes for a buffer: in hex, or as any argument that is fixed.
     pub(crate) fn bytes(&self, folder: &Path) -> Result<Vec<u8>, Error> {
         if !argument::has_kind(&self.value) {
-            return argument::decode(&self.value);
+            return hex::decode_or_empty(&self.value);
         }
-        let parts = Argument::parse(&self.value, folder)?.parts();
-        let bytes = parts.into_iter().map(|part| part.fixed).collect::<Option<Vec<_>>>();
-        Ok(bytes.ok_or_else(|| Error::new("only fixed bytes can be expected"))?.concat())
+        let bytes = Argument::parse(&self.value, folder)?.joined_bytes();
+        bytes.ok_or_else(|| Error::new("only fixed bytes can be expected"))
     }
 }
 
@@ -106,7 +105,7 @@ impl FromStr for Expectation {
         };
         let is_hex = argument.is_some() && !value.contains('{') && !argument::has_kind(value);
         let value =
-            if is_hex { hex::encode(&argument::decode(value)?) } else { value.trim().into() };
+            if is_hex { hex::encode(&hex::decode_or_empty(value)?) } else { value.trim().into() };
         Ok(Self { argument, value })
     }
 }

@@ -210,6 +210,15 @@ impl Options {
         self.seed.map_or(0, |seed| seed.0)
     }
 
+    pub fn max_cycles(&self) -> u64 {
+        self.max_cycles.map_or(DEFAULT_MAX_CYCLES, |cycles| cycles.0)
+    }
+
+    /// A tight limit is meant for the function, so start-up code and setups may take longer.
+    pub(crate) fn max_uncounted_cycles(&self) -> u64 {
+        self.max_cycles().max(10_000_000)
+    }
+
     pub fn offset(&self) -> usize {
         self.offset.map_or(0, |offset| offset.0.into())
     }

@@ -7,11 +7,11 @@ use avrprof_isa::{Reg, WordAddress};
 use avrprof_report::Call;
 use avrprof_run::Error;
 
-use crate::argument::{Argument, Contents, Part, name, owner};
+use crate::argument::{Argument, Contents, Segment, name, owner};
 use crate::arithmetic::Numbers;
-use crate::callee::Callee;
+use crate::callee::{Callee, is_named};
 use crate::option_values::ReturnType;
-use crate::options::{DEFAULT_MAX_CYCLES, Options};
+use crate::options::Options;
 
 /// As many as the constant-time check can tell apart.
 const MAX_ARGUMENTS: usize = 64;
@@ -25,7 +25,7 @@ pub struct Request<'a> {
     /// straight at a buffer.
     pub arguments: Vec<Argument>,
     /// By argument.
-    pub parts: Vec<Vec<Part>>,
+    pub segments: Vec<Vec<Segment>>,
     /// The arguments that are the function's own.
     pub own: Range<usize>,
     pub setups: Vec<Setup>,
@@ -69,15 +69,15 @@ impl<'a> Request<'a> {
         let setups = setups.collect::<Result<_, _>>()?;
         let mut arguments = resolve(&typed, image)?;
         let numbers = Numbers::new(&mut arguments[..given.len()], options)?;
-        let parts = typed.iter().zip(&arguments).map(|(typed, plain)| match typed.bare() {
-            Argument::Joined(_) => typed.parts(),
-            _ => plain.parts(),
+        let segments = typed.iter().zip(&arguments).map(|(typed, plain)| match typed.bare() {
+            Argument::Joined(_) => typed.segments(),
+            _ => plain.segments(),
         });
         let [own_type, reference_type] = callee.declared_types();
         let expects_value = options.expect.iter().any(|expected| expected.argument.is_none());
         let foreign = callee.foreign.as_deref().map(|foreign| Self::new(foreign, given, options));
         let mut request = Self {
-            parts: parts.collect(),
+            segments: segments.collect(),
             own: 0..given.len(),
             return_type: (options.returns.or(reference_type).or(own_type))
                 .or(expects_value.then_some(ReturnType::INT)),
@@ -130,10 +130,6 @@ impl<'a> Request<'a> {
         Err(Error::new(message).help("arguments count from 0"))
     }
 
-    pub fn max_cycles(&self) -> u64 {
-        self.options.max_cycles.map_or(DEFAULT_MAX_CYCLES, |cycles| cycles.0)
-    }
-
     /// The part of a report that says what was to be called.
     pub fn unmade_call(&self) -> Call {
         Call {
@@ -175,7 +171,7 @@ impl<'a> Request<'a> {
 
     /// The arguments that are drawn below [`Numbers::bound`].
     pub fn bounded(&self) -> impl Iterator<Item = usize> {
-        let is_drawn = |&at: &usize| self.arguments[at].is_random() && self.parts[at].len() == 1;
+        let is_drawn = |&at: &usize| self.arguments[at].is_random() && self.segments[at].len() == 1;
         self.numbers.operands.iter().copied().filter(is_drawn)
     }
 
@@ -225,11 +221,8 @@ fn resolve(typed: &[Argument], image: &Image) -> Result<Vec<Argument>, Error> {
         Argument::Null => Ok(pointer(0)),
         Argument::Address(symbol) => address(image, symbol).map(pointer),
         Argument::Joined(_) => {
-            let fixed =
-                argument.parts().into_iter().map(|part| part.fixed).collect::<Option<Vec<_>>>();
-            let contents = fixed.map_or(Contents::Random(argument.bytes()), |parts| {
-                Contents::Fixed(parts.concat())
-            });
+            let contents =
+                argument.joined_bytes().map_or(Contents::Random(argument.bytes()), Contents::Fixed);
             Ok(Argument::Buffer {
                 contents,
                 writable: argument.is_writable(),
@@ -255,12 +248,8 @@ fn buffer_of(typed: &[Argument], mut index: usize) -> Option<usize> {
 
 /// What `&name` is in C: a pointer to a function counts words, and one to a table in flash bytes.
 fn address(image: &Image, name: &str) -> Result<u16, Error> {
-    let symbol = image.symbol(name).or_else(|| {
-        image
-            .symbols()
-            .iter()
-            .find(|it| it.name.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')))
-    });
+    let symbol =
+        image.symbol(name).or_else(|| image.symbols().iter().find(|it| is_named(&it.name, name)));
     if let Some(address) = symbol.and_then(|symbol| symbol.data_address()) {
         return Ok(address.0);
     }

@@ -59,7 +59,7 @@ fn observe(plan: &Plan, entry: WordAddress, go_on: &dyn Fn() -> bool) -> [Left; 
     let mut runner = Runner::new(plan, plan.machine());
     let mut uses = Uses { last: [None; _], used: FxHashSet::default() };
     let mut endings = Vec::new();
-    let mut budget = SAMPLE_CYCLES.min(plan.max_cycles());
+    let mut budget = SAMPLE_CYCLES.min(plan.options.max_cycles());
     for run in 0..SAMPLE_RUNS {
         uses.last = [None; _];
         runner.enter(entry, &Case::new(plan, CaseId { run, is_solved: false }), go_on);

@@ -16,7 +16,6 @@ use crate::operands::Operands;
 use crate::options::DEFAULT_MAX_CYCLES;
 use crate::plan::Plan;
 use crate::request::Setup;
-use crate::startup::LEAST_LIMIT;
 use crate::step::Step;
 use crate::wording::ending;
 
@@ -106,7 +105,7 @@ impl<'a> Runner<'a> {
         }
         let mut helper =
             self.helper.take().unwrap_or_else(|| Self::new(plan, plan.machine()).into());
-        let limit = Limit { cycles: plan.max_cycles().max(LEAST_LIMIT), go_on };
+        let limit = Limit { cycles: plan.options.max_uncounted_cycles(), go_on };
         self.set_up = helper.run_setups(case, |helper, _| helper.finish(limit, None, None));
         // What the setups left on the stack is dead, and stays garbage.
         let heap_end = layout.heap(&helper.machine).end;

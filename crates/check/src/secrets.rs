@@ -11,7 +11,6 @@ use crate::case::Case;
 use crate::layout::Slot;
 use crate::plan::Plan;
 use crate::runner::{Limit, Runner};
-use crate::startup::LEAST_LIMIT;
 use crate::step::Step;
 use crate::taint::{Leak, Location, Sources, Tracker};
 
@@ -47,7 +46,7 @@ impl<'a> Secrets<'a> {
             let mut runner =
                 self.runner.take().unwrap_or_else(|| Runner::new(plan, plan.machine()));
             // They have just run at full speed, and that run reports a failure.
-            let limit = Limit { cycles: plan.max_cycles().max(LEAST_LIMIT), go_on: &|| true };
+            let limit = Limit { cycles: plan.options.max_uncounted_cycles(), go_on: &|| true };
             _ = runner.run_setups(case, |runner, setup| {
                 self.taint_integers(setup.arguments.clone());
                 let run = runner.finish(
@@ -77,9 +76,10 @@ impl<'a> Secrets<'a> {
     }
 
     fn taint_argument(&mut self, index: usize, locate: impl Fn(usize) -> Location) {
-        for part in self.plan.parts[index].iter().filter(|part| part.is_secret) {
+        for segment in self.plan.segments[index].iter().filter(|segment| segment.is_secret) {
             self.are_present = true;
-            part.offsets
+            segment
+                .offsets
                 .clone()
                 .for_each(|offset| self.tracker.taint(locate(offset), 0xff, 1 << index));
         }

@@ -52,13 +52,14 @@ pub fn shrink(
     search.attempt(Case { seed: 0, ..search.case.clone() });
     let random = || (0..plan.arguments.len()).filter(|&index| plan.arguments[index].is_random());
     let stretches = || {
-        let parts =
-            random().flat_map(|index| plan.parts[index].iter().map(move |part| (index, part)));
-        parts.filter(|(_, part)| part.fixed.is_none() && !part.offsets.is_empty())
+        let segments = random()
+            .flat_map(|index| plan.segments[index].iter().map(move |segment| (index, segment)));
+        segments.filter(|(_, segment)| segment.fixed.is_none() && !segment.offsets.is_empty())
     };
-    let whole = || random().filter(|&index| plan.parts[index].len() == 1);
+    let whole = || random().filter(|&index| plan.segments[index].len() == 1);
     let pairs = || whole().zip(whole().skip(1));
-    while stretches().filter(|(index, part)| search.simplify(*index, &part.offsets)).count() > 0
+    while stretches().filter(|(index, segment)| search.simplify(*index, &segment.offsets)).count()
+        > 0
         || pairs().filter(|&(first, second)| search.simplify_together(first, second)).count() > 0
     {
     }

@@ -13,9 +13,6 @@ use crate::layout::Layout;
 use crate::monitor::Monitor;
 use crate::request::Request;
 
-/// A tight limit is meant for the function, so start-up code and setups may always take this long.
-pub const LEAST_LIMIT: u64 = 10_000_000;
-
 /// What a call may change and the next must not see. The machine itself rewinds its peripherals.
 #[derive(Clone)]
 pub struct Snapshot {
@@ -51,7 +48,7 @@ pub fn run(request: &Request, machine: &mut Machine, monitor: &dyn Monitor) -> R
         copy_data(target.image(), machine);
         return Ok(());
     };
-    let max_cycles = Some(request.max_cycles().max(LEAST_LIMIT));
+    let max_cycles = Some(request.options.max_uncounted_cycles());
     let limits = Limits { max_cycles, stop_at: Some(main), ..Limits::default() };
     match target.run(machine, &limits, &mut Relay(monitor)) {
         Stop::Requested => {

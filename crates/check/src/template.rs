@@ -3,8 +3,8 @@
 use avrprof_run::{Error, hex};
 use num_bigint::BigUint;
 
+use crate::expression;
 use crate::vectors::Record;
-use crate::{argument, expression};
 
 /// `{PT}` is that field as it stands, `{rev PT}` its bytes in the other order, and anything else
 /// arithmetic on numeric fields and on lengths, as in `{len CT - 16}`.
@@ -30,12 +30,12 @@ fn value(inside: &str, record: &Record) -> Result<String, Error> {
             .ok_or_else(|| Error::new(format!("`{value:.40}` is neither hex nor a number")));
     }
     if let Some(name) = inside.strip_prefix("rev ") {
-        let mut bytes = argument::decode(field(name, record)?)?;
+        let mut bytes = hex::decode_or_empty(field(name, record)?)?;
         bytes.reverse();
         return Ok(hex::encode(&bytes));
     }
     let number = |name: &str| match name.strip_prefix("len ") {
-        Some(name) => Ok(argument::decode(field(name, record)?)?.len().into()),
+        Some(name) => Ok(hex::decode_or_empty(field(name, record)?)?.len().into()),
         None => field(name, record)?
             .parse::<BigUint>()
             .map_err(|_| Error::new(format!("`{name}` is no decimal number"))),

@@ -88,7 +88,7 @@ pub fn call(request: &Request, monitor: &dyn Monitor) -> Result<Called, Error> {
 /// `machine` has run the start-up code, and counted nothing.
 fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Called {
     let mut worker = Worker::new(plan, machine);
-    let starting = Limit { cycles: plan.max_cycles(), go_on: &|| monitor.progress(0, 1) };
+    let starting = Limit { cycles: plan.options.max_cycles(), go_on: &|| monitor.progress(0, 1) };
     let first = worker.run(&Case::first(plan), starting);
     // The first run's figures stand if it is not to be repeated, or if the user cuts that short.
     let may_stand = plan.options.figures_only || first.run.cycles >= POLL_CYCLES;

@@ -161,9 +161,8 @@ impl Config {
         let mut runs = HashSet::new();
         for case in self.cases.iter().filter(|case| runs.insert(case.options())) {
             let Some(path) = &case.run.board.vcd else { continue };
-            writing::check_spares("waveform", path, &paths)
+            writing::claim("waveform", path, &mut paths)
                 .map_err(|error| self.blame(case, error))?;
-            paths.push(path.clone());
         }
         Ok(paths)
     }

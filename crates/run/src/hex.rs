@@ -21,6 +21,11 @@ pub fn decode(text: &str) -> Result<Vec<u8>, Error> {
     Ok(pairs.iter().map(|[high, low]| high << 4 | low).collect())
 }
 
+/// The same for a buffer, which may have no bytes.
+pub fn decode_or_empty(text: &str) -> Result<Vec<u8>, Error> {
+    if text.trim().is_empty() { Ok(Vec::new()) } else { decode(text) }
+}
+
 pub fn without_prefix(text: &str) -> Option<&str> {
     text.trim_start().strip_prefix("0x").or_else(|| text.trim_start().strip_prefix("0X"))
 }

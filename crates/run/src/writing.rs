@@ -75,6 +75,13 @@ pub fn check_spares<P: AsRef<Path>>(
     Err(Error::new(message).help(format!("give the {what} another name")))
 }
 
+/// The same, and then adds `path` to those that are `needed`, so that nothing later replaces it.
+pub fn claim(what: &str, path: &Path, needed: &mut Vec<PathBuf>) -> Result<(), Error> {
+    check_spares(what, path, &*needed)?;
+    needed.push(path.to_owned());
+    Ok(())
+}
+
 /// Whether `path` is a device, a pipe or an open descriptor, which a rename would replace.
 fn is_stream(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream))

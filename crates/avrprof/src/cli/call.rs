@@ -88,8 +88,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let calls = Calls::new(&arguments, options.clone())?;
     let mut paths: Vec<_> = calls.inputs().into_iter().chain(calls.saved()).collect();
     for (what, path) in debugging.paths() {
-        files::check_spares(what, path, &paths)?;
-        paths.push(path.clone());
+        files::claim(what, path, &mut paths)?;
     }
     let destination = output.open(&Format::ALL, paths)?;
     let calls = calls.invoked_as(input.invocation(!destination.is_on_screen()));
@@ -97,8 +96,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
 
     let called = calls.make(&image, &function, &Terminal::default())?;
     if let Some((target, mut machine)) = called.replay {
-        let max_cycles =
-            Some(options.max_cycles.map_or(call::DEFAULT_MAX_CYCLES, |cycles| cycles.0));
+        let max_cycles = Some(options.max_cycles());
         debugging.run(
             &target,
             &mut machine,

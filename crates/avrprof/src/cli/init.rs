@@ -45,9 +45,9 @@ Examples:
 pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let Arguments { input, output, force, machine, run } = arguments;
     let target = Target::new(input.load(&machine, &[])?, &machine)?;
-    let needed = Vec::from_iter(input.paths().chain(run.inputs()));
-    run.board.vcd.iter().try_for_each(|path| files::check_spares("waveform", path, &needed))?;
-    files::check_spares("configuration", &output, needed.iter().chain(&run.board.vcd))?;
+    let mut needed = Vec::from_iter(input.paths().chain(run.inputs()));
+    run.board.vcd.iter().try_for_each(|path| files::claim("waveform", path, &mut needed))?;
+    files::check_spares("configuration", &output, &needed)?;
     if output.is_file() && !force {
         let help = "name another file with `-o`, or replace this one with `--force`";
         return Err(Error::new(format!("{} already exists", output.display())).help(help));

@@ -100,8 +100,7 @@ impl Report {
     /// The bytes of one of a call's buffers after the reported run. Buffers count from 0, in the
     /// order of the arguments.
     pub fn buffer(&self, index: usize) -> Option<Vec<u8>> {
-        let digits = self.model.call.as_ref()?.buffers.get(index)?;
-        if digits.is_empty() { Some(Vec::new()) } else { hex::decode(digits).ok() }
+        hex::decode_or_empty(self.model.call.as_ref()?.buffers.get(index)?).ok()
     }
 
     /// What a called function returned, if its type has `N` bytes (1, 2, 4 or 8), little-endian:

@@ -186,10 +186,7 @@ impl<'a> Abi<'a> {
         {
             return None;
         }
-        let (limit, enable) =
-            (ended.limit.near(ended.run.cycles), |state: &mut State| state.set(INTERRUPT_FLAG, 1));
-        let (run, runner) = ended.spare.call(self.plan.entry, ended.case, limit, enable);
-        (run.stop == Stop::Returned && !runner.machine.state.flag(Flag::I)).then(|| {
+        ended.flips_interrupt_flag(self.plan.entry, true).then(|| {
             let culprit = writer.map_or("the function".into(), |writer| self.plan.quote(writer));
             let message = format!(
                 "{culprit} turns interrupts off for a caller that had them on; save SREG before \

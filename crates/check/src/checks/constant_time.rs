@@ -28,7 +28,7 @@ pub struct ConstantTime<'a> {
     secrets: Secrets<'a>,
     /// Whether the run that is being tracked has met a branch that `--allow-branch` accepts.
     has_waived: bool,
-    /// Whether any tracked run has declared something public.
+    /// Whether any run has declared something public.
     has_published: bool,
     tracked_runs: u64,
     /// The case that is being tracked.
@@ -90,9 +90,10 @@ impl Check for ConstantTime<'_> {
         } else {
             !self.plan.options.allow_branch.is_empty()
         };
-        let ended_well = ended.has_returned();
-        let compare = || if may_vary { None } else { self.compare_with_first_secrets(ended) };
-        let uneven = ended_well.then(compare)?;
+        if !ended.has_returned() {
+            return None;
+        }
+        let uneven = if may_vary { None } else { self.compare_with_first_secrets(ended) };
         (is_tracked || uneven.is_some()).then(|| Vec::from_iter(uneven))
     }
 

@@ -4,7 +4,7 @@
 //! It does harm if SP points elsewhere than at the stack, or if what lies there is read again.
 
 use avrprof_isa::semantics::Cell;
-use avrprof_isa::{Flag, Flow, WordAddress};
+use avrprof_isa::{Flow, WordAddress};
 use avrprof_report::wording::counted;
 use avrprof_report::{Severity, Stop};
 use avrprof_sim::stack_write::StackWrite;
@@ -227,14 +227,7 @@ impl<'a> Interrupts<'a> {
 
     /// A function that ends its critical section with `sei` is right only for some callers.
     fn opens_interrupts(&self, ended: &mut Ended) -> Option<Finding> {
-        let disable = |state: &mut State| state.set(Cell::Flag(Flag::I), 0);
-        let (run, runner) = ended.spare.call(
-            self.plan.entry,
-            ended.case,
-            ended.limit.near(ended.run.cycles),
-            disable,
-        );
-        (run.stop == Stop::Returned && runner.machine.state.flag(Flag::I)).then(|| {
+        ended.flips_interrupt_flag(self.plan.entry, false).then(|| {
             let message = "the function turns interrupts on for a caller that had them off; restore SREG in place of `sei`";
             Finding::new(Severity::Error, "interrupts-enabled", message).at(ended.returned_by)
         })

@@ -5,6 +5,7 @@ use std::ops::Range;
 use avrprof_image::demangle;
 use avrprof_report::wording::counted;
 use avrprof_report::{Mismatch, Severity, Stop, Warning, WarningKind};
+use avrprof_run::hex;
 use avrprof_sim::{Access, Machine, State};
 use num_bigint::BigUint;
 
@@ -21,7 +22,6 @@ use crate::request::Expected;
 use crate::runner::{Run, Runner};
 use crate::step::{Reach, Step};
 use crate::wording::{byte_ranges, ending};
-use avrprof_run::hex;
 
 /// With `--partly-reduced`, one run in so many is also tried with operands above the modulus.
 const UNREDUCED_PERIOD: u64 = 4;
@@ -49,8 +49,8 @@ impl Check for Comparison<'_> {
             }
         }
         if plan.foreign_plan.is_some() {
-            let fresh = plan.answered();
-            self.garbage = fresh
+            self.garbage = plan
+                .answered()
                 .map(|index| (index, state.data[plan.layout.buffer(index)].to_vec()))
                 .collect();
         }
@@ -283,15 +283,14 @@ impl<'a> Comparison<'a> {
             }),
         };
         let findings: Vec<_> = plan.expected.iter().filter_map(compare).collect();
-        let returns = || plan.expected.iter().filter(|(place, _)| place.is_none());
-        let has_rejected = returns().any(|expected| compare(expected).is_some());
+        let rejects = |expected: &Expected| expected.0.is_none() && compare(expected).is_some();
         match plan.options.validity {
             Validity::Invalid if findings.is_empty() && !plan.expected.is_empty() => {
                 let message = "the record is marked invalid, and the function accepts it";
                 vec![Finding::new(Severity::Error, "accepted-invalid", message)]
             }
             Validity::Invalid => Vec::new(),
-            Validity::Acceptable if has_rejected => Vec::new(),
+            Validity::Acceptable if plan.expected.iter().any(rejects) => Vec::new(),
             _ => findings,
         }
     }

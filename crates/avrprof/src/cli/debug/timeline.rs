@@ -18,7 +18,7 @@ use serde_json::json;
 
 use crate::cli::shared::{Error, files, warn};
 
-/// Perfetto takes minutes over many more.
+/// The events are held in memory until the run ends, so their number is limited.
 const MOST_EVENTS: usize = 2_000_000;
 const PROCESSOR_TRACK: usize = 0;
 

@@ -67,8 +67,7 @@ impl Firmware {
         let written = [("EEPROM", &self.eeprom), ("waveform", &self.options.board.vcd)];
         let written = written.into_iter().filter_map(|(what, path)| Some((what, path.as_ref()?)));
         for (what, path) in written.chain(self.debugging.paths()) {
-            files::check_spares(what, path, &paths)?;
-            paths.push(path.clone());
+            files::claim(what, path, &mut paths)?;
         }
         Ok(paths)
     }
