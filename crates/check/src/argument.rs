@@ -51,7 +51,7 @@ pub enum Argument {
 
 /// A stretch of an argument whose bytes are all of one kind.
 #[derive(Clone)]
-pub(crate) struct Segment {
+pub struct Segment {
     pub offsets: Range<usize>,
     /// Its bytes, if they are the same in every run.
     pub fixed: Option<Vec<u8>>,

@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use avrprof_image::Image;
 use avrprof_report::{Report, Stop, SweepFit, SweepPoint};
 use avrprof_run::{Error, hex, writing};
+use avrprof_sim::Machine;
 
 use crate::argument::{self, Argument};
 use crate::callee::Callee;
-use crate::known_answers;
+use crate::plan::Plan;
+use crate::wording::ending;
+use crate::{known_answers, return_type, startup};
 use crate::monitor::Monitor;
 use crate::options::Options;
 use crate::series::Series;
@@ -90,6 +93,33 @@ impl Calls {
         monitor.output(&called.output);
         self.save(&called)?;
         Ok(called)
+    }
+
+    /// Shows `each` the plan of each call, with a machine that has run the start-up code and the
+    /// label of the call's record, for as long as it says to go on.
+    pub fn each_plan(
+        &self,
+        image: &Image,
+        function: &str,
+        monitor: &dyn Monitor,
+        mut each: impl FnMut(&Plan, &mut Machine, Option<&str>) -> bool,
+    ) -> Result<(), Error> {
+        let (callee, records) = (Callee::new(image, function, &self.series.options)?, &self.series.records);
+        for record in records.iter().map(Some).chain(records.is_empty().then_some(None)) {
+            let goes_on = self.series.with_request(&callee, record, |request| {
+                let mut machine = request.target.machine();
+                startup::run(request, &mut machine, monitor).map_err(|stop| {
+                    Error::new(format!("the start-up code did not reach `main`: {}", ending(&stop)))
+                })?;
+                let mut plan = Plan::new(request, &machine)?;
+                plan.returns = return_type::settle(&plan, &|| monitor.progress(0, 1));
+                Ok(each(&plan, &mut machine, record.map(|record| record.label.as_str())))
+            })?;
+            if !goes_on {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// The report is that of the first value that fails, or else of the first of the slowest.

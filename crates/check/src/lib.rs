@@ -70,8 +70,17 @@ use avrprof_run::Error;
 pub use calls::Calls;
 pub use monitor::Monitor;
 pub use operands::Operands;
-pub use options::{CheckName, DEFAULT_MAX_CYCLES, Offset, Operation, Options, Threads};
+pub use options::{CheckName, DEFAULT_MAX_CYCLES, Offset, Operation, Options, Threads, Validity};
 pub use verdict::Called;
+
+/// How a call is set up, for a proof to set it up in the same way.
+pub mod planning {
+    pub use crate::case::{Case, CaseId};
+    pub use crate::layout::{Slot, Zone};
+    pub use crate::plan::Plan;
+    pub use crate::runner::{preserved_cells, return_registers};
+    pub use crate::taint::{Join, Joins};
+}
 
 /// Calls `function` with `arguments` as often as `options` ask, and reports. [`Calls`] does the same
 /// for arguments as users type them.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use avrprof_isa::semantics::Cell;
 use avrprof_run::input::Input;
 use avrprof_run::units::{Count, UnitError};
 use avrprof_run::{Error, MachineOptions, numbers, option_names, options, units};
@@ -253,16 +254,21 @@ impl Options {
         self.interrupts == Some(Switch::On)
     }
 
+    /// Whether `--clobbers` lets the function change `cell`.
+    pub fn may_clobber(&self, cell: Cell) -> bool {
+        matches!((cell, self.clobbers), (Cell::Register(it), Some(free)) if free.contains(it))
+    }
+
     fn has_reference(&self) -> bool {
         self.check.is_some() || self.against.is_some() || self.oracle.is_some()
     }
 
-    pub(crate) fn compares(&self) -> bool {
+    pub fn compares(&self) -> bool {
         self.has_reference() || !self.expect.is_empty()
     }
 
     /// Whether a report speaks of the check `name` at all.
-    pub(crate) fn asks_for(&self, name: CheckName) -> bool {
+    pub fn asks_for(&self, name: CheckName) -> bool {
         match name {
             CheckName::Wiped => self.wiped,
             CheckName::Interrupts => self.has_interrupts(),

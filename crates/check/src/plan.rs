@@ -69,6 +69,22 @@ impl<'a> Plan<'a> {
         foreign.or(self.reference.map(|entry| (self, entry)))
     }
 
+    /// All that the result is compared with, in words.
+    pub fn comparison(&self) -> String {
+        let (options, returns) = (self.options, self.returns);
+        let partly = if options.partly_reduced { ", partly reduced" } else { "" };
+        let below =
+            options.below.as_ref().map(|bound| format!(", below {bound}")).unwrap_or_default();
+        let formula = self.numbers.formula().map(|formula| formula + partly + &below);
+        let oracle = options.oracle.as_ref().map(|_| "the oracle".to_owned());
+        let fixed = (!options.expect.is_empty()).then(|| "the expected bytes".to_owned());
+        let return_type = self.return_type.unwrap_or(returns.return_type());
+        let reference =
+            options.against.as_ref().map(|name| format!("`{name}`, returning {return_type}"));
+        Vec::from_iter([formula, fixed, reference, oracle].into_iter().flatten()).join(" and ")
+
+    }
+
     /// The same with buffers and stack so many `bytes` lower, which free memory has room for.
     pub fn lowered(&self, bytes: usize) -> Self {
         Self { layout: self.layout.lowered(bytes), ..self.clone() }

@@ -11,12 +11,18 @@ use crate::request::Setup;
 
 /// The call of `plan` with another seed, other runs, and other arguments for it and its setups.
 pub fn command(plan: &Plan, arguments: &[Argument], seed: u64, runs: u64) -> String {
+    let own: Vec<_> = arguments[plan.own.clone()].iter().map(Argument::spelling).collect();
+    spell(plan, &own, &options(plan, arguments, seed, runs))
+}
+
+/// The options of that command.
+pub fn options(plan: &Plan, arguments: &[Argument], seed: u64, runs: u64) -> Options {
     let options = plan.options;
     let spelt: Vec<_> = arguments.iter().map(Argument::spelling).collect();
     let setup = |setup: &Setup| {
         quoted([&setup.function].into_iter().chain(&spelt[setup.arguments.clone()]))
     };
-    let repeating = Options {
+    Options {
         // Other arguments could lead to another guess.
         returns: options.returns.or(plan.returns.is_guess.then(|| plan.returns.return_type())),
         seed: (seed != 0).then_some(Count(seed)),
@@ -24,8 +30,7 @@ pub fn command(plan: &Plan, arguments: &[Argument], seed: u64, runs: u64) -> Str
         uniform: options.uniform && runs > 1,
         setup: plan.setups.iter().map(setup).collect(),
         ..options.clone()
-    };
-    spell(plan, &spelt[plan.own.clone()], &repeating)
+    }
 }
 
 /// The command that calls `callee` with these `arguments` and `options`.

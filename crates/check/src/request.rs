@@ -154,6 +154,11 @@ impl<'a> Request<'a> {
         self.outputs().filter(|&index| !self.is_set_up(index))
     }
 
+    /// The argument whose buffer the one at `index` points to.
+    pub fn owner(&self, index: usize) -> usize {
+        owner(&self.arguments, index)
+    }
+
     /// Whether a setup gets the buffer of the argument at `index`.
     pub fn is_set_up(&self, index: usize) -> bool {
         (self.own.end..self.arguments.len()).any(|other| owner(&self.arguments, other) == index)

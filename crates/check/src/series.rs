@@ -66,14 +66,23 @@ impl Series {
         record: Option<&Record>,
         monitor: &dyn Monitor,
     ) -> Result<Called, Error> {
+        self.with_request(callee, record, |request| verdict::call(request, monitor))
+    }
+
+    /// Gives `work` the request of one record.
+    pub fn with_request<T>(
+        &self,
+        callee: &Callee,
+        record: Option<&Record>,
+        work: impl FnOnce(&Request) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let Filled { arguments, options } = match record {
             Some(_) => self.fill(record)?,
             // The files of a plain call have been read, and one may have been a pipe.
             None => Filled { arguments: self.first.clone(), options: self.options.clone() },
         };
-        let called = Request::new(callee, &arguments, &options)
-            .and_then(|request| verdict::call(&request, monitor));
-        called.map_err(|error| self.blame(record, error))
+        let done = Request::new(callee, &arguments, &options).and_then(|request| work(&request));
+        done.map_err(|error| self.blame(record, error))
     }
 
     pub fn fill(&self, record: Option<&Record>) -> Result<Filled, Error> {

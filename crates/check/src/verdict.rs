@@ -85,6 +85,17 @@ pub fn call(request: &Request, monitor: &dyn Monitor) -> Result<Called, Error> {
     plan.oracle_failure().map_or(Ok(called), Err)
 }
 
+impl Plan<'_> {
+    /// Makes so many `runs` of `case`, each with other garbage. Without a case it makes the runs
+    /// that the options ask for.
+    pub fn call_on(&self, case: Option<&Case>, runs: u64, monitor: &dyn Monitor) -> Result<Report, Error> {
+        let Some(case) = case else { return Ok(call(self, monitor)?.report) };
+        let arguments = case.arguments(self);
+        let options = repeat::options(self, &arguments, self.options.seed(), runs);
+        Ok(call(&Request::new(self, &arguments[self.own.clone()], &options)?, monitor)?.report)
+    }
+}
+
 /// `machine` has run the start-up code, and counted nothing.
 fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Called {
     let mut worker = Worker::new(plan, machine);

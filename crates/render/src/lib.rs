@@ -2,7 +2,7 @@
 //!
 //! In reading order:
 //!
-//! - [`profile`], [`gate`], [`diff`], [`papers`], [`compare`], [`parts`] and [`engine`] each turn one
+//! - [`profile`], [`proof`], [`gate`], [`diff`], [`papers`], [`compare`], [`parts`] and [`engine`] each turn one
 //!   model into a document, or into a format for programs.
 //! - [`doc`] is that document, with its [`plot`]s. It renders as text, Markdown, CSV, LaTeX or SVG, and
 //!   through `html` as a page. Text has ANSI styles, which the command line strips off a terminal.
@@ -25,6 +25,7 @@ pub mod papers;
 pub mod parts;
 pub mod plot;
 pub mod profile;
+pub mod proof;
 
 pub use format::{Format, Unsupported};
 pub use json::json;

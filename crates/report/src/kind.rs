@@ -22,6 +22,8 @@ pub enum ReportKind {
     Gate,
     /// `diff`.
     Diff,
+    /// `prove`.
+    Prove,
 }
 
 impl ReportKind {

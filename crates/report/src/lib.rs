@@ -4,7 +4,7 @@
 //! one that are worth comparing, and [`diff`], [`gate`] and [`baseline`] build on those. [`papers`]
 //! and [`compare`] are about avrprof's own kernels. [`wording`] spells numbers and lists for the
 //! messages that reports hold, and `unique` refuses a map that has a key twice. [`engine`] has the
-//! statistics of the JIT, and [`parts`] the list of parts.
+//! statistics of the JIT, [`parts`] the list of parts, and [`proof`] what `prove` found.
 //!
 //! This crate knows neither the simulator nor any format. It is internal to avrprof: its interface
 //! may change in any release.
@@ -19,6 +19,7 @@ mod kind;
 pub mod papers;
 pub mod parts;
 mod profile;
+pub mod proof;
 mod unique;
 pub mod wording;
 

@@ -187,6 +187,28 @@ impl fmt::Display for Span {
 
 option_value!(number Span, "examples": [1000000, "250ms"]);
 
+/// How long to wait, by the clock on the wall.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Timeout(pub std::time::Duration);
+
+impl FromStr for Timeout {
+    type Err = UnitError;
+
+    fn from_str(text: &str) -> Result<Self, UnitError> {
+        let units: &Units = &[(&["ms"], 1), (&["", "s", "sec"], 1000), (&["m", "min"], 60_000), (&["h"], 3_600_000)];
+        let time = quantity(text, units).filter(|&time| time > 0).map(std::time::Duration::from_millis);
+        time.map(Self).ok_or(UnitError("a time above zero, such as 500ms, 60s or 5min"))
+    }
+}
+
+impl fmt::Display for Timeout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}s", self.0.as_secs_f64())
+    }
+}
+
+option_value!(number Timeout, "examples": [60, "5min"]);
+
 fn quantity(text: &str, units: &Units) -> Option<u64> {
     let text = text.trim().to_lowercase();
     if let Some(digits) = text.strip_prefix("0x") {

@@ -50,6 +50,6 @@ pub use machine::{Accelerator, Machine};
 pub use part::Part;
 pub use profiler::{Executed, Profile};
 pub use regions::Region;
-pub use request::declares_secrets;
+pub use request::{Request, declares_secrets};
 pub use state::{Access, Plain, State};
 pub use stop::{Fault, FaultKind, Stop};

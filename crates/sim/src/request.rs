@@ -14,7 +14,7 @@ const AVRTEST_WORD: u16 = 0xffff;
 pub const ARGUMENT: Reg = Reg::new(24);
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Request {
+pub enum Request {
     /// These three have the flash address of a string.
     Begin(u16),
     End(u16),

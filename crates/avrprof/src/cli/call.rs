@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::ops::ControlFlow;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use avrprof_check as call;
 use avrprof_check::{Calls, Monitor};
@@ -13,7 +12,7 @@ use avrprof_run::{Limits, MachineOptions, Observer};
 use clap::Args;
 
 use super::debug::Debugging;
-use super::shared::{Detail, Error, Output, Progress, Status, files, interrupted};
+use super::shared::{Detail, Error, Output, Stages, Status, files, interrupted};
 
 /// Call one function, with no test harness: count its cycles, and check that it is right
 ///
@@ -122,26 +121,16 @@ impl Observer for Replay {
 
 /// Shows how far the runs have got, and what the function prints.
 #[derive(Default)]
-struct Terminal(Mutex<Option<(u64, Progress)>>);
-
-impl Terminal {
-    /// The line of progress, and the number of runs that it counts towards.
-    fn line(&self) -> MutexGuard<'_, Option<(u64, Progress)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+struct Terminal(Stages);
 
 impl Monitor for Terminal {
     fn progress(&self, done: u64, runs: u64) -> bool {
-        let mut line = self.line();
-        // The first run is made before it is known how many there will be.
-        line.take_if(|(total, _)| *total != runs);
-        line.get_or_insert_with(|| (runs, Progress::new("runs", Some(runs)))).1.update(done);
+        self.0.update("runs", done, Some(runs));
         !interrupted()
     }
 
     fn output(&self, bytes: &[u8]) {
-        self.line().take();
+        self.0.clear();
         let end: &[u8] = if bytes.is_empty() || bytes.ends_with(b"\n") { b"" } else { b"\n" };
         _ = io::stderr().write_all(&[bytes, end].concat());
     }

@@ -11,6 +11,7 @@ mod man;
 mod misuse;
 mod parts;
 mod profile;
+mod prove;
 mod report;
 mod run;
 mod schema;
@@ -34,6 +35,7 @@ enum Command {
     Run(run::Arguments),
     Profile(profile::Arguments),
     Call(Box<call::Arguments>),
+    Prove(Box<prove::Arguments>),
     Gen(kernels::generate::Arguments),
     Papers(kernels::papers::Arguments),
     Compare(kernels::compare::Arguments),
@@ -53,6 +55,7 @@ impl Command {
             Self::Run(arguments) => run::execute(arguments),
             Self::Profile(arguments) => profile::execute(arguments),
             Self::Call(arguments) => call::execute(*arguments),
+            Self::Prove(arguments) => prove::execute(*arguments),
             Self::Gen(arguments) => kernels::generate::execute(arguments),
             Self::Papers(arguments) => kernels::papers::execute(arguments),
             Self::Compare(arguments) => kernels::compare::execute(arguments),

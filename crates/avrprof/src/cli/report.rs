@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use avrprof_image::did_you_mean;
 use avrprof_image::limits::FILE_BYTES;
 use avrprof_papers::compare::{MOST_METHODS, MOST_RESULTS};
-use avrprof_render::{Format, diff, gate, papers};
+use avrprof_render::{Format, diff, gate, papers, proof};
 use avrprof_report::{Report, ReportKind};
 use avrprof_run::files;
 use avrprof_run::saved::Saved;
@@ -17,7 +17,7 @@ use super::shared::{Detail, Error, Output, Status};
 
 /// Render a saved report in another format
 ///
-/// The JSON of `profile`, `call`, `papers`, `compare`, `gate` or `diff` holds all that any format
+/// The JSON of `profile`, `call`, `prove`, `papers`, `compare`, `gate` or `diff` holds all that any format
 /// shows, so neither the firmware nor its sources are needed.
 #[derive(Args)]
 #[command(after_long_help = EXAMPLES)]
@@ -69,6 +69,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
             ])?;
             kernels::report(&destination, &comparison, kernels::compare::document)?;
         }
+        ReportKind::Prove => kernels::report(&destination, &saved.parse()?, proof::document)?,
         ReportKind::Gate => {
             let rendered = gate::render(&saved.gate()?, destination.layout());
             destination.write(&rendered.map_err(Error::new)?)?;

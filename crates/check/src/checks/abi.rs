@@ -78,8 +78,7 @@ impl Check for Abi<'_> {
             return findings.iter().any(Finding::is_error).then_some(findings);
         }
         let state = &ended.runner.machine.state;
-        let clobbers = self.plan.options.clobbers;
-        let is_kept = |cell: &Cell| !matches!((cell, clobbers), (&Cell::Register(it), Some(free)) if free.contains(it));
+        let is_kept = |cell: &Cell| !self.plan.options.may_clobber(*cell);
         for cell in preserved_cells(ended.runner.machine.core()).filter(is_kept) {
             let (expected, actual) = (ended.runner.entered_with(cell), state.get(cell));
             if actual != expected {

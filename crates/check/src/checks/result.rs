@@ -124,17 +124,7 @@ impl Check for Comparison<'_> {
 
     fn conclude(&self, runs: &Runs) -> Conclusion {
         let (options, returns) = (self.plan.options, self.plan.returns);
-        let partly = if options.partly_reduced { ", partly reduced" } else { "" };
-        let below =
-            options.below.as_ref().map(|bound| format!(", below {bound}")).unwrap_or_default();
-        let formula = self.plan.numbers.formula().map(|formula| formula + partly + &below);
-        let oracle = options.oracle.as_ref().map(|_| "the oracle".to_owned());
-        let fixed = (!options.expect.is_empty()).then(|| "the expected bytes".to_owned());
         let return_type = self.plan.return_type.unwrap_or(returns.return_type());
-        let reference =
-            options.against.as_ref().map(|name| format!("`{name}`, returning {return_type}"));
-        let sources: Vec<_> = [formula, fixed, reference, oracle].into_iter().flatten().collect();
-
         let has_compared = self.has_written || returns.bytes > 0 || runs.have_failed;
         let is_empty = options.against.is_some() && self.has_inspected && !has_compared;
         let nothing = "nothing was compared with the reference: the function wrote no buffer and no \
@@ -151,7 +141,7 @@ impl Check for Comparison<'_> {
              guess; say it with `--returns`, or build with `-g`"
         );
         Conclusion {
-            summary: format!("compared with {}", sources.join(" and ")),
+            summary: format!("compared with {}", self.plan.comparison()),
             findings: Vec::from_iter(
                 is_empty.then(|| Finding::new(Severity::Error, "nothing-compared", nothing)),
             ),

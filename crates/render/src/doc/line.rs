@@ -120,6 +120,12 @@ impl Line {
         self
     }
 
+    /// This line and then `message`, which quotes code between backticks.
+    pub(crate) fn quoting(self, message: &str) -> Self {
+        let span = |(index, piece)| if index % 2 == 0 { Span::new(piece) } else { Span::code(format!("`{piece}`")) };
+        self.then(message.split('`').enumerate().map(span).collect())
+    }
+
     pub(crate) fn then(mut self, line: Line) -> Self {
         self.0.extend(line.0);
         self

@@ -18,5 +18,5 @@ pub use firmware::Firmware;
 pub use interrupt::interrupted;
 pub use messages::{complain, note, report_on_engine, warn};
 pub use output::Output;
-pub use progress::Progress;
+pub use progress::{Progress, Stages};
 pub use status::Status;

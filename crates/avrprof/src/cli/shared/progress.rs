@@ -1,7 +1,7 @@
 //! A sign of life from a long piece of work.
 
 use std::io::{self, IsTerminal};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -46,5 +46,30 @@ impl Progress {
         };
         let style = ProgressStyle::with_template(template).ok()?;
         io::stderr().is_terminal().then(|| line.with_style(style).with_message(self.unit))
+    }
+}
+
+/// The progress of work that goes through stages, each with a unit of its own, on any thread.
+pub struct Stages {
+    started: Instant,
+    present: Mutex<Option<Progress>>,
+}
+
+impl Default for Stages {
+    fn default() -> Self {
+        Self { started: Instant::now(), present: Mutex::default() }
+    }
+}
+
+impl Stages {
+    pub fn update(&self, unit: &'static str, done: u64, total: Option<u64>) {
+        let mut present = self.present.lock().unwrap_or_else(PoisonError::into_inner);
+        present.take_if(|stage| (stage.unit, stage.total) != (unit, total));
+        present.get_or_insert_with(|| Progress { started: self.started, ..Progress::new(unit, total) }).update(done);
+    }
+
+    /// Takes the line off the screen, to make way for other output.
+    pub fn clear(&self) {
+        self.present.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 }

@@ -10,6 +10,8 @@ pub enum Status {
     Success,
     CheckFailed,
     Unusable,
+    /// `prove` or `bound` could not decide.
+    Undecided,
     Limit,
     Fault,
     Interrupted,
@@ -34,6 +36,7 @@ impl Status {
             Self::Success | Self::Firmware(0) => 0,
             Self::CheckFailed => 1,
             Self::Unusable => 2,
+            Self::Undecided => 3,
             Self::Limit => 124,
             Self::Fault => 125,
             Self::Interrupted => 130,

@@ -1,0 +1,19 @@
+//! The algebra that a proof rests on. All of this is trusted, and none of it searches.
+//!
+//! `translate` turns a graph into a `system` of equations between `polynomial`s, whose coefficients
+//! are `dyadic` fractions. The `checker` replays the steps that the search has written down, and
+//! bounds the `maximum` of what they leave.
+
+mod checker;
+mod dyadic;
+mod maximum;
+mod polynomial;
+mod system;
+mod translate;
+
+pub use checker::{Checker, Derivation, Fact, Hypothesis, Lemma, Modulus, Step};
+pub use maximum::is_below_one;
+pub use dyadic::Dyadic;
+pub use polynomial::{Atom, Case, Monomial, Polynomial};
+pub use system::System;
+pub use translate::{Hints, Translation, truth_table};
