@@ -22,6 +22,7 @@ mod limits;
 mod manual;
 mod modular;
 mod page;
+mod prove;
 mod source_lines;
 mod support;
 mod workloads;

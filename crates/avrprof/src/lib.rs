@@ -20,5 +20,5 @@ mod library;
 
 pub use library::{
     Body, Call, DataBytes, Error, ErrorKind, Firmware, Function, I2cDevice, Interrupt, Memory, Mix,
-    PinDevice, Pins, Report, Run, Source, SpiDevice, Task,
+    PinDevice, Pins, Proof, Report, Run, Source, SpiDevice, Task, Verdict,
 };

@@ -9,14 +9,14 @@ use avrprof_sim::Machine;
 
 use crate::argument::{self, Argument};
 use crate::callee::Callee;
-use crate::plan::Plan;
-use crate::wording::ending;
-use crate::{known_answers, return_type, startup};
 use crate::monitor::Monitor;
 use crate::options::Options;
+use crate::plan::Plan;
 use crate::series::Series;
 use crate::vectors::Record;
 use crate::verdict::Called;
+use crate::wording::ending;
+use crate::{known_answers, return_type, startup};
 
 /// What the command line, the gate and the library make a direct call with.
 pub struct Calls {
@@ -104,7 +104,8 @@ impl Calls {
         monitor: &dyn Monitor,
         mut each: impl FnMut(&Plan, &mut Machine, Option<&str>) -> bool,
     ) -> Result<(), Error> {
-        let (callee, records) = (Callee::new(image, function, &self.series.options)?, &self.series.records);
+        let (callee, records) =
+            (Callee::new(image, function, &self.series.options)?, &self.series.records);
         for record in records.iter().map(Some).chain(records.is_empty().then_some(None)) {
             let goes_on = self.series.with_request(&callee, record, |request| {
                 let mut machine = request.target.machine();

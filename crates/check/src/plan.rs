@@ -82,7 +82,6 @@ impl<'a> Plan<'a> {
         let reference =
             options.against.as_ref().map(|name| format!("`{name}`, returning {return_type}"));
         Vec::from_iter([formula, fixed, reference, oracle].into_iter().flatten()).join(" and ")
-
     }
 
     /// The same with buffers and stack so many `bytes` lower, which free memory has room for.

@@ -88,7 +88,12 @@ pub fn call(request: &Request, monitor: &dyn Monitor) -> Result<Called, Error> {
 impl Plan<'_> {
     /// Makes so many `runs` of `case`, each with other garbage. Without a case it makes the runs
     /// that the options ask for.
-    pub fn call_on(&self, case: Option<&Case>, runs: u64, monitor: &dyn Monitor) -> Result<Report, Error> {
+    pub fn call_on(
+        &self,
+        case: Option<&Case>,
+        runs: u64,
+        monitor: &dyn Monitor,
+    ) -> Result<Report, Error> {
         let Some(case) = case else { return Ok(call(self, monitor)?.report) };
         let arguments = case.arguments(self);
         let options = repeat::options(self, &arguments, self.options.seed(), runs);

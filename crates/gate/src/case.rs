@@ -34,6 +34,9 @@ pub struct Case {
     /// The arguments of a direct call, as `avrprof call` takes them.
     #[serde(default)]
     pub args: Vec<String>,
+    /// Whether a direct call must also be proved for every input, as by `avrprof prove`.
+    #[serde(default)]
+    pub prove: bool,
 
     /// The growth that is allowed. It overrides the top-level limits, figure by figure.
     pub(crate) limits: Option<Metrics<Limit>>,
@@ -78,6 +81,8 @@ pub struct Case {
     pub(crate) run: RunOptions,
     #[serde(flatten)]
     pub(crate) call: avrprof_check::Options,
+    #[serde(flatten)]
+    pub(crate) proving: avrprof_prove::Options,
 
     #[serde(skip)]
     pub(crate) line: usize,

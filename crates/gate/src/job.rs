@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use avrprof_check::{self as check, Calls, Monitor};
 use avrprof_image::Image;
 use avrprof_isa::ByteAddress;
+use avrprof_report::proof::Proof;
 use avrprof_report::{Stop, Warning};
 use avrprof_run::units::Count;
 use avrprof_run::{Conditions, Error, Finished, MachineOptions, Observer, RunOptions, Target};
@@ -29,13 +30,22 @@ pub(crate) struct Job<'a> {
 }
 
 enum Work<'a> {
-    Call { function: &'a str, calls: Box<Calls> },
-    Run { conditions: Box<Conditions>, input: Vec<u8> },
+    /// The calls that are `proved` have no default number of runs.
+    Call {
+        function: &'a str,
+        calls: Box<Calls>,
+        proved: Option<Box<Calls>>,
+    },
+    Run {
+        conditions: Box<Conditions>,
+        input: Vec<u8>,
+    },
 }
 
 /// A run or a call that is over.
 pub(crate) struct Ran {
     finished: Finished,
+    proof: Option<Proof>,
     transcript: Transcript,
 }
 
@@ -81,12 +91,16 @@ impl<'a> Job<'a> {
                 ..case.call.clone()
             };
             let calls = Box::new(Calls::new(&case.args, options.clone())?);
+            let proved = case.prove.then(|| {
+                Calls::new(&case.args, check::Options { runs: case.call.runs, ..options.clone() })
+            });
+            let proved = proved.transpose()?.map(Box::new);
             let setup = setup::of_call(case, &target, &calls, &options);
             return Ok(Self {
                 case,
                 setup,
                 target,
-                work: Work::Call { function, calls },
+                work: Work::Call { function, calls, proved },
                 new_entry,
             });
         }
@@ -110,22 +124,29 @@ impl<'a> Job<'a> {
             return Ok(None);
         }
         let mut listener = Listener { interrupted, transcript: Transcript::default() };
+        let mut proof = None;
         let finished = match &self.work {
-            Work::Call { function, calls } => {
-                let report = calls.make(self.target.image(), function, &listener)?.report;
+            Work::Call { function, calls, proved } => {
+                let (image, options) = (self.target.image(), &self.case.proving);
+                let report = calls.make(image, function, &listener)?.report;
+                let proved = proved.as_ref().filter(|_| report.passed());
+                proof = proved
+                    .map(|it| avrprof_prove::prove(it, image, function, options, &listener))
+                    .transpose()?;
                 Finished { report, reached: None, at: ByteAddress(0) }
             }
             Work::Run { conditions, input } => {
                 conditions.run(&self.target, input.clone(), &mut listener)?
             }
         };
-        let is_whole = finished.report.stop != Stop::Interrupted;
-        Ok(is_whole.then_some(Ran { finished, transcript: listener.transcript }))
+        let is_whole =
+            finished.report.stop != Stop::Interrupted && !(proof.is_some() && interrupted());
+        Ok(is_whole.then_some(Ran { finished, proof, transcript: listener.transcript }))
     }
 
     /// What the case makes of its run.
     pub fn outcome(&self, ran: Option<&Ran>) -> Outcome {
-        let Some(Ran { finished, transcript }) = ran else {
+        let Some(Ran { finished, proof, transcript }) = ran else {
             return Outcome { warnings: Vec::new(), result: Err(Unmeasured::Interrupted) };
         };
         let (case, target, report) = (self.case, &self.target, &finished.report);
@@ -133,7 +154,8 @@ impl<'a> Job<'a> {
             Work::Run { conditions, .. } => conditions.limits.stop_after,
             Work::Call { .. } => None,
         };
-        let problems = problems::of(report, transcript, |kind| case.allows(kind));
+        let mut problems = problems::of(report, transcript, |kind| case.allows(kind));
+        problems.extend(proof.iter().flat_map(problems::of_proof));
         let measurement =
             Measurement { case, target, finished, stop_after, printed_lines: transcript.lines };
         let result = match problems.is_empty() {
@@ -169,6 +191,12 @@ impl Observer for Listener<'_> {
 
 impl Monitor for Listener<'_> {
     fn progress(&self, _done: u64, _runs: u64) -> bool {
+        !(self.interrupted)()
+    }
+}
+
+impl avrprof_prove::Follower for Listener<'_> {
+    fn progress(&self, _unit: &'static str, _done: u64, _total: Option<u64>) -> bool {
         !(self.interrupted)()
     }
 }

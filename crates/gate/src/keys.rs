@@ -19,7 +19,7 @@ use crate::case::Case;
 pub const SYNONYM: (&str, &str) = ("skip_checks", "skip_check");
 
 /// The keys on which the use of others depends, each after those on which its own use does.
-pub const DECIDING: [&str; 12] = [
+pub const DECIDING: [&str; 13] = [
     "file",
     "function",
     "region",
@@ -32,6 +32,7 @@ pub const DECIDING: [&str; 12] = [
     "oracle",
     "vectors",
     "modulus",
+    "prove",
 ];
 
 /// The keys that say what is measured, each with why another of them cannot stand beside it.
@@ -117,7 +118,7 @@ pub fn misfit(key: &str, value: &DeValue, case: &DeTable) -> Option<&'static str
             return None;
         }
         "mode" | "body" if !has("function") => "needs a `function`",
-        _ if !is_call && (key == "args" || OF_A_CALL.contains_key(key)) => {
+        _ if !is_call && (["args", "prove"].contains(&key) || OF_A_CALL.contains_key(key)) => {
             "is for a direct call, and this case runs the program"
         }
         _ if is_call && (key == "min_calls" || OF_A_RUN.contains_key(key)) => FOR_A_RUN,
@@ -133,6 +134,7 @@ pub fn misfit(key: &str, value: &DeValue, case: &DeTable) -> Option<&'static str
         }
         "below" if !has("check") => "needs `check`",
         "oracle_timeout" if !has("oracle") => "needs `oracle`",
+        "timeout" if !has("prove") => "needs `prove`",
         "record" if !has("vectors") => "needs `vectors`",
         "runs" | "sweep" if has("vectors") => "does not go with `vectors`",
         "partly_reduced" if !has("modulus") && !text("check").is_some_and(takes_modulus) => {

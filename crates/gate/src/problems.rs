@@ -1,5 +1,6 @@
 //! What went wrong in a case's run, whatever its baseline says, and what it warned of.
 
+use avrprof_report::proof::{Proof, Verdict};
 use avrprof_report::{Finding, Report, Severity, Stop, Warning, WarningKind};
 
 use crate::keys::as_keys;
@@ -83,6 +84,20 @@ pub(crate) fn of(
         *last += &format!("\n  {}", failure.command);
     }
     problems
+}
+
+/// Each property that is not proved, in the same form.
+pub(crate) fn of_proof(proof: &Proof) -> impl Iterator<Item = String> {
+    proof.properties.iter().filter(|property| property.verdict != Verdict::Proved).map(|property| {
+        let (verb, command) = match property.verdict {
+            Verdict::Refuted => ("is refuted", proof.command.as_ref()),
+            _ => ("is not proved", None),
+        };
+        let place = property.place.iter().map(|place| format!("\n  in {place}"));
+        let details: String =
+            place.chain(command.map(|command| format!("\n  {command}"))).collect();
+        format!("the property {} {verb}: {}{details}", property.name, as_keys(&property.message))
+    })
 }
 
 pub(crate) fn how_to_allow(kind: WarningKind) -> String {

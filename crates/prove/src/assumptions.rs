@@ -13,12 +13,15 @@ pub fn of(plan: &Plan) -> Vec<String> {
         format!("argument {} has {size} at {:#06x}", buffer.argument, buffer.bytes.start)
     });
     let places = buffers.chain([format!("SP is {:#06x}", layout.frame.start - 1)]);
-    let mut all = vec![format!("Memory lies as `call` has it: {}.", Vec::from_iter(places).join(", "))];
+    let mut all =
+        vec![format!("Memory lies as `call` has it: {}.", Vec::from_iter(places).join(", "))];
 
     let is_given = |&index: &usize| {
-        plan.segments[index].iter().any(|it| it.fixed.is_some()) && plan.arguments[index].bytes() > 0
+        plan.segments[index].iter().any(|it| it.fixed.is_some())
+            && plan.arguments[index].bytes() > 0
     };
-    let given: Vec<_> = (0..plan.arguments.len()).filter(is_given).map(|index| plan.name(index)).collect();
+    let given: Vec<_> =
+        (0..plan.arguments.len()).filter(is_given).map(|index| plan.name(index)).collect();
     if !given.is_empty() {
         all.push(format!("The values that are given stay as they are: {}.", given.join(", ")));
     }

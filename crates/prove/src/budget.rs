@@ -68,10 +68,19 @@ impl<'a> Budget<'a> {
     pub fn step(&self, unit: &'static str, done: u64, total: Option<u64>) -> Result<(), Exhausted> {
         let steps = self.steps.load(Relaxed);
         self.steps.store(steps.wrapping_add(1), Relaxed);
-        if steps.is_multiple_of(STEPS_BETWEEN_CHECKS) { self.check(unit, done, total) } else { Ok(()) }
+        if steps.is_multiple_of(STEPS_BETWEEN_CHECKS) {
+            self.check(unit, done, total)
+        } else {
+            Ok(())
+        }
     }
 
-    pub fn check(&self, unit: &'static str, done: u64, total: Option<u64>) -> Result<(), Exhausted> {
+    pub fn check(
+        &self,
+        unit: &'static str,
+        done: u64,
+        total: Option<u64>,
+    ) -> Result<(), Exhausted> {
         if !self.follower.progress(unit, done, total) {
             return Err(Exhausted::Interrupted);
         }

@@ -43,7 +43,8 @@ impl<'a> Claim<'a> {
         };
         let roots = execution.arguments.iter().chain([actual]).chain(expected).flatten();
         let cone = execution.graph.cone(roots.map(|value| value.id))?;
-        let positions = |values: &Vec<Value>| values.iter().filter_map(|it| cone.position(it.id)).collect();
+        let positions =
+            |values: &Vec<Value>| values.iter().filter_map(|it| cone.position(it.id)).collect();
         let arguments = execution.arguments.iter().map(positions).collect();
         let (actual, expected) = (positions(actual), expected.map(positions));
         Some(Self { plan, cone, arguments, actual, expected })
@@ -51,9 +52,16 @@ impl<'a> Claim<'a> {
 
     /// The positions whose values decide whether it holds.
     pub fn roots(&self) -> impl Iterator<Item = usize> {
-        let operands = self.arguments.iter().filter(|_| self.expected.is_none() || self.has_hypotheses());
-        let inputs = operands.zip(&self.plan.arguments).filter(|it| !matches!(it.1, Argument::Out(_)));
+        let operands =
+            self.arguments.iter().filter(|_| self.expected.is_none() || self.has_hypotheses());
+        let inputs =
+            operands.zip(&self.plan.arguments).filter(|it| !matches!(it.1, Argument::Out(_)));
         inputs.map(|it| it.0).chain([&self.actual]).chain(&self.expected).flatten().copied()
+    }
+
+    /// How many runs may be tried before the algebra, and to guide it.
+    pub fn most_runs(&self) -> u64 {
+        self.plan.options.runs.map_or(u64::MAX, |runs| runs.0)
     }
 
     fn has_hypotheses(&self) -> bool {
@@ -67,12 +75,16 @@ impl<'a> Claim<'a> {
         let is_modulus = |n: BigUint| n.bit(0) || !needs_odd_modulus(plan) && n != BigUint::ZERO;
         plan.random_modulus().map(number).is_none_or(is_modulus)
             && plan.numbers.is_defined(values)
-            && plan.numbers.bound(values).is_none_or(|bound| plan.bounded().all(|it| number(it) < bound))
+            && plan
+                .numbers
+                .bound(values)
+                .is_none_or(|bound| plan.bounded().all(|it| number(it) < bound))
     }
 
     /// Whether it holds in `case`, for which the nodes of the cone have these `values`.
     pub fn holds(&self, case: &Case, values: &[u32]) -> bool {
-        let bytes = |positions: &[usize]| Vec::from_iter(positions.iter().map(|&at| values[at] as u8));
+        let bytes =
+            |positions: &[usize]| Vec::from_iter(positions.iter().map(|&at| values[at] as u8));
         let actual = bytes(&self.actual);
         if let Some(expected) = &self.expected {
             return actual == bytes(expected);
@@ -109,14 +121,21 @@ impl<'a> Claim<'a> {
         let modulus = self.modulus(translation);
         let reduced = modulus.clone().filter(|_| !self.plan.options.partly_reduced);
         let bound = numbers.result_below.as_ref().map(constant).or(reduced);
-        let modulus = modulus.map_or(wrap, |n| n.as_constant().map_or(Modulus::Unknown(n), Modulus::Constant));
-        Some(Goals { difference, modulus, excess: bound.map(|bound| &(&actual - &bound) + &1.into()) })
+        let modulus = modulus
+            .map_or(wrap, |n| n.as_constant().map_or(Modulus::Unknown(n), Modulus::Constant));
+        Some(Goals {
+            difference,
+            modulus,
+            excess: bound.map(|bound| &(&actual - &bound) + &1.into()),
+        })
     }
 
     fn modulus(&self, translation: &Translation) -> Option<Polynomial> {
         match self.plan.random_modulus() {
             Some(index) => Some(number(translation, &self.arguments[index])),
-            None => self.plan.numbers.modulus(&Case::first(self.plan).values).as_deref().map(constant),
+            None => {
+                self.plan.numbers.modulus(&Case::first(self.plan).values).as_deref().map(constant)
+            }
         }
     }
 
@@ -126,13 +145,19 @@ impl<'a> Claim<'a> {
         let bound = match plan.numbers.operation {
             _ if let Some(bound) = &plan.numbers.operands_below => Some(constant(bound)),
             Some(Operation::ModReduce) => None,
-            Some(Operation::MontReduce) => modulus.as_ref().map(|n| n.shifted(plan.numbers.radix_bits as i32)),
+            Some(Operation::MontReduce) => {
+                modulus.as_ref().map(|n| n.shifted(plan.numbers.radix_bits as i32))
+            }
             _ => modulus.clone(),
         };
-        let mut bounded: Vec<_> = plan.bounded().map(|it| number(translation, &self.arguments[it])).collect();
+        let mut bounded: Vec<_> =
+            plan.bounded().map(|it| number(translation, &self.arguments[it])).collect();
         bounded.dedup();
-        let below = |bound: &Polynomial, value: &Polynomial| Hypothesis::NotNegative(&(bound - value) - &1.into());
-        let mut all: Vec<_> = bound.iter().flat_map(|bound| bounded.iter().map(|it| below(bound, it))).collect();
+        let below = |bound: &Polynomial, value: &Polynomial| {
+            Hypothesis::NotNegative(&(bound - value) - &1.into())
+        };
+        let mut all: Vec<_> =
+            bound.iter().flat_map(|bound| bounded.iter().map(|it| below(bound, it))).collect();
         let Some(modulus) = modulus.filter(|_| plan.random_modulus().is_some()) else { return all };
         if all.is_empty() {
             all.push(below(&modulus, &Polynomial::default()));
@@ -153,7 +178,7 @@ impl<'a> Claim<'a> {
 
 /// A random modulus is taken to be odd only where the operation needs that.
 pub fn needs_odd_modulus(plan: &Plan) -> bool {
-    use Operation::{Modexp, ModInv, Mont, MontReduce};
+    use Operation::{ModInv, Modexp, Mont, MontReduce};
     matches!(plan.numbers.operation, Some(Mont | MontReduce | Modexp | ModInv))
         || plan.arguments.iter().any(|argument| matches!(argument, Argument::N0 { .. }))
 }

@@ -8,7 +8,7 @@
 //! 3. `algebra` turns the graph into equations, and holds the checker. `search` looks for steps that
 //!    the checker accepts, or for a counterexample, and `decide` gives each method its turn.
 //! 4. `verdict` has the simulator confirm each failure, and writes the report with its
-//!    `assumptions`. All of it keeps within a `budget`.
+//!    `assumptions`. All of it keeps within the `budget` that the `options` give.
 //!
 //! A "proved" rests on `symbolic`, `claim`, `trial` and `algebra` alone. A mistake in `search` can
 //! only cost a proof. This crate knows no output format. It is internal to avrprof: its interface
@@ -19,12 +19,11 @@ mod assumptions;
 mod budget;
 mod claim;
 mod decide;
+mod options;
 mod search;
 mod symbolic;
 mod trial;
 mod verdict;
-
-use std::time::Duration;
 
 use avrprof_check::Calls;
 use avrprof_image::Image;
@@ -32,19 +31,17 @@ use avrprof_report::proof::{Proof, Verdict};
 use avrprof_report::{FORMAT, ReportKind};
 use avrprof_run::Error;
 pub use budget::Follower;
-
-/// The time that a proof gets unless the user says otherwise.
-pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+pub use options::Options;
 
 /// Proves each of `calls`. The report is that of the first that is not proved, or else of the last.
 pub fn prove(
     calls: &Calls,
     image: &Image,
     function: &str,
-    timeout: Duration,
+    options: &Options,
     follower: &dyn Follower,
 ) -> Result<Proof, Error> {
-    let budget = budget::Budget::new(timeout, follower);
+    let budget = budget::Budget::new(options.timeout(), follower);
     let (mut last, mut labels) = (None, Vec::new());
     calls.each_plan(image, function, &budget, |plan, machine, label| {
         let call = plan.unmade_call();
@@ -60,7 +57,8 @@ pub fn prove(
             records: labels.clone(),
             ..Proof::default()
         };
-        last.insert(verdict::Judge { plan, budget: &budget, proof }.judge(machine)).verdict == Verdict::Proved
+        last.insert(verdict::Judge { plan, budget: &budget, proof }.judge(machine)).verdict
+            == Verdict::Proved
     })?;
     let proof = last.expect("there is a call");
     match proof.properties.is_empty() {
@@ -68,6 +66,3 @@ pub fn prove(
         false => Ok(proof),
     }
 }
-
-pub(crate) fn dbg() -> u32 { static L: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| std::env::var("DBG").map_or(0, |v| v.parse().unwrap())); *L } //DBG
-pub(crate) fn show(p: &algebra::Polynomial) -> String { let mut s = String::new(); for (m, c) in p.terms().iter().rev().take(70) { let e = c.twos(); if c.magnitude() < 12 && e >= 0 { s += &format!(" {:+}", c.approximate()) } else { s += &format!(" {:+}e{}", (c * &algebra::Dyadic::power(-e)).approximate(), e) }; for a in m.iter() { s += &format!("{}{}", if a.is_bit() { "·c" } else { "·x" }, a.index()); } } s + &format!(" [{}]", p.terms().len()) } //DBG

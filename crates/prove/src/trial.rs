@@ -6,8 +6,6 @@ use avrprof_check::{Argument, Operands};
 use crate::budget::{Budget, Exhausted};
 use crate::claim::Claim;
 
-/// Every input is tried if there are no more than this, times the nodes that each takes.
-const MAX_EVALUATIONS: f64 = 2e10;
 /// What working out the right result costs, in the time of as many nodes.
 const NODES_PER_JUDGEMENT: usize = 200;
 
@@ -60,7 +58,8 @@ pub enum Exhaustion {
     Fails(Trial),
 }
 
-pub fn exhaust(claim: &Claim, budget: &Budget) -> Result<Exhaustion, Exhausted> {
+/// Tries every input, unless that would evaluate more than `most` nodes.
+pub fn exhaust(claim: &Claim, most: f64, budget: &Budget) -> Result<Exhaustion, Exhausted> {
     let (nodes, mut matters) = (&claim.cone.nodes, vec![false; claim.cone.nodes.len()]);
     claim.roots().for_each(|root| matters[root] = true);
     for position in (0..nodes.len()).rev() {
@@ -70,15 +69,19 @@ pub fn exhaust(claim: &Claim, budget: &Budget) -> Result<Exhaustion, Exhausted> 
     }
     let place = |position: usize| {
         let mut arguments = claim.arguments.iter().enumerate();
-        let found = arguments.find_map(|(index, all)| Some((index, all.iter().position(|&it| it == position)?)));
+        let found = arguments
+            .find_map(|(index, all)| Some((index, all.iter().position(|&it| it == position)?)));
         found.filter(|&(index, _)| !matches!(claim.plan.arguments[index], Argument::Out(_)))
     };
     let inputs = claim.cone.inputs().filter(|input| matters[input.0]).take(64);
-    let mut inputs: Vec<_> = inputs.map(|(position, min, max)| (position, place(position), min, max)).collect();
+    let mut inputs: Vec<_> =
+        inputs.map(|(position, min, max)| (position, place(position), min, max)).collect();
     // The modulus decides n0.
-    inputs.retain(|input| input.1.is_none_or(|(index, _)| !matches!(claim.plan.arguments[index], Argument::N0 { .. })));
+    inputs.retain(|input| {
+        input.1.is_none_or(|(index, _)| !matches!(claim.plan.arguments[index], Argument::N0 { .. }))
+    });
     let count: f64 = inputs.iter().map(|&(.., min, max)| f64::from(max - min) + 1.0).product();
-    if count * (nodes.len() + NODES_PER_JUDGEMENT) as f64 > MAX_EVALUATIONS || inputs.len() > 40 {
+    if count * (nodes.len() + NODES_PER_JUDGEMENT) as f64 > most || inputs.len() > 40 {
         return Ok(Exhaustion::TooMany);
     }
 

@@ -32,12 +32,25 @@ impl Judge<'_> {
         let plan = self.plan;
         let execution = Execution::new(plan, machine, false, self.budget);
         let has_given_secret = plan.declares_secrets
-            || plan.segments.iter().flatten().any(|segment| segment.is_secret && segment.fixed.is_some());
+            || plan
+                .segments
+                .iter()
+                .flatten()
+                .any(|segment| segment.is_secret && segment.fixed.is_some());
         let forgetful = has_given_secret.then(|| Execution::new(plan, machine, true, self.budget));
         let timed = forgetful.as_ref().unwrap_or(&execution);
         self.proof.instructions = execution.instructions;
         if let Ok(Returned { warning: Some((at, warning)), .. }) = &execution.ending {
-            self.proof.warnings.push(format!("{}: {warning}", plan.target.image().functions().place(at.byte())));
+            self.proof
+                .warnings
+                .push(format!("{}: {warning}", plan.target.image().functions().place(at.byte())));
+        }
+
+        if plan.returns.is_guess {
+            let guess = plan.returns.return_type();
+            self.proof
+                .warnings
+                .push(format!("the return type {guess} is a guess; say it with `--returns`"));
         }
 
         let mut names = Vec::new();
@@ -51,7 +64,9 @@ impl Judge<'_> {
                     continue;
                 }
             };
-            self.proof.not_checked.push(NotChecked { name: name.to_string(), reason: reason.into() });
+            self.proof
+                .not_checked
+                .push(NotChecked { name: name.to_string(), reason: reason.into() });
         }
         let open = |name: &CheckName| self.property(*name, Verdict::Unknown, None, String::new());
         self.proof.properties = names.iter().map(open).collect();
@@ -70,46 +85,72 @@ impl Judge<'_> {
         {
             self.confirm(None);
         }
-        self.proof.verdict = self.proof.properties.iter().map(|it| it.verdict).max().unwrap_or(Verdict::Unknown);
+        self.proof.verdict =
+            self.proof.properties.iter().map(|it| it.verdict).max().unwrap_or(Verdict::Unknown);
         self.proof
     }
 
-    fn property(&self, name: CheckName, verdict: Verdict, at: Option<WordAddress>, message: String) -> Property {
+    fn property(
+        &self,
+        name: CheckName,
+        verdict: Verdict,
+        at: Option<WordAddress>,
+        message: String,
+    ) -> Property {
         let (image, at) = (self.plan.target.image(), at.map(WordAddress::byte));
         Property {
             name: name.to_string(),
             verdict,
             address: at.map(|at| at.0),
             place: at.map(|at| place(image.functions(), at)),
-            source: at.and_then(|at| image.line_at(at)).map(|it| format!("{}:{}", it.file.relative, it.number)),
+            source: at
+                .and_then(|at| image.line_at(at))
+                .map(|it| format!("{}:{}", it.file.relative, it.number)),
             message,
         }
     }
 
     fn decide(&mut self, name: CheckName, execution: &Execution) -> Property {
-        let unknown = |judge: &Self, at, message| judge.property(name, Verdict::Unknown, at, message);
+        let unknown =
+            |judge: &Self, at, message| judge.property(name, Verdict::Unknown, at, message);
         let returned = match &execution.ending {
             Ok(returned) => returned,
             Err(stopped) => {
                 // The search may find the inputs that lead there.
-                let is_first = self.proof.properties.last().is_some_and(|last| last.name == name.to_string());
-                if is_first && let Decision::Fails(case, _) = self.rule_out(execution, stopped.condition, 4) {
+                let is_first =
+                    self.proof.properties.last().is_some_and(|last| last.name == name.to_string());
+                if is_first
+                    && let Decision::Fails(case, _) =
+                        self.rule_out(execution, [stopped.condition, Value::ZERO])
+                {
                     self.confirm(Some(&case));
                 }
-                return unknown(self, Some(stopped.at), format!("the execution stopped: {}", stopped.message));
+                return unknown(
+                    self,
+                    Some(stopped.at),
+                    format!("the execution stopped: {}", stopped.message),
+                );
             }
         };
         let summary = match name {
             CheckName::Result => return self.decide_result(execution, returned),
-            CheckName::Abi => "it restores the call-saved registers, SP and the interrupt flag".into(),
+            CheckName::Abi => {
+                "it restores the call-saved registers, SP and the interrupt flag".into()
+            }
             CheckName::Memory => "writes stay in outputs, stack, heap and static data".into(),
             CheckName::ConstantTime => describe_time(execution, returned),
             CheckName::Wiped | CheckName::Interrupts => {
-                return unknown(self, None, "`prove` has no method for it, though `call` tests it".into());
+                return unknown(
+                    self,
+                    None,
+                    "`prove` has no method for it, though `call` tests it".into(),
+                );
             }
         };
-        for Doubt { condition, at, message, .. } in returned.doubts.iter().filter(|doubt| doubt.check == name) {
-            match self.rule_out(execution, *condition, 4) {
+        for Doubt { sides, at, message, .. } in
+            returned.doubts.iter().filter(|doubt| doubt.check == name)
+        {
+            match self.rule_out(execution, *sides) {
                 Decision::Proved(_) if !execution.forgets_secrets => continue,
                 Decision::Fails(case, _) => self.confirm(Some(&case)),
                 _ => {}
@@ -119,9 +160,9 @@ impl Judge<'_> {
         self.property(name, Verdict::Proved, None, summary)
     }
 
-    /// Tries to show that the bit `condition` is never set, in one of so many `shares` of the time.
-    fn rule_out(&self, execution: &Execution, condition: Value, shares: u32) -> Decision {
-        decide(self.plan, execution, &Statement::Equal(vec![condition], vec![Value::ZERO]), &self.budget.share(shares))
+    /// Tries to show that two bytes never differ, and leaves most of the time for the result.
+    fn rule_out(&self, execution: &Execution, [a, b]: [Value; 2]) -> Decision {
+        decide(self.plan, execution, &Statement::Equal(vec![a], vec![b]), &self.budget.share(4))
     }
 
     fn decide_result(&mut self, execution: &Execution, returned: &Returned) -> Property {
@@ -141,7 +182,8 @@ impl Judge<'_> {
                 Decision::Fails(case, lost) => {
                     self.confirm(Some(&case));
                     self.blame(returned, lost);
-                    let reason = "it seems to fail on some inputs, but the simulator does not confirm that";
+                    let reason =
+                        "it seems to fail on some inputs, but the simulator does not confirm that";
                     return self.property(name, Verdict::Unknown, lost, reason.into());
                 }
             }
@@ -149,10 +191,17 @@ impl Judge<'_> {
         let method = match hardest {
             Method::Execution => "by symbolic execution alone".into(),
             Method::Algebra(0) => "by algebra".into(),
-            Method::Algebra(lemmas) => format!("by algebra, with {}", counted(lemmas as u64, "lemma")),
+            Method::Algebra(lemmas) => {
+                format!("by algebra, with {}", counted(lemmas as u64, "lemma"))
+            }
             Method::Exhaustion(inputs) => format!("by trying all {} inputs", grouped(inputs)),
         };
-        self.property(name, Verdict::Proved, None, format!("it agrees with {}; {method}", plan.comparison()))
+        self.property(
+            name,
+            Verdict::Proved,
+            None,
+            format!("it agrees with {}; {method}", plan.comparison()),
+        )
     }
 
     /// Points a wrong result at the instruction that `lost` a carry, or else at one that stored it.
@@ -171,28 +220,43 @@ impl Judge<'_> {
             (None, None) => return,
         };
         let message = format!("{} {deed}; {}", plan.quote(at), property.message);
-        self.proof.properties[0] = self.property(CheckName::Result, Verdict::Refuted, Some(at), message);
+        self.proof.properties[0] =
+            self.property(CheckName::Result, Verdict::Refuted, Some(at), message);
     }
 
     /// Makes the call on the simulator, on `case` or on operands of its own, and takes in what fails.
     fn confirm(&mut self, case: Option<&Case>) {
         // A proof that has run out of time may still be refuted by the first few runs.
         let budget = self.budget.at_least(std::time::Duration::from_secs(2));
-        let Ok(Report { stop, checks, call, .. }) = self.plan.call_on(case, CONFIRMING_RUNS, &budget) else { return };
-        let Some(failure) = call.and_then(|call| call.failure).filter(|_| stop != Stop::Limit) else { return };
+        let Ok(Report { stop, checks, call, .. }) =
+            self.plan.call_on(case, CONFIRMING_RUNS, &budget)
+        else {
+            return;
+        };
+        let Some(failure) = call.and_then(|call| call.failure).filter(|_| stop != Stop::Limit)
+        else {
+            return;
+        };
         let errors = checks.into_iter().flatten().filter_map(|check| {
-            let error = check.findings.into_iter().find(|finding| finding.severity == Severity::Error)?;
+            let error =
+                check.findings.into_iter().find(|finding| finding.severity == Severity::Error)?;
             Some((check.name.parse().ok()?, error.place.map(|place| place.address), error.message))
         });
         let fault = match stop {
-            Stop::Fault { message, address } => Some((CheckName::Abi, Some(address), format!("it does not return: {message}"))),
+            Stop::Fault { message, address } => {
+                Some((CheckName::Abi, Some(address), format!("it does not return: {message}")))
+            }
             _ => None,
         };
         let mut is_of_result = false;
         for (name, address, message) in fault.into_iter().chain(errors) {
             let at = address.map(|address| avrprof_isa::ByteAddress(address).word());
             let refuted = self.property(name, Verdict::Refuted, at, message);
-            let Some(property) = self.proof.properties.iter_mut().find(|it| it.name == refuted.name) else { continue };
+            let Some(property) =
+                self.proof.properties.iter_mut().find(|it| it.name == refuted.name)
+            else {
+                continue;
+            };
             *property = refuted;
             is_of_result |= name == CheckName::Result;
             if is_of_result || self.proof.counterexample.is_none() {
@@ -205,30 +269,53 @@ impl Judge<'_> {
 }
 
 /// All that the options compare the result with. The error is why that cannot be stated.
-fn statements(plan: &Plan, execution: &Execution, returned: &Returned) -> Result<Vec<Statement>, String> {
+fn statements(
+    plan: &Plan,
+    execution: &Execution,
+    returned: &Returned,
+) -> Result<Vec<Statement>, String> {
     if plan.oracle.is_some() || plan.foreign.is_some() || plan.options.validity != Validity::Valid {
-        return Err("only `--check`, `--expect` and a reference in the same file can be proved".into());
+        return Err(
+            "only `--check`, `--expect` and a reference in the same file can be proved".into()
+        );
     }
     let buffer = |returned: &Returned, index| returned.bytes(plan.layout.buffer(plan.owner(index)));
-    let mut all = Vec::from_iter(plan.numbers.result.map(|index| Statement::Arithmetic(buffer(returned, index))));
+    let mut all = Vec::from_iter(
+        plan.numbers.result.map(|index| Statement::Arithmetic(buffer(returned, index))),
+    );
     for (argument, bytes) in &plan.expected {
-        let actual = argument.map_or_else(|| returned.returned(bytes.len()), |index| buffer(returned, index));
-        all.push(Statement::Equal(actual, bytes.iter().map(|&byte| Value::constant(byte.into())).collect()));
+        let actual = argument
+            .map_or_else(|| returned.returned(bytes.len()), |index| buffer(returned, index));
+        all.push(Statement::Equal(
+            actual,
+            bytes.iter().map(|&byte| Value::constant(byte.into())).collect(),
+        ));
     }
     if let Some(reference) = &execution.reference {
-        let reference = reference.as_ref().map_err(|it| format!("the reference stopped: {}", it.message))?;
+        let reference =
+            reference.as_ref().map_err(|it| format!("the reference stopped: {}", it.message))?;
         if reference.has_printed || returned.has_printed {
             return Err("what the two functions print cannot be compared".into());
         }
         let buffers = plan.layout.buffers.iter().map(|buffer| buffer.bytes.clone());
         let data = plan.layout.static_data.iter().flat_map(Clone::clone);
-        let data = data.filter(|address| plan.scratch.iter().all(|scratch| !scratch.contains(address)));
+        let data =
+            data.filter(|address| plan.scratch.iter().all(|scratch| !scratch.contains(address)));
         let places: Vec<_> = buffers.chain(data.map(|address| address..address + 1)).collect();
-        if plan.returns.bytes == 0 && places.iter().flat_map(Clone::clone).all(|at| returned.writer(at).is_none()) {
+        if plan.returns.bytes == 0
+            && places.iter().flat_map(Clone::clone).all(|at| returned.writer(at).is_none())
+        {
             return Err("the function writes and returns nothing that could be compared".into());
         }
-        all.extend(places.into_iter().map(|it| Statement::Equal(returned.bytes(it.clone()), reference.bytes(it))));
-        all.push(Statement::Equal(returned.returned(plan.returns.bytes), reference.returned(plan.returns.bytes)));
+        all.extend(
+            places
+                .into_iter()
+                .map(|it| Statement::Equal(returned.bytes(it.clone()), reference.bytes(it))),
+        );
+        all.push(Statement::Equal(
+            returned.returned(plan.returns.bytes),
+            reference.returned(plan.returns.bytes),
+        ));
     }
     Ok(all)
 }

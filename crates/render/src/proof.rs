@@ -7,8 +7,12 @@ use crate::number;
 
 pub fn document(proof: &Proof) -> Document {
     let mut document = Document::new(&format!("{}: {}", proof.function, proof.verdict.name()));
-    let (part, instructions) = (number::part(&proof.mcu), number::counted(proof.instructions, "instruction"));
-    document.subtitle(format!("{} on the {part}; {instructions} executed on unknown inputs", proof.program));
+    let (part, instructions) =
+        (number::part(&proof.mcu), number::counted(proof.instructions, "instruction"));
+    document.subtitle(format!(
+        "{} on the {part}; {instructions} executed on unknown inputs",
+        proof.program
+    ));
     let verdicts = document.section("");
     let mut table = Table::new(["property", "verdict", "place", "message"]);
     for property in &proof.properties {
@@ -32,9 +36,14 @@ pub fn document(proof: &Proof) -> Document {
         ([], _) => {}
         (records, Verdict::Proved) => {
             let calls = number::counted(records.len() as u64, "call");
-            verdicts.paragraph(format!("That holds for all {calls}. The rest is about {}.", records[records.len() - 1]));
+            verdicts.paragraph(format!(
+                "That holds for all {calls}. The rest is about {}.",
+                records[records.len() - 1]
+            ));
         }
-        ([.., last], _) => _ = verdicts.paragraph(format!("That is at {last}. Any calls before it were proved.")),
+        ([.., last], _) => {
+            _ = verdicts.paragraph(format!("That is at {last}. Any calls before it were proved."))
+        }
     }
     if let Some(command) = &proof.command {
         let section = document.section("Counterexample");

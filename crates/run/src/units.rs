@@ -195,8 +195,14 @@ impl FromStr for Timeout {
     type Err = UnitError;
 
     fn from_str(text: &str) -> Result<Self, UnitError> {
-        let units: &Units = &[(&["ms"], 1), (&["", "s", "sec"], 1000), (&["m", "min"], 60_000), (&["h"], 3_600_000)];
-        let time = quantity(text, units).filter(|&time| time > 0).map(std::time::Duration::from_millis);
+        let units: &Units = &[
+            (&["ms"], 1),
+            (&["", "s", "sec"], 1000),
+            (&["m", "min"], 60_000),
+            (&["h"], 3_600_000),
+        ];
+        let time =
+            quantity(text, units).filter(|&time| time > 0).map(std::time::Duration::from_millis);
         time.map(Self).ok_or(UnitError("a time above zero, such as 500ms, 60s or 5min"))
     }
 }

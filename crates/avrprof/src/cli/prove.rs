@@ -5,13 +5,13 @@ use avrprof_render::Format;
 use avrprof_report::proof::Verdict;
 use avrprof_run::MachineOptions;
 use avrprof_run::input::Input;
-use avrprof_run::units::Timeout;
 use clap::Args;
 
 use super::kernels::report;
 use super::shared::{Error, Output, Stages, Status, interrupted, output};
 
-const FORMATS: &[Format] = &[Format::Text, Format::Json, Format::Html, Format::Markdown, Format::Csv];
+const FORMATS: &[Format] =
+    &[Format::Text, Format::Json, Format::Html, Format::Markdown, Format::Csv];
 
 /// Prove that a function is right for every input, or find one on which it fails
 ///
@@ -31,9 +31,8 @@ pub struct Arguments {
     #[arg(value_name = "ARG")]
     arguments: Vec<String>,
 
-    /// Give up after this long, with the verdict unknown [default: 60s]
-    #[arg(long, value_name = "TIME")]
-    timeout: Option<Timeout>,
+    #[command(flatten)]
+    proving: avrprof_prove::Options,
 
     #[command(flatten)]
     options: call::Options,
@@ -53,9 +52,10 @@ Examples:
   avrprof prove ladder.elf x25519 out:32 secret:32 rand:32 --timeout 5min";
 
 pub fn execute(arguments: Arguments) -> Result<Status, Error> {
-    let Arguments { input, function, arguments, timeout, options, machine, output } = arguments;
+    let Arguments { input, function, arguments, proving, options, machine, output } = arguments;
     if !options.save.is_empty() {
-        return Err(Error::new("`--save` needs one result, and a proof is about all").help("use `avrprof call`"));
+        return Err(Error::new("`--save` needs one result, and a proof is about all")
+            .help("use `avrprof call`"));
     }
     let options = call::Options { machine, input: input.clone(), ..options };
     let calls = Calls::new(&arguments, options.clone())?;
@@ -63,8 +63,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let calls = calls.invoked_as(input.invocation(!destination.is_on_screen()));
     let image = input.load(&options.machine, &options.called(&function, &arguments))?;
 
-    let timeout = timeout.map_or(avrprof_prove::DEFAULT_TIMEOUT, |timeout| timeout.0);
-    let proof = avrprof_prove::prove(&calls, &image, &function, timeout, &Stages::default())?;
+    let proof = avrprof_prove::prove(&calls, &image, &function, &proving, &Stages::default())?;
     report(&destination, &proof, avrprof_render::proof::document)?;
     Ok(match proof.verdict {
         Verdict::Proved => Status::Success,

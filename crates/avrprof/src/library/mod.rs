@@ -10,6 +10,7 @@ mod devices;
 mod error;
 mod figures;
 mod firmware;
+mod proof;
 mod report;
 mod run;
 
@@ -18,5 +19,6 @@ pub use devices::{I2cDevice, PinDevice, Pins, SpiDevice};
 pub use error::{Error, ErrorKind};
 pub use figures::{Body, DataBytes, Function, Interrupt, Memory, Mix, Task};
 pub use firmware::{Firmware, Source};
+pub use proof::{Proof, Verdict};
 pub use report::Report;
 pub use run::Run;

@@ -20,12 +20,12 @@ use avrprof_isa::semantics::{self, Control};
 use avrprof_isa::{Flow, Instruction, Op, WordAddress};
 use avrprof_sim::Machine;
 pub use bits::Sources;
+pub use joins::Joins;
 use rustc_hash::FxHashSet;
 pub use shadow::Location;
 use shadow::{AddressReach, Executor, Journal, Shadow};
-pub use sides::{Balance, Join};
-pub use joins::Joins;
 use sides::Sides;
+pub use sides::{Balance, Join};
 
 /// How many instructions of one run may be spent on following the sides of its secret branches.
 const SIDE_INSTRUCTIONS: u64 = 500_000;

@@ -7,5 +7,7 @@ mod karatsuba;
 mod modexp;
 mod modular;
 mod mutation;
+mod proofs;
 mod quadratic;
 mod rps;
+mod soundness;

@@ -70,7 +70,9 @@ impl Modulus {
     /// Whether `value`, which is an integer on every input, is a multiple of this by its form alone.
     pub fn divides(&self, value: &Polynomial) -> bool {
         match self {
-            Self::Constant(_) => value.terms().iter().all(|(_, coefficient)| self.divides_term(coefficient)),
+            Self::Constant(_) => {
+                value.terms().iter().all(|(_, coefficient)| self.divides_term(coefficient))
+            }
             Self::Unknown(modulus) => {
                 let Some((byte, weight)) = modulus.terms().last() else { return false };
                 let Some(inverse) = weight.inverse() else { return false };
@@ -135,21 +137,29 @@ impl<'a> Checker<'a> {
     pub fn tighten(&mut self, atom: Atom, max: i64, derivation: &Derivation) -> bool {
         let (least, most) = self.ranges[atom.index()];
         let goal = &Polynomial::from(atom) - &max.into();
-        let holds = !atom.is_bit() && (least..most).contains(&max) && self.is_at_most_zero(&goal, derivation);
+        let holds = !atom.is_bit()
+            && (least..most).contains(&max)
+            && self.is_at_most_zero(&goal, derivation);
         self.ranges[atom.index()].1 = if holds { max } else { most };
         holds
     }
 
     pub fn is_multiple(&self, goal: &Polynomial, modulus: &Modulus, steps: &[Step]) -> bool {
         let is_equation = |step: &Step| self.fact(step.fact).is_some_and(|(_, is_zero)| is_zero);
-        steps.iter().all(is_equation) && self.sum(goal, steps).is_some_and(|sum| modulus.divides(&sum))
+        steps.iter().all(is_equation)
+            && self.sum(goal, steps).is_some_and(|sum| modulus.divides(&sum))
     }
 
     pub fn is_at_most_zero(&self, goal: &Polynomial, derivation: &Derivation) -> bool {
         self.holds_in_case(goal, derivation, &[])
     }
 
-    fn holds_in_case(&self, goal: &Polynomial, derivation: &Derivation, case: &[(Atom, bool)]) -> bool {
+    fn holds_in_case(
+        &self,
+        goal: &Polynomial,
+        derivation: &Derivation,
+        case: &[(Atom, bool)],
+    ) -> bool {
         match derivation {
             Derivation::Cases(bit, sides) => {
                 let mut sides = [false, true].into_iter().zip(&**sides);
@@ -184,7 +194,9 @@ impl<'a> Checker<'a> {
 
     /// `None` if the goal is not plainly an integer, or a step is not allowed.
     fn sum(&self, goal: &Polynomial, steps: &[Step]) -> Option<Polynomial> {
-        let is_valid = |it: &Polynomial| self.owes_nothing() || it.atoms().into_iter().all(|it| self.is_valid(it));
+        let is_valid = |it: &Polynomial| {
+            self.owes_nothing() || it.atoms().into_iter().all(|it| self.is_valid(it))
+        };
         (goal.has_integer_coefficients() && is_valid(goal)).then_some(())?;
         let mut sum: FxHashMap<Monomial, Dyadic> = goal.terms().iter().cloned().collect();
         for Step { fact, multiplier } in steps {
@@ -192,7 +204,8 @@ impl<'a> Checker<'a> {
             let keeps_sign = is_zero || multiplier.terms().iter().all(|term| term.1.is_positive());
             (keeps_sign && is_valid(fact) && is_valid(multiplier)).then_some(())?;
             for (monomial, coefficient) in multiplier.products(fact) {
-                let total = sum.remove(&monomial).map(|old| &old + &coefficient).unwrap_or(coefficient);
+                let total =
+                    sum.remove(&monomial).map(|old| &old + &coefficient).unwrap_or(coefficient);
                 sum.extend((!total.is_zero()).then_some((monomial, total)));
             }
         }

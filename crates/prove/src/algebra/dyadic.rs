@@ -100,11 +100,15 @@ impl Add for &Dyadic {
     type Output = Dyadic;
 
     fn add(self, other: Self) -> Dyadic {
-        let (low, high) = if self.exponent <= other.exponent { (self, other) } else { (other, self) };
+        let (low, high) =
+            if self.exponent <= other.exponent { (self, other) } else { (other, self) };
         if low.is_zero() || high.is_zero() {
             return if low.is_zero() { high } else { low }.clone();
         }
-        Dyadic::new((&high.mantissa << (high.exponent - low.exponent)) + &low.mantissa, low.exponent)
+        Dyadic::new(
+            (&high.mantissa << (high.exponent - low.exponent)) + &low.mantissa,
+            low.exponent,
+        )
     }
 }
 
@@ -112,7 +116,7 @@ impl Sub for &Dyadic {
     type Output = Dyadic;
 
     fn sub(self, other: Self) -> Dyadic {
-        self + &other.neg()
+        self.add(&other.neg())
     }
 }
 

@@ -17,7 +17,11 @@ pub fn is_below_one(sum: &Polynomial, range: &dyn Fn(Atom) -> (i64, i64)) -> boo
     is_below_one_within(sum, range, &mut { MAX_ROUNDS })
 }
 
-fn is_below_one_within(sum: &Polynomial, range: &dyn Fn(Atom) -> (i64, i64), rounds: &mut u32) -> bool {
+fn is_below_one_within(
+    sum: &Polynomial,
+    range: &dyn Fn(Atom) -> (i64, i64),
+    rounds: &mut u32,
+) -> bool {
     if sum.upper_bound(range) < Dyadic::one() {
         return true;
     }
@@ -28,7 +32,8 @@ fn is_below_one_within(sum: &Polynomial, range: &dyn Fn(Atom) -> (i64, i64), rou
     for (monomial, coefficient) in sum.terms() {
         for &atom in monomial.iter() {
             let rest = monomial.without(&[atom]).expect("it is a factor");
-            let (rise, fall, is_linear) = slopes.entry(atom).or_insert_with(|| (0.into(), 0.into(), true));
+            let (rise, fall, is_linear) =
+                slopes.entry(atom).or_insert_with(|| (0.into(), 0.into(), true));
             *rise = &*rise + &rest.greatest(coefficient, range);
             *fall = &*fall + &rest.greatest(&-coefficient, range);
             *is_linear &= !rest.contains(&atom);
@@ -45,7 +50,11 @@ fn is_below_one_within(sum: &Polynomial, range: &dyn Fn(Atom) -> (i64, i64), rou
     let linear = slopes.iter().filter(|(_, slope)| slope.2);
     linear.max_by_key(|(atom, slope)| (atom.is_bit(), &slope.0)).is_some_and(|(&chosen, _)| {
         <[i64; 2]>::from(range(chosen)).into_iter().all(|end| {
-            is_below_one_within(&sum.with_values(|atom| (atom == chosen).then_some(end)), range, rounds)
+            is_below_one_within(
+                &sum.with_values(|atom| (atom == chosen).then_some(end)),
+                range,
+                rounds,
+            )
         })
     })
 }

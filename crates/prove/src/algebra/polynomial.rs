@@ -150,7 +150,10 @@ impl Polynomial {
     }
 
     /// The terms of its product with `other`, before like ones are gathered.
-    pub fn products<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Monomial, Dyadic)> + 'a {
+    pub fn products<'a>(
+        &'a self,
+        other: &'a Self,
+    ) -> impl Iterator<Item = (Monomial, Dyadic)> + 'a {
         self.0.iter().flat_map(|a| other.0.iter().map(|b| (a.0.times(&b.0), &a.1 * &b.1)))
     }
 
@@ -194,7 +197,10 @@ impl Polynomial {
     }
 
     pub fn scaled(&self, factor: &Dyadic) -> Self {
-        self.0.iter().map(|(monomial, coefficient)| (monomial.clone(), coefficient * factor)).collect()
+        self.0
+            .iter()
+            .map(|(monomial, coefficient)| (monomial.clone(), coefficient * factor))
+            .collect()
     }
 
     /// Times 2^`bits`.
@@ -203,7 +209,13 @@ impl Polynomial {
     }
 
     pub fn filtered(&self, keeps: impl Fn(&Monomial, &Dyadic) -> bool) -> Self {
-        Self(self.0.iter().filter(|(monomial, coefficient)| keeps(monomial, coefficient)).cloned().collect())
+        Self(
+            self.0
+                .iter()
+                .filter(|(monomial, coefficient)| keeps(monomial, coefficient))
+                .cloned()
+                .collect(),
+        )
     }
 
     /// What the product of `factors` is multiplied by.
@@ -212,14 +224,18 @@ impl Polynomial {
     }
 
     pub fn within(&self, case: &Case) -> Self {
-        self.0.iter().filter_map(|term| Some((term.0.clone().within(case)?, term.1.clone()))).collect()
+        self.0
+            .iter()
+            .filter_map(|term| Some((term.0.clone().within(case)?, term.1.clone())))
+            .collect()
     }
 
     /// With each atom replaced by its `value`, if it has one.
     pub fn with_values(&self, value: impl Fn(Atom) -> Option<i64>) -> Self {
         let term = |(monomial, coefficient): &(Monomial, Dyadic)| {
             let factors = monomial.iter().filter_map(|&atom| value(atom));
-            let coefficient = factors.fold(coefficient.clone(), |product, factor| &product * &factor.into());
+            let coefficient =
+                factors.fold(coefficient.clone(), |product, factor| &product * &factor.into());
             (monomial.iter().copied().filter(|&atom| value(atom).is_none()).collect(), coefficient)
         };
         self.0.iter().map(term).collect()
@@ -243,7 +259,9 @@ impl Neg for &Polynomial {
     type Output = Polynomial;
 
     fn neg(self) -> Polynomial {
-        Polynomial(self.0.iter().map(|(monomial, coefficient)| (monomial.clone(), -coefficient)).collect())
+        Polynomial(
+            self.0.iter().map(|(monomial, coefficient)| (monomial.clone(), -coefficient)).collect(),
+        )
     }
 }
 
@@ -251,7 +269,7 @@ impl Sub for &Polynomial {
     type Output = Polynomial;
 
     fn sub(self, other: Self) -> Polynomial {
-        self + &other.neg()
+        self.add(&other.neg())
     }
 }
 

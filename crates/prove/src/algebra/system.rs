@@ -58,7 +58,8 @@ impl System {
         let low = self.atom(low, index);
         let (width, high) = (high.map_or(0, |it| it.0), high.map(|it| self.atom((0, it.1), index)));
         let parts = [(low, 0)].into_iter().chain(high.map(|high| (high, width)));
-        let parts = parts.map(|(atom, shift)| ([atom].into_iter().collect(), Dyadic::new(-1, shift)));
+        let parts =
+            parts.map(|(atom, shift)| ([atom].into_iter().collect(), Dyadic::new(-1, shift)));
         let equation = sum.terms().iter().cloned().chain(parts).collect();
         self.definitions.push(Definition { low, high, width, equation, origin });
         &self.definitions[self.definitions.len() - 1]

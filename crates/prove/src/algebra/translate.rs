@@ -7,14 +7,14 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::dyadic::Dyadic;
 use super::polynomial::{Atom, Polynomial};
 use super::system::System;
+use super::truth::{bit_length, ends, few_bits, interpolate, small, tabulate, truth_table};
 use crate::budget::{Budget, Exhausted};
 use crate::symbolic::{Cone, Op};
 
-/// A truth table has at most so many bits.
-const MAX_BITS: usize = 8;
+/// A bit is followed back through so many logical operations.
+const MAX_DEPTH: u32 = 4;
 /// With the search's notes on them, these take about 1 GiB.
 const MAX_DEFINITIONS: usize = 600_000;
 
@@ -24,6 +24,8 @@ const MAX_DEFINITIONS: usize = 600_000;
 pub struct Hints {
     /// They are 0 or 1.
     pub bits: BTreeSet<usize>,
+    /// The same, but only of use where they are the sum of two carries.
+    pub carries: BTreeSet<usize>,
     /// They are 0 or 255.
     pub masks: BTreeSet<usize>,
 }
@@ -48,12 +50,11 @@ impl<'a> Translation<'a> {
             if translation.system.definitions.len() > MAX_DEFINITIONS {
                 return Err(Exhausted::Memory);
             }
-            let (node, values) = (cone.nodes[position], &translation.values);
-            if matches!(node.op, Op::And | Op::Or | Op::Xor) && node.operands.iter().any(|&it| !values[it].is_of_bits()) {
-                node.operands.into_iter().filter(|it| hints.masks.contains(it)).for_each(|it| translation.take_as_mask(it));
-            }
-            let mut value = translation.translate(position);
-            if hints.bits.contains(&position) && translation.range(&value).1 > 1 {
+            let mut value = translation.translate(position, hints);
+            let is_pair = || value.is_of_bits() && translation.range(&value).1 == 2;
+            if hints.bits.contains(&position) && translation.range(&value).1 > 1
+                || hints.carries.contains(&position) && is_pair()
+            {
                 value = translation.take_as_bit(value);
             }
             translation.values.push(value);
@@ -70,37 +71,82 @@ impl<'a> Translation<'a> {
         low.into()
     }
 
+    /// Where `operands` have too many bits for one truth table, gives each that has only two values
+    /// an atom of its own.
+    fn shorten(&mut self, operands: [usize; 3]) {
+        let values = operands.map(|operand| &self.values[operand]);
+        if few_bits(&values).is_some() || !values.iter().all(|value| value.is_of_bits()) {
+            return;
+        }
+        for operand in operands {
+            let Some(bits) = few_bits(&[&self.values[operand]]).filter(|bits| bits.len() > 1)
+            else {
+                continue;
+            };
+            let table = truth_table(&self.values[operand], &bits);
+            let (min, max) = ends(table.iter().copied());
+            if table.iter().all(|value| [min, max].contains(value)) {
+                let is_max =
+                    interpolate(table.iter().map(|&value| (value == max).into()).collect(), &bits);
+                let bit = self.name_bit(&is_max);
+                self.values[operand] = &bit.scaled(&(max - min).into()) + &min.into();
+            }
+        }
+    }
+
+    fn name_bit(&mut self, bit: &Polynomial) -> Polynomial {
+        self.system.define(bit, (0, 1), None, self.values.len()).low.into()
+    }
+
     /// Where its truth table has another value, that becomes the nearer of 0 and 255.
     fn take_as_mask(&mut self, position: usize) {
         let Some(bits) = few_bits(&[&self.values[position]]) else { return };
         let table = truth_table(&self.values[position], &bits);
-        let is_other = interpolate(table.iter().map(|value| (![0, 0xff].contains(value)).into()).collect(), &bits);
+        let is_other = interpolate(
+            table.iter().map(|value| (![0, 0xff].contains(value)).into()).collect(),
+            &bits,
+        );
         if !is_other.is_zero() {
             let owed = self.system.define(&is_other, (0, 1), None, position).low;
             self.system.obligations.push(owed);
-            self.values[position] = interpolate(table.iter().map(|&it| 0xff * i64::from(it >= 0x80)).collect(), &bits);
+            self.values[position] =
+                interpolate(table.iter().map(|&it| 0xff * i64::from(it >= 0x80)).collect(), &bits);
         }
     }
 
-    fn translate(&mut self, position: usize) -> Polynomial {
+    fn translate(&mut self, position: usize, hints: &Hints) -> Polynomial {
         let node = self.cone.nodes[position];
         match node.op {
             Op::Constant(value) => return i64::from(value).into(),
             Op::Input { min, max } => return self.system.input((min.into(), max.into())).into(),
             _ => {}
         }
+        if matches!(node.op, Op::And | Op::Or | Op::Xor)
+            && node.operands.iter().any(|&it| !self.values[it].is_of_bits())
+        {
+            node.operands
+                .into_iter()
+                .filter(|it| hints.masks.contains(it))
+                .for_each(|it| self.take_as_mask(it));
+        }
+        self.shorten(node.operands);
         let [a, b, c] = node.operands.map(|operand| self.values[operand].clone());
         let arithmetic = match node.op {
             Op::Sum => &(&a + &b) + &c,
             Op::Difference => &(&a + &256.into()) - &(&b + &c),
             Op::Product => &a * &b,
             Op::Join { width } => return &a + &b.shifted(width.into()),
-            Op::Field { shift, width } => return self.field(&a, shift.into(), width.into()),
-            op if let Some(bits) = few_bits(&[&a, &b, &c]) => {
-                let tables = [&a, &b, &c].map(|operand| truth_table(operand, &bits));
-                let row = |row: usize| op.apply([0, 1, 2].map(|at| tables[at][row] as u32)).into();
-                return interpolate((0..1 << bits.len()).map(row).collect(), &bits);
+            Op::Field { shift, width: 1 } => {
+                let bit = self.bit(node.operands[0], shift.into(), MAX_DEPTH);
+                // C takes a borrow from the sign of `a - b - borrow`, which is either of two flags.
+                let is_either =
+                    few_bits(&[&bit]).is_some_and(|bits| truth_table(&bit, &bits) == [1, 1, 1, 0]);
+                let is_sign =
+                    shift == 7 || matches!(self.cone.nodes[node.operands[0]].op, Op::Join { .. });
+                return if is_sign && is_either { self.name_bit(&bit) } else { bit };
             }
+            Op::Field { shift, width } => return self.field(&a, shift.into(), width.into()),
+            op if let Some(value) = tabulate(op, [&a, &b, &c]) => return value,
             Op::IsZero => {
                 let width = bit_length(self.range(&a).1);
                 let [_, is_nonzero] = self.split(&(&a + &((1 << width) - 1).into()), width);
@@ -120,7 +166,8 @@ impl<'a> Translation<'a> {
     /// No value of `polynomial` lies outside this range. The part that is of few bits counts exactly.
     fn range(&self, polynomial: &Polynomial) -> (i64, i64) {
         let by_terms = |part: &Polynomial| {
-            let greatest = |part: &Polynomial| small(&part.upper_bound(|atom| self.system.range(atom)));
+            let greatest =
+                |part: &Polynomial| small(&part.upper_bound(|atom| self.system.range(atom)));
             (-greatest(&-part), greatest(part))
         };
         let of_bits = polynomial.filtered(|monomial, _| monomial.is_of_bits());
@@ -128,7 +175,8 @@ impl<'a> Translation<'a> {
         let Some(bits) = few_bits(&[&of_bits]).filter(|_| !is_linear) else {
             return by_terms(polynomial);
         };
-        let ((min, max), rest) = (ends(truth_table(&of_bits, &bits)), by_terms(&(polynomial - &of_bits)));
+        let ((min, max), rest) =
+            (ends(truth_table(&of_bits, &bits)), by_terms(&(polynomial - &of_bits)));
         (min + rest.0, max + rest.1)
     }
 
@@ -159,7 +207,8 @@ impl<'a> Translation<'a> {
             [low, interpolate(table.iter().map(|value| value >> width).collect(), &bits)]
         } else {
             let low = self.range_of_residue(sum, mask);
-            let made = self.system.define(&rest, low, Some((width, most - least)), self.values.len());
+            let made =
+                self.system.define(&rest, low, Some((width, most - least)), self.values.len());
             let high = made.high.map_or_else(Polynomial::default, Polynomial::from);
             [made.low.into(), &high + &least.into()]
         };
@@ -177,6 +226,19 @@ impl<'a> Translation<'a> {
             }
             _ => (0, mask),
         }
+    }
+
+    /// One bit of the node at `position`. It is taken from the operands of logic, so that a sign which
+    /// shares its register with garbage is still known.
+    fn bit(&mut self, position: usize, place: i32, depth: u32) -> Polynomial {
+        let (node, value) = (self.cone.nodes[position], self.values[position].clone());
+        if matches!(node.op, Op::And | Op::Or | Op::Xor) && depth > 0 && !value.is_of_bits() {
+            let [a, b, c] = node.operands.map(|operand| self.bit(operand, place, depth - 1));
+            if let Some(bit) = tabulate(node.op, [&a, &b, &c]) {
+                return bit;
+            }
+        }
+        self.field(&value, place, 1)
     }
 
     fn field(&mut self, value: &Polynomial, shift: i32, width: i32) -> Polynomial {
@@ -199,13 +261,16 @@ impl<'a> Translation<'a> {
         if let Some(parts) = atom.and_then(|atom| self.parts.get(&atom)).cloned() {
             return self.cut(&parts, width);
         }
-        let mut seams: Vec<_> = value.terms().iter().map(|term| term.1.twos()).filter(|&it| it > 0).collect();
+        let mut seams: Vec<_> =
+            value.terms().iter().map(|term| term.1.twos()).filter(|&it| it > 0).collect();
         seams.sort_unstable();
         seams.dedup();
         for seam in seams.into_iter().rev() {
             let upper = value.filtered(|_, coefficient| coefficient.twos() >= seam);
             let lower = value - &upper;
-            if upper.as_constant().is_some() || !matches!(self.range(&lower), (0.., max) if max >> seam == 0) {
+            if upper.as_constant().is_some()
+                || !matches!(self.range(&lower), (0.., max) if max >> seam == 0)
+            {
                 continue;
             }
             if seam >= width {
@@ -224,7 +289,8 @@ impl<'a> Translation<'a> {
     fn bitwise(&mut self, op: Op, x: &Polynomial, y: &Polynomial) -> Polynomial {
         let (x, y) = if x.is_of_bits() { (y, x) } else { (x, y) };
         let [x_max, y_max] = [x, y].map(|operand| self.range(operand).1);
-        let lies_above = |value: &Polynomial, max| value.terms().iter().all(|it| it.1.twos() >= bit_length(max));
+        let lies_above =
+            |value: &Polynomial, max| value.terms().iter().all(|it| it.1.twos() >= bit_length(max));
         if lies_above(x, y_max) || lies_above(y, x_max) {
             return if op == Op::And { Polynomial::default() } else { x + y };
         }
@@ -244,7 +310,8 @@ impl<'a> Translation<'a> {
         }
         match y.as_constant() {
             Some(_) => result,
-            None => self.name(result, (0, if op == Op::And { x_max.min(y_max) } else { (1 << width) - 1 })),
+            None => self
+                .name(result, (0, if op == Op::And { x_max.min(y_max) } else { (1 << width) - 1 })),
         }
     }
 
@@ -256,7 +323,9 @@ impl<'a> Translation<'a> {
             let [a, b, _] = nodes[position].operands;
             [(a, b), (b, a)].into_iter().filter(move |_| nodes[position].op == op)
         };
-        let masked = |position| operands(position, Op::And).find(|&(_, mask)| self.values[mask].is_of_bits());
+        let masked = |position| {
+            operands(position, Op::And).find(|&(_, mask)| self.values[mask].is_of_bits())
+        };
         let swap = operands(position, Op::Xor).find_map(|(a, change)| {
             let (difference, mask) = masked(change)?;
             let (_, b) = operands(difference, Op::Xor).find(|&(first, _)| first == a)?;
@@ -264,7 +333,8 @@ impl<'a> Translation<'a> {
         });
         let [left, right, _] = nodes[position].operands;
         let masks = masked(left).zip(masked(right)).filter(|_| nodes[position].op != Op::And);
-        let masks = masks.map(|(left, right)| [left.1, right.1].map(|mask| self.values[mask].clone()));
+        let masks =
+            masks.map(|(left, right)| [left.1, right.1].map(|mask| self.values[mask].clone()));
         let (blended, parts) = if let Some([a, b, mask]) = swap {
             let [kept, taken] = [&a, &b].map(|side| self.bitwise(Op::And, side, &mask));
             (&(&a - &kept) + &taken, [a, b])
@@ -278,52 +348,4 @@ impl<'a> Translation<'a> {
         let width = bit_length(self.range(&parts[0]).1 | self.range(&parts[1]).1);
         Some(self.name(blended, (0, (1 << width) - 1)))
     }
-}
-
-/// A node has at most 32 bits, so its coefficients and its bounds are far from the limit.
-fn small(number: &Dyadic) -> i64 {
-    number.to_i64().expect("it belongs to one node")
-}
-
-fn bit_length(value: i64) -> i32 {
-    (i64::BITS - value.leading_zeros()) as i32
-}
-
-fn ends(values: impl IntoIterator<Item = i64>) -> (i64, i64) {
-    values.into_iter().fold((i64::MAX, i64::MIN), |(min, max), value| (min.min(value), max.max(value)))
-}
-
-/// The atoms of `values`, if they are all bits, and few enough for a truth table.
-fn few_bits(values: &[&Polynomial]) -> Option<Vec<Atom>> {
-    values.iter().all(|value| value.is_of_bits()).then_some(())?;
-    let mut bits: Vec<_> = values.iter().flat_map(|value| value.atoms()).collect();
-    bits.sort_unstable();
-    bits.dedup();
-    (bits.len() <= MAX_BITS).then_some(bits)
-}
-
-/// In row r, bit i of r is the value of `bits[i]`.
-pub fn truth_table(value: &Polynomial, bits: &[Atom]) -> Vec<i64> {
-    let mut table = vec![0; 1 << bits.len()];
-    for (monomial, coefficient) in value.terms() {
-        let places = bits.iter().enumerate().filter(|(_, bit)| monomial.contains(bit));
-        table[places.map(|(place, _)| 1 << place).sum::<usize>()] = small(coefficient);
-    }
-    sum_over_subsets(table, 1)
-}
-
-fn interpolate(table: Vec<i64>, bits: &[Atom]) -> Polynomial {
-    let monomial = |row: usize| (0..bits.len()).filter(|at| row >> at & 1 == 1).map(|at| bits[at]).collect();
-    let coefficients = sum_over_subsets(table, -1).into_iter().enumerate();
-    coefficients.filter(|term| term.1 != 0).map(|(row, factor)| (monomial(row), factor.into())).collect()
-}
-
-/// With a `sign` of 1 this turns coefficients into values, and with -1 it turns them back.
-fn sum_over_subsets(mut table: Vec<i64>, sign: i64) -> Vec<i64> {
-    for bit in (0..table.len().ilog2()).map(|place| 1 << place) {
-        for row in (0..table.len()).filter(|row| row & bit != 0) {
-            table[row] += sign * table[row ^ bit];
-        }
-    }
-    table
 }

@@ -50,7 +50,8 @@ pub fn rewrite(
 fn use_inverse(knowledge: &Knowledge, rewriter: &mut Rewriter, terms: &Polynomial) {
     for (index, hypothesis) in knowledge.hypotheses.iter().enumerate() {
         if let Hypothesis::Zero(zero) = hypothesis
-            && let Some((product, _)) = zero.terms().iter().find(|it| it.0.len() == 2 && it.1.twos() == 0)
+            && let Some((product, _)) =
+                zero.terms().iter().find(|it| it.0.len() == 2 && it.1.twos() == 0)
         {
             rewriter.add(Fact::Hypothesis(index), -&terms.cofactor(product));
         }
@@ -72,7 +73,9 @@ pub fn rule_out(
         return Ok(false);
     }
     for (value, case) in wrong {
-        let Some(mut step) = impossible::refute(knowledge, &case, &value)? else { return Ok(false) };
+        let Some(mut step) = impossible::refute(knowledge, &case, &value)? else {
+            return Ok(false);
+        };
         step.multiplier = &step.multiplier * &Polynomial::indicator(&case);
         steps.push(step);
     }

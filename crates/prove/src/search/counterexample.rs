@@ -4,7 +4,8 @@
 //! near a trial is. The search keeps each change to an operand that brings them no further away, and
 //! so fills a run of 0xff one byte after another where random operands would need all at once.
 
-use avrprof_check::Operands;
+use avrprof_check::{Operands, Operation};
+use num_bigint::BigUint;
 
 use super::samples::{self, Compiled, Evaluator};
 use crate::algebra::{Atom, Case, Dyadic, Polynomial, System, Translation};
@@ -34,14 +35,20 @@ impl Suspect {
     /// That `zero`, which gives the carry of the definition at `index` where `guard` is 1, is not.
     pub fn carry(index: usize, zero: &Polynomial, guard: &Polynomial) -> [Self; 2] {
         [(zero.clone(), true), (-zero, false)].map(|(value, rises)| {
-            Self(vec![Aim { value, carry: Some((index, rises)) }, Aim { value: guard.clone(), carry: None }])
+            Self(vec![
+                Aim { value, carry: Some((index, rises)) },
+                Aim { value: guard.clone(), carry: None },
+            ])
         })
     }
 
     pub fn combination(case: &Case, system: &System) -> Self {
         let aim = |&(bit, is_set): &(Atom, bool)| Aim {
             value: Polynomial::indicator(&[(bit, is_set)]),
-            carry: system.definer(bit).filter(|&at| system.definitions[at].low != bit).map(|at| (at, is_set)),
+            carry: system
+                .definer(bit)
+                .filter(|&at| system.definitions[at].low != bit)
+                .map(|at| (at, is_set)),
         };
         Self(case.iter().map(aim).collect())
     }
@@ -68,7 +75,8 @@ pub fn climb(
 ) -> Result<Option<Trial>, Exhausted> {
     /// The later ones mostly follow from the earlier.
     const MAX_SUSPECTS: usize = 12;
-    let climbers = suspects.iter().take(MAX_SUSPECTS).filter_map(|it| Climber::new(claim, translation, it));
+    let climbers =
+        suspects.iter().take(MAX_SUSPECTS).filter_map(|it| Climber::new(claim, translation, it));
     let mut climbers: Vec<_> = climbers.collect();
     let count = climbers.len() as u64;
     for turn in (0..turns).take_while(|_| count > 0) {
@@ -104,25 +112,47 @@ impl<'a> Climber<'a> {
         let system = &translation.system;
         let mut is_needed = vec![false; system.ranges.len()];
         let lows = suspect.0.iter().filter_map(|aim| Some(system.definitions[aim.carry?.0].low));
-        suspect.0.iter().flat_map(|aim| aim.value.atoms()).chain(lows).for_each(|it| is_needed[it.index()] = true);
+        suspect
+            .0
+            .iter()
+            .flat_map(|aim| aim.value.atoms())
+            .chain(lows)
+            .for_each(|it| is_needed[it.index()] = true);
         for definition in system.definitions.iter().rev() {
-            if is_needed[definition.low.index()] || definition.high.is_some_and(|it| is_needed[it.index()]) {
-                definition.equation.atoms().into_iter().for_each(|atom| is_needed[atom.index()] = true);
+            if is_needed[definition.low.index()]
+                || definition.high.is_some_and(|it| is_needed[it.index()])
+            {
+                definition
+                    .equation
+                    .atoms()
+                    .into_iter()
+                    .for_each(|atom| is_needed[atom.index()] = true);
             }
         }
         let plan = claim.plan;
-        let is_free = |&index: &usize| plan.arguments[index].is_random() && plan.random_modulus() != Some(index);
+        let is_free = |&index: &usize| {
+            plan.arguments[index].is_random() && plan.random_modulus() != Some(index)
+        };
         let matters = |position: usize| {
-            translation.values[position].as_atom().is_some_and(|atom| suspect.0.is_empty() || is_needed[atom.index()])
+            translation.values[position]
+                .as_atom()
+                .is_some_and(|atom| suspect.0.is_empty() || is_needed[atom.index()])
         };
         let bytes = (0..plan.arguments.len()).filter(is_free).flat_map(|index| {
             let offsets = claim.arguments[index].iter().enumerate().filter(|it| matters(*it.1));
             offsets.map(move |(offset, _)| (index, offset))
         });
-        let aim = |aim: &Aim| Some((Compiled::new(&aim.value)?, aim.carry.map(|(at, rises)| (chain(system, at), rises))));
+        let aim = |aim: &Aim| {
+            Some((
+                Compiled::new(&aim.value)?,
+                aim.carry.map(|(at, rises)| (chain(system, at), rises)),
+            ))
+        };
         Some(Self {
             bytes: Some(Vec::from_iter(bytes)).filter(|bytes| !bytes.is_empty())?,
-            evaluator: Evaluator::new(translation, |index| is_needed[system.definitions[index].low.index()]),
+            evaluator: Evaluator::new(translation, |index| {
+                is_needed[system.definitions[index].low.index()]
+            }),
             aims: suspect.0.iter().map(aim).collect::<Option<_>>()?,
             source: Operands::new(plan.options.seed()),
             atoms: Vec::new(),
@@ -134,7 +164,11 @@ impl<'a> Climber<'a> {
     }
 
     fn take_turn(&mut self) -> Option<Trial> {
-        let cost = if self.aims.is_empty() { self.claim.cone.nodes.len() as u64 } else { self.evaluator.cost() };
+        let cost = if self.aims.is_empty() {
+            self.claim.cone.nodes.len() as u64
+        } else {
+            self.evaluator.cost()
+        };
         let (mut trial, mut least) = self.best.take().unwrap_or_else(|| self.start());
         for _ in 0..TURN / (cost + 100) + 1 {
             if self.idle > PATIENCE {
@@ -146,7 +180,11 @@ impl<'a> Climber<'a> {
                 self.change(&mut trial.case.values);
             }
             trial.case.derive(self.claim.plan);
-            let distance = if self.claim.admits(&trial.case) { self.distance(&mut trial) } else { f64::INFINITY };
+            let distance = if self.claim.admits(&trial.case) {
+                self.distance(&mut trial)
+            } else {
+                f64::INFINITY
+            };
             if distance == 0.0 {
                 trial.evaluate(self.claim);
                 if trial.fails(self.claim) {
@@ -165,7 +203,8 @@ impl<'a> Climber<'a> {
     /// The nearest of a few more runs' operands.
     fn start(&mut self) -> (Trial, f64) {
         let first = self.runs;
-        self.runs += if first == 0 { samples::count(self.claim) } else { 1 + self.source.pick(32) as u64 };
+        self.runs +=
+            if first == 0 { samples::count(self.claim) } else { 1 + self.source.pick(32) as u64 };
         self.idle = 0;
         let starts = (first..self.runs).map(|run| {
             let mut trial = Trial::of_run(self.claim, run);
@@ -177,6 +216,9 @@ impl<'a> Climber<'a> {
 
     fn change(&mut self, values: &mut [Vec<u8>]) {
         let (index, offset) = self.bytes[self.source.pick(self.bytes.len())];
+        if self.source.one_in(4) && self.shift_residue(values).is_some() {
+            return;
+        }
         let bytes = &mut values[index][offset..];
         match self.source.pick(8) {
             0 => bytes[0] = [0, 1, 0x80, 0xff][self.source.pick(4)],
@@ -191,12 +233,38 @@ impl<'a> Climber<'a> {
         }
     }
 
+    /// Any change to an operand scrambles a modular product. This one moves it by a power of two.
+    fn shift_residue(&mut self, values: &mut [Vec<u8>]) -> Option<()> {
+        let (plan, numbers) = (self.claim.plan, &self.claim.plan.numbers);
+        matches!(numbers.operation?, Operation::Mul | Operation::Mont).then_some(())?;
+        let (modulus, &[a, b]) = (numbers.modulus(values)?.into_owned(), &numbers.operands[..])
+        else {
+            return None;
+        };
+        (a != b && plan.bounded().count() == 2).then_some(())?;
+        let places = if self.source.one_in(2) { 12 } else { modulus.bits() as usize };
+        let radix = if numbers.operation == Some(Operation::Mont) { numbers.radix_bits } else { 0 };
+        let step = (BigUint::from(1u8) << (radix + self.source.pick(places))) % &modulus;
+        let step = if self.source.one_in(2) { step } else { &modulus - step };
+        let product =
+            BigUint::from_bytes_le(&values[a]) * BigUint::from_bytes_le(&values[b]) + step;
+        if self.source.one_in(2) {
+            self.source.uniform(&mut values[b]);
+            self.source.bring_below(&mut values[b], &modulus);
+        }
+        let quotient = product * BigUint::from_bytes_le(&values[b]).modinv(&modulus)? % &modulus;
+        let bytes = quotient.to_bytes_le().into_iter().chain(std::iter::repeat(0));
+        values[a].iter_mut().zip(bytes).for_each(|(old, new)| *old = new);
+        Some(())
+    }
+
     /// 0 if every aim is met. Each bit of a chain that comes right takes 1 off.
     fn distance(&mut self, trial: &mut Trial) -> f64 {
         if self.aims.is_empty() {
             trial.evaluate(self.claim);
             let lacks = |&position: &usize| f64::from(0xff - trial.values[position]);
-            let gap = self.claim.actual.iter().map(lacks).fold(1.0, |low, high| (high + low) / 256.0);
+            let gap =
+                self.claim.actual.iter().map(lacks).fold(1.0, |low, high| (high + low) / 256.0);
             return if trial.fails(self.claim) { 0.0 } else { UNMET + gap.log2().max(1.0 - UNMET) };
         }
         trial.pass_arguments(self.claim);
@@ -214,10 +282,16 @@ impl<'a> Climber<'a> {
 
 fn chain(system: &System, top: usize) -> Vec<(Atom, f64)> {
     let below = |&index: &usize| {
-        let carries = system.definitions[index].sum().filtered(|it, factor| it.len() == 1 && *factor == Dyadic::one());
+        let carries = system.definitions[index]
+            .sum()
+            .filtered(|it, factor| it.len() == 1 && *factor == Dyadic::one());
         let bits = carries.atoms().into_iter().filter(|atom| atom.is_bit());
-        bits.filter_map(|bit| system.definer(bit).filter(|&at| system.definitions[at].high == Some(bit))).next_back()
+        bits.filter_map(|bit| {
+            system.definer(bit).filter(|&at| system.definitions[at].high == Some(bit))
+        })
+        .next_back()
     };
-    let definitions = std::iter::successors(Some(top), below).take(MAX_CHAIN).map(|at| &system.definitions[at]);
+    let definitions =
+        std::iter::successors(Some(top), below).take(MAX_CHAIN).map(|at| &system.definitions[at]);
     definitions.map(|definition| (definition.low, f64::from(definition.width).exp2())).collect()
 }

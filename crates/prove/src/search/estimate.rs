@@ -12,7 +12,8 @@ const TOLERANCE: f64 = 1e-9;
 pub fn stays_below_one(knowledge: &Knowledge, sum: &Polynomial) -> bool {
     const PASSES: usize = 3;
     let (terms, atoms) = (normalized(sum).0, sum.atoms());
-    let mut corner: FxHashMap<_, _> = atoms.iter().map(|&atom| (atom, knowledge.range(atom).1 as f64)).collect();
+    let mut corner: FxHashMap<_, _> =
+        atoms.iter().map(|&atom| (atom, knowledge.range(atom).1 as f64)).collect();
     let mut holders = FxHashMap::<Atom, Vec<usize>>::default();
     for (index, (monomial, _)) in terms.iter().enumerate() {
         monomial.iter().for_each(|&atom| holders.entry(atom).or_default().push(index));
@@ -33,8 +34,16 @@ pub fn stays_below_one(knowledge: &Knowledge, sum: &Polynomial) -> bool {
 
 /// The terms times a factor that brings them within the range of floating point, and that factor.
 fn normalized(polynomial: &Polynomial) -> (Vec<(Vec<Atom>, f64)>, Dyadic) {
-    let scale = Dyadic::power(-polynomial.terms().iter().map(|term| term.1.magnitude()).max().unwrap_or(0));
-    (polynomial.terms().iter().map(|term| (term.0.to_vec(), (&term.1 * &scale).approximate())).collect(), scale)
+    let scale =
+        Dyadic::power(-polynomial.terms().iter().map(|term| term.1.magnitude()).max().unwrap_or(0));
+    (
+        polynomial
+            .terms()
+            .iter()
+            .map(|term| (term.0.to_vec(), (&term.1 * &scale).approximate()))
+            .collect(),
+        scale,
+    )
 }
 
 /// How far the goal lies below 1 on each sample. A term that is kept counts at its greatest, so it
@@ -50,7 +59,9 @@ impl<'a> Slack<'a> {
     pub fn new(knowledge: &'a Knowledge, goal: &Polynomial, case: &'a Case) -> Self {
         let (terms, scale) = normalized(&(&Polynomial::from(1) - goal));
         let value = |atoms: &[u32]| {
-            let product = |factors: &[Atom]| factors.iter().map(|it| f64::from(atoms[it.index()])).product::<f64>();
+            let product = |factors: &[Atom]| {
+                factors.iter().map(|it| f64::from(atoms[it.index()])).product::<f64>()
+            };
             terms.iter().map(|(monomial, factor)| factor * product(monomial)).sum()
         };
         let samples = knowledge.samples.within(case).take(Self::SAMPLES);
@@ -63,7 +74,10 @@ impl<'a> Slack<'a> {
         }
         for (monomial, factor) in kept.terms() {
             let (min, max) = knowledge.range(monomial[0]);
-            let (end, factor) = (if factor.is_positive() { max } else { min }, (factor * &self.scale).approximate());
+            let (end, factor) = (
+                if factor.is_positive() { max } else { min },
+                (factor * &self.scale).approximate(),
+            );
             for (atoms, slack) in &mut self.samples {
                 *slack -= factor * (end - i64::from(atoms[monomial[0].index()])) as f64;
             }
@@ -74,4 +88,3 @@ impl<'a> Slack<'a> {
         self.samples.iter().any(|sample| sample.1 < -TOLERANCE)
     }
 }
-

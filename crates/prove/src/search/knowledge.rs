@@ -3,7 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::samples::Samples;
-use crate::algebra::{Atom, Checker, Fact, Hypothesis, Lemma, Monomial, Polynomial, System};
+use crate::algebra::{
+    Atom, Case, Checker, Fact, Hypothesis, Lemma, Monomial, Polynomial, Step, System,
+};
 use crate::budget::{Budget, Exhausted};
 
 pub struct Knowledge<'a> {
@@ -18,26 +20,57 @@ pub struct Knowledge<'a> {
     pub solved: FxHashMap<Atom, Fact>,
     /// The lemmas that say that some bits never have some values together.
     pub impossible: Vec<Fact>,
-    /// The same as rules, each with the product of bits that it replaces, by the latest of those.
+    /// The same as rules, each with the product of bits that it replaces, under each bit that
+    /// they are about.
     pub reductions: FxHashMap<Atom, Vec<(Monomial, Fact)>>,
     /// For a byte that some bits choose or mask, the first definition in which they do.
     pub choices: FxHashMap<Atom, usize>,
-    /// The combinations that have been tried.
-    pub tried: FxHashSet<Vec<(Atom, bool)>>,
+    /// The combinations that have been tried, and whether in full, and the values whose have.
+    pub tried: FxHashSet<(Vec<(Atom, bool)>, bool)>,
+    pub surveyed: FxHashSet<Polynomial>,
     budget: &'a Budget<'a>,
     /// How many definitions have been dealt with.
     pub done: usize,
 }
 
 impl<'a> Knowledge<'a> {
-    pub fn new(system: &'a System, hypotheses: &'a [Hypothesis], samples: &'a Samples, budget: &'a Budget) -> Self {
-        let (lemmas, solved, impossible, reductions, tried) = Default::default();
+    pub fn new(
+        system: &'a System,
+        hypotheses: &'a [Hypothesis],
+        samples: &'a Samples,
+        budget: &'a Budget,
+    ) -> Self {
+        let (lemmas, solved, impossible, reductions, tried, surveyed) = Default::default();
         let (checker, ranges) = (Checker::new(system, hypotheses), system.ranges.clone());
-        let chosen = system.definitions.iter().enumerate().rev().filter(|it| it.1.high.is_none()).flat_map(|(index, it)| {
-            let masked = it.equation.filtered(|monomial, _| monomial.degree() == 1 && monomial.len() > 1);
-            masked.atoms().into_iter().filter(|atom| !atom.is_bit()).map(move |byte| (byte, index))
-        });
-        Self { choices: chosen.collect(), system, hypotheses, samples, checker, lemmas, ranges, solved, impossible, reductions, tried, budget, done: 0 }
+        let chosen =
+            system.definitions.iter().enumerate().rev().filter(|it| it.1.high.is_none()).flat_map(
+                |(index, it)| {
+                    let masked = it
+                        .equation
+                        .filtered(|monomial, _| monomial.degree() == 1 && monomial.len() > 1);
+                    masked
+                        .atoms()
+                        .into_iter()
+                        .filter(|atom| !atom.is_bit())
+                        .map(move |byte| (byte, index))
+                },
+            );
+        Self {
+            choices: chosen.collect(),
+            system,
+            hypotheses,
+            samples,
+            checker,
+            lemmas,
+            ranges,
+            solved,
+            impossible,
+            reductions,
+            tried,
+            surveyed,
+            budget,
+            done: 0,
+        }
     }
 
     pub fn polynomial(&self, fact: Fact) -> &Polynomial {
@@ -63,6 +96,20 @@ impl<'a> Knowledge<'a> {
     pub fn note(&mut self, zero: Polynomial) -> Fact {
         self.lemmas.push(zero);
         Fact::Lemma(self.lemmas.len() - 1)
+    }
+
+    /// The lemma that says that `case` does not occur.
+    pub fn excludes(&self, case: &Case) -> Option<Fact> {
+        self.impossible.iter().rev().copied().find(|&fact| {
+            let zero = self.polynomial(fact);
+            case.iter().any(|literal| zero.latest_atom() == Some(literal.0))
+                && zero.within(case) == 1.into()
+        })
+    }
+
+    /// The step that turns `value` into zero in a `case` that does not occur.
+    pub fn cancel(&self, case: &Case, value: &Polynomial) -> Option<Step> {
+        self.excludes(case).map(|fact| Step { fact, multiplier: -value })
     }
 
     pub fn step(&self) -> Result<(), Exhausted> {

@@ -35,12 +35,31 @@ pub struct Rewriter<'a> {
 }
 
 impl<'a> Rewriter<'a> {
-    pub fn new(knowledge: &'a Knowledge, goal: &Polynomial, case: &'a Case, modulus: Option<&'a Modulus>) -> Self {
-        let (terms, agenda, steps, multiplier_terms, upper_bound, is_too_large, signed_products) = Default::default();
+    pub fn new(
+        knowledge: &'a Knowledge,
+        goal: &Polynomial,
+        case: &'a Case,
+        modulus: Option<&'a Modulus>,
+    ) -> Self {
+        let (terms, agenda, steps, multiplier_terms, upper_bound, is_too_large, signed_products) =
+            Default::default();
         let mut rewriter = Self {
-            knowledge, case, modulus, terms, agenda, end: usize::MAX, steps, multiplier_terms, upper_bound, is_too_large, signed_products,
+            knowledge,
+            case,
+            modulus,
+            terms,
+            agenda,
+            end: usize::MAX,
+            steps,
+            multiplier_terms,
+            upper_bound,
+            is_too_large,
+            signed_products,
         };
-        goal.terms().iter().cloned().for_each(|(monomial, factor)| rewriter.add_term(monomial, factor));
+        goal.terms()
+            .iter()
+            .cloned()
+            .for_each(|(monomial, factor)| rewriter.add_term(monomial, factor));
         rewriter
     }
 
@@ -63,7 +82,8 @@ impl<'a> Rewriter<'a> {
             self.add_term(monomial, factor);
         }
         self.multiplier_terms += multiplier.terms().len();
-        self.is_too_large |= self.terms.len() > MAX_TERMS || self.multiplier_terms > MAX_MULTIPLIER_TERMS;
+        self.is_too_large |=
+            self.terms.len() > MAX_TERMS || self.multiplier_terms > MAX_MULTIPLIER_TERMS;
         self.steps.push(Step { fact, multiplier });
     }
 
@@ -82,7 +102,9 @@ impl<'a> Rewriter<'a> {
             None => monomial.greatest(factor, |atom| self.knowledge.range(atom)),
             Some(_) => Dyadic::default(),
         };
-        let vanishes = |factor: &Dyadic| factor.is_zero() || self.modulus.is_some_and(|it| it.divides_term(factor));
+        let vanishes = |factor: &Dyadic| {
+            factor.is_zero() || self.modulus.is_some_and(|it| it.divides_term(factor))
+        };
         let is_signed_product = usize::from((2..monomial.len()).contains(&monomial.degree()));
         match self.terms.entry(monomial) {
             Entry::Occupied(mut entry) => {
@@ -109,7 +131,8 @@ impl<'a> Rewriter<'a> {
     }
 
     fn schedule(&mut self, monomial: Monomial) {
-        let mut definitions = monomial.iter().filter_map(|&atom| self.knowledge.system.definer(atom));
+        let mut definitions =
+            monomial.iter().filter_map(|&atom| self.knowledge.system.definer(atom));
         if let Some(index) = definitions.find(|&index| index < self.end) {
             self.agenda.entry(index).or_default().push(monomial);
         }
@@ -124,25 +147,39 @@ impl<'a> Rewriter<'a> {
         listed.iter().map(|monomial| (monomial.clone(), self.terms[monomial].clone())).collect()
     }
 
-    /// Starts on the definition at `index`: leaves out what the impossible combinations of its bits
-    /// allow, and gives its terms.
+    /// Starts on the definition at `index`, and gives its terms.
     pub fn open(&mut self, index: usize) -> Polynomial {
         self.end = index + 1;
+        self.reduce(index);
+        self.terms_of(index)
+    }
+
+    /// Leaves out what the impossible combinations of the bits of the definition at `index` allow.
+    fn reduce(&mut self, index: usize) {
         let knowledge = self.knowledge;
         let definition = &knowledge.system.definitions[index];
         let atoms = [definition.low].into_iter().chain(definition.high);
-        for (product, fact) in atoms.filter_map(|atom| knowledge.reductions.get(&atom)).flatten().rev() {
-            let weight = knowledge.polynomial(*fact).cofactor(product).as_constant();
-            if let Some(inverse) = weight.and_then(|weight| weight.inverse()) {
-                let cofactor = self.terms_of(index).cofactor(product);
-                self.add(*fact, cofactor.scaled(&-&inverse));
+        for rules in atoms.filter_map(|atom| knowledge.reductions.get(&atom)) {
+            // Each round lowers the degree, which is at most that of a truth table.
+            for _ in 0..16 {
+                let before = self.steps.len();
+                for (product, fact) in rules {
+                    let held = self
+                        .terms
+                        .iter()
+                        .filter_map(|(it, factor)| Some((it.without(product)?, -factor)));
+                    self.add(*fact, held.collect());
+                }
+                if self.steps.len() == before {
+                    break;
+                }
             }
         }
-        self.terms_of(index)
     }
 
     /// Is done with the definition at `index`, and gives the terms of it that are left.
     pub fn close(&mut self, index: usize) -> Polynomial {
+        self.reduce(index);
         let left = self.terms_of(index);
         self.agenda.remove(&index);
         self.end = index;
@@ -156,7 +193,9 @@ impl<'a> Rewriter<'a> {
         for _ in 0..MAX_DEGREE {
             let mut cofactor = self.terms_of(index).cofactor(&[low]);
             if let Some(Modulus::Constant(modulus)) = self.modulus.filter(|it| is_odd(it)) {
-                let reduced = |term: &(Monomial, Dyadic)| (term.0.clone(), term.1.reduced(modulus.odd_part()));
+                let reduced = |term: &(Monomial, Dyadic)| {
+                    (term.0.clone(), term.1.reduced(modulus.odd_part()))
+                };
                 cofactor = cofactor.terms().iter().map(reduced).collect();
             }
             if cofactor.is_zero() {
@@ -177,7 +216,9 @@ impl<'a> Rewriter<'a> {
 
     /// Replaces `atom`, which belongs to the definition at `index`, if a lemma gives its value.
     pub fn substitute(&mut self, index: usize, atom: Option<Atom>) {
-        if let Some((atom, &fact)) = atom.and_then(|atom| self.knowledge.solved.get_key_value(&atom)) {
+        if let Some((atom, &fact)) =
+            atom.and_then(|atom| self.knowledge.solved.get_key_value(&atom))
+        {
             let cofactor = self.terms_of(index).cofactor(&[*atom]);
             self.add(fact, -&cofactor);
         }

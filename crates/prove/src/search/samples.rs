@@ -17,14 +17,17 @@ pub struct Compiled(Vec<(i64, Box<[u32]>)>);
 impl Compiled {
     pub fn new(polynomial: &Polynomial) -> Option<Self> {
         let indices = |atoms: &[Atom]| atoms.iter().map(|atom| atom.index() as u32).collect();
-        let terms = polynomial.terms().iter().map(|term| Some((term.1.to_i64()?, indices(&term.0))));
+        let terms =
+            polynomial.terms().iter().map(|term| Some((term.1.to_i64()?, indices(&term.0))));
         terms.collect::<Option<_>>().map(Self)
     }
 
     #[inline]
     pub fn value(&self, atoms: &[u32]) -> i64 {
         let term = |(factor, indices): &(i64, Box<[u32]>)| {
-            indices.iter().fold(*factor, |product, &at| product.wrapping_mul(atoms[at as usize].into()))
+            indices
+                .iter()
+                .fold(*factor, |product, &at| product.wrapping_mul(atoms[at as usize].into()))
         };
         self.0.iter().map(term).fold(0, i64::wrapping_add)
     }
@@ -42,12 +45,19 @@ pub struct Evaluator {
 impl Evaluator {
     /// For the definitions that `is_needed` picks by their index.
     pub fn new(translation: &Translation, is_needed: impl Fn(usize) -> bool) -> Self {
-        let inputs = translation.cone.inputs().filter_map(|(at, ..)| Some((at, translation.values[at].as_atom()?)));
+        let inputs = translation
+            .cone
+            .inputs()
+            .filter_map(|(at, ..)| Some((at, translation.values[at].as_atom()?)));
         let needed = translation.system.definitions.iter().enumerate().filter(|it| is_needed(it.0));
         let definitions = needed.filter_map(|(_, it)| {
             Some((Compiled::new(&it.sum())?, it.low.index(), it.high.map(|_| it.width)))
         });
-        Self { inputs: inputs.collect(), definitions: definitions.collect(), atoms: translation.system.ranges.len() }
+        Self {
+            inputs: inputs.collect(),
+            definitions: definitions.collect(),
+            atoms: translation.system.ranges.len(),
+        }
     }
 
     pub fn cost(&self) -> u64 {
@@ -57,7 +67,9 @@ impl Evaluator {
     /// `trial` need have only the values of its inputs.
     pub fn evaluate(&self, trial: &Trial, atoms: &mut Vec<u32>) {
         atoms.resize(self.atoms, 0);
-        self.inputs.iter().for_each(|&(position, atom)| atoms[atom.index()] = trial.values[position]);
+        self.inputs
+            .iter()
+            .for_each(|&(position, atom)| atoms[atom.index()] = trial.values[position]);
         for &(ref sum, low, width) in &self.definitions {
             let sum = sum.value(atoms);
             atoms[low] = width.map_or(sum, |width| sum & ((1 << width) - 1)) as u32;
@@ -69,7 +81,9 @@ impl Evaluator {
 }
 
 pub fn count(claim: &Claim) -> u64 {
-    (MOST_VALUES / claim.cone.nodes.len()).clamp(FEWEST_SAMPLES, MOST_SAMPLES) as u64
+    claim
+        .most_runs()
+        .min((MOST_VALUES / claim.cone.nodes.len()).clamp(FEWEST_SAMPLES, MOST_SAMPLES) as u64)
 }
 
 /// The bytes that look like masks, and those that look like bits and are not only added up. The top
@@ -98,7 +112,8 @@ pub fn hints(claim: &Claim, budget: &Budget) -> Result<Hints, Exhausted> {
         })
     });
     let masks = (0..nodes.len()).filter(|&at| is_mask[at] && seen[at] != 0).collect();
-    Ok(Hints { bits: bytes.filter(|&at| seen[at] == 1).collect(), masks })
+    let carries = (0..nodes.len()).filter(|&at| seen[at] == 1 && nodes[at].op == Op::Sum).collect();
+    Ok(Hints { carries, bits: bytes.filter(|&at| seen[at] == 1).collect(), masks })
 }
 
 /// By sample, and then by atom.
@@ -112,7 +127,10 @@ impl Samples {
         budget: &Budget,
     ) -> Result<Self, Exhausted> {
         let evaluator = Evaluator::new(translation, |_| true);
-        let trials = first.cloned().into_iter().chain((0..count(claim)).map(|run| Trial::of_run(claim, run)));
+        let trials = first
+            .cloned()
+            .into_iter()
+            .chain((0..count(claim)).map(|run| Trial::of_run(claim, run)));
         let sample = |(done, trial): (u64, Trial)| {
             budget.check("samples", done, Some(count(claim)))?;
             let mut atoms = Vec::new();
@@ -127,7 +145,9 @@ impl Samples {
     }
 
     pub fn within(&self, case: &Case) -> impl Iterator<Item = &[u32]> {
-        self.all().filter(|atoms| case.iter().all(|&(bit, is_set)| atoms[bit.index()] == u32::from(is_set)))
+        self.all().filter(|atoms| {
+            case.iter().all(|&(bit, is_set)| atoms[bit.index()] == u32::from(is_set))
+        })
     }
 
     pub fn show(&self, case: &Case) -> bool {
@@ -137,7 +157,8 @@ impl Samples {
     /// The one value that `polynomial` has wherever `guard` is not zero.
     pub fn constant(&self, polynomial: &Polynomial, guard: &Polynomial) -> Option<i64> {
         let (polynomial, guard) = (Compiled::new(polynomial)?, Compiled::new(guard)?);
-        let mut values = self.all().filter(|it| guard.value(it) != 0).map(|it| polynomial.value(it));
+        let mut values =
+            self.all().filter(|it| guard.value(it) != 0).map(|it| polynomial.value(it));
         values.next().filter(|&first| values.all(|value| value == first))
     }
 }

@@ -62,9 +62,12 @@ impl Execution {
         let needs_graph = plan.options.compares() && !forgets_secrets;
         let state = &machine.state;
         let cells = (0..Cell::COUNT).map(|index| state.get(Cell::at(index)));
-        let known = cells.chain(state.data[..=plan.layout.last.index()].iter().map(|&byte| byte.into()));
+        let known =
+            cells.chain(state.data[..=plan.layout.last.index()].iter().map(|&byte| byte.into()));
         let executor = Executor {
-            locations: known.map(|it| Location { value: Value::constant(it), writer: None }).collect(),
+            locations: known
+                .map(|it| Location { value: Value::constant(it), writer: None })
+                .collect(),
             symbols: Symbols::new(MOST_NODES[usize::from(!needs_graph)]),
             journal: Vec::new(),
             conditions: Vec::new(),
@@ -73,6 +76,7 @@ impl Execution {
             next: WordAddress(0),
             obstacle: None,
             has_loaded_flash: false,
+            keeps_choices: needs_graph,
             plan,
             machine,
         };
@@ -106,7 +110,16 @@ impl Execution {
         });
         let Explorer { executor, has_secret, .. } = explorer;
         let graph = executor.symbols.graph;
-        Self { graph, arguments, ending, reference, instructions, forgets_secrets, has_secret, accepted_branches }
+        Self {
+            graph,
+            arguments,
+            ending,
+            reference,
+            instructions,
+            forgets_secrets,
+            has_secret,
+            accepted_branches,
+        }
     }
 }
 
@@ -132,7 +145,9 @@ impl Explorer<'_> {
                     false => symbols.input(0, 0xff, segment.is_secret),
                 }));
             }
-            buffer.zip(&bytes).for_each(|(address, &byte)| locations[index_of(address)].value = byte);
+            buffer
+                .zip(&bytes)
+                .for_each(|(address, &byte)| locations[index_of(address)].value = byte);
             arguments.push(bytes);
         }
         arguments
@@ -152,13 +167,15 @@ impl Explorer<'_> {
         ] {
             locations[cell.index()].value = Value::constant(value);
         }
-        self.return_address = (0..core.return_address_bytes).map(|_| symbols.input(0, 0xff, false)).collect();
+        self.return_address =
+            (0..core.return_address_bytes).map(|_| symbols.input(0, 0xff, false)).collect();
         let frame = &mut locations[index_of(layout.frame.start)..];
         frame.iter_mut().zip(&self.return_address).for_each(|(slot, &byte)| slot.value = byte);
         for index in passed {
             let pointer = (layout.buffer(plan.owner(index)).start as u16).to_le_bytes();
             let pointer = pointer.map(|byte| Value::constant(byte.into()));
-            let bytes = if plan.arguments[index].is_pointer() { &pointer } else { &arguments[index][..] };
+            let bytes =
+                if plan.arguments[index].is_pointer() { &pointer } else { &arguments[index][..] };
             let first = match layout.slots[index] {
                 Slot::Register(first) => first,
                 Slot::Stack(first) => index_of(first),
@@ -172,32 +189,48 @@ impl Explorer<'_> {
     fn finish(&mut self, entry: WordAddress) -> Result<Returned, Stopped> {
         let (plan, core) = (self.executor.plan, self.executor.plan.core());
         let is_kept = |cell: &Cell| !plan.options.may_clobber(*cell);
-        let mut kept: Vec<_> = preserved_cells(&core).filter(is_kept).map(|it| (it, self.executor.get(it))).collect();
+        let mut kept: Vec<_> =
+            preserved_cells(&core).filter(is_kept).map(|it| (it, self.executor.get(it))).collect();
         let pushed = u32::from(core.return_address_bytes);
-        kept.push((Cell::StackPointer, Value::constant(plan.layout.frame.start as u32 - 1 + pushed)));
+        kept.push((
+            Cell::StackPointer,
+            Value::constant(plan.layout.frame.start as u32 - 1 + pushed),
+        ));
 
         let path = self.call(entry)?;
         let Executor { symbols, locations, doubts, warning, .. } = &mut self.executor;
         let returned_by = symbols.at;
         for (cell, expected) in kept {
             let Location { value, writer } = locations[cell.index()];
-            let is_restored = symbols.equals(value, expected);
+            let sides = match cell {
+                Cell::StackPointer => [symbols.equals(value, expected), Value::ONE],
+                _ => [value, expected],
+            };
             let name = match cell {
                 Cell::Register(register) => register.to_string(),
                 Cell::Flag(_) => "the interrupt flag".into(),
                 Cell::StackPointer => "SP".into(),
                 page => page.page_name().into(),
             };
-            let (at, message) = (writer.unwrap_or(returned_by), format!("{name} may not be restored"));
-            doubts.push(Doubt { check: CheckName::Abi, condition: symbols.not(is_restored), at, message });
+            let (at, message) =
+                (writer.unwrap_or(returned_by), format!("{name} may not be restored"));
+            doubts.push(Doubt { check: CheckName::Abi, sides, at, message });
         }
         if let Some(result) = plan.numbers.fresh_result(&plan.arguments)
-            && plan.layout.buffer(result).any(|address| locations[index_of(address)].writer.is_none())
+            && plan
+                .layout
+                .buffer(result)
+                .any(|address| locations[index_of(address)].writer.is_none())
         {
             let message = format!("a byte of {} may stay unwritten", plan.name(result));
-            doubts.push(Doubt { check: CheckName::Memory, condition: Value::ONE, at: returned_by, message });
+            doubts.push(Doubt {
+                check: CheckName::Memory,
+                sides: [Value::ONE, Value::ZERO],
+                at: returned_by,
+                message,
+            });
         }
-        doubts.retain(|doubt| doubt.condition.max != 0);
+        doubts.retain(|doubt| doubt.sides[0].id != doubt.sides[1].id);
         Ok(Returned {
             locations: locations.clone(),
             doubts: std::mem::take(doubts),

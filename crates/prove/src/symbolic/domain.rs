@@ -72,7 +72,9 @@ impl Symbols {
     pub fn possible(&self, value: Value, conditions: &[Value]) -> Option<Vec<u32>> {
         let (unknown, table) = value.function?;
         let mut entries: Vec<_> = self.tables.entries(table).iter().copied().map(Some).collect();
-        for (_, table) in conditions.iter().filter_map(|it| it.function).filter(|it| it.0 == unknown) {
+        for (_, table) in
+            conditions.iter().filter_map(|it| it.function).filter(|it| it.0 == unknown)
+        {
             for (entry, &holds) in entries.iter_mut().zip(self.tables.entries(table)) {
                 entry.take_if(|_| holds == 0);
             }
@@ -132,7 +134,13 @@ impl Symbols {
             Op::Xor if a.id == b.id => Value::ZERO,
             Op::Or | Op::Xor | Op::Sum if is_zero(b) && is_zero(c) => a,
             Op::Or | Op::Xor | Op::Sum if is_zero(a) && is_zero(c) => b,
-            Op::Select if a.known().is_some() => if is_zero(a) { c } else { b },
+            Op::Select if a.known().is_some() => {
+                if is_zero(a) {
+                    c
+                } else {
+                    b
+                }
+            }
             Op::Select if b.id == c.id => b.classified(b.is_secret || c.is_secret),
             _ => match self.tabulate(op, operands) {
                 Some(function @ (_, Table { min, max, .. })) => {

@@ -13,13 +13,14 @@ use super::graph::Op;
 const MAX_DOUBTS: usize = 256;
 /// Every byte that a store may reach becomes a choice between its old value and the new.
 const MAX_STORE_TARGETS: usize = 1024;
+const MAX_CHOICES: usize = 256;
 
 /// A failure that the execution could not rule out.
 #[derive(Clone)]
 pub struct Doubt {
     pub check: CheckName,
-    /// The bit that is set on the inputs that lead to it.
-    pub condition: Value,
+    /// Two bytes that differ on just the inputs that lead to it.
+    pub sides: [Value; 2],
     pub at: WordAddress,
     pub message: String,
 }
@@ -51,6 +52,8 @@ pub struct Executor<'a> {
     /// Why the present instruction cannot be followed, if it cannot.
     pub obstacle: Option<&'static str>,
     pub has_loaded_flash: bool,
+    /// Whether a load from a table is a choice among its entries, rather than any value in their range.
+    pub keeps_choices: bool,
 }
 
 pub const fn index_of(address: usize) -> usize {
@@ -77,7 +80,8 @@ impl Executor<'_> {
 
     /// The present instruction fails `check` by its `deed` where `condition` is set on this path.
     pub fn doubt(&mut self, check: CheckName, condition: Value, deed: &str) {
-        let (at, count) = (self.symbols.at, self.doubts.iter().filter(|it| it.check == check).count());
+        let (at, count) =
+            (self.symbols.at, self.doubts.iter().filter(|it| it.check == check).count());
         let condition = match count.cmp(&MAX_DOUBTS) {
             std::cmp::Ordering::Less => self.path_condition(condition),
             // The last stands for all the rest, and nothing can rule it out.
@@ -85,7 +89,7 @@ impl Executor<'_> {
             std::cmp::Ordering::Greater => return,
         };
         let message = format!("{} {deed}", self.plan.quote(at));
-        self.doubts.push(Doubt { check, condition, at, message });
+        self.doubts.push(Doubt { check, sides: [condition, Value::ZERO], at, message });
     }
 
     /// The values that `address` can have on this path.
@@ -98,8 +102,11 @@ impl Executor<'_> {
     fn byte_at(&mut self, address: u32) -> (Value, bool) {
         let address = DataAddress(address as u16);
         if self.machine.area(address) == Some(Area::Ram) {
-            if self.warning.is_none() && matches!(self.plan.layout.zone(address.index()), Zone::Guard) {
-                let message = format!("{} may read beside a buffer", self.plan.quote(self.symbols.at));
+            if self.warning.is_none()
+                && matches!(self.plan.layout.zone(address.index()), Zone::Guard)
+            {
+                let message =
+                    format!("{} may read beside a buffer", self.plan.quote(self.symbols.at));
                 self.warning = Some((self.symbols.at, message));
             }
             return (self.locations[index_of(address.index())].value, false);
@@ -113,12 +120,12 @@ impl Executor<'_> {
 
     /// The one of `bytes`, which lie at `targets`, that `address` picks.
     fn pick(&mut self, address: Value, targets: &[u32], bytes: &[Value]) -> Value {
-        if let ([first, _], &[a, b]) = (targets, bytes) {
-            let is_first = self.symbols.equals(address, Value::constant(*first));
-            return self.symbols.apply(Op::Select, [is_first, a, b]);
-        }
-        if let [only] = bytes {
-            return *only;
+        if bytes.len() <= if self.keeps_choices { MAX_CHOICES } else { 2 } {
+            let Some((&last, others)) = bytes.split_last() else { return Value::ZERO };
+            return targets.iter().zip(others).fold(last, |rest, (&target, &byte)| {
+                let is_meant = self.symbols.equals(address, Value::constant(target));
+                self.symbols.apply(Op::Select, [is_meant, byte, rest])
+            });
         }
         let min = bytes.iter().map(|byte| byte.min).min().unwrap_or(0);
         let max = bytes.iter().map(|byte| byte.max).max().unwrap_or(0);
@@ -137,7 +144,9 @@ impl Executor<'_> {
             Zone::Buffer(buffer) if !buffer.writable => {
                 Some(format!("may write {}, which is an input", plan.name(buffer.argument)))
             }
-            Zone::Guard | Zone::Elsewhere | Zone::Ports => Some("may write beside the buffers".into()),
+            Zone::Guard | Zone::Elsewhere | Zone::Ports => {
+                Some("may write beside the buffers".into())
+            }
             Zone::Free if self.is_below_stack(address) => Some("may write below SP".into()),
             _ => None,
         };
@@ -145,7 +154,10 @@ impl Executor<'_> {
         let old = self.locations[index_of(address)];
         let value = self.symbols.apply(Op::Select, [is_meant, value, old.value]);
         let writer = old.writer.or(is_meant.known().map(|_| self.symbols.at));
-        self.write(index_of(address), Location { value, writer: writer.and(Some(self.symbols.at)) });
+        self.write(
+            index_of(address),
+            Location { value, writer: writer.and(Some(self.symbols.at)) },
+        );
     }
 
     /// Whether `address`, which is in free memory, may be neither stack nor heap.
@@ -242,7 +254,8 @@ impl Cpu for Executor<'_> {
             return self.load_address(DataAddress(address as u16));
         }
         let targets = self.targets(address);
-        let (bytes, in_flash): (Vec<_>, Vec<_>) = targets.iter().map(|&at| self.byte_at(at)).unzip();
+        let (bytes, in_flash): (Vec<_>, Vec<_>) =
+            targets.iter().map(|&at| self.byte_at(at)).unzip();
         self.has_loaded_flash = in_flash.contains(&true);
         if self.has_loaded_flash && in_flash.contains(&false) {
             self.obstacle.get_or_insert("may read RAM or mapped flash, which differ in speed");
@@ -280,7 +293,8 @@ impl Cpu for Executor<'_> {
             return self.symbols.input(0, 0xff, address.is_secret);
         }
         let (targets, flash) = (self.targets(address), &self.machine.program.flash);
-        let bytes: Vec<_> = targets.iter().map(|&at| Value::constant(flash.byte(at).into())).collect();
+        let bytes: Vec<_> =
+            targets.iter().map(|&at| Value::constant(flash.byte(at).into())).collect();
         self.pick(address, &targets, &bytes)
     }
 

@@ -29,7 +29,10 @@ impl Id {
 pub enum Op {
     Constant(u32),
     /// Any value of this range.
-    Input { min: u8, max: u8 },
+    Input {
+        min: u8,
+        max: u8,
+    },
     And,
     Or,
     Xor,
@@ -37,9 +40,14 @@ pub enum Op {
     /// `256 + a - b - borrow`, whose bit 8 is clear if the subtraction borrows.
     Difference,
     Product,
-    Field { shift: u8, width: u8 },
+    Field {
+        shift: u8,
+        width: u8,
+    },
     /// `low + (high << width)`
-    Join { width: u8 },
+    Join {
+        width: u8,
+    },
     IsZero,
     /// The second operand if the first, a bit, is set, and otherwise the third.
     Select,
@@ -61,7 +69,13 @@ impl Op {
             Self::Field { shift, width } => a >> shift & ((1 << width) - 1),
             Self::Join { width } => a.wrapping_add(b << width),
             Self::IsZero => (a == 0).into(),
-            Self::Select => if a != 0 { b } else { c },
+            Self::Select => {
+                if a != 0 {
+                    b
+                } else {
+                    c
+                }
+            }
         }
     }
 }

@@ -13,6 +13,8 @@ mod paths;
 mod tables;
 
 pub use call::{Execution, Returned};
+#[cfg(test)]
+pub use domain::Symbols;
 pub use domain::Value;
 pub use executor::Doubt;
 pub use graph::{Cone, Op};

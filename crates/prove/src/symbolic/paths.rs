@@ -86,7 +86,9 @@ impl Explorer<'_> {
                 return Err(Stopped { at: path.pc, message, condition: Value::ZERO });
             }
             match self.executor.machine.program.fetch(path.pc) {
-                _ if path.max_cycles > max_cycles => return Err(self.stop("lies past `--max-cycles`")),
+                _ if path.max_cycles > max_cycles => {
+                    return Err(self.stop("lies past `--max-cycles`"));
+                }
                 Ok(slot) if slot.marks.intersects(Marks::REQUEST) => self.request(path, &slot)?,
                 Ok(slot) => self.execute(path, &slot)?,
                 Err(_) => return Err(self.stop("cannot be executed")),
@@ -123,7 +125,9 @@ impl Explorer<'_> {
                 false => return Err(self.stop("may not return to the caller")),
             },
             Control::JumpTo(to) | Control::CallTo(to) | Control::ReturnTo(to) => match to.known() {
-                Some(to) => path.advance(executor.machine.program.flash.wrap(WordAddress(to)), slot.cycles),
+                Some(to) => {
+                    path.advance(executor.machine.program.flash.wrap(WordAddress(to)), slot.cycles)
+                }
                 None => return Err(self.stop("goes to an address that is not known")),
             },
             Control::Conditional { condition, when } => {
@@ -148,11 +152,18 @@ impl Explorer<'_> {
     fn has_popped_return_address(&mut self) -> bool {
         let Some(sp) = self.executor.get(Cell::StackPointer).known() else { return false };
         let popped = self.executor.locations[..=index_of(sp as usize)].iter().rev();
-        popped.zip(self.return_address.iter().rev()).all(|(popped, byte)| popped.value.id == byte.id)
+        popped
+            .zip(self.return_address.iter().rev())
+            .all(|(popped, byte)| popped.value.id == byte.id)
     }
 
     /// Takes both `sides` of the branch at which `path` stands to where they meet.
-    fn fork(&mut self, path: &Path, is_taken: Value, mut sides: [Path; 2]) -> Result<Path, Stopped> {
+    fn fork(
+        &mut self,
+        path: &Path,
+        is_taken: Value,
+        mut sides: [Path; 2],
+    ) -> Result<Path, Stopped> {
         if self.executor.conditions.len() == MAX_NESTING {
             return Err(self.stop("may keep a loop going for longer than can be followed"));
         }
@@ -209,7 +220,9 @@ impl Explorer<'_> {
             return;
         }
         let deed = match is_balanced {
-            true => "may branch on a secret, to sides of equal time, which `--allow-balanced` accepts",
+            true => {
+                "may branch on a secret, to sides of equal time, which `--allow-balanced` accepts"
+            }
             false => "may branch on a secret, to sides that do not take the same time",
         };
         self.executor.doubt(CheckName::ConstantTime, Value::ONE, deed);
@@ -221,10 +234,12 @@ impl Explorer<'_> {
         let request = Request::at(&self.executor.machine.program.flash, path.pc, &slot.instruction);
         path.pc = match request {
             Some((Classify { pointer, bytes, is_secret }, next)) => {
-                let [Some(start), Some(bytes)] = [pointer, bytes].map(|low| self.known_pair(low)) else {
+                let [Some(start), Some(bytes)] = [pointer, bytes].map(|low| self.known_pair(low))
+                else {
                     return Err(self.stop("marks bytes whose place is not known"));
                 };
-                (start..start + bytes).for_each(|address| self.classify(index_of(address), is_secret));
+                (start..start + bytes)
+                    .for_each(|address| self.classify(index_of(address), is_secret));
                 next
             }
             Some((Begin(_) | End(_), next)) => next,

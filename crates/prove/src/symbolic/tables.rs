@@ -75,7 +75,8 @@ impl Tables {
             Column::Table(index) => self.entries[index as usize][row],
         };
         let rows = rows.filter(|_| self.entries.len() < MAX_TABLES)?;
-        let table = self.keep((0..rows).map(|row| op.apply(columns.map(|it| cell(it, row)))).collect())?;
+        let table =
+            self.keep((0..rows).map(|row| op.apply(columns.map(|it| cell(it, row)))).collect())?;
         if self.results.len() == MAX_RESULTS {
             self.results.clear();
         }

@@ -122,7 +122,9 @@ impl Line {
 
     /// This line and then `message`, which quotes code between backticks.
     pub(crate) fn quoting(self, message: &str) -> Self {
-        let span = |(index, piece)| if index % 2 == 0 { Span::new(piece) } else { Span::code(format!("`{piece}`")) };
+        let span = |(index, piece)| {
+            if index % 2 == 0 { Span::new(piece) } else { Span::code(format!("`{piece}`")) }
+        };
         self.then(message.split('`').enumerate().map(span).collect())
     }
 

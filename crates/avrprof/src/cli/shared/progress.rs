@@ -65,7 +65,9 @@ impl Stages {
     pub fn update(&self, unit: &'static str, done: u64, total: Option<u64>) {
         let mut present = self.present.lock().unwrap_or_else(PoisonError::into_inner);
         present.take_if(|stage| (stage.unit, stage.total) != (unit, total));
-        present.get_or_insert_with(|| Progress { started: self.started, ..Progress::new(unit, total) }).update(done);
+        present
+            .get_or_insert_with(|| Progress { started: self.started, ..Progress::new(unit, total) })
+            .update(done);
     }
 
     /// Takes the line off the screen, to make way for other output.
