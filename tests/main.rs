@@ -1,6 +1,7 @@
 //! End-to-end tests: each module runs the `avrprof` binary as a user would.
 
 mod attribution;
+mod bound;
 mod call;
 mod command_line;
 mod compatibility;

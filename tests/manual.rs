@@ -78,6 +78,11 @@ fn the_page_on_firmware_does_what_it_shows() {
 }
 
 #[test]
+fn the_page_on_bounds_does_what_it_shows() {
+    follow("docs/bounds.md");
+}
+
+#[test]
 fn the_page_on_proofs_does_what_it_shows() {
     follow("docs/proofs.md");
 }

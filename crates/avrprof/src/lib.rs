@@ -19,6 +19,6 @@
 mod library;
 
 pub use library::{
-    Body, Call, DataBytes, Error, ErrorKind, Firmware, Function, I2cDevice, Interrupt, Memory, Mix,
-    PinDevice, Pins, Proof, Report, Run, Source, SpiDevice, Task, Verdict,
+    Body, Bound, Bounds, Call, DataBytes, Error, ErrorKind, Firmware, Function, I2cDevice,
+    Interrupt, Memory, Mix, PinDevice, Pins, Proof, Report, Run, Source, SpiDevice, Task, Verdict,
 };

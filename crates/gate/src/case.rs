@@ -37,6 +37,9 @@ pub struct Case {
     /// Whether a direct call must also be proved for every input, as by `avrprof prove`.
     #[serde(default)]
     pub prove: bool,
+    /// Whether a case with `mode = "bound"` fails if its cycles have no bound.
+    #[serde(default)]
+    pub cycles: bool,
 
     /// The growth that is allowed. It overrides the top-level limits, figure by figure.
     pub(crate) limits: Option<Metrics<Limit>>,
@@ -83,6 +86,8 @@ pub struct Case {
     pub(crate) call: avrprof_check::Options,
     #[serde(flatten)]
     pub(crate) proving: avrprof_prove::Options,
+    #[serde(flatten)]
+    pub(crate) bound: avrprof_bound::Options,
 
     #[serde(skip)]
     pub(crate) line: usize,
@@ -95,6 +100,8 @@ pub enum Mode {
     Call,
     /// Run the whole program, and take the function's slowest call.
     Within,
+    /// Bound the function or the whole program over every path, as `avrprof bound` does.
+    Bound,
 }
 
 /// What a case measures.
@@ -106,11 +113,14 @@ pub(crate) enum Subject<'a> {
     Region(&'a str),
     Interrupt(&'a str),
     Task(&'a str),
+    /// The static bounds of a function, or of the whole program.
+    Bound(Option<&'a str>),
 }
 
 impl Case {
     pub(crate) fn subject(&self) -> Subject<'_> {
         match (&self.function, self.mode, &self.region) {
+            (function, Some(Mode::Bound), _) => Subject::Bound(function.as_deref()),
             (Some(function), Some(Mode::Within), _) => Subject::Within(function),
             (Some(function), ..) => Subject::Call(function),
             (None, _, Some(region)) => Subject::Region(region),

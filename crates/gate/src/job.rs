@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use avrprof_check::{self as check, Calls, Monitor};
 use avrprof_image::Image;
 use avrprof_isa::ByteAddress;
+use avrprof_report::bound::Bounds;
 use avrprof_report::proof::Proof;
 use avrprof_report::{Stop, Warning};
 use avrprof_run::units::Count;
@@ -40,10 +41,19 @@ enum Work<'a> {
         conditions: Box<Conditions>,
         input: Vec<u8>,
     },
+    Bound {
+        needs_cycles: bool,
+    },
 }
 
-/// A run or a call that is over.
-pub(crate) struct Ran {
+/// A job's work, when it is over.
+pub(crate) enum Ran {
+    Executed(Box<Executed>),
+    Bounded(Box<Bounds>),
+}
+
+/// A run or a call.
+pub(crate) struct Executed {
     finished: Finished,
     proof: Option<Proof>,
     transcript: Transcript,
@@ -80,6 +90,18 @@ impl<'a> Job<'a> {
             None => target,
         };
         case.interrupt.as_ref().map(|name| vector_of(&target, name)).transpose()?;
+        if let Subject::Bound(_) = case.subject() {
+            let limits_cycles = case.limits.as_ref().is_some_and(|limits| limits.cycles.is_some());
+            let needs_cycles = case.cycles || case.ceilings().cycles.is_some() || limits_cycles;
+            let work = Work::Bound { needs_cycles };
+            return Ok(Self {
+                case,
+                setup: setup::of_bound(case, &target),
+                target,
+                work,
+                new_entry,
+            });
+        }
         let max_cycles = Some(Count(max_cycles));
         if let Subject::Call(function) = case.subject() {
             let options = check::Options {
@@ -138,21 +160,34 @@ impl<'a> Job<'a> {
             Work::Run { conditions, input } => {
                 conditions.run(&self.target, input.clone(), &mut listener)?
             }
+            Work::Bound { needs_cycles } => {
+                let bounds = avrprof_bound::bound(
+                    &self.target,
+                    self.case.function.as_deref(),
+                    &self.case.bound,
+                )?
+                .needing_cycles(*needs_cycles);
+                return Ok(Some(Ran::Bounded(bounds.into())));
+            }
         };
         let is_whole =
             finished.report.stop != Stop::Interrupted && !(proof.is_some() && interrupted());
-        Ok(is_whole.then_some(Ran { finished, proof, transcript: listener.transcript }))
+        let executed = Executed { finished, proof, transcript: listener.transcript };
+        Ok(is_whole.then(|| Ran::Executed(executed.into())))
     }
 
     /// What the case makes of its run.
     pub fn outcome(&self, ran: Option<&Ran>) -> Outcome {
-        let Some(Ran { finished, proof, transcript }) = ran else {
-            return Outcome { warnings: Vec::new(), result: Err(Unmeasured::Interrupted) };
+        let unwarned = |result| Outcome { warnings: Vec::new(), result };
+        let Executed { finished, proof, transcript } = match ran {
+            Some(Ran::Executed(executed)) => &**executed,
+            Some(Ran::Bounded(bounds)) => return unwarned(crate::bound::measured(bounds)),
+            None => return unwarned(Err(Unmeasured::Interrupted)),
         };
         let (case, target, report) = (self.case, &self.target, &finished.report);
         let stop_after = match &self.work {
             Work::Run { conditions, .. } => conditions.limits.stop_after,
-            Work::Call { .. } => None,
+            Work::Call { .. } | Work::Bound { .. } => None,
         };
         let mut problems = problems::of(report, transcript, |kind| case.allows(kind));
         problems.extend(proof.iter().flat_map(problems::of_proof));

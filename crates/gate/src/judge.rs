@@ -6,6 +6,7 @@ use avrprof_report::diff::Change;
 use avrprof_report::gate::{CaseReport, Measure, Verdict};
 use avrprof_report::wording::{counted, grouped, listed};
 
+use crate::bound::STACK_ONLY;
 use crate::case::{Case, Subject};
 use crate::job::{Outcome, Unmeasured};
 use crate::measure::Measured;
@@ -55,6 +56,9 @@ impl Judge<'_> {
     fn compare(&self, measured: &Measured, report: &mut CaseReport) {
         report.measures = self.measures(measured);
         report.problems.extend(self.too_few_calls(measured));
+        if measured.ending == STACK_ONLY {
+            report.notes.push("its cycles have no bound, so they are not gated".into());
+        }
         if self.is_cut_by_limit(measured) {
             report.notes.push(
                 "its cycles are only the time until `stop_after`, so they are not gated".into(),
@@ -147,6 +151,9 @@ impl Judge<'_> {
             Subject::Task(_) => {
                 values.retain(|(name, _)| name == "cycles" || name == "stack_bytes")
             }
+            Subject::Bound(_) => values.retain(|(name, _)| {
+                name == "stack_bytes" || name == "cycles" && measured.ending != STACK_ONLY
+            }),
             _ => {}
         }
         values.into_iter().chain(measured.optional.clone()).filter_map(measure).collect()

@@ -53,6 +53,7 @@ type Keys = BTreeMap<String, Value>;
 
 pub static ALL: LazyLock<Keys> = LazyLock::new(of::<Case>);
 static OF_A_CALL: LazyLock<Keys> = LazyLock::new(of::<avrprof_check::Options>);
+static OF_A_BOUND: LazyLock<Keys> = LazyLock::new(of::<avrprof_bound::Options>);
 static OF_A_RUN: LazyLock<Keys> = LazyLock::new(of::<RunOptions>);
 
 fn of<T: JsonSchema>() -> Keys {
@@ -88,7 +89,8 @@ pub fn is_set(value: &DeValue) -> bool {
 pub fn misfit(key: &str, value: &DeValue, case: &DeTable) -> Option<&'static str> {
     let has = |key: &str| case.get(key).is_some_and(|value| is_set(value.get_ref()));
     let text = |key: &str| case.get(key).and_then(|value| value.get_ref().as_str());
-    let is_call = has("function") && text("mode") != Some("within");
+    let is_bound = text("mode") == Some("bound");
+    let is_call = has("function") && !is_bound && text("mode") != Some("within");
     let is_source = Build::is_needed_for(text("file").unwrap_or_default().as_ref());
     let figures = match (key.split_once('_'), value.as_table()) {
         (None, Some(limits)) if key == "limits" => {
@@ -101,6 +103,8 @@ pub fn misfit(key: &str, value: &DeValue, case: &DeTable) -> Option<&'static str
         let is_of_the_run = OF_THE_WHOLE_RUN.contains(&figure);
         Some(match figure {
             "cycles" => return None,
+            "stack_bytes" | "free_bytes" if is_bound => return None,
+            _ if is_bound => "is of no use: bounds are on cycles and on the stack",
             _ if has("region") => "is of no use: a region has no figure but its cycles",
             "latency" | "missed" if !has("interrupt") => "needs an `interrupt`",
             _ if is_of_the_run && is_call => FOR_A_RUN,
@@ -114,6 +118,19 @@ pub fn misfit(key: &str, value: &DeValue, case: &DeTable) -> Option<&'static str
     let rival = SUBJECTS.iter().find(|&&(other, _)| other != key && has(other));
     Some(match key {
         "function" | "region" | "interrupt" | "task" if let Some((_, reason)) = rival => reason,
+        "mode" if value.as_str() == Some("bound") && (rival.is_none() || has("function")) => {
+            return None;
+        }
+        _ if !is_bound && (key == "cycles" || OF_A_BOUND.contains_key(key)) => {
+            "needs `mode = \"bound\"`"
+        }
+        _ if is_bound
+            && (["args", "prove", "body", "min_calls"].contains(&key)
+                || OF_A_CALL.contains_key(key)
+                || OF_A_RUN.contains_key(key)) =>
+        {
+            "is for a case that runs, and this one is bounded"
+        }
         "mode" if !has("function") && rival.is_some() && value.as_str() == Some("within") => {
             return None;
         }

@@ -14,6 +14,7 @@
 //! internal to avrprof: its interface may change in any release.
 
 pub mod baseline;
+mod bound;
 mod case;
 mod config;
 pub mod diff;

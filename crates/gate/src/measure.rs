@@ -61,7 +61,7 @@ impl Measurement<'_> {
         // Whether the subject was under way from its start to the end of the run.
         let mut lasts_to_the_end = false;
         let mut measured = match self.case.subject() {
-            Subject::Program => {
+            Subject::Program | Subject::Bound(_) => {
                 lasts_to_the_end = true;
                 Measured::new(program::figures(report, image), report.other, None)
             }

@@ -49,6 +49,11 @@ pub(crate) fn of_run(
     describe(case, target, own.into_iter().chain(around))
 }
 
+pub(crate) fn of_bound(case: &Case, target: &Target) -> Setup {
+    let answers = case.bound.given().into_iter().filter(|(_, answers)| !answers.is_empty());
+    describe(case, target, answers.map(|(key, answers)| (key, Some(digest(answers.join(" "))))))
+}
+
 fn describe(
     case: &Case,
     target: &Target,
@@ -62,6 +67,7 @@ fn describe(
         Subject::Within(function) => format!("{function} within the program"),
         Subject::Region(name) => format!("the region {name}"),
         Subject::Interrupt(name) => format!("the interrupt {name}"),
+        Subject::Bound(function) => format!("the bounds of {}", function.unwrap_or("the program")),
         Subject::Task(name) => format!("the task {name}"),
     };
     let common = [

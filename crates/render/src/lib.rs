@@ -11,6 +11,7 @@
 //! This crate must not know of the simulator or of files. It is internal to avrprof: its interface may
 //! change in any release.
 
+pub mod bound;
 pub mod compare;
 pub mod diff;
 pub mod doc;

@@ -24,6 +24,8 @@ pub enum ReportKind {
     Diff,
     /// `prove`.
     Prove,
+    /// `bound`.
+    Bound,
 }
 
 impl ReportKind {

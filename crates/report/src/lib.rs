@@ -4,12 +4,14 @@
 //! one that are worth comparing, and [`diff`], [`gate`] and [`baseline`] build on those. [`papers`]
 //! and [`compare`] are about avrprof's own kernels. [`wording`] spells numbers and lists for the
 //! messages that reports hold, and `unique` refuses a map that has a key twice. [`engine`] has the
-//! statistics of the JIT, [`parts`] the list of parts, and [`proof`] what `prove` found.
+//! statistics of the JIT, [`parts`] the list of parts, [`proof`] what `prove` found, and [`bound`]
+//! the static bounds.
 //!
 //! This crate knows neither the simulator nor any format. It is internal to avrprof: its interface
 //! may change in any release.
 
 pub mod baseline;
+pub mod bound;
 pub mod compare;
 pub mod diff;
 pub mod engine;

@@ -9,7 +9,8 @@
 //!   JIT, `run` runs it, and `profile` turns its counters into a report.
 //! - [`Conditions`] put a [`board`] around the chip, say where a whole program's run is to stop and
 //!   what it must print, and judge how it ended.
-//! - [`reach`], [`data`] and [`frame`] work out one function's code, data and body.
+//! - [`flow`] has the edges of the control-flow graph. [`reach`], [`data`] and [`frame`] work out one
+//!   function's code, data and body.
 //! - [`source_lines`] and [`coverage`] add lines of source to a report, and [`saved`] reads a report
 //!   back.
 //! - [`eeprom`], [`files`], [`writing`], [`hex`], `search`, `error` and `place` serve the others.
@@ -27,6 +28,7 @@ pub mod engine;
 mod error;
 mod exit;
 pub mod files;
+pub mod flow;
 pub mod frame;
 pub mod hex;
 pub mod input;

@@ -4,6 +4,8 @@ use avrprof_image::{Content, Function, Functions};
 use avrprof_isa::{ByteAddress, Flow, Instruction, WordAddress};
 use avrprof_sim::program::Program;
 
+use crate::flow::Edges;
+
 /// Every function that holds one of `roots` or can be reached from one, in order of address.
 ///
 /// A root in the vector table stands for its handler alone, since the table leads to all the program.
@@ -93,20 +95,16 @@ impl Walk<'_> {
             if let Some(last_word) = self.seen.get_mut(next.index() - 1) {
                 *last_word = true;
             }
-            if flow == Flow::Skip {
-                let skipped =
-                    self.program.flash.instruction(next).map_or(1, |skipped| skipped.words());
-                self.pending.push(next.offset(skipped as i32));
-            } else if flow != Flow::Next {
-                self.pending
-                    .extend(instruction.target(address).map(|to| self.program.flash.wrap(to)));
-            }
-            if matches!(flow, Flow::Jump | Flow::Return) {
+            let edges = Edges::of(&self.program.flash, address, &instruction);
+            self.pending.extend(edges.taken.or(edges.callee));
+            if edges.next.is_none() {
                 return;
             }
             if next.byte() >= end {
                 // A function that ends in a call expects no return.
-                return self.pending.extend((flow != Flow::Call).then_some(next));
+                return self
+                    .pending
+                    .extend((flow != Flow::Call || instruction.reserves_stack()).then_some(next));
             }
             address = next;
         }

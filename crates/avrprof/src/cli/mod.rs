@@ -1,5 +1,6 @@
 //! The command line. Each command is a module with its `Arguments` and its `execute`.
 
+mod bound;
 mod call;
 mod completions;
 mod debug;
@@ -36,6 +37,7 @@ enum Command {
     Profile(profile::Arguments),
     Call(Box<call::Arguments>),
     Prove(Box<prove::Arguments>),
+    Bound(Box<bound::Arguments>),
     Gen(kernels::generate::Arguments),
     Papers(kernels::papers::Arguments),
     Compare(kernels::compare::Arguments),
@@ -55,6 +57,7 @@ impl Command {
             Self::Run(arguments) => run::execute(arguments),
             Self::Profile(arguments) => profile::execute(arguments),
             Self::Call(arguments) => call::execute(*arguments),
+            Self::Bound(arguments) => bound::execute(*arguments),
             Self::Prove(arguments) => prove::execute(*arguments),
             Self::Gen(arguments) => kernels::generate::execute(arguments),
             Self::Papers(arguments) => kernels::papers::execute(arguments),

@@ -18,6 +18,13 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     function: Vec<String>,
 
+    /// Show the bounds of `avrprof bound` beside the measurements
+    #[arg(long)]
+    bounds: bool,
+
+    #[command(flatten)]
+    answers: avrprof_bound::Options,
+
     #[command(flatten)]
     firmware: Firmware,
 
@@ -35,13 +42,20 @@ Examples:
   avrprof profile sketch.elf --stop-after 2s -o profile.html";
 
 pub fn execute(arguments: Arguments) -> Result<Status, Error> {
-    let Arguments { function: names, firmware, output, detail } = arguments;
+    let Arguments { function: names, bounds, answers, firmware, output, detail } = arguments;
     let destination = output.open(&Format::ALL, firmware.paths()?)?;
     let target = firmware.load()?;
     let focus = names.iter().map(|name| target.image().find(name));
     let focus = focus.collect::<Result<Vec<_>, _>>()?;
 
-    let report = firmware.run(&target, &mut Console::beside(&destination))?;
+    let has_bounds = bounds || answers != Default::default();
+    let bounds = has_bounds.then(|| avrprof_bound::bound(&target, None, &answers)).transpose()?;
+
+    let mut report = firmware.run(&target, &mut Console::beside(&destination))?;
+    if let Some(mut bounds) = bounds {
+        avrprof_bound::add_measured(&mut bounds, &report);
+        report.bounds = Some(bounds.into());
+    }
     let focus = names_in(&report, target.image(), &focus);
     detail.conclude(report, target.image(), &focus, &destination)
 }

@@ -70,6 +70,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
             kernels::report(&destination, &comparison, kernels::compare::document)?;
         }
         ReportKind::Prove => kernels::report(&destination, &saved.parse()?, proof::document)?,
+        ReportKind::Bound => super::bound::write(&destination, &saved.parse()?)?,
         ReportKind::Gate => {
             let rendered = gate::render(&saved.gate()?, destination.layout());
             destination.write(&rendered.map_err(Error::new)?)?;

@@ -6,6 +6,7 @@ use avrprof_image::{Build, Image};
 use avrprof_run::MachineOptions;
 use avrprof_run::input::Input;
 
+use super::bound::Bound;
 use super::call::Call;
 use super::error::Error;
 use super::report::Report;
@@ -73,6 +74,13 @@ impl Firmware {
     #[must_use = "a program does nothing until it is run"]
     pub fn program(&self) -> Run<'_> {
         Run::new(&self.image, &self.machine, self.error.clone())
+    }
+
+    /// Prepares static bounds on the whole program, or on one [`function`](Bound::function).
+    #[must_use = "an analysis does nothing until it is run"]
+    pub fn bound(&self) -> Bound<'_> {
+        let (image, machine, error) = (&self.image, &self.machine, self.error.clone());
+        Bound { image, machine, function: None, options: Default::default(), error }
     }
 
     /// Runs the whole program from reset, until it ends or has taken `max_cycles`.

@@ -5,6 +5,7 @@
 #[macro_use]
 mod options;
 
+mod bound;
 mod call;
 mod devices;
 mod error;
@@ -14,6 +15,7 @@ mod proof;
 mod report;
 mod run;
 
+pub use bound::{Bound, Bounds};
 pub use call::Call;
 pub use devices::{I2cDevice, PinDevice, Pins, SpiDevice};
 pub use error::{Error, ErrorKind};

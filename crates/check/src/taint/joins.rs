@@ -1,6 +1,7 @@
 //! Where the two sides of a branch are sure to meet: its immediate post-dominator.
 
-use avrprof_isa::{Flow, WordAddress};
+use avrprof_isa::WordAddress;
+use avrprof_run::flow::Edges;
 use avrprof_sim::Flash;
 use petgraph::algo::dominators;
 use petgraph::graphmap::DiGraphMap;
@@ -44,16 +45,9 @@ impl Joins {
 fn successors(flash: &Flash, pc: WordAddress) -> Vec<Node> {
     let instruction = flash.instruction(pc).filter(|_| pc.byte().index() < flash.filled().len());
     let Some(instruction) = instruction else { return vec![None] };
-    let next = flash.wrap(pc.offset(instruction.words() as i32));
-    let target = instruction.target(pc).map(|target| flash.wrap(target));
-    match instruction.flow() {
-        Flow::Next | Flow::Call => vec![Some(next)],
-        Flow::Branch => vec![Some(next), target],
-        Flow::Skip => {
-            let skipped = flash.instruction(next).map_or(1, |skipped| skipped.words());
-            vec![Some(next), Some(flash.wrap(next.offset(skipped as i32)))]
-        }
-        Flow::Jump => vec![target],
-        Flow::Return => vec![None],
+    match Edges::of(flash, pc, &instruction) {
+        Edges { next: None, taken, .. } => vec![taken],
+        Edges { next, taken: None, .. } => vec![next],
+        Edges { next, taken, .. } => vec![next, taken],
     }
 }

@@ -78,6 +78,13 @@ fn document(view: &View) -> Document {
     functions::regions(&mut document, view);
     calls::flame(&mut document, view);
     functions::table(&mut document, view);
+    if let Some(bounds) = &view.report.bounds {
+        crate::bound::add_to_profile(
+            &mut document,
+            bounds,
+            if view.format == Format::Html { usize::MAX } else { view.options.top },
+        );
+    }
     firmware::interrupts(&mut document, view);
     firmware::tasks(&mut document, view);
     if view.format != Format::Svg {

@@ -105,6 +105,9 @@ pub struct Report {
     /// The functions of `--function`, to which `functions`, `addresses` and `loops` are narrowed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub focus: Vec<String>,
+    /// With `--bounds`, what no run can exceed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bounds: Option<Box<crate::bound::Bounds>>,
     /// The functions that ran, most self cycles first.
     pub functions: Vec<Function>,
     /// The instructions that ran, in order of address.

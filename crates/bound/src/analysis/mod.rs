@@ -1,0 +1,147 @@
+//! Summarises each function once for each set of arguments that matters to it.
+//!
+//! A `Walk` follows one function's `blocks` in the order of its graph. `loops` says how often each
+//! is repeated, and `calls` applies the summaries of callees.
+
+mod blocks;
+mod calls;
+mod loops;
+
+use std::rc::Rc;
+
+use avrprof_isa::WordAddress;
+use rustc_hash::FxHashMap;
+
+use crate::code::Code;
+use crate::graph::{Graph, Tables};
+use crate::path::Paths;
+use crate::state::State;
+use crate::summary::{Id, Summary};
+use crate::value::Interrupts;
+
+/// After this many instructions in all, callees are no longer analysed for their arguments, and only
+/// short loops are counted.
+const PATIENCE: u64 = 20_000_000;
+/// The most sets of arguments for which one function is analysed.
+const MOST_CONTEXTS: u32 = 100;
+const ANY_BYTE: [u8; 2] = [0, 0xff];
+
+/// The lowest and the highest value of each register at an entry.
+type Arguments = [[u8; 2]; 32];
+
+pub struct Analysis<'a> {
+    pub code: &'a Code<'a>,
+    pub summaries: Vec<Summary>,
+    /// By the entry, the arguments, and the calls under way of functions whose recursion is limited.
+    known: FxHashMap<(WordAddress, Arguments, Vec<WordAddress>), Id>,
+    contexts: FxHashMap<WordAddress, u32>,
+    graphs: FxHashMap<WordAddress, (Rc<Graph>, Tables)>,
+    /// The entries of the calls that are under way.
+    active: Vec<WordAddress>,
+    instructions: u64,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(code: &'a Code<'a>) -> Self {
+        Self {
+            code,
+            summaries: Vec::new(),
+            known: FxHashMap::default(),
+            contexts: FxHashMap::default(),
+            graphs: FxHashMap::default(),
+            active: Vec::new(),
+            instructions: 0,
+        }
+    }
+
+    /// For a call that keeps the calling convention, with any arguments.
+    pub fn function(&mut self, entry: WordAddress) -> Id {
+        let mut arguments = [ANY_BYTE; 32];
+        arguments[self.code.core.version.convention().zero.index()] = [0, 0];
+        self.summarise(entry, arguments)
+    }
+
+    /// For a vector, at which nothing is known of any register.
+    pub fn vector(&mut self, entry: WordAddress) -> Id {
+        self.summarise(entry, [ANY_BYTE; 32])
+    }
+
+    fn summarise(&mut self, entry: WordAddress, arguments: Arguments) -> Id {
+        let limited = self.active.iter().filter(|&&entry| self.recursion_limit(entry).is_some());
+        let mut limited = Vec::from_iter(limited.copied());
+        limited.sort_unstable();
+        let key = (entry, arguments, limited);
+        if let Some(&id) = self.known.get(&key) {
+            return id;
+        }
+        self.active.push(entry);
+        let summary = self.walk(entry, &arguments);
+        self.active.pop();
+        self.summaries.push(summary);
+        self.known.insert(key, self.summaries.len() - 1);
+        self.summaries.len() - 1
+    }
+
+    fn recursion_limit(&self, entry: WordAddress) -> Option<u64> {
+        self.code.answers.recursion.get(&self.code.start(self.code.behind_stub(entry))).copied()
+    }
+
+    /// Walks the function again as long as its indirect jumps turn out to have more targets.
+    fn walk(&mut self, entry: WordAddress, arguments: &Arguments) -> Summary {
+        let code = self.code;
+        let graph_of = |tables: Tables| (Rc::new(Graph::new(code, entry, &tables)), tables);
+        let (mut graph, mut tables) =
+            self.graphs.entry(entry).or_insert_with(|| graph_of(Tables::new())).clone();
+        loop {
+            let mut walk = Walk {
+                analysis: self,
+                graph: &graph,
+                tables: &mut tables,
+                has_new_targets: false,
+                pending: Vec::from_iter(graph.blocks.iter().map(|_| None)),
+                summary: Summary { entry, ..Summary::default() },
+                paths: Paths::default(),
+                tests: Vec::new(),
+                uncounted: FxHashMap::default(),
+                limits: FxHashMap::default(),
+                instructions: 0,
+            };
+            let mut start = State::new(arguments);
+            if entry == code.reset {
+                (walk.summary.usage.starts_up, start.interrupts) = (true, Interrupts::Off);
+            }
+            walk.pending[0] = Some(start.into());
+            walk.run(&graph.order);
+            let Walk { mut summary, paths, has_new_targets, instructions, .. } = walk;
+            self.instructions += instructions;
+            if !has_new_targets {
+                summary.worst_path = summary.cycles().map(|it| paths.worst(it)).unwrap_or_default();
+                return summary;
+            }
+            (graph, tables) = graph_of(tables);
+            self.graphs.insert(entry, (graph.clone(), tables.clone()));
+        }
+    }
+
+    fn is_patient(&self) -> bool {
+        self.instructions < PATIENCE
+    }
+}
+
+/// One pass over a function.
+struct Walk<'a, 'w> {
+    analysis: &'w mut Analysis<'a>,
+    graph: &'w Graph,
+    tables: &'w mut Tables,
+    has_new_targets: bool,
+    /// For each block, the paths that have reached it since it last ran.
+    pending: Vec<Option<Box<State>>>,
+    summary: Summary,
+    paths: Paths,
+    /// For each loop that is under way, what its exits have tested in this iteration.
+    tests: Vec<loops::Tests>,
+    /// The heads of the loops that could not be counted, and why.
+    uncounted: FxHashMap<usize, loops::Uncounted>,
+    limits: FxHashMap<usize, loops::Limit>,
+    instructions: u64,
+}

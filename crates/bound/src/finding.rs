@@ -1,0 +1,50 @@
+//! What the analysis could not tell, and what it took for granted, at one instruction.
+
+use avrprof_isa::WordAddress;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Finding {
+    /// A loop that has a way out.
+    Loop,
+    LongLoop,
+    EndlessLoop,
+    Sleep,
+    /// It waits for a write to flash or EEPROM.
+    Programming,
+    SetJump,
+    /// A call of the function at this address, which is under way.
+    Recursion(WordAddress),
+    DeepCalls,
+    UnknownCall,
+    UnknownJump,
+    VariableFrame,
+    GrowingFrame,
+    UnbalancedReturn,
+    /// The handler at this address enables interrupts.
+    Nesting(WordAddress),
+
+    /// An indirect call is taken to reach this function.
+    Reaches(WordAddress),
+    /// A call through a stream is taken never to happen, since the program has no function for it.
+    NoStream,
+    /// A loop of the library is taken to repeat this often at most.
+    LibraryLoop(u64),
+}
+
+impl Finding {
+    /// Whether it leaves the stack without a bound.
+    pub fn hides_stack(self) -> bool {
+        use Finding::*;
+        matches!(
+            self,
+            Recursion(_)
+                | DeepCalls
+                | UnknownCall
+                | UnknownJump
+                | VariableFrame
+                | GrowingFrame
+                | UnbalancedReturn
+                | Nesting(_)
+        )
+    }
+}

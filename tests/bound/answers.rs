@@ -1,0 +1,99 @@
+//! What has no bound until the user answers, on the command line and in the gate.
+
+use super::{Program, kinds, number};
+
+fn called(program: &Program, words: &str) -> serde_json::Value {
+    program.run("call", &format!("{words} --format json")).expect(0).json()
+}
+
+#[test]
+fn a_loop_is_asked_for_by_its_line() {
+    let program = Program::of("open.c", &[]);
+    let open = program.bound("waits", 0);
+    assert_eq!((kinds(&open), open["max_cycles"].as_u64()), (vec!["loop"], None));
+    program.run("bound", "waits --cycles").expect(3).prints("open.c:13=N");
+    let cycles = number(&called(&program, "waits")["cycles"]);
+    for answer in ["open.c:13=9", "waits=9"] {
+        let bounds = program.bound(&format!("waits --cycles --loop {answer}"), 0);
+        assert!(
+            (cycles..cycles * 5 / 4).contains(&number(&bounds["max_cycles"])),
+            "{cycles}: {bounds}"
+        );
+        assert!(bounds["assumptions"].to_string().contains(answer));
+        let path = bounds["worst_path"].as_array().unwrap();
+        assert_eq!(
+            path.iter().map(|block| number(&block["cycles"])).sum::<u64>(),
+            bounds["max_cycles"]
+        );
+    }
+}
+
+#[test]
+fn recursion_needs_its_depth() {
+    let program = Program::of("open.c", &[]);
+    let open = program.bound("descends", 3);
+    assert_eq!((kinds(&open), open["stack_bytes"].as_u64()), (vec!["recursion"], None));
+    let (bounds, run) =
+        (program.bound("descends --recursion descends=6", 0), called(&program, "descends u8:5"));
+    assert_eq!(
+        [&bounds["stack_bytes"], &bounds["max_cycles"]],
+        [&run["stack_bytes"], &run["cycles"]]
+    );
+}
+
+#[test]
+fn a_computed_call_needs_its_targets() {
+    let program = Program::of("open.c", &[]);
+    assert_eq!(kinds(&program.bound("computes", 3)), ["indirect"]);
+    let leaf = number(&called(&program, "leaf")["stack_bytes"]);
+    assert_eq!(program.bound("computes --calls computes=leaf,waits", 0)["stack_bytes"], leaf + 2);
+}
+
+#[test]
+fn an_array_of_variable_size_needs_its_size() {
+    let program = Program::of("open.c", &[]);
+    assert_eq!(kinds(&program.bound("stretches", 3)), ["frame"]);
+    let bounds = program.bound("stretches --frame stretches=9", 0);
+    assert_eq!(bounds["stack_bytes"], called(&program, "stretches")["stack_bytes"]);
+}
+
+#[test]
+fn a_handler_that_enables_interrupts_needs_its_depth() {
+    let program = Program::of("open.c", &["-DNESTS"]);
+    assert_eq!(kinds(&program.bound("", 3)), ["nesting"]);
+    let [once, twice] =
+        [1, 2].map(|depth| program.bound(&format!("--recursion __vector_16={depth}"), 0));
+    let handler = number(&program.bound("__vector_16", 0)["stack_bytes"]) + 2;
+    assert_eq!(number(&twice["stack_bytes"]) - number(&once["stack_bytes"]), handler);
+    assert_eq!(once["chain"].as_array().unwrap().last().unwrap()["function"], "__vector_14");
+}
+
+#[test]
+fn a_bad_answer_is_refused() {
+    let program = Program::of("open.c", &[]);
+    program.run("bound", "--loop waits").refuses("expected a place");
+    program.run("bound", "--loop wait=3").refuses("waits");
+    program.run("bound", "--loop open.c:2=3").refuses("no code for line 2");
+    program.run("bound", "--recursion descends=0").refuses("from 1 to 500");
+    program.run("bound", "--calls computes=nothing").refuses("nothing");
+}
+
+#[test]
+fn the_gate_holds_both_bounds() {
+    let Program { scratch, .. } = Program::of("open.c", &[]);
+    let gate = |keys: &str, flags: &[&str]| {
+        let whole =
+            "[[case]]\nname = 'all'\nfile = 'open.elf'\nmode = 'bound'\nmin_free_bytes = 1000";
+        let waits =
+            "[[case]]\nname = 'waits'\nfile = 'open.elf'\nmode = 'bound'\nfunction = 'waits'";
+        scratch.write("avrprof.toml", format!("{whole}\n{waits}\n{keys}"));
+        scratch.avrprof(&[&["gate"], flags].concat())
+    };
+    gate("max_cycles = 9000", &["--update"]).expect(1).prints("`loop =");
+    gate("loop = 'waits=9'\nmax_cycles = 100", &["--update"]).expect(1);
+    gate("loop = 'waits=9'\nmax_cycles = 9000", &["--update"]).expect(0);
+    gate("loop = 'waits=9'", &[]).expect(0);
+    gate("loop = 'waits=9'\nmax_code_bytes = 9", &[]).refuses("bounds are on cycles");
+    scratch.build("bound/open.c", &["-O0"]);
+    gate("loop = 'waits=9'", &[]).expect(1);
+}
