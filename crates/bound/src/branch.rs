@@ -62,12 +62,10 @@ pub fn narrowed(
 
 /// How many values, up to `most`, can be cut off one end of a range.
 fn cut(most: u32, mut is_possible: impl FnMut(u32) -> bool) -> u32 {
-    if most == 0 || is_possible(1) {
-        return 0;
-    }
-    let (mut sure, mut at_most) = (1, most);
+    // Most tests cut nothing, and those of a loop cut one value each time.
+    let (mut sure, mut at_most) = (0, most);
     while sure < at_most {
-        let middle = (sure + at_most).div_ceil(2);
+        let middle = if sure < 2 { sure + 1 } else { (sure + at_most).div_ceil(2) };
         if is_possible(middle) { at_most = middle - 1 } else { sure = middle }
     }
     sure

@@ -51,7 +51,8 @@ pub fn worst_nesting(analysis: &mut Analysis, handlers: &[Handler]) -> Vec<(Hand
         };
         let entries = code.answers.recursion.get(&code.start(handler.start));
         if entries.is_none() {
-            summary.find(opens, Finding::Nesting(handler.start));
+            // That leaves the handler's own bounds as they are.
+            summary.findings.insert((opens, Finding::Nesting(handler.start)));
         }
         if !nested.iter().any(|(other, _)| other.start == handler.start) {
             nested.push((handler, entries.map_or(1, |&entries| entries as u32)));

@@ -62,7 +62,7 @@ fn report(analysis: &mut Analysis, entry: Option<WordAddress>, options: &Options
         // Nothing says how often the handlers run.
         whole.max_cycles = None;
     }
-    if handlers.iter().any(|it| summaries[it.id].hides_stack) {
+    if findings.iter().any(|(_, finding)| finding.hides_stack()) {
         whole.stack_bytes = None;
     }
 
@@ -152,7 +152,7 @@ fn figures(code: &Code, summary: &Summary, is_handler: bool, sleeps: bool) -> Fi
     Figures {
         stack_bytes: summary.stack_bytes(),
         min_cycles: cycles.map(|it| it.min).filter(|&min| min != UNBOUNDED && !summary.hides_stack),
-        max_cycles: cycles.and_then(|it| it.bound()),
+        max_cycles: cycles.and_then(|it| it.bound()).filter(|_| !summary.hides_stack),
     }
 }
 
@@ -183,6 +183,7 @@ fn functions(
         let start = code.start(code.behind_stub(summary.entry)).word();
         let is_listed = code.function(start).is_some_and(|it| it.content == Content::Code)
             && !code.is_start_up(start)
+            && code.long_jump != Some(start)
             && !left_out.contains(&start.byte())
             && summary.cycles().is_some();
         if !is_listed {

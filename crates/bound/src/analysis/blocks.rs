@@ -97,9 +97,7 @@ impl Walk<'_, '_> {
 
     pub(super) fn give_up(&mut self, state: &mut State, at: WordAddress, finding: Finding) {
         self.summary.find(at, finding);
-        if finding != Finding::VariableFrame {
-            state.cycles.add(0, UNBOUNDED);
-        }
+        state.cycles.add(0, UNBOUNDED);
     }
 
     /// Follows the end of a block that is no branch.

@@ -21,7 +21,7 @@ use crate::value::Interrupts;
 
 /// After this many instructions in all, callees are no longer analysed for their arguments, and only
 /// short loops are counted.
-const PATIENCE: u64 = 20_000_000;
+const PATIENCE: u64 = 10_000_000;
 /// The most sets of arguments for which one function is analysed.
 const MOST_CONTEXTS: u32 = 100;
 const ANY_BYTE: [u8; 2] = [0, 0xff];
