@@ -97,3 +97,26 @@ fn the_gate_holds_both_bounds() {
     scratch.build("bound/open.c", &["-O0"]);
     gate("loop = 'waits=9'", &[]).expect(1);
 }
+
+#[test]
+fn what_only_looks_like_a_call_or_a_return_has_no_bound() {
+    let goto = "volatile char port; void other(void) {} void (*volatile hook)(void) = other;
+        void f(void) { static void *const to[] = {&&a, &&b}; goto *to[port & 1]; a: port = 1; return; b: port = 2; }
+        int main(void) { f(); return 0; }";
+    assert_eq!(kinds(&Program::of_text("goto.c", goto, &[]).bound("f", 3)), ["indirect"]);
+    let replaces = ".global f\nf: sbrs r22, 0\nret\npop r0\npop r0\npush r24\npush r25\nret";
+    assert!(
+        kinds(&Program::of_text("ret.S", replaces, &["-nostartfiles"]).bound("f", 3))
+            .contains(&"indirect")
+    );
+}
+
+#[test]
+fn an_answer_does_not_cut_a_long_count_short() {
+    let text = "volatile unsigned port;
+        int main(void) { while (port) {} for (long i = 0; i < 900000; i++) port = i; return 0; }";
+    Program::of_text("long.c", text, &["-std=gnu99"])
+        .run("bound", "--cycles --loop main=3")
+        .expect(3)
+        .prints("too long");
+}

@@ -139,3 +139,49 @@ fn the_library_gives_the_same_bounds() {
         program.bound("waits --loop waits=9", 0)["max_cycles"].as_u64()
     );
 }
+
+#[test]
+fn the_default_handler_counts() {
+    let text = "#include <avr/interrupt.h>
+        ISR(BADISR_vect) { volatile char a[200]; a[0] = a[1] = 0; }
+        int main(void) { sei(); return 0; }";
+    assert!(number(&Program::of_text("default.c", text, &[]).bound("", 0)["stack_bytes"]) > 200);
+}
+
+#[test]
+fn small_parts_move_half_of_sp() {
+    let text = "volatile char port;
+        __attribute__((noinline)) void leaf(void) { volatile char a[14]; a[13] = port; port = a[13]; }
+        __attribute__((noinline)) void outer(void) { volatile char a[7]; a[0] = port; leaf(); port = a[0]; }
+        int main(void) { outer(); return 0; }";
+    for part in ["attiny13", "attiny2313", "attiny25", "attiny44", "attiny40", "at90s8515"] {
+        for level in ["-O0", "-Os", "-mcall-prologues"] {
+            let (bounds, run) =
+                Program::of_text("small.c", text, &[&format!("-mmcu={part}"), level])
+                    .check("--cycles");
+            assert_eq!(bounds["stack_bytes"], run["stack_bytes"], "{part} {level}");
+        }
+    }
+}
+
+#[test]
+fn a_kernel_at_address_zero_is_no_reset_vector() {
+    let scratch = crate::support::Scratch::new();
+    scratch.write("spin.S", ".global spin\nspin: dec r24\nbrne spin\nret\n");
+    let program = Program { scratch, elf: "spin.S".into() };
+    let called = program.run("call", "spin u8:0 --format json").expect(0).json();
+    assert_eq!(program.bound("spin --cycles", 0)["max_cycles"], called["cycles"]);
+}
+
+#[test]
+fn each_ready_kernel_without_branches_on_data_is_bounded_exactly() {
+    for (name, bytes) in [("karatsuba_256", 32), ("karatsuba_160", 20)] {
+        let elf = crate::support::workloads::path(&format!("firmware/asm/{name}.S"));
+        let program = Program { scratch: crate::support::Scratch::new(), elf };
+        let words = format!("{name} out:{} rand:{bytes} rand:{bytes} --format json", 2 * bytes);
+        let (bounds, called) =
+            (program.bound(name, 0), program.run("call", &words).expect(0).json());
+        assert_eq!(bounds["stack_bytes"], called["stack_bytes"]);
+        assert_eq!([&bounds["min_cycles"], &bounds["max_cycles"]], [&called["cycles"]; 2]);
+    }
+}

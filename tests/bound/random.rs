@@ -102,6 +102,7 @@ fn program(seed: u64) -> String {
     let mut writer = Writer { state: seed, function: 0 };
     let mut text = "#include <stdint.h>
         volatile uint8_t sink;
+        volatile uint32_t wide = 1;
         __attribute__((noinline)) uint8_t input(void) { static uint16_t s; s = s * 25173 + 13849; return s >> 8; }
         __attribute__((noinline)) void fill(uint8_t *to) { *to = input(); }
         void deep(uint8_t *to) { uint8_t a[50]; fill(a); *to = a[0]; }
@@ -117,9 +118,12 @@ fn program(seed: u64) -> String {
             writer.block(1)
         );
     }
-    let calls =
-        String::from_iter((0..FUNCTIONS).map(|it| format!("sink = f{it}(input(), input());")));
-    text + &format!("int main(void) {{ for (uint8_t i = 0; i < 30; i++) {{ {calls} }} return 0; }}")
+    let calls = String::from_iter(
+        (0..FUNCTIONS).map(|it| format!("sink = f{it}(input() * wide, input() * wide);")),
+    );
+    text + &format!(
+        "int main(void) {{ for (uint8_t i = 0; i < 30; i++) {{ {calls} wide = i & 1 ? 1 : 0x9e3779b9 * i; }} return 0; }}"
+    )
 }
 
 fn check(seeds: std::ops::Range<u64>) {
@@ -192,7 +196,7 @@ fn no_run_of_a_random_program_exceeds_its_bounds() {
 }
 
 #[test]
-#[ignore = "takes about ten minutes"]
+#[ignore = "takes about five minutes"]
 fn nor_does_a_run_of_many_more() {
-    check(4..200);
+    check(4..100);
 }

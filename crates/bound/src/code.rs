@@ -19,6 +19,9 @@ pub struct Code<'a> {
     pub config: &'a Config,
     pub core: Core,
     pub reset: WordAddress,
+    /// The reset address, if a jump there starts the program again. A file of a few functions has one
+    /// of those there instead.
+    pub restart: Option<WordAddress>,
     /// A path ends at `longjmp`, since it goes on as a return of `setjmp` does.
     pub long_jump: Option<WordAddress>,
     pub answers: Answers,
@@ -40,6 +43,11 @@ impl<'a> Code<'a> {
         }
         let (core, reset, pointers) =
             (flash.core, config.reset_address, Pointers::of(image, flash));
+        let has_vectors = image
+            .functions()
+            .at(reset.byte())
+            .is_none_or(|it| it.symbol.is_none() || it.name == "__vectors");
+        let restart = has_vectors.then_some(reset);
         let long_jump =
             image.symbol("longjmp").and_then(|it| it.flash_address()).map(ByteAddress::word);
         Self {
@@ -48,6 +56,7 @@ impl<'a> Code<'a> {
             config,
             core,
             reset,
+            restart,
             long_jump,
             answers,
             pointers,
@@ -71,12 +80,14 @@ impl<'a> Code<'a> {
 
     /// Whether `address` is in the vectors, or in code that runs on into `main` or out of `exit`.
     pub fn is_start_up(&self, address: WordAddress) -> bool {
-        self.start(address) == self.reset.byte() || is_start_up(self.name(address))
+        self.restart == Some(self.start(address).word()) || is_start_up(self.name(address))
     }
 
-    /// Where a vector or a stub of the linker leads. Any other address stands for itself.
+    /// Where a vector, the default handler or a stub of the linker leads. Any other address stands for itself.
     pub fn behind_stub(&self, address: WordAddress) -> WordAddress {
         let is_stub = self.start(address) == self.reset.byte()
+            && (address != self.reset || self.restart.is_some())
+            || self.name(address) == "__bad_interrupt"
             || self.pointers.stubs.contains(&address.byte().0);
         let jump = self.flash.instruction(address).filter(|it| is_stub && it.flow() == Flow::Jump);
         jump.and_then(|jump| jump.target(address)).map_or(address, |to| self.flash.wrap(to))

@@ -156,7 +156,7 @@ fn starts(code: &Code, entry: WordAddress, tables: &Tables) -> Vec<WordAddress> 
 }
 
 fn targets(code: &Code, at: &Located, tables: &Tables) -> Vec<WordAddress> {
-    let taken = at.edges.taken.filter(|&to| to != code.reset && helper(code, at).is_none());
+    let taken = at.edges.taken.filter(|&to| Some(to) != code.restart && helper(code, at).is_none());
     let table = tables.get(&at.address).into_iter().flatten().copied();
     taken.into_iter().chain(table).chain(at.edges.next.filter(|_| !at.ends)).collect()
 }

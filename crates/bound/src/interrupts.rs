@@ -23,8 +23,11 @@ pub fn handlers(analysis: &mut Analysis) -> Vec<Handler> {
     let vectors = (1..part.vectors.len())
         .map(|it| (it, code.reset.offset(it as i32 * part.vector_words as i32)));
     let vectors = vectors.filter(|(_, at)| at.byte().0 < end);
-    let handler =
-        |(vector, at)| Handler { vector, id: analysis.vector(at), start: code.behind_stub(at) };
+    let handler = |(vector, at)| Handler {
+        vector,
+        id: analysis.vector(at),
+        start: code.behind_stub(code.behind_stub(at)),
+    };
     vectors.map(handler).collect()
 }
 
@@ -34,7 +37,7 @@ pub fn worst_nesting(analysis: &mut Analysis, handlers: &[Handler]) -> Vec<(Hand
     let mut handlers = handlers.to_vec();
     handlers.sort_by_key(|it| std::cmp::Reverse(analysis.summaries[it.id].deepest.bytes));
     // The default handler starts the program again, with an empty stack.
-    let is_real = |it: &Handler| code.name(it.start) != "__bad_interrupt";
+    let is_real = |it: &Handler| it.start != code.reset;
     if code.core.version.has_interrupt_levels() {
         // Each level has one handler under way, and the first vector cannot be masked.
         let levels = if code.core.version == CpuVersion::Avrxm { 3 } else { 2 };

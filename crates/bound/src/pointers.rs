@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use avrprof_image::{Content, Image};
+use avrprof_image::{Content, Image, SymbolKind};
 use avrprof_isa::semantics::Cell;
 use avrprof_isa::{ByteAddress, Flow, Instruction, Op, Reg, WordAddress};
 use avrprof_sim::Flash;
@@ -36,6 +36,8 @@ pub struct Pointers {
     /// Those in virtual tables, by their offset from where an object may point.
     methods: BTreeMap<u32, BTreeSet<WordAddress>>,
     others: BTreeSet<WordAddress>,
+    /// Every word of the data, taken for an address.
+    in_data: BTreeSet<ByteAddress>,
 }
 
 impl Pointers {
@@ -62,21 +64,36 @@ impl Pointers {
         }
         tables.push(span("__ctors_start", "__dtors_end"));
 
-        let mut others = BTreeSet::new();
+        let (mut others, mut in_data) = (BTreeSet::new(), BTreeSet::new());
         for function in image.functions().iter() {
             let bytes = function.start.0..function.end.0;
-            let words: Vec<_> = match function.content {
-                Content::Code => loaded_words(flash, bytes),
-                Content::Data => {
-                    let outside = bytes.filter(|at| !tables.iter().any(|table| table.contains(at)));
-                    outside.map(word_at).collect()
+            let is_typed =
+                function.symbol.is_some_and(|it| image.symbols()[it].kind == SymbolKind::Function);
+            let outside = bytes.clone().filter(|at| !tables.iter().any(|table| table.contains(at)));
+            let data = match function.content {
+                Content::Data => Vec::from_iter(outside.map(word_at)),
+                // A label in assembly may be a table's.
+                Content::Code if !is_typed && !function.name.starts_with("__") => {
+                    outside.step_by(2).map(word_at).collect()
                 }
+                Content::Code => Vec::new(),
             };
-            others.extend(words.into_iter().filter_map(pointee));
+            in_data.extend(data.iter().map(|&word| WordAddress(word.into()).byte()));
+            let loaded = if function.content == Content::Code {
+                loaded_words(flash, bytes)
+            } else {
+                Vec::new()
+            };
+            others.extend(data.into_iter().chain(loaded).filter_map(pointee));
         }
         // A pointer to a virtual member holds its place in the table, and never its address.
         others.retain(|other| !methods.values().any(|methods| methods.contains(other)));
-        Self { stubs, methods, others }
+        Self { stubs, methods, others, in_data }
+    }
+
+    /// Whether the data may hold a table of labels in `function`, as for a computed `goto`.
+    pub fn has_labels_in(&self, function: &Range<ByteAddress>) -> bool {
+        self.in_data.range(function.clone()).filter(|&&at| at != function.start).count() > 1
     }
 
     /// What a pointer from `source` can point to.
@@ -96,7 +113,8 @@ fn function_at(
     stubs: &Range<u32>,
     address: WordAddress,
 ) -> Option<WordAddress> {
-    let is_stub = stubs.contains(&address.byte().0) && (address.byte().0 - stubs.start) % 4 == 0;
+    let is_stub =
+        stubs.contains(&address.byte().0) && (address.byte().0 - stubs.start).is_multiple_of(4);
     let start = if is_stub { flash.instruction(address)?.target(address)? } else { address };
     let function = image.functions().starting_at(start.byte())?;
     let name = &function.name;

@@ -111,7 +111,7 @@ fn roots(
 ) -> (Id, Vec<Handler>) {
     let code = analysis.code;
     let Some(entry) = entry else {
-        let root = analysis.vector(code.reset);
+        let root = analysis.program();
         let summary = &analysis.summaries[root];
         let has_table = code.name(code.reset) == "__vectors";
         if !has_table && summary.opens.is_none() {
@@ -216,8 +216,9 @@ fn chain(analysis: &Analysis, root: Id, mut return_bytes: u32, times: u32) -> Ve
         let is_helper = code.name(at).starts_with("__prologue_saves");
         let at = if is_helper { code.behind_stub(entry) } else { at };
         frames.push(Frame {
-            function: if entry == code.reset { "start-up code" } else { code.name(at) }.into(),
-            source: wording::source(code, at).filter(|_| entry != code.reset),
+            function: if Some(entry) == code.restart { "start-up code" } else { code.name(at) }
+                .into(),
+            source: wording::source(code, at).filter(|_| Some(entry) != code.restart),
             bytes: times * (return_bytes + deepest.bytes).saturating_sub(below),
         });
         return_bytes = next;

@@ -39,12 +39,12 @@ pub struct State {
 
 impl State {
     /// At an entry, where the registers are in these ranges.
-    pub fn new(ranges: &[[u8; 2]; 32]) -> Self {
+    pub fn new(ranges: &[[u8; 2]; 32], eind: u32) -> Self {
         let cells = std::array::from_fn(|index| match Cell::at(index) {
             Cell::Register(_) => Value::between(ranges[index][0].into(), ranges[index][1].into())
                 .linked(Link::Byte(Name::new(index as u32))),
-            // The compilers never change it.
-            Cell::Eind => Value::of(0),
+            // The start-up code sets it, and compilers never change it.
+            Cell::Eind => Value::of(eind),
             cell => Value::unknown(cell.bits()),
         });
         Self {

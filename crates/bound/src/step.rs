@@ -13,6 +13,9 @@ use crate::graph::Located;
 use crate::state::{Slot, State};
 use crate::value::{Interrupts, Link, Name, Ranges, Source, Value};
 
+/// How far SP may be set above where it was at the entry.
+const FARTHEST_UP: i32 = 64;
+
 /// What the instructions of one function have done, over all its paths.
 #[derive(Default)]
 pub struct Usage {
@@ -49,11 +52,20 @@ pub fn step(code: &Code, state: &mut State, usage: &mut Usage, at: &Located) -> 
     let (instruction, cycles) = (&at.instruction, u64::from(at.cycles));
     state.cycles.add(cycles, cycles);
     let lowest = state.sp + 1;
-    let mut cpu =
-        Step { code, state, usage, at, finding: None, lowest, read_frame: 0, read_status: false };
+    let mut cpu = Step {
+        code,
+        state,
+        usage,
+        at,
+        finding: None,
+        lowest,
+        read_frame: false,
+        read_status: false,
+    };
     let control = execute(&mut cpu, instruction);
     let Step { finding, lowest, read_frame, read_status, .. } = cpu;
 
+    let stores_frame = state.cells[instruction.r.index()].is_from_sp();
     let result = &mut state.cells[instruction.d.index()];
     if read_status {
         result.link = Link::Status(state.interrupts);
@@ -61,8 +73,8 @@ pub fn step(code: &Code, state: &mut State, usage: &mut Usage, at: &Located) -> 
     // The frame stays private as long as Y is only stepped, or used as a pointer.
     let steps_y = instruction.d.high() == Reg::Y.high() && result.is_from_sp();
     let is_private = match instruction.pointer() {
-        _ if read_frame == 0 || code.core.half_of_sp_written_by(instruction).is_some() => true,
-        Some((pointer, _)) => pointer == Reg::Y && read_frame == 2,
+        _ if !read_frame || code.core.half_of_sp_written_by(instruction).is_some() => true,
+        Some((pointer, _)) => pointer == Reg::Y && !stores_frame,
         None => steps_y,
     };
     state.frame_escaped |= !is_private;
@@ -76,8 +88,8 @@ struct Step<'a> {
     at: &'a Located,
     finding: Option<Finding>,
     lowest: i32,
-    /// How many bytes of pointers into the frame it has read.
-    read_frame: u8,
+    /// Whether it has read part of a pointer into the frame.
+    read_frame: bool,
     read_status: bool,
 }
 
@@ -94,6 +106,8 @@ impl Step<'_> {
 
     /// Sets SP to an offset, or gives it up.
     fn move_sp(&mut self, offset: Option<i32>) {
+        // A frame of over 32 KiB would look like a step upwards.
+        let offset = offset.filter(|&offset| offset <= FARTHEST_UP || self.usage.starts_up);
         self.state.half_of_sp = None;
         self.state.sp_varies = offset.is_none();
         match offset {
@@ -101,16 +115,20 @@ impl Step<'_> {
             None => self.finding = Some(Finding::VariableFrame),
         }
         let sp = self.state.sp;
+        self.lowest = self.lowest.min(sp + 1);
         self.state.forget_slots(|offset, _| offset <= sp);
     }
 
-    /// Code for a part with a small RAM writes SPL alone.
-    fn move_spl(&mut self, byte: Value) {
-        let up = match byte.link {
-            Link::Byte(name) => name.minus(Name::SP[0]),
-            _ => None,
+    /// Takes a write to one half of SP as it is. Code for a part with a small RAM writes SPL alone.
+    fn finish_sp(&mut self) {
+        let byte = match self.state.half_of_sp {
+            Some((port::SPL, byte)) => byte,
+            Some(_) => return self.move_sp(None),
+            None => return,
         };
-        let offset = up.map(|up| -i32::from(up.wrapping_neg()));
+        // SPL alone never steps above the entry, so such a byte means a frame of nearly 256.
+        let offset =
+            offset_of_spl(byte).map(|offset| if offset > 0 { offset - 256 } else { offset });
         let offset = offset.or_else(|| self.first_sp(byte));
         self.move_sp(offset);
     }
@@ -126,6 +144,13 @@ impl Step<'_> {
             self.finding = Some(Finding::Programming);
         }
     }
+}
+
+/// The offset from SP at the entry of an address whose low byte is `byte`, if it is near that.
+fn offset_of_spl(byte: Value) -> Option<i32> {
+    let Link::Byte(name) = byte.link else { return None };
+    let up = i32::from(name.minus(Name::SP[0])?);
+    Some(if up < 8 { up } else { up - 256 })
 }
 
 macro_rules! on_ranges {
@@ -149,8 +174,15 @@ impl Domain for Step<'_> {
         multiply(a: Value, b: Value) -> Value;
         offset(word: Value, delta: i32) -> Value;
         field(value: Value, shift: u32, width: u32) -> Value;
-        join(low: Value, width: u32, high: Value) -> Value;
         is_zero(value: Value) -> Value;
+    }
+
+    /// Where all RAM lies below 256, SPL and a zero make a pointer into the frame.
+    fn join(&mut self, low: Value, width: u32, high: Value) -> Value {
+        let is_short =
+            width == 8 && high.constant() == Some(0) && self.code.config.ram().end().0 < 256;
+        let offset = offset_of_spl(low).filter(|_| is_short);
+        offset.map_or_else(|| Ranges.join(low, width, high), Value::in_frame)
     }
 }
 
@@ -168,7 +200,7 @@ impl Cpu for Step<'_> {
             Cell::Register(register) => {
                 let value = &mut self.state.cells[cell.index()];
                 self.usage.name(value);
-                self.read_frame += u8::from(value.is_from_sp());
+                self.read_frame |= value.is_from_sp();
                 if self.at.instruction.op != Op::Push {
                     self.usage.arguments |= self.state.untouched & 1 << register.index();
                 }
@@ -176,10 +208,8 @@ impl Cpu for Step<'_> {
             }
             Cell::StackPointer => {
                 let is_read = self.uses_stack() || self.at.instruction.op == Op::In;
-                match self.state.half_of_sp.filter(|_| is_read) {
-                    Some((port::SPL, byte)) => self.move_spl(byte),
-                    Some(_) => self.move_sp(None),
-                    None => {}
+                if is_read {
+                    self.finish_sp();
                 }
                 match self.state.sp_varies && !self.uses_stack() {
                     true => Value::unknown(16),
@@ -242,10 +272,14 @@ impl Cpu for Step<'_> {
         if let Some(offset) = address.frame_offset() {
             self.usage.highest_write = self.usage.highest_write.max(offset);
             self.lowest = self.lowest.min(offset);
+            if (1..=self.code.core.return_address_bytes.into()).contains(&offset)
+                && !self.usage.starts_up
+            {
+                self.finding = Some(Finding::UnknownJump);
+            }
             let is_lost = match is_pushed {
                 true => self.state.sp_varies || self.at.instruction.reserves_stack(),
-                // The bytes above the frame are kept to show a return address that was replaced.
-                false => self.state.frame_escaped && offset <= 0,
+                false => self.state.frame_escaped,
             };
             match is_lost {
                 true if self.state.slots.contains_key(&offset) => {
@@ -293,7 +327,11 @@ impl Cpu for Step<'_> {
         let word = match (self.state.half_of_sp, half) {
             (Some((port::SPL, low)), port::SPH) => Ranges.join(low, 8, byte),
             (Some((port::SPH, high)), port::SPL) => Ranges.join(byte, 8, high),
-            _ => return self.state.half_of_sp = Some((half, byte)),
+            _ => {
+                self.finish_sp();
+                self.state.half_of_sp = Some((half, byte));
+                return;
+            }
         };
         let offset = word.frame_offset().or_else(|| self.first_sp(word));
         self.move_sp(offset);

@@ -117,9 +117,6 @@ impl Walk<'_, '_> {
         let target = match control {
             _ if last.ends || halts => return self.summary.end(state.cycles),
             Control::ReturnTo(_) if state.sp == return_bytes && !state.sp_varies => {
-                if state.slots.range(1..=return_bytes).next().is_some() {
-                    self.give_up(&mut state, block.last, Finding::UnknownJump);
-                }
                 return self.leave(*state);
             }
             Control::ReturnTo(_) if state.sp > 0 || state.sp_varies => {
@@ -139,7 +136,7 @@ impl Walk<'_, '_> {
             return self.jump_through(*state, block, target);
         };
         for to in targets.into_iter().map(|to| code.flash.wrap(to)) {
-            if to != code.reset && self.tables.entry(block.last).or_default().insert(to) {
+            if Some(to) != code.restart && self.tables.entry(block.last).or_default().insert(to) {
                 self.has_new_targets = true;
             } else if !self.has_new_targets {
                 self.pass(block, to, state.clone());
@@ -188,7 +185,7 @@ impl Walk<'_, '_> {
                 state.cells[code.core.version.convention().zero.index()].constant() == Some(0);
             self.summary.jumps.insert(Jump { to, is_tail_call: state.sp == 0, has_zero });
         }
-        let index = self.graph.index.get(&to).filter(|_| to != code.reset);
+        let index = self.graph.index.get(&to).filter(|_| Some(to) != code.restart);
         match index.map(|&index| &mut self.pending[index]) {
             Some(Some(pending)) => pending.join(&state),
             Some(none) => *none = Some(state),

@@ -23,7 +23,7 @@ impl Walk<'_, '_> {
         let cycle = active.iter().rposition(|&it| it == entry).map(|start| &active[start..]);
         let depth = active.iter().filter(|&&it| it == entry).count() as u64;
         let finding = match code.name(entry) {
-            _ if entry == code.reset => {
+            _ if Some(entry) == code.restart => {
                 self.summary.end(state.cycles);
                 return false;
             }
@@ -159,7 +159,9 @@ impl Walk<'_, '_> {
         }
         let [low, high] =
             [Reg::Z, Reg::Z.high()].map(|it| state.cells[it.index()].unlinked().source);
-        if low == Source::Arithmetic || high == Source::Arithmetic {
+        // Without symbols, a function that is never called directly cannot be found.
+        let is_blind = code.image.symbols().is_empty() || code.reset.0 >> 16 != 0;
+        if is_blind || low == Source::Arithmetic || high == Source::Arithmetic {
             return None;
         }
         let targets = code.pointers.targets(low);
@@ -175,8 +177,10 @@ impl Walk<'_, '_> {
     pub(super) fn jump_through(&mut self, mut state: State, block: &Block, to: Value) {
         let (code, last) = (self.analysis.code, &block.code[block.code.len() - 1]);
         let is_answered = code.answers.calls.contains_key(&code.start(block.last));
-        let is_table = code.name(last.address).starts_with("__tablejump") && !is_answered;
-        let at = if is_table || is_answered { block.last } else { last.address };
+        let is_table = code.name(last.address).starts_with("__tablejump")
+            || code.pointers.has_labels_in(&block.function);
+        let is_table = is_table && !is_answered;
+        let at = block.last;
         let returns = match state.sp == 0 && last.instruction.op != Op::Ret && !is_table {
             true => self.call_through(&mut state, at, to),
             false => self.call_unknown(&mut state, at, Finding::UnknownJump),

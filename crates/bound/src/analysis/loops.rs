@@ -100,7 +100,6 @@ impl Walk<'_, '_> {
             return;
         }
         let limit = self.limit(head, body);
-        // The first iteration of a loop may have started in its middle.
         let mut repeats = 1;
         while !self.uncounted.contains_key(&head) {
             let tests = self.iterate(head, body);
@@ -108,7 +107,7 @@ impl Walk<'_, '_> {
             let is_sure = tests.sure != last.sure && tests.sure != 0;
             unsure += u64::from(!is_sure);
             repeats += 1;
-            if limit.is_some_and(|(most, _)| unsure >= most) {
+            if !is_sure && limit.is_some_and(|(most, _)| unsure >= most) {
                 self.pending[head] = None;
                 return self.note_limit(head, body, limit);
             }
@@ -121,16 +120,20 @@ impl Walk<'_, '_> {
                     (true, true) => Uncounted::InVain,
                 };
                 self.uncounted.insert(head, why);
+                // An answer for the function's other loops is plainly not meant for this one.
+                if is_sure && limit.is_some_and(|(most, _)| most < repeats) {
+                    self.limits.insert(head, None);
+                }
             }
             last = tests;
         }
-        self.settle(head, body, limit, repeats);
+        self.settle(head, body, unsure + 1);
     }
 
     /// Finds a state that holds in all further iterations, and leaves the loop from that.
-    fn settle(&mut self, head: usize, body: &[Element], limit: Limit, repeats: u64) {
+    fn settle(&mut self, head: usize, body: &[Element], repeats: u64) {
         let Some(mut state) = self.pending[head].take() else { return };
-        let at = self.place(head, body);
+        let (at, limit) = (self.place(head, body), self.limit(head, body));
         self.note_limit(head, body, limit);
         if limit.is_none() {
             match self.uncounted[&head] {
@@ -236,8 +239,8 @@ impl Walk<'_, '_> {
             }
         }
         let is_distinct = (1..counter.len()).all(|it| !counter[..it].contains(&counter[it]));
-        let bytes = counter.iter().rev().map(|&register| state.cells[register].constant());
-        let count = bytes.fold(Some(0u64), |sum, byte| Some(sum? << 8 | u64::from(byte?)));
+        let mut bytes = counter.iter().rev().map(|&register| state.cells[register].constant());
+        let count = bytes.try_fold(0u64, |sum, byte| Some(sum << 8 | u64::from(byte?)));
         let is_delay = branch.tests_zero() == Some(false)
             && branch.edges.taken == Some(block.code[0].address)
             && is_distinct

@@ -23,7 +23,7 @@ use crate::value::Interrupts;
 /// short loops are counted.
 const PATIENCE: u64 = 10_000_000;
 /// The most sets of arguments for which one function is analysed.
-const MOST_CONTEXTS: u32 = 100;
+const MOST_CONTEXTS: u32 = 1000;
 const ANY_BYTE: [u8; 2] = [0, 0xff];
 
 /// The lowest and the highest value of each register at an entry.
@@ -38,6 +38,8 @@ pub struct Analysis<'a> {
     graphs: FxHashMap<WordAddress, (Rc<Graph>, Tables)>,
     /// The entries of the calls that are under way.
     active: Vec<WordAddress>,
+    /// Whether the outermost of those is the program's start, and no call.
+    is_program: bool,
     instructions: u64,
 }
 
@@ -50,6 +52,7 @@ impl<'a> Analysis<'a> {
             contexts: FxHashMap::default(),
             graphs: FxHashMap::default(),
             active: Vec::new(),
+            is_program: false,
             instructions: 0,
         }
     }
@@ -59,6 +62,14 @@ impl<'a> Analysis<'a> {
         let mut arguments = [ANY_BYTE; 32];
         arguments[self.code.core.version.convention().zero.index()] = [0, 0];
         self.summarise(entry, arguments)
+    }
+
+    /// For the program from its reset on.
+    pub fn program(&mut self) -> Id {
+        self.is_program = true;
+        let id = self.vector(self.code.reset);
+        self.is_program = false;
+        id
     }
 
     /// For a vector, at which nothing is known of any register.
@@ -106,8 +117,8 @@ impl<'a> Analysis<'a> {
                 limits: FxHashMap::default(),
                 instructions: 0,
             };
-            let mut start = State::new(arguments);
-            if entry == code.reset {
+            let mut start = State::new(arguments, code.reset.0 >> 16);
+            if walk.analysis.is_program && walk.analysis.active == [code.reset] {
                 (walk.summary.usage.starts_up, start.interrupts) = (true, Interrupts::Off);
             }
             walk.pending[0] = Some(start.into());
