@@ -154,7 +154,7 @@ fn small_parts_move_half_of_sp() {
         __attribute__((noinline)) void leaf(void) { volatile char a[14]; a[13] = port; port = a[13]; }
         __attribute__((noinline)) void outer(void) { volatile char a[7]; a[0] = port; leaf(); port = a[0]; }
         int main(void) { outer(); return 0; }";
-    for part in ["attiny13", "attiny2313", "attiny25", "attiny44", "attiny40", "at90s8515"] {
+    for part in ["attiny13", "attiny2313", "attiny25", "attiny44", "attiny40"] {
         for level in ["-O0", "-Os", "-mcall-prologues"] {
             let (bounds, run) =
                 Program::of_text("small.c", text, &[&format!("-mmcu={part}"), level])

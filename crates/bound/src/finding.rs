@@ -14,7 +14,8 @@ pub enum Finding {
     SetJump,
     /// A call of the function at this address, which is under way.
     Recursion(WordAddress),
-    DeepCalls,
+    /// A limit of the analysis was reached.
+    TooIntricate,
     UnknownCall,
     UnknownJump,
     VariableFrame,
@@ -38,7 +39,7 @@ impl Finding {
         matches!(
             self,
             Recursion(_)
-                | DeepCalls
+                | TooIntricate
                 | UnknownCall
                 | UnknownJump
                 | VariableFrame

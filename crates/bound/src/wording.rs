@@ -64,7 +64,9 @@ pub fn unknowns(code: &Code, findings: &Findings) -> Vec<Unknown> {
                     format!("it may call `{callee}`, which is under way; answer with {depth}{or}"),
                 )
             }
-            Finding::DeepCalls => (Kind::Recursion, "the calls nest too deeply to follow".into()),
+            Finding::TooIntricate => {
+                (Kind::Recursion, "the calls and loops here nest too deeply to follow".into())
+            }
             Finding::UnknownCall => (
                 Kind::Indirect,
                 format!("the targets of this call are unknown; answer with {calls}"),

@@ -15,11 +15,17 @@ use crate::step::step;
 use crate::summary::Jump;
 use crate::value::{Interrupts, Value};
 
+/// The instructions after which a function is given up. Each loop around a block multiplies its runs.
+const LONGEST_WALK: u64 = 30_000_000;
+
 impl Walk<'_, '_> {
     pub(super) fn run_block(&mut self, index: usize) {
         let Some(mut state) = self.pending[index].take() else { return };
         let block = &self.graph.blocks[index];
         let Some(last) = block.code.last() else { return self.summary.end(state.cycles) };
+        if self.instructions > LONGEST_WALK {
+            return self.summary.find(self.summary.entry, Finding::TooIntricate);
+        }
         let is_indirect = matches!(last.instruction.op, Op::Ijmp | Op::Eijmp | Op::Ret);
         let (start, at_start) = (state.cycles.max, is_indirect.then(|| state.clone()));
         let (mut control, mut before_test) = (Control::Next, None);

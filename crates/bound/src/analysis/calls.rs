@@ -12,6 +12,8 @@ use crate::value::{Interrupts, Link, Name, Source, Value};
 
 /// More than fit in the RAM of any part but the largest.
 const DEEPEST_CALLS: usize = 2000;
+/// Several recursions in one cycle need a summary for each combination of their depths.
+const MOST_SUMMARIES: usize = 100_000;
 /// avr-libc's calls of a stream's functions. A stream over a string has none.
 const STREAM_CALLERS: [&str; 4] = ["fputc", "fgetc", "fputs", "puts"];
 
@@ -33,7 +35,9 @@ impl Walk<'_, '_> {
             _ if cycle.is_some_and(|cycle| !cycle.iter().any(is_limited)) => {
                 Finding::Recursion(entry)
             }
-            _ if active.len() > DEEPEST_CALLS => Finding::DeepCalls,
+            _ if active.len() > DEEPEST_CALLS || self.analysis.summaries.len() > MOST_SUMMARIES => {
+                Finding::TooIntricate
+            }
             "setjmp" => Finding::SetJump,
             _ => {
                 let id = self.callee(state, entry);

@@ -113,7 +113,7 @@ fn the_parameterized_kernels_at_several_lengths() {
 }
 
 #[test]
-#[ignore = "takes about five minutes"]
+#[ignore = "takes about twelve minutes"]
 fn every_kernel_up_to_512_bits() {
     for bits in (48..=512).step_by(16) {
         KARATSUBA.into_iter().chain(QUADRATIC).for_each(|method| is_proved(method, bits));
