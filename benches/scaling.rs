@@ -110,12 +110,16 @@ fn commands(scratch: &Scratch) {
     std::fs::copy(build(scratch, "karatsuba", "atmega128", &[]), scratch.path("k.elf")).unwrap();
     let small = path("firmware/asm/karatsuba_160.S");
     scratch.tool("avr-gcc", &["-mmcu=atmega128", "-nostartfiles", &small, "-o", "small.elf"]);
+    let functions =
+        build(scratch, "functions", "atmega2560", &["-DFUNCTIONS=10000", "-DROUNDS=3000"]);
+    std::fs::copy(functions, scratch.path("256k.elf")).unwrap();
     for line in [
         "call small.elf karatsuba_160 out:40 rand:20 rand:20",
         "call k.elf karatsuba_256 out:64 rand:32 rand:32",
         "call k.elf karatsuba_256 out:64 secret:32 secret:32 --check mul",
         "call k.elf karatsuba_256 out:64 secret:32 secret:32 --check mul --runs 1000000",
         "papers",
+        "bound 256k.elf",
     ] {
         let [seconds] = medians(|| [time(scratch.avrprof_command().args(line.split(' ')))]);
         row(&[&format!("`{line}`"), &milliseconds(seconds)]);

@@ -105,3 +105,19 @@ fn the_output_of_clang_keeps_to_its_bounds() {
         assert_near(Program { elf: "clang.elf".into(), scratch }.check("--recursion qsort=5"));
     }
 }
+
+#[test]
+fn a_maze_of_gotos_has_a_bound_on_its_stack() {
+    let step = |i| {
+        format!(
+            "l{i}: a += port; if (port > {i}) goto l{}; if (a == {i} + 1) goto l{};\n",
+            (i * 37 + 11) % 120,
+            (i * 53 + 7) % 120
+        )
+    };
+    let steps = String::from_iter((0..120).map(step));
+    let text = format!(
+        "volatile unsigned char port; int main(void) {{ unsigned char a = 0;\n{steps} return 0; }}"
+    );
+    assert_near(Program::of_text("maze.c", &text, &[]).check(""));
+}

@@ -8,6 +8,8 @@ pub enum Finding {
     Loop,
     LongLoop,
     EndlessLoop,
+    /// Loops that nest too deeply to be counted.
+    DeepLoops,
     Sleep,
     /// It waits for a write to flash or EEPROM.
     Programming,

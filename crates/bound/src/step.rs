@@ -155,6 +155,7 @@ fn offset_of_spl(byte: Value) -> Option<i32> {
 
 macro_rules! on_ranges {
     ($($name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        #[inline(always)]
         fn $name(&mut self, $($argument: $type),*) -> $result {
             Ranges.$name($($argument),*)
         }
@@ -224,6 +225,7 @@ impl Cpu for Step<'_> {
         }
     }
 
+    #[inline(always)]
     fn set(&mut self, cell: Cell, value: Value) {
         match cell {
             Cell::StackPointer => match value.frame_offset() {

@@ -239,6 +239,7 @@ impl Domain for Ranges {
         Value::of(value)
     }
 
+    #[inline(always)]
     fn and(&mut self, a: Value, b: Value) -> Value {
         if a.is(b) {
             return a;
@@ -247,11 +248,13 @@ impl Domain for Ranges {
         Value::computed(a_set & b_set, (a_may & b_may).min(a.high).min(b.high))
     }
 
+    #[inline(always)]
     fn or(&mut self, a: Value, b: Value) -> Value {
         let ((a_set, a_may), (b_set, b_may)) = (a.bits(), b.bits());
         Value::computed((a_set | b_set).max(a.low).max(b.low), a_may | b_may)
     }
 
+    #[inline(always)]
     fn xor(&mut self, a: Value, b: Value) -> Value {
         let ((a_set, a_may), (b_set, b_may)) = (a.bits(), b.bits());
         let open = (a_set ^ a_may) | (b_set ^ b_may);
@@ -287,6 +290,7 @@ impl Domain for Ranges {
         Value::computed(a.low * b.low, a.high * b.high)
     }
 
+    #[inline(always)]
     fn offset(&mut self, word: Value, delta: i32) -> Value {
         let [low, high] = [word.low, word.high].map(|end| i64::from(end) + i64::from(delta));
         let moved = Value::wrapped(low, high, 16);
@@ -298,6 +302,7 @@ impl Domain for Ranges {
         }
     }
 
+    #[inline(always)]
     fn field(&mut self, value: Value, shift: u32, width: u32) -> Value {
         let field =
             Value::wrapped((value.low >> shift).into(), (value.high >> shift).into(), width);
@@ -309,6 +314,7 @@ impl Domain for Ranges {
         Value { link, source: value.source, ..field }
     }
 
+    #[inline(always)]
     fn join(&mut self, low: Value, width: u32, high: Value) -> Value {
         let whole = Value::computed(high.low << width | low.low, high.high << width | low.high);
         match low.link {
@@ -319,6 +325,7 @@ impl Domain for Ranges {
         }
     }
 
+    #[inline(always)]
     fn is_zero(&mut self, value: Value) -> Value {
         Value::computed((value.high == 0).into(), (value.low == 0).into())
     }

@@ -43,6 +43,7 @@ pub fn unknowns(code: &Code, findings: &Findings) -> Vec<Unknown> {
                 (Kind::Loop, format!("this loop is too long to count; answer with {count}"))
             }
             Finding::EndlessLoop => (Kind::Loop, "this loop never ends".into()),
+            Finding::DeepLoops => (Kind::Loop, "the loops here nest too deeply to count".into()),
             Finding::Sleep => (Kind::Loop, "it sleeps until an interrupt comes".into()),
             Finding::Programming => {
                 (Kind::Loop, "it may wait for a write to flash or EEPROM".into())

@@ -27,7 +27,9 @@ pub fn document(bounds: &Bounds, is_whole: bool) -> Document {
     }
     if !loops.is_empty() {
         let count = number::counted(loops.len() as u64, "loop");
-        unknown.remark(format!("The cycles of {count} have no bound, which the stack does not need. --cycles lists them."));
+        unknown.remark(format!(
+            "The stack does not depend on {count} whose cycles have no bound. --cycles says more."
+        ));
     }
 
     let mut chain = Table::new(["function", "bytes", "total", "source"]);

@@ -3,7 +3,7 @@
 use avrprof_isa::semantics::Cell;
 use avrprof_isa::{Op, Reg, WordAddress};
 
-use super::{ANY_BYTE, MOST_CONTEXTS, Walk};
+use super::{ANY_BYTE, MOST_CONTEXTS, SPENT_ON_CONTEXTS, Walk};
 use crate::finding::Finding;
 use crate::graph::Block;
 use crate::state::State;
@@ -64,11 +64,15 @@ impl Walk<'_, '_> {
             let value = state.cells[register];
             arguments[register] = [value.low as u8, value.high as u8];
         }
-        let (is_patient, summaries) = (analysis.is_patient(), analysis.summaries.len());
-        if !is_patient || analysis.contexts.get(&entry).is_some_and(|&it| it >= MOST_CONTEXTS) {
+        let (spent, start, summaries) =
+            (analysis.spent_on_contexts, analysis.instructions, analysis.summaries.len());
+        if spent > SPENT_ON_CONTEXTS
+            || analysis.contexts.get(&entry).is_some_and(|&it| it >= MOST_CONTEXTS)
+        {
             return analysis.known.get(&(entry, arguments, Vec::new())).copied().unwrap_or(general);
         }
         let id = analysis.summarise(entry, arguments);
+        analysis.spent_on_contexts = spent + analysis.instructions - start;
         *analysis.contexts.entry(entry).or_default() += u32::from(id >= summaries);
         id
     }

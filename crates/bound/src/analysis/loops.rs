@@ -5,20 +5,22 @@
 
 use std::hash::{Hash, Hasher};
 
-use avrprof_isa::{Op, WordAddress};
-use rustc_hash::FxHasher;
+use avrprof_isa::WordAddress;
+use rustc_hash::{FxHashMap, FxHasher};
 
 use super::Walk;
 use crate::finding::Finding;
 use crate::graph::{Block, Element};
-use crate::path::{Cycles, Visits};
+use crate::path::Cycles;
 use crate::state::State;
-use crate::value::Value;
 
 /// The instructions after which the counting of one loop is given up, with patience and without.
 const LONGEST_COUNT: [u64; 2] = [3_000_000, 20_000];
 /// The most iterations that only narrow a range. A byte has no more values.
 const MOST_UNSURE: u64 = 256;
+
+/// Each loop around a block multiplies its runs. Loops nest deeper than this only through `goto`.
+const DEEPEST_NESTING: usize = 7;
 
 /// The most iterations of any loop in these functions of libgcc and avr-libc. Such a loop shifts a number
 /// of several bytes until it is zero, or until its top bit is set. Ranges do not see that, but the
@@ -94,6 +96,9 @@ impl Walk<'_, '_> {
         if body.is_empty() {
             self.skip_delay(head);
         }
+        if nesting(body) >= DEEPEST_NESTING {
+            return self.run_flat(head, body);
+        }
         let start = self.instructions;
         let (mut last, mut unsure) = (self.iterate(head, body), 0);
         if self.pending[head].is_none() {
@@ -166,6 +171,43 @@ impl Walk<'_, '_> {
         }
     }
 
+    /// Finds states that hold in all iterations of a loop and of those in it, and counts none of them.
+    fn run_flat(&mut self, head: usize, body: &[Element]) {
+        let (members, at) = (Self::members(head, body, true), self.graph.blocks[head].last);
+        let mut at_heads = FxHashMap::<usize, Option<Box<State>>>::default();
+        for (position, &from) in members.iter().enumerate() {
+            let back = self.graph.blocks[from].successors.iter();
+            at_heads
+                .extend(back.filter(|to| members[..=position].contains(to)).map(|&to| (to, None)));
+        }
+        while members.iter().any(|&block| self.pending[block].is_some()) {
+            for &block in &members {
+                let Some(mut state) = self.pending[block].take() else { continue };
+                match at_heads.get_mut(&block) {
+                    Some(Some(known)) => {
+                        if state.sp < known.sp {
+                            self.summary.find(at, Finding::GrowingFrame);
+                        }
+                        if !known.widen(&state) {
+                            continue;
+                        }
+                        state.clone_from(known);
+                    }
+                    Some(none) => {
+                        self.give_up(&mut state, at, Finding::DeepLoops);
+                        self.summary.end(Cycles::NEVER);
+                        // A path that comes later may be shorter.
+                        state.cycles.min = 0;
+                        *none = Some(state.clone());
+                    }
+                    None => {}
+                }
+                self.pending[block] = Some(state);
+                self.run_block(block);
+            }
+        }
+    }
+
     fn note_limit(&mut self, head: usize, body: &[Element], limit: Limit) {
         if let Some((most, true)) = limit {
             self.summary.find(self.place(head, body), Finding::LibraryLoop(most));
@@ -215,45 +257,13 @@ impl Walk<'_, '_> {
         self.limits.insert(head, limit);
         limit
     }
+}
 
-    /// Goes straight to the last iteration of a loop that only counts a constant down to zero.
-    fn skip_delay(&mut self, head: usize) {
-        let (block, Some(state)) = (&self.graph.blocks[head], &mut self.pending[head]) else {
-            return;
-        };
-        let [counting @ .., branch] = &block.code[..] else { return };
-        let mut counter = Vec::new();
-        for at in counting {
-            let it = at.instruction;
-            match (it.op, it.k, counter.is_empty()) {
-                (Op::Nop, ..) => {}
-                (Op::Subi, 1, true) | (Op::Sbci, 0, false) => counter.push(it.d.index()),
-                (Op::Sbiw, 1, true) => counter.extend([it.d.index(), it.d.index() + 1]),
-                (Op::Sbc, _, false)
-                    if state.cells[it.r.index()].constant() == Some(0)
-                        && counting.iter().all(|at| at.instruction.d != it.r) =>
-                {
-                    counter.push(it.d.index())
-                }
-                _ => return,
-            }
-        }
-        let is_distinct = (1..counter.len()).all(|it| !counter[..it].contains(&counter[it]));
-        let mut bytes = counter.iter().rev().map(|&register| state.cells[register].constant());
-        let count = bytes.try_fold(0u64, |sum, byte| Some(sum << 8 | u64::from(byte?)));
-        let is_delay = branch.tests_zero() == Some(false)
-            && branch.edges.taken == Some(block.code[0].address)
-            && is_distinct
-            && (1..=4).contains(&counter.len());
-        let Some(count) = count.filter(|_| is_delay) else { return };
-        let times = count.wrapping_sub(1) & ((1 << (8 * counter.len())) - 1);
-        let cycles = times * (1 + block.code.iter().map(|at| u64::from(at.cycles)).sum::<u64>());
-        for (index, &register) in counter.iter().enumerate() {
-            state.cells[register] = Value::of((index == 0).into());
-            self.summary.usage.arguments |= state.untouched & 1 << register;
-        }
-        state.cycles.add(cycles, cycles);
-        self.paths
-            .extend(&mut state.cycles, Visits { start: block.code[0].address, times, cycles });
-    }
+/// How deeply loops nest in `body`.
+fn nesting(body: &[Element]) -> usize {
+    let depths = body.iter().map(|element| match element {
+        Element::Block(_) => 0,
+        Element::Loop(_, body) => 1 + nesting(body),
+    });
+    depths.max().unwrap_or(0)
 }

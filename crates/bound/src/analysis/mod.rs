@@ -1,10 +1,11 @@
 //! Summarises each function once for each set of arguments that matters to it.
 //!
 //! A `Walk` follows one function's `blocks` in the order of its graph. `loops` says how often each
-//! is repeated, and `calls` applies the summaries of callees.
+//! is repeated, with a short cut for `delays`, and `calls` applies the summaries of callees.
 
 mod blocks;
 mod calls;
+mod delays;
 mod loops;
 
 use std::rc::Rc;
@@ -19,9 +20,10 @@ use crate::state::State;
 use crate::summary::{Id, Summary};
 use crate::value::Interrupts;
 
-/// After this many instructions in all, callees are no longer analysed for their arguments, and only
-/// short loops are counted.
-const PATIENCE: u64 = 10_000_000;
+/// After this many instructions in all, only short loops are counted.
+const PATIENCE: u64 = 15_000_000;
+/// After this many were spent on the arguments of single calls, callees are taken with any arguments.
+const SPENT_ON_CONTEXTS: u64 = 4_000_000;
 /// The most sets of arguments for which one function is analysed.
 const MOST_CONTEXTS: u32 = 1000;
 const ANY_BYTE: [u8; 2] = [0, 0xff];
@@ -41,6 +43,7 @@ pub struct Analysis<'a> {
     /// Whether the outermost of those is the program's start, and no call.
     is_program: bool,
     instructions: u64,
+    spent_on_contexts: u64,
 }
 
 impl<'a> Analysis<'a> {
@@ -53,6 +56,7 @@ impl<'a> Analysis<'a> {
             graphs: FxHashMap::default(),
             active: Vec::new(),
             is_program: false,
+            spent_on_contexts: 0,
             instructions: 0,
         }
     }
