@@ -120,3 +120,22 @@ fn an_answer_does_not_cut_a_long_count_short() {
         .expect(3)
         .prints("too long");
 }
+
+#[test]
+fn a_case_may_gain_a_bound_on_its_cycles_but_not_lose_it() {
+    let scratch = crate::support::Scratch::new();
+    scratch.write(
+        "avrprof.toml",
+        "[[case]]\nname = 'f'\nfile = 'f.S'\nfunction = 'f'\nmode = 'bound'",
+    );
+    let gate = |wait: &str, flags: &[&str]| {
+        scratch.write("f.S", format!(".global f\nf: push r2\n1: {wait}\npop r2\nret\n"));
+        scratch.avrprof(&[&["gate"], flags].concat())
+    };
+    let waits = "sbis 0x10, 0\nrjmp 1b";
+    let new = gate(waits, &["--update"]).expect(0).prints("not gated");
+    assert!(new.stdout.lines().any(|line| line.split_whitespace().eq(["f", "new", "1"])), "{new}");
+    gate("nop", &[]).expect(0);
+    gate("nop", &["--update"]).expect(0);
+    gate(waits, &[]).expect(1).prints("a bound on the stack");
+}

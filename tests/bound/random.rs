@@ -65,7 +65,7 @@ impl Writer {
             2 if self.function > 0 => format!("c = f{callee}({value}, {});", self.value(0)),
             3 if self.function > 0 => format!("if (a & 1) return f{callee}({count}, {value});"),
             4 => format!("fill({});", self.among(&["array", "(uint8_t *)&c", "(uint8_t *)&b"])),
-            ..6 => format!("{} = {};", self.among(&["a", "b", "c"]), self.value(2)),
+            2 | 3 | 5 => format!("{} = {};", self.among(&["a", "b", "c"]), self.value(2)),
             6 | 7 => format!(
                 "if ({value} > {}) {{ {} }} else {{ {} }}",
                 self.value(0),

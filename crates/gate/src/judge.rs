@@ -111,7 +111,8 @@ impl Judge<'_> {
             .baseline
             .iter()
             .flat_map(|old| metrics::values(&old.figures).into_iter().chain(old.optional.clone()));
-        let old = Vec::from_iter(old);
+        let had_cycles = self.baseline.is_none_or(|old| old.ending.as_deref() != Some(STACK_ONLY));
+        let old = Vec::from_iter(old.filter(|(name, _)| had_cycles || name != "cycles"));
         let measure = |(name, value): (String, u64)| {
             if name == "cycles" && self.is_cut_by_limit(measured) {
                 let (baseline, limit, ceiling, floor) = (None, None, None, None);
@@ -207,7 +208,8 @@ impl Judge<'_> {
 }
 
 fn other_ending(baseline: &AcceptedCase, measured: &Measured) -> Option<String> {
-    let old = baseline.ending.as_ref().filter(|&old| *old != measured.ending)?;
+    let old =
+        baseline.ending.as_ref().filter(|&old| *old != measured.ending && old != STACK_ONLY)?;
     Some(format!("its ending is `{}`, and its baseline's was `{old}`", measured.ending))
 }
 

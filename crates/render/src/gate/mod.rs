@@ -94,9 +94,12 @@ fn overview(report: &GateReport) -> Table {
         };
         let mut cells = vec![Cell::code(&case.name), Cell::from(verdict).tone(tone)];
         for &(name, _) in &columns {
-            let Some(measure) = case.measures.iter().find(|it| it.name == name) else { break };
-            let change = measure.change().filter(|change| change.growth() != 0);
-            cells.extend([measure.value.into(), change.map(diff::growth).unwrap_or_default()]);
+            let measure = case.measures.iter().find(|it| it.name == name);
+            let change = measure.and_then(|it| it.change()).filter(|change| change.growth() != 0);
+            cells.extend([
+                measure.map(|it| it.value).into(),
+                change.map(diff::growth).unwrap_or_default(),
+            ]);
             if name == "cycles" {
                 cells.push(
                     change.map(|by| Cell::percent_change(by.old, by.new)).unwrap_or_default(),
