@@ -185,3 +185,29 @@ fn each_ready_kernel_without_branches_on_data_is_bounded_exactly() {
         assert_eq!([&bounds["min_cycles"], &bounds["max_cycles"]], [&called["cycles"]; 2]);
     }
 }
+
+#[test]
+fn loops_that_count_down_are_counted_at_every_level() {
+    let text = "volatile unsigned char port = 255;
+        __attribute__((noinline)) void down(void) { for (int i = 999; i >= 0; i -= 3) port = i; }
+        __attribute__((noinline)) void byte(unsigned char n) { while (n--) port = n; }
+        int main(void) { byte(port); down(); return 0; }";
+    for level in ["-O0", "-O1", "-Os"] {
+        let (bounds, run) =
+            Program::of_text("down.c", text, &[level, "-std=gnu99"]).check("--cycles");
+        assert_eq!(function(&bounds, "down")["max_cycles"], function(&run, "down")["max_cycles"]);
+    }
+}
+
+#[test]
+fn a_handler_without_branches_is_bounded_exactly() {
+    let text = "#include <avr/interrupt.h>
+        volatile char ticks;
+        ISR(TIMER0_OVF_vect) { ticks++; }
+        int main(void) { TCCR0 = 1; TIMSK = 1; sei(); while (ticks < 3) {} return 0; }";
+    let program = Program::of_text("tick.c", text, &[]);
+    let (bounds, run) = (program.bound("__vector_16 --cycles", 0), program.check("").1);
+    for figure in ["stack_bytes", "min_cycles", "max_cycles"] {
+        assert_eq!(bounds[figure], function(&run, "__vector_16")[figure], "{figure}");
+    }
+}

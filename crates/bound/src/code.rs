@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use avrprof_image::{Function, Image};
-use avrprof_isa::{ByteAddress, Core, DataAddress, Flow, WordAddress};
+use avrprof_isa::{ByteAddress, Core, DataAddress, Flow, Op, WordAddress};
 use avrprof_sim::part::io::Model;
 use avrprof_sim::{Config, Flash};
 
@@ -91,6 +91,12 @@ impl<'a> Code<'a> {
             || self.pointers.stubs.contains(&address.byte().0);
         let jump = self.flash.instruction(address).filter(|it| is_stub && it.flow() == Flow::Jump);
         jump.and_then(|jump| jump.target(address)).map_or(address, |to| self.flash.wrap(to))
+    }
+
+    /// Whether any word of the program is a `SLEEP`.
+    pub fn can_sleep(&self) -> bool {
+        let words = (0..self.flash.filled().len() as u32 / 2).map(WordAddress);
+        words.filter_map(|at| self.flash.instruction(at)).any(|it| it.op == Op::Sleep)
     }
 
     /// Whether `address` shows flash or EEPROM.

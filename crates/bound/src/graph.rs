@@ -60,6 +60,13 @@ impl Located {
         is_test.then_some(self.instruction.op == Op::Brbs)
     }
 
+    pub fn tests_sign(&self) -> bool {
+        match self.instruction.op {
+            Op::Brbs | Op::Brbc => matches!(self.instruction.flag(), Flag::N | Flag::S),
+            op => matches!(op, Op::Sbrc | Op::Sbrs) && self.instruction.bit == 7,
+        }
+    }
+
     fn is_straight(&self) -> bool {
         matches!(self.instruction.flow(), Flow::Next | Flow::Call) && !self.ends
     }

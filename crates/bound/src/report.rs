@@ -10,7 +10,6 @@ use avrprof_run::{Error, Target, place};
 
 use crate::analysis::Analysis;
 use crate::code::Code;
-use crate::finding::Finding;
 use crate::interrupts::{Handler, handlers, worst_nesting};
 use crate::options::{Answers, Options};
 use crate::path::UNBOUNDED;
@@ -47,7 +46,7 @@ fn report(analysis: &mut Analysis, entry: Option<WordAddress>, options: &Options
     let reached = reached(analysis, handlers.iter().map(|it| it.id).chain([root]));
     let findings = reached.iter().flat_map(|&id| &analysis.summaries[id].findings);
     let findings = Findings::from_iter(findings.copied());
-    let sleeps = entry.is_some() || findings.iter().any(|(_, finding)| *finding == Finding::Sleep);
+    let sleeps = code.can_sleep();
     let functions = functions(analysis, &reached, &handlers, sleeps);
 
     let summaries = &analysis.summaries;

@@ -126,14 +126,16 @@ impl State {
         self.slots.get(&offset).filter(is_sure).map_or(Value::unknown(8), |slot| slot.value)
     }
 
-    /// Gives a register and each copy of it the range of `value`.
+    /// Gives a register the range of `value`, and narrows all that is linked to it likewise.
     pub fn narrow(&mut self, register: usize, value: Value) {
-        let narrow = |copy: &mut Value| (copy.low, copy.high) = (value.low, value.high);
-        narrow(&mut self.cells[register]);
-        self.cells[..32].iter_mut().filter(|copy| copy.is(value)).for_each(narrow);
-        if self.slots.values().any(|slot| slot.value.is(value)) {
-            let slots = Rc::make_mut(&mut self.slots).values_mut();
-            slots.map(|slot| &mut slot.value).filter(|copy| copy.is(value)).for_each(narrow);
+        self.cells[register] = value;
+        for cell in &mut self.cells[..32] {
+            *cell = cell.given(value);
+        }
+        if self.slots.values().any(|slot| slot.value.given(value) != slot.value) {
+            for slot in Rc::make_mut(&mut self.slots).values_mut() {
+                slot.value = slot.value.given(value);
+            }
         }
     }
 }

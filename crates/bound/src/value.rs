@@ -157,6 +157,19 @@ impl Value {
         matches!(self.link, Link::Byte(_) | Link::High(_)) && self.link == other.link
     }
 
+    /// This byte, with what follows for it from the range of the byte `other`.
+    pub fn given(self, other: Self) -> Self {
+        let distance = match (self.link, other.link) {
+            (Link::Byte(own), Link::Byte(other)) => own.minus(other),
+            _ => self.is(other).then_some(0),
+        };
+        let Some(distance) = distance.map(i64::from) else { return self };
+        let moved =
+            Self::wrapped(i64::from(other.low) + distance, i64::from(other.high) + distance, 8);
+        let (low, high) = (self.low.max(moved.low), self.high.min(moved.high));
+        if low <= high { Self { low, high, ..self } } else { self }
+    }
+
     pub fn unlinked(self) -> Self {
         let source = if let Link::High(_) = self.link { Source::Arithmetic } else { self.source };
         Self { link: Link::None, source, ..self }

@@ -20,7 +20,7 @@ struct Recipe<'a> {
 impl<'a> Recipe<'a> {
     fn of(case: &'a Case) -> Self {
         let called = match case.subject() {
-            Subject::Call(function) if case.input.is_source() => {
+            Subject::Call(function) | Subject::Bound(Some(function)) if case.input.is_source() => {
                 case.call.called(function, &case.args)
             }
             _ => Vec::new(),

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use super::Walk;
 use crate::finding::Finding;
-use crate::graph::{Block, Element};
+use crate::graph::{Block, Element, Located};
 use crate::path::Cycles;
 use crate::state::State;
 
@@ -74,10 +74,18 @@ impl Walk<'_, '_> {
             return;
         }
         let mut hasher = FxHasher::default();
-        let is_operand =
-            |index: &usize| block.operands.contains(index) || is_sure && block.operands.is_empty();
-        for value in (0..32).filter(is_operand).map(|index| state.cells[index]) {
-            (value.low, value.high, is_sure.then_some(value.link)).hash(&mut hasher);
+        // A test of the sign reads only the top byte of a counter, which changes rarely.
+        let below =
+            if is_sure && block.code.last().is_some_and(Located::tests_sign) { 3 } else { 0 };
+        let is_operand = |index: &usize| {
+            block.operands.iter().any(|operand| (*index..=index + below).contains(operand))
+                || is_sure && block.operands.is_empty()
+        };
+        for (index, value) in (0..32).filter(is_operand).map(|index| (index, state.cells[index])) {
+            // The name of an unknown byte is new in each iteration, which is no progress.
+            let is_tested =
+                is_sure && (block.operands.contains(&index) || block.operands.is_empty());
+            (value.low, value.high, is_tested.then_some(value.link)).hash(&mut hasher);
         }
         for tests in self.tests.iter_mut().rev().take(block.leaves) {
             let sum = if is_sure { &mut tests.sure } else { &mut tests.unsure };
