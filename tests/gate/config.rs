@@ -136,8 +136,8 @@ fn every_option_of_a_run_or_a_call_is_a_key() {
     let project = Project::new("");
     let schema = project.avrprof(&["schema", "config"]).expect(0).json();
     let of_the_command = [
-        "help", "format", "output", "top", "annotate", "eeprom", "gdb", "trace", "timeline",
-        "engine_",
+        "help", "format", "output", "top", "annotate", "bounds", "eeprom", "gdb", "trace",
+        "timeline", "engine_",
     ];
     for command in ["profile", "call"] {
         let help = project.avrprof(&[command, "-h"]).expect(0).stdout;

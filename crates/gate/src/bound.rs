@@ -4,16 +4,16 @@ use avrprof_report::bound::{Bounds, Verdict};
 use avrprof_report::figures::{Figures, Share};
 use avrprof_report::wording::counted;
 
-use crate::job::Unmeasured;
 use crate::measure::Measured;
 
 /// The ending of a case whose cycles have no bound, and so are not gated.
 pub(crate) const STACK_ONLY: &str = "a bound on the stack";
 
-pub(crate) fn measured(bounds: &Bounds) -> Result<Measured, Unmeasured> {
+/// Fails with the problems of a case whose stack may not fit, or that lacks a bound.
+pub(crate) fn measured(bounds: &Bounds) -> Result<Measured, Vec<String>> {
     let Some(stack_bytes) = bounds.figures.stack_bytes.filter(|_| bounds.verdict == Verdict::Fits)
     else {
-        return Err(Unmeasured::Problems(problems(bounds)));
+        return Err(problems(bounds));
     };
     let cycles = bounds.figures.max_cycles;
     let shares = bounds.functions.iter().map(|function| {

@@ -181,7 +181,9 @@ impl<'a> Job<'a> {
         let unwarned = |result| Outcome { warnings: Vec::new(), result };
         let Executed { finished, proof, transcript } = match ran {
             Some(Ran::Executed(executed)) => &**executed,
-            Some(Ran::Bounded(bounds)) => return unwarned(crate::bound::measured(bounds)),
+            Some(Ran::Bounded(bounds)) => {
+                return unwarned(crate::bound::measured(bounds).map_err(Unmeasured::Problems));
+            }
             None => return unwarned(Err(Unmeasured::Interrupted)),
         };
         let (case, target, report) = (self.case, &self.target, &finished.report);

@@ -6,6 +6,7 @@
 //!    run or a call, and limits for its `metrics`.
 //! 2. `images` loads the cases' code. A `job` runs one case under a `setup`, and finds the `problems`
 //!    that make its figures meaningless, or has `measure` take those of its `program` or `function`.
+//!    `bound` takes them from static bounds instead.
 //! 3. `judge` compares what it measured with the `baseline`, and [`diff`] says what changed.
 //! 4. `gate` does all that for every case, and `init` writes a first configuration, which gates
 //!    the `hottest` functions.

@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 use avrprof_isa::WordAddress;
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::Walk;
+use super::{Limit, Tests, Uncounted, Walk};
 use crate::finding::Finding;
 use crate::graph::{Block, Element, Located};
 use crate::path::Cycles;
@@ -39,25 +39,6 @@ const LIBRARY_LOOPS: [(&str, u64); 12] = [
     ("__fixunssfsi", 8),
     ("__fp_norm2", 24),
 ];
-
-/// Why a loop was not counted.
-#[derive(Clone, Copy)]
-pub enum Uncounted {
-    Open,
-    TooLong,
-    /// The cycles had no bound anyway.
-    InVain,
-}
-
-/// What is given for a loop: the most iterations, and whether the library's table says so.
-pub type Limit = Option<(u64, bool)>;
-
-/// Hashes of what a loop's exits have tested in one iteration: where the outcome was sure, and not.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Tests {
-    sure: u64,
-    unsure: u64,
-}
 
 impl Walk<'_, '_> {
     pub(super) fn run(&mut self, elements: &[Element]) {

@@ -143,6 +143,25 @@ impl<'a> Analysis<'a> {
     }
 }
 
+/// Why a loop was not counted.
+#[derive(Clone, Copy)]
+enum Uncounted {
+    Open,
+    TooLong,
+    /// The cycles had no bound anyway.
+    InVain,
+}
+
+/// What is given for a loop: the most iterations, and whether the library's table says so.
+type Limit = Option<(u64, bool)>;
+
+/// Hashes of what a loop's exits have tested in one iteration: where the outcome was sure, and not.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Tests {
+    sure: u64,
+    unsure: u64,
+}
+
 /// One pass over a function.
 struct Walk<'a, 'w> {
     analysis: &'w mut Analysis<'a>,
@@ -154,9 +173,9 @@ struct Walk<'a, 'w> {
     summary: Summary,
     paths: Paths,
     /// For each loop that is under way, what its exits have tested in this iteration.
-    tests: Vec<loops::Tests>,
+    tests: Vec<Tests>,
     /// The heads of the loops that could not be counted, and why.
-    uncounted: FxHashMap<usize, loops::Uncounted>,
-    limits: FxHashMap<usize, loops::Limit>,
+    uncounted: FxHashMap<usize, Uncounted>,
+    limits: FxHashMap<usize, Limit>,
     instructions: u64,
 }
