@@ -1,4 +1,4 @@
-//! Seeded random C programs, at several levels of optimisation.
+//! Seeded random programs: C at several levels of optimisation, and assembly that no compiler writes.
 
 use super::{Program, assert_holds, number};
 use crate::support::Scratch;
@@ -199,4 +199,80 @@ fn no_run_of_a_random_program_exceeds_its_bounds() {
 #[ignore = "takes about five minutes"]
 fn nor_does_a_run_of_many_more() {
     check(4..100);
+    (5..100).for_each(check_assembly);
+}
+
+/// A few steps of arithmetic on related values, so that the ranges and the links decide many branches.
+fn arithmetic(writer: &mut Writer) -> String {
+    let step = |writer: &mut Writer| {
+        let [d, r] = [(); 2].map(|()| 24 + writer.below(4));
+        let any = writer.below(256);
+        let k = [0, 1, 2, 127, 128, 255, any][writer.below(7)];
+        let (pair, other) = (d & !1, d & !1 ^ 2);
+        match writer.below(10) {
+            0 => format!(
+                "{} r{d}, r{r}",
+                writer.among(&["add", "adc", "sub", "sbc", "and", "or", "eor", "mov", "cp", "cpc"])
+            ),
+            1 => format!(
+                "{} r{d}, {k}",
+                writer.among(&["subi", "sbci", "andi", "ori", "cpi", "ldi"])
+            ),
+            2 => format!(
+                "{} r{d}",
+                writer.among(&["inc", "dec", "neg", "com", "lsr", "asr", "ror", "swap", "tst"])
+            ),
+            3 => format!("{} r{pair}, {}", writer.among(&["adiw", "sbiw"]), k % 64),
+            4 => format!("movw r{pair}, r{other}"),
+            5 => {
+                format!("subi r{pair}, {k}\nsbci r{}, {}", pair + 1, [0, 255, any][writer.below(3)])
+            }
+            6 => format!("cp r{pair}, r{other}\ncpc r{}, r{}", pair + 1, other + 1),
+            7 => format!("ldi r18, {k}\nadd r{pair}, r18\nadc r{}, r1", pair + 1),
+            8 => format!("cpi r{d}, {k}"),
+            _ => format!("sub r{pair}, r{other}\nsbc r{}, r{}", pair + 1, other + 1),
+        }
+    };
+    (0..=writer.below(3)).map(|_| step(writer) + "\n").collect()
+}
+
+fn check_assembly(seed: u64) {
+    const COUNT: usize = 400;
+    let (mut writer, scratch) = (Writer { state: seed, function: 0 }, Scratch::new());
+    let mut assembly = String::new();
+    for function in 0..COUNT {
+        assembly += &format!(
+            ".global f{function}\n.type f{function}, @function\nf{function}: movw r26, {}\n",
+            writer.among(&["r22", "r24"])
+        );
+        // Only the path that takes no branch is slowest, so a way that is wrongly closed shows.
+        for _ in 0..3 {
+            let branch = writer
+                .among(&["breq", "brne", "brcs", "brcc", "brmi", "brpl", "brlt", "brge", "brvs"]);
+            assembly += &format!("{}{branch} 1f\n", arithmetic(&mut writer));
+        }
+        assembly += &format!("nop\nnop\n1: ret\n.size f{function}, . - f{function}\n");
+    }
+    scratch.write("steps.S", assembly);
+    let each =
+        |line: &str| String::from_iter((0..COUNT).map(|it| line.replace('#', &it.to_string())));
+    let text = format!(
+        "{}volatile unsigned a, b;
+         unsigned char byte(void) {{
+             static unsigned long s; static const unsigned char edges[] = {{0, 1, 2, 126, 127, 128, 254, 255}};
+             s = s * 1664525 + 1013904223;
+             return s >> 31 ? edges[s >> 20 & 7] : s >> 16;
+         }}
+         int main(void) {{ for (int i = 0; i < 1000; i++) {{ a = byte() << 8 | byte(); b = byte() << 8 | byte(); {} }} return 0; }}",
+        each("void f#(unsigned, unsigned);\n"),
+        each("f#(a, b);")
+    );
+    let elf = scratch.build_text("steps.c", &text, &["-std=gnu99", "steps.S"]);
+    let (bounds, _) = Program { scratch, elf }.check("");
+    assert!(bounds["functions"].as_array().unwrap().len() > COUNT);
+}
+
+#[test]
+fn no_way_out_of_a_branch_is_wrongly_closed() {
+    (0..5).for_each(check_assembly);
 }
