@@ -273,7 +273,7 @@ fn every_mutant_of_a_modular_addition() {
 }
 
 #[test]
-#[ignore = "takes about ten minutes"]
+#[ignore = "takes over twenty minutes"]
 fn every_mutant_of_more_kernels() {
     for (method, bits) in
         [("karatsuba", 64), ("karatsuba-branched", 48), ("square", 64), ("montgomery", 32)]
