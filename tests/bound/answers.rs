@@ -139,3 +139,14 @@ fn a_case_may_gain_a_bound_on_its_cycles_but_not_lose_it() {
     gate("nop", &["--update"]).expect(0);
     gate(waits, &[]).expect(1).prints("a bound on the stack");
 }
+
+#[test]
+fn a_path_into_what_is_no_code_has_no_bound() {
+    for ending in [".word 0xffff\nret", "sbrs r24, 0\nret\nrjmp .+200", "nop"] {
+        let text = format!(".global f\nf: ldi r25, 1\n{ending}");
+        Program::of_text("broken.S", &text, &["-nostartfiles"])
+            .run("bound", "f")
+            .expect(3)
+            .prints("no instruction");
+    }
+}

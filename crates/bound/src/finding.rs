@@ -20,6 +20,8 @@ pub enum Finding {
     TooIntricate,
     UnknownCall,
     UnknownJump,
+    /// A path leads to a word that is no instruction.
+    NoCode,
     VariableFrame,
     GrowingFrame,
     UnbalancedReturn,
@@ -44,6 +46,7 @@ impl Finding {
                 | TooIntricate
                 | UnknownCall
                 | UnknownJump
+                | NoCode
                 | VariableFrame
                 | GrowingFrame
                 | UnbalancedReturn

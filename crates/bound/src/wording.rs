@@ -44,6 +44,9 @@ pub fn unknowns(code: &Code, findings: &Findings) -> Vec<Unknown> {
             }
             Finding::EndlessLoop => (Kind::Loop, "this loop never ends".into()),
             Finding::DeepLoops => (Kind::Loop, "the loops here nest too deeply to count".into()),
+            Finding::NoCode => {
+                (Kind::Indirect, "a path leads here, where there is no instruction".into())
+            }
             Finding::Sleep => (Kind::Loop, "it sleeps until an interrupt comes".into()),
             Finding::Programming => {
                 (Kind::Loop, "it may wait for a write to flash or EEPROM".into())

@@ -22,7 +22,9 @@ impl Walk<'_, '_> {
     pub(super) fn run_block(&mut self, index: usize) {
         let Some(mut state) = self.pending[index].take() else { return };
         let block = &self.graph.blocks[index];
-        let Some(last) = block.code.last() else { return self.summary.end(state.cycles) };
+        let Some(last) = block.code.last() else {
+            return self.summary.find(block.last, Finding::NoCode);
+        };
         if self.instructions > LONGEST_WALK {
             return self.summary.find(self.summary.entry, Finding::TooIntricate);
         }
@@ -183,7 +185,7 @@ impl Walk<'_, '_> {
         None
     }
 
-    /// A jump to the reset vector ends the program, and so does one to where there is no code.
+    /// A jump to the reset vector ends the program.
     fn pass(&mut self, from: &Block, to: WordAddress, state: Box<State>) {
         let code = self.analysis.code;
         if !from.function.contains(&to.byte()) && to != code.behind_stub(self.summary.entry) {
@@ -195,7 +197,8 @@ impl Walk<'_, '_> {
         match index.map(|&index| &mut self.pending[index]) {
             Some(Some(pending)) => pending.join(&state),
             Some(none) => *none = Some(state),
-            None => self.summary.end(state.cycles),
+            None if Some(to) == code.restart => self.summary.end(state.cycles),
+            None => self.summary.find(to, Finding::NoCode),
         }
     }
 
