@@ -11,8 +11,6 @@ use std::time::Duration;
 const NANOSECONDS_PER_CYCLE: f64 = 4.0;
 const SHARE_OF_INTERPRETED: f64 = 0.06;
 const SHARE_OF_COMPILED: f64 = 0.5;
-/// What it may take to set up the compiler, or to compile one long trace.
-pub const COMPILING: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub struct Allowance {
@@ -24,10 +22,10 @@ impl Allowance {
         self.spent += time;
     }
 
-    /// Whether so much more `time` may be spent, after so many cycles of each kind.
-    pub fn has_room(&self, time: Duration, interpreted: u64, compiled: u64) -> bool {
+    /// Whether more time may be spent, after so many cycles of each kind.
+    pub fn has_room(&self, interpreted: u64, compiled: u64) -> bool {
         let cycles =
             SHARE_OF_INTERPRETED * interpreted as f64 + SHARE_OF_COMPILED * compiled as f64;
-        (self.spent + time).as_nanos() as f64 <= NANOSECONDS_PER_CYCLE * cycles
+        self.spent.as_nanos() as f64 <= NANOSECONDS_PER_CYCLE * cycles
     }
 }

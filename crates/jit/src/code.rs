@@ -2,7 +2,7 @@
 
 use memmap2::{Mmap, MmapMut};
 
-use crate::compiler::HostCode;
+use crate::backend::HostCode;
 
 const CHUNK_BYTES: usize = 128 << 10;
 /// This is a cache line, and at least what any host asks of a function and its constants.
@@ -22,7 +22,7 @@ impl CodeMemory {
 
     /// Copies `code` in and returns its address. `None` means that the host has refused, and then
     /// no earlier address may be used either, since its chunk may have been unmapped.
-    pub fn add(&mut self, code: &HostCode) -> Option<*const u8> {
+    pub fn add(&mut self, code: &HostCode) -> Option<u64> {
         let code = code.bytes();
         let has_room = self.chunks.last().is_some_and(|last| self.used + code.len() <= last.len());
         let mut chunk = if has_room {
@@ -36,13 +36,13 @@ impl CodeMemory {
         self.used = place.end.next_multiple_of(ALIGNMENT);
         let chunk = chunk.make_exec().ok()?;
         let copy = &self.chunks.push_mut(chunk)[place];
-        flush_instruction_cache(copy).then_some(copy.as_ptr())
+        flush_instruction_cache(copy).then_some(copy.as_ptr().expose_provenance() as u64)
     }
 }
 
 cfg_select! {
     all(
-        any(target_arch = "aarch64", target_arch = "riscv64"),
+        target_arch = "aarch64",
         any(target_os = "linux", target_os = "android", target_os = "macos", windows)
     ) => {
         #[expect(unsafe_code)]

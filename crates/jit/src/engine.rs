@@ -1,7 +1,6 @@
 //! Decides what to compile and when, and runs what has been compiled.
 
-use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use avrprof_isa::{Reg, WordAddress};
 use avrprof_report::engine::{EngineStats, Obstacle, Optimizations, Reason};
@@ -9,15 +8,13 @@ use avrprof_sim::program::{Marks, Program};
 use avrprof_sim::{Accelerator, Machine};
 use rustc_hash::FxHashMap;
 
-use crate::allowance::{self, Allowance};
-use crate::compiler::Compiled;
+use crate::allowance::Allowance;
 use crate::layout::Layout;
-use crate::queue::Queue;
-use crate::record::{Hints, record};
+use crate::record::{Hints, LOOKAHEAD_CYCLES, record};
 use crate::runtime::Runtime;
 use crate::select::Selector;
 use crate::stats::Collector;
-use crate::trace::Target;
+use crate::trace::{Target, Trace};
 use crate::trace_length::TraceLength;
 
 /// Starting the compiler costs a run about as long as interpreting this many cycles.
@@ -31,12 +28,9 @@ const TOO_LONG: u32 = 3;
 /// To enter compiled code and come back takes as long as interpreting this many cycles.
 const ROUND_TRIP_CYCLES: u32 = 16;
 
-static HAS_SECOND_CORE: LazyLock<bool> =
-    LazyLock::new(|| std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1));
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
-    /// Compiles what is hot, on a second thread if there is a core for one.
+    /// Compiles what is hot.
     Tiered,
     /// Compiles everything that it can before running it.
     Eager,
@@ -57,7 +51,7 @@ pub struct Jit {
 struct Cache {
     selector: Selector,
     /// This is set up for the first trace, so that a short run pays nothing.
-    backend: Option<Box<Backend>>,
+    runtime: Option<Runtime>,
     /// What the trace at each head needs in order to start.
     needs: FxHashMap<WordAddress, Needs>,
     /// Why no trace starts at an address, if the reason is not that the code is cold.
@@ -69,11 +63,6 @@ struct Cache {
     next_scan: u64,
     /// The cycles of the longest trace.
     longest: u32,
-}
-
-struct Backend {
-    runtime: Runtime,
-    queue: Queue,
 }
 
 #[derive(Clone, Copy)]
@@ -103,56 +92,43 @@ impl Jit {
         Self { mode, optimizations, trace_length, collector, allowance, cache }
     }
 
-    /// Whether one thread or the other can take on a trace.
+    /// Whether there is time to compile a trace.
     fn has_room(&self) -> bool {
-        let backend = self.cache.backend.as_deref();
-        let time = match backend {
-            _ if self.mode == Mode::Eager => return true,
-            None if *HAS_SECOND_CORE => Duration::ZERO,
-            Some(backend) if backend.queue.has_room() => Duration::ZERO,
-            // A trace must not be finished before the stubs, which the second thread compiles.
-            Some(backend) if !backend.runtime.has_stubs() => return false,
-            _ => allowance::COMPILING,
-        };
-        let stats = &self.collector.stats;
-        let interpreted = self.collector.executed() - stats.compiled_cycles;
-        self.allowance.has_room(time, interpreted, stats.compiled_cycles)
+        let compiled = self.collector.stats.compiled_cycles;
+        let interpreted = self.collector.executed() - compiled;
+        self.mode == Mode::Eager || self.allowance.has_room(interpreted, compiled)
     }
 
-    fn start(&mut self, machine: &Machine) -> Result<(), Obstacle> {
-        if self.cache.backend.is_none() {
-            let layout = Layout::new(machine.config(), &machine.program);
-            let background =
-                (self.mode == Mode::Tiered && *HAS_SECOND_CORE).then(|| Queue::background(layout));
-            let queue = background.flatten().or_else(|| Queue::foreground(layout));
-            let queue = queue.ok_or(Obstacle::Host)?;
-            let runtime = Runtime::new(layout, &machine.program);
-            self.cache.backend = Some(Box::new(Backend { runtime, queue }));
-        }
-        Ok(())
-    }
-
-    /// Records the trace that starts where the machine stands, and submits it to the compiler.
-    /// Returns whether there was one.
+    /// Compiles the trace that starts where the machine stands, and returns whether there was one.
     #[cold]
     fn compile(&mut self, machine: &mut Machine) -> Result<bool, Obstacle> {
         let start = Instant::now();
         self.cache.selector.claim(machine.pc);
-        self.start(machine)?;
-        let is_submitted = self.record_and_submit(machine).is_some();
+        let outcome = self.record_and_install(machine);
+        self.collector.stats.compile_time += start.elapsed();
         self.allowance.spend(start.elapsed());
-        Ok(is_submitted)
+        match outcome {
+            Err(obstacle @ (Obstacle::CacheFull | Obstacle::Rejected)) => {
+                self.collector.stats.obstacle = Some(obstacle);
+                Ok(false)
+            }
+            _ => outcome,
+        }
     }
 
-    fn record_and_submit(&mut self, machine: &mut Machine) -> Option<()> {
-        let (head, start) = (machine.pc, Instant::now());
-        if self.cache.backend.as_ref()?.runtime.is_full() {
-            self.collector.stats.obstacle = Some(Obstacle::CacheFull);
-            return None;
-        }
-        let assumed_before = self.cache.needs.get(&head).map_or(u32::MAX, |needs| needs.zeros);
+    fn record_and_install(&mut self, machine: &mut Machine) -> Result<bool, Obstacle> {
+        let (head, cache) = (machine.pc, &mut self.cache);
+        let runtime = match &mut cache.runtime {
+            Some(runtime) if runtime.is_full() => return Err(Obstacle::CacheFull),
+            Some(runtime) => runtime,
+            none => {
+                let layout = Layout::new(machine.config(), &machine.program);
+                none.insert(Runtime::new(layout, &machine.program)?)
+            }
+        };
+        let assumed_before = cache.needs.get(&head).map_or(u32::MAX, |needs| needs.zeros);
         let hints = Hints {
-            selector: &self.cache.selector,
+            selector: &cache.selector,
             zeros: zero_registers(machine) & assumed_before,
             cycles: self.trace_length.best(machine.cycles),
             logs_interrupt_flag: machine.has_enabled_interrupts(),
@@ -160,33 +136,30 @@ impl Jit {
             optimizations: self.optimizations,
         };
         let trace = record(machine, head, &hints);
-        self.collector.stats.compile_time += start.elapsed();
         let program = &mut machine.program;
-        let Some(trace) = trace else {
+        let next = match trace.as_ref().map(|trace| trace.end.target) {
+            Some(Target::Known(end)) => Some(end),
+            Some(_) => None,
             // The interpreter executes this instruction, and compiled code may follow it.
-            self.cache.reasons.insert(head, Reason::Unsupported);
-            let next = head.offset(program.slot(head)?.words.into());
-            self.request_successor(program, head, next);
-            return None;
+            None => program.slot(head).map(|slot| head.offset(slot.words.into())),
         };
-        let is_between_io = trace.ends_at_interpreter
-            && trace.chance > 0.5
-            && trace.longest() < ROUND_TRIP_CYCLES
-            && self.mode == Mode::Tiered;
-        if !is_between_io {
-            self.cache.needs.insert(head, Needs { zeros: trace.zeros, cycles: trace.longest() });
-            self.cache.longest = self.cache.longest.max(trace.longest());
-            self.cache.selector.cover(&trace);
+        let trace = trace.filter(|trace| self.mode == Mode::Eager || !is_between_io(trace));
+        let is_compiled = trace.is_some();
+        if let Some(trace) = trace {
+            cache.needs.insert(head, Needs { zeros: trace.zeros, cycles: trace.longest() });
+            cache.longest = cache.longest.max(trace.longest());
+            cache.selector.cover(&trace, program);
+            cache.reasons.extend(trace.path.iter().map(|&(at, _)| (at, Reason::MidTrace)));
+            runtime.install(trace, &mut machine.profiler.calls)?;
+            program.mark(head, Marks::ACCELERATED, true);
+            self.collector.stats.traces += 1;
+        } else {
+            cache.reasons.insert(head, Reason::Unsupported);
         }
-        if let Target::Known(end) = trace.end.target {
-            self.request_successor(program, head, end);
+        if let Some(next) = next {
+            self.request_successor(program, head, next);
         }
-        if is_between_io {
-            self.cache.reasons.insert(head, Reason::Unsupported);
-            return None;
-        }
-        let Backend { runtime, queue } = self.cache.backend.as_deref_mut()?;
-        queue.submit(runtime.reserve(trace, &mut machine.profiler.calls)?)
+        Ok(is_compiled)
     }
 
     /// Asks for a trace at `next`, where the one from `head` ends, if it is about as hot.
@@ -194,7 +167,7 @@ impl Jit {
     fn request_successor(&mut self, program: &mut Program, head: WordAddress, next: WordAddress) {
         self.cache.selector.propose(next);
         let count = |address| program.slot(address).map_or(0, |slot| slot.count);
-        if self.cache.selector.is_free(next)
+        if !self.cache.selector.is_head(next)
             && (self.mode == Mode::Eager || 2 * count(next) >= count(head))
         {
             program.mark(next, Marks::ACCELERATED, true);
@@ -209,7 +182,7 @@ impl Jit {
             return Ok(false);
         }
         machine.program.mark(pc, Marks::ACCELERATED, false);
-        Ok(self.cache.selector.is_free(pc) && self.has_room() && self.compile(machine)?)
+        Ok(!self.cache.selector.is_head(pc) && self.has_room() && self.compile(machine)?)
     }
 
     /// Finds out why the trace where the machine stands has refused to run for `cycles`. If it
@@ -220,36 +193,6 @@ impl Jit {
             self.compile(machine)?;
         }
         Ok(if cycles < needs.cycles.into() { Reason::Event } else { Reason::Guard })
-    }
-
-    /// Installs whatever the compiler has finished.
-    #[inline(never)]
-    fn install(&mut self, program: &mut Program) -> Result<(), Obstacle> {
-        let Some(Backend { runtime, queue }) = self.cache.backend.as_deref_mut() else {
-            return Ok(());
-        };
-        while let Some(compiled) = queue.collect()? {
-            let start = Instant::now();
-            let installed = match compiled {
-                Compiled::Stubs(stubs) => runtime.install_stubs(&stubs),
-                Compiled::Trace(job, code, time) => {
-                    self.collector.stats.compile_time += time;
-                    self.cache.selector.uncover(&job.trace, program);
-                    let Some(code) = code else {
-                        self.collector.stats.obstacle = Some(Obstacle::Rejected);
-                        continue;
-                    };
-                    let inside = job.trace.path.iter().map(|&(at, _)| (at, Reason::MidTrace));
-                    self.cache.reasons.extend(inside);
-                    self.collector.stats.traces += 1;
-                    program.mark(job.trace.head, Marks::ACCELERATED, true);
-                    runtime.install(*job, &code)
-                }
-            };
-            self.allowance.spend(start.elapsed());
-            installed.ok_or(Obstacle::ExecutableMemory)?;
-        }
-        Ok(())
     }
 
     fn scan(&mut self, machine: &mut Machine) {
@@ -267,16 +210,14 @@ impl Jit {
     fn run_traces(&mut self, machine: &mut Machine, deadline: u64) -> Result<Reason, Obstacle> {
         let mut check_failed = false;
         loop {
-            if self.cache.backend.as_ref().is_some_and(|backend| !backend.queue.is_idle()) {
-                self.install(&mut machine.program)?;
-            }
-            let runtime = self.cache.backend.as_mut().map(|backend| &mut backend.runtime);
-            if let Some(runtime) = runtime.filter(|runtime| runtime.has_trace(machine.pc)) {
-                let cycles = deadline.saturating_sub(machine.cycles + 1);
-                match runtime.run(machine, cycles) {
-                    0 => return self.handle_refusal(machine, cycles),
-                    passed => self.collector.compiled(passed),
+            let cycles = deadline.saturating_sub(machine.cycles + 1 + u64::from(LOOKAHEAD_CYCLES));
+            if let Some(runtime) = &mut self.cache.runtime
+                && let Some(passed) = runtime.run(machine, cycles)
+            {
+                if passed == 0 {
+                    return self.handle_refusal(machine, cycles);
                 }
+                self.collector.compiled(passed);
                 check_failed = runtime.check_failed;
             } else if !self.compile_if_requested(machine)? {
                 return Ok(match self.cache.reasons.get(&machine.pc) {
@@ -288,6 +229,11 @@ impl Jit {
             }
         }
     }
+}
+
+/// Whether `trace` soon ends at I/O, so that the interpreter is through it sooner.
+fn is_between_io(trace: &Trace) -> bool {
+    trace.ends_at_interpreter && trace.chance > 0.5 && trace.longest() < ROUND_TRIP_CYCLES
 }
 
 fn zero_registers(machine: &Machine) -> u32 {
@@ -325,16 +271,16 @@ impl Accelerator for Jit {
     }
 
     fn flush_counts(&mut self, program: &mut Program) {
-        if let Cache { backend: Some(backend), selector, .. } = &mut self.cache {
-            selector.ignore_counts(program, |program| backend.runtime.flush_counts(program));
+        if let Cache { runtime: Some(runtime), selector, .. } = &mut self.cache {
+            selector.ignore_counts(program, |program| runtime.flush_counts(program));
         }
     }
 
     fn forget(&mut self, program: &mut Program) {
-        if self.cache.is_used || self.cache.backend.is_some() {
+        if self.cache.is_used || self.cache.runtime.is_some() {
             self.flush_counts(program);
             program.unmark_all(Marks::ACCELERATED);
-            self.collector.stats.flushes += u64::from(self.cache.backend.is_some());
+            self.collector.stats.flushes += u64::from(self.cache.runtime.is_some());
             self.cache = Cache::new(self.mode);
         }
     }

@@ -4,13 +4,15 @@ use avrprof_isa::WordAddress;
 use avrprof_sim::Config;
 use avrprof_sim::program::Program;
 
+use crate::trace::Place;
+
 /// Compiled code returns after at most this many cycles, which bounds the size of the call log.
 pub const SLICE_CYCLES: u64 = 1 << 16;
 /// All traces together may have this many exits and if-converted branches.
 pub const MAX_COUNTERS: usize = 1 << 17;
 
 /// The block is an array of 64-bit words, and the constants below are indices into it. It holds
-/// four variables, the counters of all traces, the dispatch table, and a copy of flash for `LPM`.
+/// a few variables, the spill slots, the counters of all traces, the dispatch table, and a copy of flash for `LPM`.
 #[derive(Clone, Copy, Debug)]
 pub struct Layout {
     pub program_words: u32,
@@ -19,20 +21,24 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The address at which compiled code left off, perhaps with [`Layout::CHECK_FAILED`].
-    pub const PC: usize = 0;
-    /// The cycles that may still pass.
-    pub const BUDGET: usize = 1;
     /// The host's address of the next entry of the call log.
-    pub const LOG_END: usize = 2;
+    pub const LOG_END: usize = 0;
     /// How many fast iterations the running loop may make.
-    pub const FAST_ITERATIONS: usize = 3;
-    pub const COUNTERS: usize = 4;
+    pub const FAST_ITERATIONS: usize = 1;
+    pub const SPILLS: usize = 2;
+    /// This is several times as many values as a trace can keep alive.
+    pub const SPILL_SLOTS: usize = 2048;
+    /// The loop-carried values for which there is no host register.
+    pub const CARRIED: usize = Self::SPILLS + Self::SPILL_SLOTS;
+    pub const COUNTERS: usize = Self::CARRIED + Place::COUNT;
     /// The dispatch table has the host's address of the code for each word of flash.
     pub const DISPATCH: usize = Self::COUNTERS + MAX_COUNTERS;
 
-    /// This bit of the word `PC` says that a guard or the budget ended compiled code.
-    pub const CHECK_FAILED: i64 = 1 << 32;
+    /// Compiled code has the address of this word, so that x86 reaches more with a one-byte offset.
+    pub const ORIGIN: usize = 16;
+
+    /// This bit of the program counter says that a guard or the budget ended compiled code.
+    pub const CHECK_FAILED: u32 = 1 << 30;
 
     pub fn new(config: &Config, program: &Program) -> Self {
         let program_bytes = program.flash.filled().len() as u32;
@@ -40,9 +46,10 @@ impl Layout {
         Self { program_words, program_bytes, flash_mask: config.flash_mask() }
     }
 
-    /// Returns the offset in bytes of the word with this index.
+    /// Returns how many bytes the word with this index lies beyond the origin.
     pub fn offset(index: usize) -> i32 {
         i32::try_from(8 * index).expect("flash is a few megabytes at most")
+            - 8 * Self::ORIGIN as i32
     }
 
     /// Returns the dispatch table's slot for `address`. All addresses beyond the program share the

@@ -1,4 +1,4 @@
-//! A tracing JIT, which compiles hot AVR code to host code through Cranelift.
+//! A tracing JIT, which compiles hot AVR code to host code.
 //!
 //! The unit of compilation is a trace: one likely path through branches, calls and returns, with a
 //! side exit wherever execution may leave it. The machine's state is exact at every exit, so the
@@ -8,8 +8,7 @@
 //!    `trace_length` how long they should be, and `allowance` whether there is time for one.
 //! 2. `trace` and `expression` are the intermediate form, which `record` builds by running the
 //!    simulator's own semantics on expressions.
-//! 3. `lower` translates a trace to Cranelift's form, `compiler` compiles that, and `queue` moves
-//!    both to a second thread.
+//! 3. `lower` translates a trace to simple statements, and `backend` turns those into host code.
 //! 4. `runtime` calls the result. `code` is the executable memory, and `layout` describes the data
 //!    that compiled code shares with the runtime.
 //! 5. `stats` counts what `--engine-stats` shows.
@@ -18,13 +17,12 @@
 //! instruction does. It is internal to avrprof: its interface may change in any release.
 
 mod allowance;
+mod backend;
 mod code;
-mod compiler;
 mod engine;
 mod expression;
 mod layout;
 mod lower;
-mod queue;
 mod record;
 mod runtime;
 mod select;

@@ -1,19 +1,19 @@
 //! Holds compiled traces, runs them, and hands what they counted and logged to the machine.
 
 use avrprof_isa::WordAddress;
+use avrprof_report::engine::Obstacle;
+use avrprof_sim::Machine;
 use avrprof_sim::calls::{CallLog, LogRecord};
 use avrprof_sim::program::Program;
-use avrprof_sim::{Machine, State};
 
+use crate::backend::{self, Function};
 use crate::code::CodeMemory;
-use crate::compiler::HostCode;
 use crate::layout::{Layout, MAX_COUNTERS, SLICE_CYCLES};
-use crate::trace::{Job, Trace, TraceCounter};
+use crate::lower::lower;
+use crate::trace::{Trace, TraceCounter};
 
 /// With this much host code, the rest of a program stays with the interpreter.
 const MAX_CODE_BYTES: usize = 24 << 20;
-
-type EntryStub = unsafe extern "C" fn(*mut State, *mut u64, u64);
 
 /// What is kept of a trace, to turn its counters into counts of instructions.
 struct InstalledTrace {
@@ -25,8 +25,6 @@ struct InstalledTrace {
 pub struct Runtime {
     layout: Layout,
     code: CodeMemory,
-    /// This is `None` before the stubs are installed, and after the host has refused memory.
-    entry_stub: Option<usize>,
     /// The block that [`Layout`] describes.
     shared: Vec<u64>,
     traces: Vec<InstalledTrace>,
@@ -37,106 +35,86 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub fn new(layout: Layout, program: &Program) -> Self {
+    pub fn new(layout: Layout, program: &Program) -> Result<Self, Obstacle> {
+        let mut exit_stub = Function::default();
+        exit_stub.return_to_runtime();
+        let exit_stub = backend::compile(&exit_stub).ok_or(Obstacle::Host)?;
+        let mut code = CodeMemory::default();
+        let exit_stub = code.add(&exit_stub).ok_or(Obstacle::ExecutableMemory)?;
+
         let mut shared = vec![0u64; layout.words()];
+        shared[Layout::DISPATCH..=layout.dispatch_end()].fill(exit_stub);
         for (index, word) in shared[layout.flash()..].iter_mut().enumerate() {
             let byte = |at| program.flash.filled().get(8 * index + at).copied().unwrap_or(0xff);
             *word = u64::from_ne_bytes(std::array::from_fn(byte));
         }
-        let code = CodeMemory::default();
-        Self {
-            layout,
-            code,
-            entry_stub: None,
-            shared,
-            traces: Vec::new(),
-            counters_taken: 0,
-            summaries_taken: 0,
-            check_failed: false,
-        }
+        let (traces, counters_taken, summaries_taken, check_failed) = Default::default();
+        Ok(Self { layout, code, shared, traces, counters_taken, summaries_taken, check_failed })
     }
 
     pub fn is_full(&self) -> bool {
         self.code.bytes() >= MAX_CODE_BYTES || self.counters_taken >= MAX_COUNTERS
     }
 
-    /// Reserves counters for `trace` and numbers its call summaries, unless the counters run out.
-    pub fn reserve(&mut self, mut trace: Trace, calls: &mut CallLog) -> Option<Job> {
+    /// Compiles `trace`, and enters it in the dispatch table. After [`Obstacle::ExecutableMemory`],
+    /// no trace is left there.
+    pub fn install(&mut self, mut trace: Trace, calls: &mut CallLog) -> Result<(), Obstacle> {
         let (first_counter, first_summary) = (self.counters_taken, self.summaries_taken);
         for summary in trace.summaries.drain(..) {
             calls.define(self.summaries_taken, summary);
             self.summaries_taken += 1;
         }
-        self.counters_taken += trace.counters().count();
-        (self.counters_taken <= MAX_COUNTERS).then_some(Job { trace, first_counter, first_summary })
-    }
-
-    /// Makes `code` executable. If the host refuses, no compiled code runs any more.
-    fn add(&mut self, code: &HostCode) -> Option<usize> {
-        let address = self.code.add(code).map(<*const u8>::expose_provenance);
-        self.entry_stub = self.entry_stub.filter(|_| address.is_some());
-        address
-    }
-
-    pub fn install_stubs(&mut self, [entry_stub, exit_stub]: &[HostCode; 2]) -> Option<()> {
-        let (entry_stub, exit_stub) = (self.add(entry_stub)?, self.add(exit_stub)?);
-        self.shared[Layout::DISPATCH..=self.layout.dispatch_end()].fill(exit_stub as u64);
-        self.entry_stub = Some(entry_stub);
-        Some(())
-    }
-
-    pub fn install(&mut self, job: Job, code: &HostCode) -> Option<()> {
-        let Job { trace, first_counter, .. } = job;
-        let address = self.add(code)?;
-        self.shared[self.layout.dispatch(trace.head)] = address as u64;
-        let counters = trace.counters().collect();
+        let counters: Vec<_> = trace.counters().collect();
+        self.counters_taken += counters.len();
+        if self.counters_taken > MAX_COUNTERS {
+            return Err(Obstacle::CacheFull);
+        }
+        let function = lower(&trace, self.layout, first_counter, first_summary);
+        let code = backend::compile(&function).ok_or(Obstacle::Rejected)?;
+        let Some(address) = self.code.add(&code) else {
+            self.shared[Layout::DISPATCH..=self.layout.dispatch_end()].fill(0);
+            return Err(Obstacle::ExecutableMemory);
+        };
+        self.shared[self.layout.dispatch(trace.head)] = address;
         self.traces.push(InstalledTrace { path: trace.path, counters, first_counter });
-        Some(())
+        Ok(())
     }
 
-    pub fn has_stubs(&self) -> bool {
-        self.entry_stub.is_some()
-    }
-
-    pub fn has_trace(&self, address: WordAddress) -> bool {
-        self.shared[self.layout.dispatch(address)] != self.shared[self.layout.dispatch_end()]
-    }
-
-    /// Runs traces from `machine.pc` for at most `cycles`, and returns how many passed.
+    /// Runs traces from `machine.pc` for at most `cycles`, and returns how many passed. Returns
+    /// `None` if no trace starts there.
     #[expect(unsafe_code)]
-    pub fn run(&mut self, machine: &mut Machine, cycles: u64) -> u64 {
-        let Some(entry_stub) = self.entry_stub else { return 0 };
+    #[inline]
+    pub fn run(&mut self, machine: &mut Machine, cycles: u64) -> Option<u64> {
+        let code = self.shared[self.layout.dispatch(machine.pc)];
+        if code == self.shared[self.layout.dispatch_end()] {
+            return None;
+        }
         let budget = cycles.min(SLICE_CYCLES);
         let entries = machine.profiler.calls.open(machine.awake_cycles() + budget);
         // An instruction takes at least a cycle, and logs at most one transfer and one write of I.
         entries.reserve(2 * budget as usize);
         let log = entries.spare_capacity_mut().as_mut_ptr();
-        self.shared[Layout::BUDGET] = budget;
         self.shared[Layout::LOG_END] = log.expose_provenance() as u64;
-        // SAFETY: `entry_stub` is the address of a function of this type, in memory that `self.code`
-        // keeps executable. It calls only entries of the table, which are the exit stub or traces
-        // compiled for this layout. Whatever the firmware does, those touch nothing but:
+        let state = std::ptr::from_mut(&mut *machine.state).cast();
+        let shared = self.shared.as_mut_ptr().wrapping_add(Layout::ORIGIN).cast();
+        // SAFETY: `code` is a trace, in memory that `self.code` keeps executable. It jumps only to
+        // entries of the table, which are the exit stub or traces compiled for this layout.
+        // Whatever the firmware does, those touch nothing but:
         // - `State`'s fields, at constant offsets;
         // - its extents, at a 16-bit base plus less than `State::EXTENT_MARGIN`;
         // - its data, in a range that a non-zero extent has just shown to lie inside. Fast
         //   iterations stop before their pointers leave the extents that they had at the start;
-        // - `shared`, at a fixed word, a counter from `reserve`, or an index that `umin` holds
-        //   inside its table;
+        // - `shared`, at a fixed word, a spill slot, a counter that `install` has given out, or an
+        //   index that a minimum holds inside its table;
         // - `log`, with at most two entries for each cycle of the budget, which no trace overdraws.
-        unsafe {
-            let entry_stub = std::mem::transmute::<*const u8, EntryStub>(
-                std::ptr::with_exposed_provenance(entry_stub),
-            );
-            entry_stub(&mut *machine.state, self.shared.as_mut_ptr(), machine.pc.0.into());
-        }
+        let (left, pc) = unsafe { backend::call(code, state, shared, budget) };
         let logged = (self.shared[Layout::LOG_END] as usize - log.addr()) / size_of::<LogRecord>();
         // SAFETY: compiled code has written every field of each entry up to the end of the log.
         unsafe { entries.set_len(entries.len() + logged) };
-        let passed = budget - self.shared[Layout::BUDGET];
-        machine.pc = WordAddress(self.shared[Layout::PC] as u32);
-        self.check_failed = self.shared[Layout::PC] & Layout::CHECK_FAILED as u64 != 0;
-        machine.cycles += passed;
-        passed
+        machine.pc = WordAddress(pc as u32 & !Layout::CHECK_FAILED);
+        self.check_failed = pc as u32 & Layout::CHECK_FAILED != 0;
+        machine.cycles += budget - left;
+        Some(budget - left)
     }
 
     /// Adds what the counters say to the counts of the instructions, and clears them.

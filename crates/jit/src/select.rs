@@ -34,10 +34,8 @@ pub struct Selector {
     known: FxHashSet<WordAddress>,
     /// The targets of backward branches.
     loop_headers: FxHashSet<WordAddress>,
-    /// The addresses at which a trace starts or soon will, and those at which recording has failed.
+    /// The addresses at which a trace starts, and those at which recording has failed.
     heads: FxHashSet<WordAddress>,
-    /// The instructions of traces that are being compiled, and so are still interpreted.
-    covered: FxHashSet<WordAddress>,
     /// How many of the program's decoded instructions have been looked at.
     examined: usize,
     /// The address after the last instruction that was looked at.
@@ -61,10 +59,6 @@ impl Selector {
         self.loop_headers.contains(&address)
     }
 
-    pub fn is_free(&self, address: WordAddress) -> bool {
-        !self.is_head(address) && !self.covered.contains(&address)
-    }
-
     pub fn propose(&mut self, address: WordAddress) {
         if self.known.insert(address) {
             self.candidates.push(Candidate { address, seen: 0, unscanned: 0, heat: 0 });
@@ -81,7 +75,7 @@ impl Selector {
             candidate.catch_up(program);
             let (address, recent) = (candidate.address, std::mem::take(&mut candidate.unscanned));
             candidate.heat += recent;
-            if recent > 0 && candidate.heat >= heat && !self.covered.contains(&address) {
+            if recent > 0 && candidate.heat >= heat {
                 // The blocks of a loop run about equally often, and its header is the best head.
                 let score =
                     candidate.heat * if self.loop_headers.contains(&address) { 3 } else { 2 };
@@ -117,21 +111,15 @@ impl Selector {
         self.heads.insert(head);
     }
 
-    /// Notes that `trace` is being compiled.
-    pub fn cover(&mut self, trace: &Trace) {
-        self.covered.extend(trace.path.iter().map(|&(address, _)| address));
+    /// Notes that `trace` is installed. Its blocks start cold again, so that only the executions
+    /// that it leaves to the interpreter can earn them a trace of their own.
+    pub fn cover(&mut self, trace: &Trace, program: &Program) {
         for exit in trace.exits() {
             if let Target::Known(address) = exit.target {
                 self.propose(address);
             }
         }
-    }
-
-    /// Notes that `trace` is installed. Its blocks start cold again, so that only the executions
-    /// that it leaves to the interpreter can earn them a trace of their own.
-    pub fn uncover(&mut self, trace: &Trace, program: &Program) {
         let path: FxHashSet<_> = trace.path.iter().map(|&(address, _)| address).collect();
-        self.covered.retain(|address| !path.contains(address));
         for candidate in self.candidates.iter_mut().filter(|c| path.contains(&c.address)) {
             candidate.seen = count(program, candidate.address);
             (candidate.unscanned, candidate.heat) = (0, 0);

@@ -6,7 +6,7 @@
 use std::mem::offset_of;
 use std::ops::Range;
 
-use avrprof_isa::semantics::Cell;
+use avrprof_isa::semantics::{Cell, Cells};
 use avrprof_isa::{Flag, WordAddress};
 use avrprof_report::engine::Optimizations;
 use avrprof_sim::calls::{CallSummary, Logged};
@@ -106,6 +106,8 @@ impl Target {
 #[derive(Clone, Debug)]
 pub struct Exit {
     pub places: Places,
+    /// What need not be stored, because the code at the target overwrites it.
+    pub dead: Cells,
     pub target: Target,
     pub cycles: u32,
     pub progress: Progress,
@@ -118,7 +120,14 @@ impl Exit {
     pub fn at_entry(head: WordAddress) -> Self {
         let progress = Progress { instructions: 0, diverged: false };
         let target = Target::Interpreter(head);
-        Self { places: [None; _], target, cycles: 0, progress, transfer: None }
+        Self {
+            places: [None; _],
+            dead: Cells::default(),
+            target,
+            cycles: 0,
+            progress,
+            transfer: None,
+        }
     }
 
     fn operands(&self) -> impl Iterator<Item = Id> {
@@ -126,9 +135,14 @@ impl Exit {
         self.changed().map(|(_, value)| value).chain(self.target.operand()).chain(logged)
     }
 
-    /// The places that do not hold what they did on entry, with their values.
+    pub fn is_live(&self, place: usize) -> bool {
+        place >= Place::BYTES || !self.dead.contains(Cell::at(place))
+    }
+
+    /// The live places that do not hold what they did on entry, with their values.
     pub fn changed(&self) -> impl Iterator<Item = (usize, Id)> {
-        self.places.iter().enumerate().filter_map(|(place, &value)| Some((place, value?)))
+        let changed = self.places.iter().enumerate().filter_map(|(at, &value)| Some((at, value?)));
+        changed.filter(|&(place, _)| self.is_live(place))
     }
 }
 
@@ -310,12 +324,4 @@ impl Trace {
         }
         inputs
     }
-}
-
-/// A trace with what the compiler needs to know besides.
-pub struct Job {
-    pub trace: Trace,
-    /// The numbers that the runtime has given to the trace's first counter and call summary.
-    pub first_counter: usize,
-    pub first_summary: usize,
 }

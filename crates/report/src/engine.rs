@@ -13,7 +13,7 @@ pub struct EngineStats {
     pub traces: u64,
     /// How often all traces were discarded, as for a new breakpoint.
     pub flushes: u64,
-    /// The time spent on recording and compiling traces, on any thread.
+    /// The time spent on recording and compiling traces.
     pub compile_time: Duration,
     pub compiled_cycles: u64,
     /// The other cycles awake, by [`Reason`].
@@ -51,7 +51,7 @@ impl AddAssign<&Self> for EngineStats {
 pub enum Reason {
     #[strum(to_string = "warming up, before anything is compiled")]
     WarmUp,
-    #[strum(to_string = "cold code, or its trace was not ready")]
+    #[strum(to_string = "cold code")]
     Cold,
     #[strum(to_string = "I/O or another instruction that is never compiled")]
     Unsupported,
@@ -74,13 +74,13 @@ pub enum Reason {
 pub enum Obstacle {
     #[strum(to_string = "this avrprof was built without the feature `jit`")]
     NotBuilt,
-    #[strum(to_string = "Cranelift does not support this host")]
+    #[strum(to_string = "it compiles only for x86-64 and AArch64")]
     Host,
     #[strum(to_string = "the host refuses executable memory")]
     ExecutableMemory,
     #[strum(to_string = "its code cache is full")]
     CacheFull,
-    #[strum(to_string = "Cranelift has rejected a trace")]
+    #[strum(to_string = "a trace has too many values at once")]
     Rejected,
 }
 
@@ -104,6 +104,8 @@ pub enum Optimization {
     StoreForwarding,
     /// Move guards to the start of the trace, and merge them
     GuardHoisting,
+    /// Leave out the flags and registers that the code after an exit overwrites
+    DeadValues,
     /// Keep a loop's values in host registers
     RegisterPromotion,
     /// Give loops a second version without side exits

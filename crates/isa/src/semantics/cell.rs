@@ -1,6 +1,6 @@
 //! The pieces of a processor's state, and sets of them.
 
-use std::ops::{BitAnd, BitOr};
+use std::ops::{BitAnd, BitOr, Sub};
 
 use crate::register::{Flag, Reg};
 
@@ -109,6 +109,14 @@ impl BitOr for Cells {
 
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+}
+
+impl Sub for Cells {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
     }
 }
 

@@ -1,10 +1,9 @@
-//! Remembers which expressions already have a Cranelift value, and in which form.
+//! Remembers which expressions already have a value in the backend, and in which form.
 //!
 //! Every value is 64 bits wide. Most uses ignore the bits above an expression's width, so those are
 //! left as they fall, and are masked off only for a use that needs them to be zero.
 
-use cranelift_codegen::ir::Value;
-
+use crate::backend::Value;
 use crate::expression::Id;
 
 #[derive(Clone, Copy)]
@@ -16,7 +15,6 @@ pub enum Form {
 }
 
 /// The values so far. Those of a cold block are forgotten after it, as it dominates nothing.
-#[derive(Clone)]
 pub struct Computed {
     values: Vec<[Option<Value>; 3]>,
     history: Vec<(Id, Form)>,
@@ -46,9 +44,17 @@ impl Computed {
         self.history.len()
     }
 
-    pub fn forget_after(&mut self, count: usize) {
-        for (id, form) in self.history.drain(count..) {
-            self.values[id.index()][form as usize] = None;
-        }
+    /// Forgets all but the first `count` values, and returns what [`Computed::restore`] needs.
+    pub fn forget_after(&mut self, count: usize) -> Vec<(Id, Form, Value)> {
+        let forget = |(id, form): (Id, Form)| {
+            Some((id, form, self.values[id.index()][form as usize].take()?))
+        };
+        self.history.drain(count..).filter_map(forget).collect()
+    }
+
+    /// Goes back to the values that there were before those after `count` were `forgotten`.
+    pub fn restore(&mut self, count: usize, forgotten: Vec<(Id, Form, Value)>) {
+        self.forget_after(count);
+        forgotten.into_iter().for_each(|(id, form, value)| _ = self.set(id, form, value));
     }
 }

@@ -3,9 +3,10 @@
 use std::mem::offset_of;
 
 use avrprof_sim::calls::LogRecord;
-use cranelift_codegen::ir::Value;
 
 use super::lowering::Lowering;
+use super::values::word;
+use crate::backend::{Pointer, Value};
 use crate::layout::Layout;
 use crate::trace::Transfer;
 
@@ -17,20 +18,20 @@ impl Lowering<'_> {
         let (site, to) = match summary {
             Some(index) => (
                 LogRecord::summary(self.first_summary + index),
-                times.unwrap_or_else(|| self.constant(1)),
+                times.unwrap_or(Value::Constant(1)),
             ),
             None => (LogRecord::site(kind, from), self.address_of(to)),
         };
         let fields = [
-            (offset_of!(LogRecord, site), 32, self.constant(site)),
+            (offset_of!(LogRecord, site), 32, self.function.constant(site)),
             (offset_of!(LogRecord, to), 32, to),
-            (offset_of!(LogRecord, budget), 32, self.budget_after(cycles)),
+            (offset_of!(LogRecord, budget), 32, self.plus(Value::BUDGET, -i64::from(cycles))),
             (offset_of!(LogRecord, sp), 16, self.low(sp, 16)),
             (offset_of!(LogRecord, lowest_sp), 16, self.low(lowest_sp, 16)),
         ];
-        let log = self.word(Layout::LOG_END);
+        let log = self.function.load(64, word(Layout::LOG_END));
         for (offset, width, value) in fields {
-            self.store(width, value, log, self.logged + offset as i32);
+            self.function.store(width, Pointer::at(log, self.logged + offset as i32), value);
         }
         self.logged += size_of::<LogRecord>() as i32;
     }
@@ -38,8 +39,7 @@ impl Lowering<'_> {
     /// Moves the end of the log over the entries that have been written.
     pub fn extend_log(&mut self) {
         if self.logged > 0 {
-            let bytes = self.constant(self.logged);
-            self.add_to_word(Layout::LOG_END, bytes);
+            self.function.add_to_memory(word(Layout::LOG_END), Value::Constant(self.logged));
         }
     }
 }

@@ -1,12 +1,12 @@
-//! Translates a trace to a Cranelift function.
+//! Translates a trace to the statements of the backend.
 //!
 //! `schedule` orders the work, `values` emits expressions, `exits` emits guards and exits, and
 //! `write_back` and `log` emit the stores to the machine's state and the call log. `loops` and
 //! `fast_loop` handle a trace that ends at its own head.
 //!
-//! Traces chain by tail calls through the dispatch table, and the machine's state is in memory between
+//! Traces chain by jumps through the dispatch table, and the machine's state is in memory between
 //! them. They share a budget of cycles: each checks on entry that its longest path fits, and subtracts
-//! what it has used when it leaves.
+//! what it has used when it leaves or starts again.
 
 mod computed;
 mod exits;
@@ -15,7 +15,6 @@ mod log;
 mod loops;
 mod lowering;
 mod schedule;
-pub mod stubs;
 mod values;
 mod write_back;
 
@@ -23,38 +22,36 @@ use std::mem::offset_of;
 
 use avrprof_sim::State;
 use computed::Computed;
-use cranelift_codegen::cursor::Cursor;
-use cranelift_codegen::ir::{Function, InstBuilder};
-use cranelift_codegen::isa::CallConv;
 use lowering::Lowering;
 use schedule::{Action, Schedule, Version};
-use stubs::{begin, signature};
 
+use crate::backend::{Binary, Function};
 use crate::layout::Layout;
-use crate::trace::{Exit, Job, Step};
+use crate::trace::{Exit, Step, Trace};
 
-pub fn lower(job: &Job, layout: Layout, function: &mut Function) {
-    let Job { ref trace, first_counter, first_summary } = *job;
-    let (cursor, [state, shared, _]) = begin(function, CallConv::Tail);
+/// The runtime gives the numbers of the trace's first counter and call summary.
+pub fn lower(
+    trace: &Trace,
+    layout: Layout,
+    first_counter: usize,
+    first_summary: usize,
+) -> Function {
+    let mut function = Function::default();
+    let head = function.label();
+    function.start_loop(head, &[]);
     let mut lowering = Lowering {
-        chain: cursor.func.import_signature(signature(CallConv::Tail)),
-        head: cursor.func.dfg.make_block(),
-        cursor,
+        function,
         trace,
         graph: &trace.graph,
         layout,
         computed: Computed::new(trace.graph.len()),
         carries: vec![false; trace.graph.len()],
-        state,
-        shared,
-        budget: None,
+        head,
         written: [None; _],
         logged: 0,
         counter: first_counter,
         first_summary,
     };
-    lowering.cursor.ins().jump(lowering.head, &[]);
-    lowering.cursor.insert_block(lowering.head);
     if trace.loops() {
         lowering.lower_loop();
     } else {
@@ -62,12 +59,13 @@ pub fn lower(job: &Job, layout: Layout, function: &mut Function) {
         lowering.follow(Schedule::new(trace, Version::Exact));
         lowering.leave(&trace.end);
     }
+    lowering.function
 }
 
 impl Lowering<'_> {
     fn check_entry(&mut self) {
         let failed = self.cold_block();
-        self.check_budget(failed);
+        self.check_budget(0, failed);
         self.check(&self.trace.guards, failed);
         self.fill_cold_block(failed, &Exit::at_entry(self.trace.head));
     }
@@ -96,8 +94,8 @@ impl Lowering<'_> {
         match *step {
             Step::Store { address, value } => {
                 let value = self.low(value, 8);
-                let (pointer, offset) = self.indexed(offset_of!(State, data), address);
-                self.store(8, value, pointer, offset);
+                let byte = self.indexed(offset_of!(State, data), address);
+                self.function.store(8, byte, value);
             }
             Step::Log(ref transfer) => self.log(transfer, None),
             Step::Guards { ref guards, ref exit } => {
@@ -110,16 +108,13 @@ impl Lowering<'_> {
                 let taken = self.masked(condition);
                 self.count(self.counter, taken);
                 self.counter += 1;
-                let saved = match saved_cycles {
-                    0 => return,
-                    1 => taken,
-                    cycles => self.cursor.ins().imul_imm_u(taken, i64::from(cycles)),
-                };
-                let budget = self.budget();
-                self.budget = Some(self.cursor.ins().iadd(budget, saved));
+                let saved = self.function.with_constant(Binary::Multiply, taken, saved_cycles);
+                self.function.add_to_budget(saved);
             }
             Step::Branch { condition, when, ref exit } => {
-                let cold_block = self.branch(condition, when, Self::cold_block);
+                let leaves = self.test(condition).gives(when);
+                let cold_block = self.cold_block();
+                self.function.branch(leaves, cold_block.label);
                 self.fill_cold_block(cold_block, exit);
                 self.counter += 1;
             }

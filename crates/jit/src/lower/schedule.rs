@@ -53,7 +53,9 @@ impl<'a> Schedule<'a> {
         // A loop stores a place on its main path only if an iteration or an exit expects it in
         // memory.
         let is_stored = |&(place, _): &(usize, Id)| {
-            let is_stale_at = |step: &Step| step.exit().is_some_and(|e| e.places[place].is_none());
+            let is_stale_at = |step: &Step| {
+                step.exit().is_some_and(|e| e.places[place].is_none() && e.is_live(place))
+            };
             !trace.loops() || read[place].is_some() || body().any(is_stale_at)
         };
         let stored: Vec<_> = trace.end.changed().filter(is_stored).collect();
@@ -87,8 +89,9 @@ impl<'a> Schedule<'a> {
         for write in writes(graph, &stored) {
             let settled = write.places.clone().flat_map(|place| {
                 let last = trace.end.places[place];
-                let differs =
-                    move |step: &Step| step.exit().is_some_and(|e| e.places[place] != last);
+                let differs = move |step: &Step| {
+                    step.exit().is_some_and(|e| e.places[place] != last && e.is_live(place))
+                };
                 let exits = steps().filter(move |(_, step)| differs(step)).map(|(time, _)| time);
                 exits.chain(last.into_iter().chain(inputs[place]).map(after))
             });

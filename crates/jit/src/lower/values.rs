@@ -1,89 +1,33 @@
-//! Emits the Cranelift instructions that compute expressions.
+//! Emits the statements that compute expressions.
 
 use std::mem::offset_of;
 
 use avrprof_sim::State;
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I16, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, InstructionData, Value};
 
 use super::computed::Form;
 use super::lowering::Lowering;
-use super::stubs::in_bounds;
+use crate::backend::{Binary, Comparison, Condition, Pointer, Value};
 use crate::expression::{Address, Bitwise, Id, Node, Sum, mask};
 use crate::layout::Layout;
 use crate::trace::Place;
 
+/// The word with this index in the shared block.
+pub fn word(index: usize) -> Pointer {
+    Pointer::at(Value::SHARED, Layout::offset(index))
+}
+
 impl Lowering<'_> {
-    pub fn constant(&mut self, value: impl Into<i64>) -> Value {
-        self.cursor.ins().iconst(I64, value.into())
-    }
-
     pub fn plus(&mut self, value: Value, delta: impl Into<i64>) -> Value {
-        match delta.into() {
-            0 => value,
-            delta => self.cursor.ins().iadd_imm_s(value, delta),
-        }
+        self.function.with_constant(Binary::Add, value, delta)
     }
 
-    pub fn load(&mut self, width: u32, pointer: Value, offset: i32) -> Value {
-        match width {
-            ..=8 => self.cursor.ins().uload8(I64, in_bounds(), pointer, offset),
-            9..=16 => self.cursor.ins().uload16(I64, in_bounds(), pointer, offset),
-            17..=32 => self.cursor.ins().uload32(in_bounds(), pointer, offset),
-            _ => self.cursor.ins().load(I64, in_bounds(), pointer, offset),
-        }
+    pub fn load_state(&mut self, width: u32, offset: usize) -> Value {
+        self.function.load(width, Pointer::at(Value::STATE, offset as i32))
     }
 
-    pub fn store(&mut self, width: u32, value: Value, pointer: Value, offset: i32) {
-        let narrow = match width {
-            ..=8 => I8,
-            9..=16 => I16,
-            17..=32 => I32,
-            _ => I64,
-        };
-        // A constant of the store's own type becomes a part of the instruction.
-        let value = match self.as_constant(value) {
-            _ if narrow == I64 => value,
-            Some(constant) => {
-                self.cursor.ins().iconst(narrow, constant & mask(narrow.bits()) as i64)
-            }
-            None => self.cursor.ins().ireduce(narrow, value),
-        };
-        self.cursor.ins().store(in_bounds(), value, pointer, offset);
-    }
-
-    fn as_constant(&self, value: Value) -> Option<i64> {
-        let dfg = &self.cursor.func.dfg;
-        match dfg.insts[dfg.value_def(value).inst()?] {
-            InstructionData::UnaryImm { imm, .. } => Some(imm.bits()),
-            _ => None,
-        }
-    }
-
-    /// The word with this index in the shared block.
-    pub fn word(&mut self, index: usize) -> Value {
-        self.load(64, self.shared, Layout::offset(index))
-    }
-
-    pub fn set_word(&mut self, index: usize, value: Value) {
-        self.store(64, value, self.shared, Layout::offset(index));
-    }
-
-    pub fn add_to_word(&mut self, index: usize, addend: Value) {
-        let word = self.word(index);
-        let sum = self.cursor.ins().iadd(word, addend);
-        self.set_word(index, sum);
-    }
-
-    /// Where `address` indexes the table at `table` in the state, as a pointer and an offset.
-    pub fn indexed(&mut self, table: usize, address: Address) -> (Value, i32) {
-        let offset = table as i32 + address.delta;
-        if let Some(base) = self.graph.as_constant(address.base) {
-            return (self.state, offset + base as i32);
-        }
-        let base = self.masked(address.base);
-        (self.cursor.ins().iadd(self.state, base), offset)
+    /// Where `address` indexes the table at `table` in the state.
+    pub fn indexed(&mut self, table: usize, address: Address) -> Pointer {
+        Pointer::indexed(Value::STATE, self.masked(address.base), table as i32 + address.delta)
     }
 
     /// A value whose low `width` bits are those of `id`.
@@ -95,7 +39,7 @@ impl Lowering<'_> {
     pub fn unmasked(&mut self, id: Id) -> Value {
         // Constants are made anew for each use, so that none has to be kept in a register.
         if let Some(constant) = self.graph.as_constant(id) {
-            return self.constant(constant as i64);
+            return self.function.constant(constant as i64);
         }
         if let Some(value) = self.computed.get(id, Form::Unmasked) {
             return value;
@@ -116,14 +60,7 @@ impl Lowering<'_> {
         if let Some(value) = self.computed.get(id, Form::Masked) {
             return value;
         }
-        let value = match self.graph.width(id) {
-            width @ (8 | 16 | 32) => {
-                let narrow = [I8, I16, I32][width as usize / 16];
-                let narrow = self.cursor.ins().ireduce(narrow, unmasked);
-                self.cursor.ins().uextend(I64, narrow)
-            }
-            width => self.cursor.ins().band_imm_u(unmasked, mask(width) as i64),
-        };
+        let value = self.function.mask(unmasked, self.graph.width(id));
         self.computed.set(id, Form::Masked, value)
     }
 
@@ -136,30 +73,30 @@ impl Lowering<'_> {
     fn compute(&mut self, id: Id) -> (Value, bool) {
         let width = self.graph.width(id);
         match self.graph[id] {
-            Node::Constant(constant) => (self.constant(constant as i64), true),
+            Node::Constant(constant) => (self.function.constant(constant as i64), true),
             Node::Input(place) => {
-                let value = self.load(width, self.state, Place::ALL[place].offset as i32);
+                let value = self.load_state(width, Place::ALL[place].offset);
                 (value, width.is_multiple_of(8))
             }
             Node::Carried(_) => unreachable!("bound at the start of each iteration"),
             Node::Load(address) => {
-                let (pointer, offset) = self.indexed(offset_of!(State, data), address);
-                (self.load(8, pointer, offset), true)
+                let byte = self.indexed(offset_of!(State, data), address);
+                (self.function.load(8, byte), true)
             }
             Node::Flash(address) => {
-                let (address, end) =
-                    (self.masked(address), self.constant(self.layout.program_bytes));
-                let wrapped =
-                    self.cursor.ins().band_imm_u(address, i64::from(self.layout.flash_mask));
-                let index = self.cursor.ins().umin(wrapped, end);
-                let pointer = self.cursor.ins().iadd(self.shared, index);
-                (self.load(8, pointer, Layout::offset(self.layout.flash())), true)
+                let Layout { program_bytes, flash_mask, .. } = self.layout;
+                let (address, end) = (self.masked(address), self.function.constant(program_bytes));
+                let wrapped = self.function.with_constant(Binary::And, address, flash_mask);
+                let index = self.function.unsigned_min(wrapped, end);
+                let byte =
+                    Pointer::indexed(Value::SHARED, index, Layout::offset(self.layout.flash()));
+                (self.function.load(8, byte), true)
             }
             Node::Field { of, shift: 0, .. } => (self.unmasked(of), false),
             Node::Field { of, shift, .. } => {
                 let whole = self.unmasked(of);
                 let is_masked = shift + width == self.graph.width(of) && self.is_masked(of, whole);
-                (self.cursor.ins().ushr_imm_u(whole, i64::from(shift)), is_masked)
+                (self.function.with_constant(Binary::ShiftRight, whole, shift), is_masked)
             }
             Node::Join { low, width, high } => {
                 let (upper, is_masked) = self.shifted(high, width);
@@ -167,7 +104,7 @@ impl Lowering<'_> {
                     return (upper, is_masked);
                 }
                 let lower = self.masked(low);
-                (self.cursor.ins().bor(lower, upper), is_masked)
+                (self.function.binary(Binary::Or, lower, upper), is_masked)
             }
             Node::Sum(sum) if self.carries[id.index()] => (self.wide(id, sum), false),
             Node::Sum(sum) => {
@@ -183,40 +120,39 @@ impl Lowering<'_> {
                 let Node::Sum(sum) = self.graph[of] else { unreachable!("only sums carry") };
                 let wide = self.wide(of, sum);
                 let shift = if sum.subtract { 63 } else { sum.width };
-                (self.cursor.ins().ushr_imm_u(wide, i64::from(shift)), true)
+                (self.function.with_constant(Binary::ShiftRight, wide, shift), true)
             }
             Node::Product(a, b) => {
                 let (a, b) = (self.masked(a), self.masked(b));
-                (self.cursor.ins().imul(a, b), true)
+                (self.function.binary(Binary::Multiply, a, b), true)
             }
             Node::Bitwise(operation, a, b) => {
                 let (x, y) = (self.low(a, width), self.low(b, width));
                 let is_masked = self.is_masked(a, x) && self.is_masked(b, y);
-                let value = match operation {
-                    Bitwise::And => self.cursor.ins().band(x, y),
-                    Bitwise::Or => self.cursor.ins().bor(x, y),
-                    Bitwise::Xor => self.cursor.ins().bxor(x, y),
+                let operation = match operation {
+                    Bitwise::And => Binary::And,
+                    Bitwise::Or => Binary::Or,
+                    Bitwise::Xor => Binary::Xor,
                 };
-                (value, is_masked)
+                (self.function.binary(operation, x, y), is_masked)
             }
             Node::Offset(word, delta) => {
                 let word = self.low(word, 16);
                 (self.plus(word, delta), false)
             }
-            Node::IsZero(value) => {
-                let value = self.masked(value);
-                let zero = self.cursor.ins().icmp_imm_u(IntCC::Equal, value, 0);
-                (self.cursor.ins().uextend(I64, zero), true)
+            Node::IsZero(_) => {
+                let is_zero = self.test(id);
+                (self.function.set(is_zero), true)
             }
             Node::Select(condition, set, clear) => {
-                let condition = self.masked(condition);
+                let condition = self.test(condition);
                 let (x, y) = (self.low(set, width), self.low(clear, width));
                 let is_masked = self.is_masked(set, x) && self.is_masked(clear, y);
-                (self.cursor.ins().select(condition, x, y), is_masked)
+                (self.function.select(condition, x, y), is_masked)
             }
             Node::Min(a, b) => {
                 let (a, b) = (self.masked(a), self.masked(b));
-                (self.cursor.ins().umin(a, b), true)
+                (self.function.unsigned_min(a, b), true)
             }
         }
     }
@@ -224,10 +160,10 @@ impl Lowering<'_> {
     /// Returns `id << by`, and whether that needs no masking.
     fn shifted(&mut self, id: Id, by: u32) -> (Value, bool) {
         if let Some(constant) = self.graph.as_constant(id) {
-            return (self.constant((constant << by) as i64), true);
+            return (self.function.constant((constant << by) as i64), true);
         }
         let value = self.unmasked(id);
-        (self.cursor.ins().ishl_imm_u(value, i64::from(by)), self.is_masked(id, value))
+        (self.function.with_constant(Binary::ShiftLeft, value, by), self.is_masked(id, value))
     }
 
     fn wide(&mut self, id: Id, sum: Sum) -> Value {
@@ -238,30 +174,34 @@ impl Lowering<'_> {
     }
 
     fn sum(&mut self, sum: Sum, operand: impl Fn(&mut Self, Id) -> Value) -> Value {
-        let mut total = operand(self, sum.a);
-        for term in [sum.b, sum.carry] {
-            if self.graph.as_constant(term) != Some(0) {
-                let term = operand(self, term);
-                let ins = self.cursor.ins();
-                total = if sum.subtract { ins.isub(total, term) } else { ins.iadd(total, term) };
-            }
-        }
-        total
+        let operation = if sum.subtract { Binary::Subtract } else { Binary::Add };
+        let first = operand(self, sum.a);
+        [sum.b, sum.carry].into_iter().fold(first, |total, term| {
+            let term = operand(self, term);
+            self.function.binary(operation, total, term)
+        })
     }
 
-    /// A value to branch on, and whether it is zero when the bit `condition` is set.
-    pub fn test(&mut self, condition: Id) -> (Value, bool) {
-        match self.graph[condition] {
-            Node::IsZero(value) => (self.masked(value), true),
+    /// Returns the comparison that holds if the bit `condition` is set.
+    pub fn test(&mut self, condition: Id) -> Comparison {
+        let (of, bits) = match self.graph[condition] {
+            Node::IsZero(value) => {
+                return self.any_set(value, mask(self.graph.width(value))).gives(false);
+            }
             Node::Carry(of) if let Node::Sum(sum @ Sum { subtract: true, .. }) = self.graph[of] => {
-                let wide = self.wide(of, sum);
-                (self.cursor.ins().icmp_imm_s(IntCC::SignedLessThan, wide, 0), false)
+                return Comparison(self.wide(of, sum), Condition::Less, Value::ZERO);
             }
-            Node::Field { of, shift, .. } => {
-                let whole = self.unmasked(of);
-                (self.cursor.ins().band_imm_u(whole, 1i64 << shift), false)
-            }
-            _ => (self.masked(condition), false),
+            Node::Field { of, shift, .. } => (of, 1 << shift),
+            _ => (condition, 1),
+        };
+        self.any_set(of, bits)
+    }
+
+    fn any_set(&mut self, id: Id, bits: u64) -> Comparison {
+        let value = self.unmasked(id);
+        if bits == mask(self.graph.width(id)) && self.is_masked(id, value) {
+            return Comparison(value, Condition::NotEqual, Value::ZERO);
         }
+        Comparison(value, Condition::NotDisjoint, self.function.constant(bits as i64))
     }
 }

@@ -3,9 +3,8 @@
 
 use std::ops::Range;
 
-use cranelift_codegen::ir::{InstBuilder, Value};
-
 use super::lowering::Lowering;
+use crate::backend::{Binary, Pointer, Value};
 use crate::expression::{Graph, Id};
 use crate::trace::Place;
 
@@ -65,17 +64,17 @@ impl Lowering<'_> {
         let values: Vec<_> = writes.iter().map(|write| self.value_of(write)).collect();
         for (write, value) in writes.iter().zip(values) {
             let offset = Place::ALL[write.places.start].offset;
-            self.store(write.width(), value, self.state, offset as i32);
+            self.function.store(write.width(), Pointer::at(Value::STATE, offset as i32), value);
         }
     }
 
     fn value_of(&mut self, write: &Write) -> Value {
         match write.source {
-            Source::Constant(constant) => self.constant(constant as i64),
+            Source::Constant(constant) => Value::Constant(constant as i32),
             Source::Bits(of, 0) => self.low(of, write.width()),
             Source::Bits(of, shift) => {
                 let whole = self.unmasked(of);
-                self.cursor.ins().ushr_imm_u(whole, i64::from(shift))
+                self.function.with_constant(Binary::ShiftRight, whole, shift)
             }
         }
     }

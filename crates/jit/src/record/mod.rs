@@ -2,13 +2,14 @@
 //!
 //! Nothing is executed: the profile's counts say which way each branch usually goes. `walk` chooses
 //! the path with the help of `heuristics`, and `recorder` turns each instruction into expressions and
-//! steps. The other modules each add one thing: guards, if-conversion, loop-carried values and call
-//! summaries.
+//! steps. The other modules each add one thing: guards, if-conversion, liveness, loop-carried values
+//! and call summaries.
 
 mod carried;
 mod guards;
 mod heuristics;
 mod if_conversion;
+mod liveness;
 mod recorder;
 mod summaries;
 mod walk;
@@ -18,6 +19,7 @@ use std::ops::Range;
 use avrprof_isa::WordAddress;
 use avrprof_report::engine::Optimization;
 use avrprof_sim::Machine;
+pub use liveness::LOOKAHEAD_CYCLES;
 pub use recorder::Hints;
 use recorder::Recorder;
 

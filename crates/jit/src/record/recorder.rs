@@ -155,8 +155,11 @@ impl<'a> Recorder<'a> {
         self.pc
     }
 
-    pub fn finish(self, target: Target, carried: Vec<Carried>, chance: f64) -> Option<Trace> {
-        let end = self.exit(target);
+    pub fn finish(mut self, target: Target, carried: Vec<Carried>, chance: f64) -> Option<Trace> {
+        let mut end = self.exit(target);
+        if target != Target::Known(self.head) {
+            end.dead = self.dead_at(target);
+        }
         let Self { head, graph, guards, steps, path, zeros, hints, unsupported, .. } = self;
         (!path.is_empty()).then_some(Trace {
             head,
@@ -176,7 +179,13 @@ impl<'a> Recorder<'a> {
 
     fn exit(&self, target: Target) -> Exit {
         let progress = Progress { instructions: self.path.len(), diverged: false };
-        Exit { places: self.places, target, cycles: self.cycles, progress, transfer: None }
+        Exit {
+            places: self.places,
+            cycles: self.cycles,
+            progress,
+            target,
+            ..Exit::at_entry(self.head)
+        }
     }
 
     pub fn step(&mut self, step: Step) {
@@ -211,6 +220,7 @@ impl<'a> Recorder<'a> {
         let mut exit = self.exit(Target::Known(if taken { slot.target } else { self.next }));
         exit.cycles += if taken { slot.taken_cycles.into() } else { 0 };
         exit.progress.diverged = true;
+        exit.dead = self.dead_at(exit.target);
         if slot.marks.intersects(Marks::leaves(taken)) {
             let transfer = self.transfer(Logged::Jump, self.pc, exit.target);
             exit.places[Place::LOWEST_SP] = Some(transfer.sp);
