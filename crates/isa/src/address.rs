@@ -18,10 +18,12 @@ pub struct DataAddress(pub u16);
 
 impl ByteAddress {
     /// The word that holds this byte.
+    #[inline]
     pub const fn word(self) -> WordAddress {
         WordAddress(self.0 / 2)
     }
 
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize
     }
@@ -29,21 +31,25 @@ impl ByteAddress {
 
 impl WordAddress {
     /// The address of this word's low byte.
+    #[inline]
     pub const fn byte(self) -> ByteAddress {
         ByteAddress(self.0.wrapping_mul(2))
     }
 
     /// The address `words` further on. The caller wraps it to the size of flash.
+    #[inline]
     pub const fn offset(self, words: i32) -> Self {
         Self(self.0.wrapping_add_signed(words))
     }
 
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize
     }
 }
 
 impl DataAddress {
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize
     }

@@ -15,6 +15,7 @@ impl Reg {
 
     /// # Panics
     /// If there is no such register.
+    #[inline]
     pub const fn new(number: u8) -> Self {
         assert!(number < 32, "an AVR has 32 registers");
         Self(number)
@@ -24,16 +25,19 @@ impl Reg {
         (0..32).map(Self)
     }
 
+    #[inline]
     pub const fn number(self) -> u8 {
         self.0
     }
 
     /// The number as an index. The mask lets the compiler drop bounds checks.
+    #[inline]
     pub const fn index(self) -> usize {
         (self.0 & 31) as usize
     }
 
     /// The high register of this one's pair.
+    #[inline]
     pub const fn high(self) -> Self {
         Self(self.0 | 1)
     }

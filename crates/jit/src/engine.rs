@@ -17,12 +17,12 @@ use crate::stats::Collector;
 use crate::trace::{Target, Trace};
 use crate::trace_length::TraceLength;
 
-/// Starting the compiler costs a run about as long as interpreting this many cycles.
-const WARM_UP_CYCLES: u64 = 1_000_000;
+/// The first trace takes a run about as long as interpreting this many cycles.
+const WARM_UP_CYCLES: u64 = 100_000;
 /// At least this many cycles are interpreted between two scans for hot code.
-const SCAN_CYCLES: u64 = 8192;
+const SCAN_CYCLES: u64 = 2048;
 /// A block gets a trace once it has been interpreted this many times.
-const HOT: u64 = 64;
+const HOT: u64 = 32;
 /// All traces are discarded once events are so frequent that one is this many times too long.
 const TOO_LONG: u32 = 3;
 /// To enter compiled code and come back takes as long as interpreting this many cycles.
@@ -54,8 +54,8 @@ struct Cache {
     runtime: Option<Runtime>,
     /// What the trace at each head needs in order to start.
     needs: FxHashMap<WordAddress, Needs>,
-    /// Why no trace starts at an address, if the reason is not that the code is cold.
-    reasons: FxHashMap<WordAddress, Reason>,
+    /// Why no trace starts at each address, once there is a runtime.
+    reasons: Vec<Reason>,
     /// Whether the machine has run with this cache.
     is_used: bool,
     /// The cycles that have been left to the interpreter, which are the clock for scans.
@@ -88,12 +88,12 @@ impl Jit {
     ) -> Self {
         let (trace_length, collector) =
             (TraceLength::default(), Collector::new(Box::new(receiver)));
-        let (allowance, cache) = (Allowance::default(), Cache::new(mode));
+        let (allowance, cache) = (Allowance::new(), Cache::new(mode));
         Self { mode, optimizations, trace_length, collector, allowance, cache }
     }
 
     /// Whether there is time to compile a trace.
-    fn has_room(&self) -> bool {
+    fn has_room(&mut self) -> bool {
         let compiled = self.collector.stats.compiled_cycles;
         let interpreted = self.collector.executed() - compiled;
         self.mode == Mode::Eager || self.allowance.has_room(interpreted, compiled)
@@ -123,6 +123,7 @@ impl Jit {
             Some(runtime) => runtime,
             none => {
                 let layout = Layout::new(machine.config(), &machine.program);
+                cache.reasons = vec![Reason::Cold; layout.program_words as usize];
                 none.insert(Runtime::new(layout, &machine.program)?)
             }
         };
@@ -149,12 +150,12 @@ impl Jit {
             cache.needs.insert(head, Needs { zeros: trace.zeros, cycles: trace.longest() });
             cache.longest = cache.longest.max(trace.longest());
             cache.selector.cover(&trace, program);
-            cache.reasons.extend(trace.path.iter().map(|&(at, _)| (at, Reason::MidTrace)));
+            trace.path.iter().for_each(|(at, _)| cache.reasons[at.index()] = Reason::MidTrace);
             runtime.install(trace, &mut machine.profiler.calls)?;
             program.mark(head, Marks::ACCELERATED, true);
             self.collector.stats.traces += 1;
-        } else {
-            cache.reasons.insert(head, Reason::Unsupported);
+        } else if let Some(reason) = cache.reasons.get_mut(head.index()) {
+            *reason = Reason::Unsupported;
         }
         if let Some(next) = next {
             self.request_successor(program, head, next);
@@ -176,6 +177,7 @@ impl Jit {
 
     /// Compiles a trace where the machine stands if one has been asked for, and returns whether
     /// it did.
+    #[inline]
     fn compile_if_requested(&mut self, machine: &mut Machine) -> Result<bool, Obstacle> {
         let pc = machine.pc;
         if self.mode == Mode::Tiered && !machine.program.is_marked(pc, Marks::ACCELERATED) {
@@ -195,14 +197,18 @@ impl Jit {
         Ok(if cycles < needs.cycles.into() { Reason::Event } else { Reason::Guard })
     }
 
+    #[cold]
     fn scan(&mut self, machine: &mut Machine) {
         let (has_room, cache) = (self.has_room(), &mut self.cache);
         // A scan reads every candidate, so with many of them it comes less often.
         cache.next_scan = cache.interpreted + SCAN_CYCLES + 8 * cache.selector.candidates() as u64;
-        let heat = if self.mode == Mode::Tiered { HOT } else { 1 };
-        // The trace is recorded when the machine next arrives there, with its registers to go by.
-        if has_room && let Some(head) = cache.selector.scan(&machine.program, heat) {
-            machine.program.mark(head, Marks::ACCELERATED, true);
+        if has_room {
+            let (start, heat) = (Instant::now(), if self.mode == Mode::Tiered { HOT } else { 1 });
+            // The trace is recorded when the machine next arrives there, with its registers to go by.
+            if let Some(head) = cache.selector.scan(&machine.program, heat) {
+                machine.program.mark(head, Marks::ACCELERATED, true);
+            }
+            self.allowance.spend(start.elapsed());
         }
     }
 
@@ -220,7 +226,7 @@ impl Jit {
                 self.collector.compiled(passed);
                 check_failed = runtime.check_failed;
             } else if !self.compile_if_requested(machine)? {
-                return Ok(match self.cache.reasons.get(&machine.pc) {
+                return Ok(match self.cache.reasons.get(machine.pc.index()) {
                     _ if check_failed => Reason::Guard,
                     Some(&reason) => reason,
                     None if self.cache.next_scan == WARM_UP_CYCLES => Reason::WarmUp,

@@ -48,6 +48,9 @@ impl Runtime {
             let byte = |at| program.flash.filled().get(8 * index + at).copied().unwrap_or(0xff);
             *word = u64::from_ne_bytes(std::array::from_fn(byte));
         }
+        // glibc keeps free memory up to twice the largest block that it has had back. Without this, it
+        // would return what each trace has used, and the next would spend a third of its time on faults.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 20)));
         let (traces, counters_taken, summaries_taken, check_failed) = Default::default();
         Ok(Self { layout, code, shared, traces, counters_taken, summaries_taken, check_failed })
     }
@@ -103,7 +106,8 @@ impl Runtime {
         // - `State`'s fields, at constant offsets;
         // - its extents, at a 16-bit base plus less than `State::EXTENT_MARGIN`;
         // - its data, in a range that a non-zero extent has just shown to lie inside. Fast
-        //   iterations stop before their pointers leave the extents that they had at the start;
+        //   iterations stop before their pointers leave the extents that they had at the start. A
+        //   wide load may read three bytes more, which are the data or the extents after it;
         // - `shared`, at a fixed word, a spill slot, a counter that `install` has given out, or an
         //   index that a minimum holds inside its table;
         // - `log`, with at most two entries for each cycle of the budget, which no trace overdraws.

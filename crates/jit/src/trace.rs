@@ -111,8 +111,8 @@ pub struct Exit {
     pub target: Target,
     pub cycles: u32,
     pub progress: Progress,
-    /// What to log if the side exit is a branch into another function.
-    pub transfer: Option<Transfer>,
+    /// What a side exit logs: the start of a call summary, and its own step into another function.
+    pub transfers: Vec<Transfer>,
 }
 
 impl Exit {
@@ -126,12 +126,12 @@ impl Exit {
             target,
             cycles: 0,
             progress,
-            transfer: None,
+            transfers: Vec::new(),
         }
     }
 
     fn operands(&self) -> impl Iterator<Item = Id> {
-        let logged = self.transfer.iter().flat_map(Transfer::operands);
+        let logged = self.transfers.iter().flat_map(Transfer::operands);
         self.changed().map(|(_, value)| value).chain(self.target.operand()).chain(logged)
     }
 
@@ -317,10 +317,8 @@ impl Trace {
     /// Returns, for each place, the node of its value on entry, if that node is `needed`.
     pub fn inputs(&self, needed: &[bool]) -> [Option<Id>; Place::COUNT] {
         let mut inputs = [None; _];
-        for id in self.graph.ids().filter(|id| needed[id.index()]) {
-            if let Node::Input(place) = self.graph[id] {
-                inputs[place] = Some(id);
-            }
+        for &(place, id) in self.graph.inputs().iter().filter(|(_, id)| needed[id.index()]) {
+            inputs[place] = Some(id);
         }
         inputs
     }

@@ -5,9 +5,9 @@
 //! The two losses are equal at a length that grows with the square root of the time between events.
 
 /// Entering and leaving a trace takes as long as interpreting this many cycles.
-const ENTRY_COST: u64 = 2;
-const SHORTEST: u64 = 60;
-/// Longer traces gain little, and take Cranelift more time for each instruction.
+const ENTRY_COST: u64 = 1;
+const SHORTEST: u64 = 40;
+/// Longer traces gain little, and a run has to wait longer until it can afford one.
 const LONGEST: u64 = 500;
 
 /// Counts the deadlines that a run has met, of which a cycle limit is one. The count covers the

@@ -61,7 +61,9 @@ const MOVZ: u32 = 0xd280_0000;
 const MOVK: u32 = 0xf280_0000;
 const STUR: u32 = 0x3800_0000;
 const LDUR: u32 = 0x3840_0000;
-/// This turns either of those two into the form whose offset is a register.
+const PRFUM: u32 = 0x3880_0000;
+const FOR_A_STORE: u32 = 0x10;
+/// This turns any of those accesses into the form whose offset is a register.
 const BY_REGISTER: u32 = 0x0020_6800;
 const B: u32 = 0x1400_0000;
 const B_COND: u32 = 0x5400_0000;
@@ -117,6 +119,10 @@ impl Encoder<'_> {
                 self.access(LDUR, 8, FIRST, Memory(SECOND, Some(0)));
                 self.three(ADD, FIRST, FIRST, addend);
                 self.access(STUR, 8, FIRST, Memory(SECOND, Some(0)));
+            }
+            Op::Prefetch { offset } => {
+                let line = self.memory(a, b, offset);
+                self.access(PRFUM, 8, FOR_A_STORE, line);
             }
             Op::Compare(Condition::Disjoint | Condition::NotDisjoint) => self.on(ANDS, ZERO, a, b),
             Op::Compare(_) => self.on(SUBS, ZERO, a, b),

@@ -35,7 +35,7 @@ struct Outlook {
     /// The uses of the operands that follow this statement.
     operands: [NextUse; 3],
     /// The register in which a loop wants the result.
-    hint: Option<usize>,
+    hint: Option<Register>,
 }
 
 fn has_result(statement: &Statement) -> bool {
@@ -69,8 +69,8 @@ fn look_ahead(statements: &[Statement]) -> Vec<Outlook> {
             let hot = if is_cold { used.next.hot.min(NEVER - 1) } else { at };
             (used.is_needed, used.next) = (true, NextUse { anywhere: at, hot });
             used.last = used.last.max(at);
-            if let (Op::Argument(parameter), false) = (statement.op, is_cold) {
-                used.hint = Some(Register::PINNED + usize::from(parameter));
+            if let (Op::Argument(index), false) = (statement.op, is_cold) {
+                used.hint = Some(parameter(index));
             }
         }
     }
@@ -81,6 +81,8 @@ struct Allocator {
     registers: usize,
     outlooks: Vec<Outlook>,
     holders: Holders,
+    /// The register in which each value was defined, or `None` once it has been reloaded.
+    homes: Vec<Option<Register>>,
     /// For each cold block, the values that are in the same register at every branch to it.
     at_branches: Vec<Option<Holders>>,
     /// The offset of each value's spill slot, and the last use of what each slot holds.
@@ -100,6 +102,7 @@ pub fn allocate(function: &Function, registers: usize) -> Option<Vec<Instruction
         registers,
         outlooks: look_ahead(&function.statements),
         holders: [EMPTY; _],
+        homes: vec![None; count],
         at_branches: vec![None; function.labels],
         slots: vec![None; count],
         taken_until: Vec::new(),
@@ -136,7 +139,11 @@ impl Allocator {
         let op = statement.op;
         let has_address = matches!(
             op,
-            Op::Load { .. } | Op::Store { .. } | Op::AddToMemory { .. } | Op::Leave { .. }
+            Op::Load { .. }
+                | Op::Store { .. }
+                | Op::AddToMemory { .. }
+                | Op::Prefetch { .. }
+                | Op::Leave { .. }
         );
         if has_address {
             // Each is used now, so neither can lose its register to the other.
@@ -162,14 +169,19 @@ impl Allocator {
         }
         let value = has_result(statement).then_some(at);
         self.holders[usize::from(to.0)] = value.unwrap_or(EMPTY);
+        self.homes[at as usize] = Some(to);
         self.code[usize::from(self.is_cold)].push((Instruction { op, to, operands }, value));
     }
 
     fn register_of(&self, value: u32) -> Option<Register> {
-        let index = self.holders[..self.registers].iter().position(|&held| held == value);
-        index.map(|index| Register(index as u8))
+        let holds = |register: &Register| self.holders[usize::from(register.0)] == value;
+        match self.homes[value as usize] {
+            Some(home) => Some(home).filter(holds),
+            None => (0..self.registers as u8).map(Register).find(holds),
+        }
     }
 
+    #[inline(always)]
     fn operand(&mut self, value: Value) -> Operand {
         match value {
             Value::Constant(constant) => Operand::Constant(constant),
@@ -196,7 +208,7 @@ impl Allocator {
     fn reload(&mut self, value: Value) {
         if let (Value::Result(index), slot @ Operand::Spilled(_)) = (value, self.operand(value)) {
             let to = self.least_needed();
-            self.holders[usize::from(to.0)] = index;
+            (self.holders[usize::from(to.0)], self.homes[index as usize]) = (index, None);
             self.copy(to, slot);
         }
     }
@@ -221,12 +233,13 @@ impl Allocator {
     /// Picks the register for a result. That of an operand which ends here saves x86 a move.
     fn choose(&self, at: u32, operands: [Operand; 3]) -> Register {
         let of_operands = operands.into_iter().filter_map(|operand| match operand {
-            Operand::Register(Register(index)) => Some(usize::from(index)),
+            Operand::Register(register) => Some(register),
             _ => None,
         });
         let mut preferred = self.outlooks[at as usize].hint.into_iter().chain(of_operands);
-        let free = preferred.find(|&at| at >= Register::PINNED && self.next_use(at) == NEVER);
-        free.map_or_else(|| self.least_needed(), |index| Register(index as u8))
+        let is_free = |index| index >= Register::PINNED && self.next_use(index) == NEVER;
+        let free = preferred.find(|register| is_free(register.0.into()));
+        free.unwrap_or_else(|| self.least_needed())
     }
 
     fn note_branch(&mut self, label: Label) {

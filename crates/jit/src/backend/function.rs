@@ -122,6 +122,10 @@ impl Function {
         self.push(Op::AddToMemory { offset }, [base, index, value]);
     }
 
+    pub fn prefetch(&mut self, Pointer { base, index, offset }: Pointer) {
+        self.push(Op::Prefetch { offset }, [base, index]);
+    }
+
     fn compare(&mut self, Comparison(a, condition, b): Comparison) -> Condition {
         self.push(Op::Compare(condition), [a, b]);
         condition

@@ -88,6 +88,10 @@ pub enum Op {
     AddToMemory {
         offset: i32,
     },
+    /// Has the cache fetch a line that will be written. It accesses nothing.
+    Prefetch {
+        offset: i32,
+    },
     /// Sets the host's flags for the next `Set`, `Select` or `Branch`, which has this condition.
     Compare(Condition),
     /// Gives 1 if the condition holds, and otherwise 0.

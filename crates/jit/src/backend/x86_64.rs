@@ -105,6 +105,7 @@ impl Encoder<'_> {
                     self.emit(8, &[0x01], number(addend), word);
                 }
             },
+            Op::Prefetch { offset } => self.emit(4, &[0x0f, 0x0d], 1, memory(a, b, offset)),
             Op::Compare(condition) => self.compare(condition, a, b),
             Op::Set(condition) => {
                 let low_byte = Rm::Register(number(Register::SCRATCH));

@@ -21,6 +21,10 @@ struct NodeInfo {
 pub struct Graph {
     nodes: Vec<NodeInfo>,
     known: FxHashMap<Node, Id>,
+    /// The places that have a [`Node::Input`], each with that node.
+    inputs: Vec<(usize, Id)>,
+    /// How many nodes there were at the last store.
+    last_store: usize,
 }
 
 impl Index<Id> for Graph {
@@ -39,12 +43,9 @@ impl Graph {
     /// Reserves room for a long trace, since growing the tables would take longer than recording.
     pub fn new() -> Self {
         let known = FxHashMap::with_capacity_and_hasher(1700, Default::default());
-        Self { nodes: Vec::with_capacity(3000), known }
-    }
-
-    /// Frees the table of value numbers, so that the next graph can reuse its memory.
-    pub fn finish(&mut self) {
-        self.known = FxHashMap::default();
+        let mut nodes = Vec::with_capacity(3000);
+        nodes.push(NodeInfo { node: Node::Constant(0), width: 0, max: 0, ready_at: 0 });
+        Self { nodes, known, inputs: Vec::new(), last_store: 0 }
     }
 
     pub fn len(&self) -> usize {
@@ -52,7 +53,7 @@ impl Graph {
     }
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
-        (0..self.nodes.len() as u32).map(Id)
+        (0..self.nodes.len()).map(Id::at)
     }
 
     pub fn width(&self, id: Id) -> u32 {
@@ -70,7 +71,7 @@ impl Graph {
         roots.into_iter().for_each(|id| needed[id.index()] = true);
         for id in self.ids().rev() {
             if needed[id.index()] {
-                self[id].operands().for_each(|operand| needed[operand.index()] = true);
+                self[id].operands().iter().for_each(|operand| needed[operand.index()] = true);
             }
         }
         needed
@@ -89,16 +90,21 @@ impl Graph {
         }
     }
 
+    /// Each caller knows the kind of its node, so that most of this folds away.
+    #[inline(always)]
     pub(super) fn intern(&mut self, node: Node, width: u32) -> Id {
-        let id = Id(self.nodes.len() as u32);
+        let id = Id::at(self.nodes.len());
         // Most nodes are flags that nothing will need, and not worth looking up.
-        let is_flag = width == 1 || matches!(node, Node::Bitwise(Bitwise::Xor | Bitwise::And, ..));
-        let is_leaf = node.operands().next().is_none();
-        let known = if is_flag && !is_leaf { id } else { *self.known.entry(node).or_insert(id) };
+        let is_flag = match node {
+            Node::Constant(_) | Node::Input(_) | Node::Carried(_) => false,
+            Node::Bitwise(Bitwise::Xor | Bitwise::And, ..) => true,
+            _ => width == 1,
+        };
+        let known = if is_flag { id } else { *self.known.entry(node).or_insert(id) };
         if known == id {
-            let ready_at = node.operands().map(|id| self.nodes[id.index()].ready_at).max();
+            let [a, b, c] = node.operands().map(|id| self.nodes[id.index()].ready_at);
             let max = self.bound(node).min(mask(width));
-            self.nodes.push(NodeInfo { node, width, max, ready_at: ready_at.unwrap_or(0) });
+            self.nodes.push(NodeInfo { node, width, max, ready_at: a.max(b).max(c) });
         }
         known
     }
@@ -108,12 +114,15 @@ impl Graph {
     }
 
     /// Returns an upper bound of `node` before it is cut to its width.
+    #[inline(always)]
     fn bound(&self, node: Node) -> u64 {
         match node {
             Node::Constant(value) => value,
             Node::Field { of, shift, .. } => self.max(of) >> shift,
             Node::Join { low, width, high } => self.max(low) + (self.max(high) << width),
-            Node::Sum(sum) if !sum.subtract => node.operands().map(|id| self.max(id)).sum(),
+            Node::Sum(sum) if !sum.subtract => {
+                self.max(sum.a) + self.max(sum.b) + self.max(sum.carry)
+            }
             Node::Product(a, b) => self.max(a) * self.max(b),
             _ => u64::MAX,
         }
@@ -124,11 +133,20 @@ impl Graph {
     }
 
     pub fn constant(&mut self, value: u64) -> Id {
-        self.intern(Node::Constant(value), u64::BITS - value.leading_zeros())
+        match value {
+            0 => Id::ZERO,
+            _ => self.intern(Node::Constant(value), value.ilog2() + 1),
+        }
     }
 
     pub fn input(&mut self, place: usize, width: u32) -> Id {
-        self.intern(Node::Input(place), width)
+        let (count, id) = (self.len(), self.intern(Node::Input(place), width));
+        self.inputs.extend((id.index() == count).then_some((place, id)));
+        id
+    }
+
+    pub fn inputs(&self) -> &[(usize, Id)] {
+        &self.inputs
     }
 
     pub fn carried(&mut self, place: usize, width: u32) -> Id {
@@ -136,10 +154,31 @@ impl Graph {
     }
 
     pub fn load(&mut self, address: Address) -> Id {
-        let id = Id(self.nodes.len() as u32);
-        let node = Node::Load(address);
-        self.nodes.push(NodeInfo { node, width: 8, max: mask(8), ready_at: id.0 + 1 });
+        let (id, node) = (Id::at(self.nodes.len()), Node::Load(address));
+        self.nodes.push(NodeInfo { node, width: 8, max: mask(8), ready_at: id.index() as u32 + 1 });
         id
+    }
+
+    pub fn note_store(&mut self) {
+        self.last_store = self.len();
+    }
+
+    pub fn follows_last_store(&self, id: Id) -> bool {
+        id.index() >= self.last_store
+    }
+
+    /// Returns one load for two of neighbouring bytes, if memory has not changed since either.
+    pub(super) fn wide_load(&mut self, low: Id, width: u32, high: Id) -> Option<Id> {
+        let (node @ Node::Load(address), Node::Load(above)) = (self[low], self[high]) else {
+            return None;
+        };
+        let is_next = above == Address { delta: address.delta + width as i32 / 8, ..address };
+        (is_next && self.width(low) == width && self.follows_last_store(low.min(high))).then(|| {
+            let ready_at = self.nodes[low.index()].ready_at.max(self.nodes[high.index()].ready_at);
+            let width = width + self.width(high);
+            self.nodes.push(NodeInfo { node, width, max: mask(width), ready_at });
+            Id::at(self.len() - 1)
+        })
     }
 
     pub fn flash(&mut self, address: Id) -> Id {

@@ -1,12 +1,21 @@
 //! Defines the operations that an expression can be.
 
+use std::num::NonZeroU32;
+
 /// The number of a node in its graph. A node's operands always have lower numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Id(pub(super) u32);
+pub struct Id(NonZeroU32);
 
 impl Id {
+    /// The constant 0, which is the first node of every graph.
+    pub const ZERO: Self = Self::at(0);
+
+    pub(super) const fn at(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 }
 
@@ -41,7 +50,7 @@ pub enum Node {
     Input(usize),
     /// The loop-carried value whose first place has this number.
     Carried(usize),
-    /// A byte of RAM, as it is at the point where this node was made.
+    /// As many bytes of RAM as the node is wide, as they are at the point where this node was made.
     Load(Address),
     Flash(Id),
     /// `width` bits of a value, from the bit `shift` up.
@@ -70,23 +79,23 @@ pub enum Node {
 }
 
 impl Node {
-    pub fn operands(self) -> impl Iterator<Item = Id> {
+    /// [`Id::ZERO`] stands for those that it does not have.
+    #[inline]
+    pub fn operands(self) -> [Id; 3] {
         match self {
-            Self::Constant(_) | Self::Input(_) | Self::Carried(_) => [None; 3],
+            Self::Constant(_) | Self::Input(_) | Self::Carried(_) => [Id::ZERO; 3],
             Self::Load(Address { base: a, .. })
             | Self::Flash(a)
             | Self::Field { of: a, .. }
             | Self::Carry(a)
             | Self::Offset(a, _)
-            | Self::IsZero(a) => [Some(a), None, None],
+            | Self::IsZero(a) => [a, Id::ZERO, Id::ZERO],
             Self::Join { low: a, high: b, .. }
             | Self::Product(a, b)
             | Self::Bitwise(_, a, b)
-            | Self::Min(a, b) => [Some(a), Some(b), None],
-            Self::Select(a, b, c) => [Some(a), Some(b), Some(c)],
-            Self::Sum(sum) => [Some(sum.a), Some(sum.b), Some(sum.carry)],
+            | Self::Min(a, b) => [a, b, Id::ZERO],
+            Self::Select(a, b, c) => [a, b, c],
+            Self::Sum(sum) => [sum.a, sum.b, sum.carry],
         }
-        .into_iter()
-        .flatten()
     }
 }

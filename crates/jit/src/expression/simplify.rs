@@ -15,7 +15,7 @@ impl Graph {
     pub fn field(&mut self, of: Id, shift: u32, width: u32) -> Id {
         let width = width.min(self.width(of).saturating_sub(shift));
         match self[of] {
-            _ if width == 0 => self.constant(0),
+            _ if width == 0 => Id::ZERO,
             _ if width == self.width(of) => of,
             Node::Constant(value) => self.constant(value >> shift & mask(width)),
             Node::Field { of, shift: inner, .. } => self.field(of, inner + shift, width),
@@ -44,8 +44,48 @@ impl Graph {
     }
 
     pub fn join(&mut self, low: Id, width: u32, high: Id) -> Id {
-        self.join_for_free(low, width, high).unwrap_or_else(|| {
-            self.intern(Node::Join { low, width, high }, width + self.width(high))
+        self.join_for_free(low, width, high)
+            .or_else(|| self.wide_product(low, width, high))
+            .or_else(|| self.wide_sum(low, width, high))
+            .unwrap_or_else(|| {
+                self.intern(Node::Join { low, width, high }, width + self.width(high))
+            })
+    }
+
+    /// Two products side by side that have a factor in common are one product.
+    fn wide_product(&mut self, low: Id, width: u32, high: Id) -> Option<Id> {
+        let (of, shift, _) = self.as_field(low);
+        let (Node::Product(a, b), Node::Product(c, d)) = (self[of], self[high]) else {
+            return None;
+        };
+        let (at, top) = (shift + width, shift + width + self.width(high));
+        if shift + self.width(low) != self.width(of) || top > WIDEST_SUM {
+            return None;
+        }
+        let pairs = [(a, b, c, d), (a, b, d, c), (b, a, c, d), (b, a, d, c)];
+        let (common, first, _, second) = pairs.into_iter().find(|pair| pair.0 == pair.2)?;
+        let both = self.join(first, at, second);
+        let product = self.product(common, both);
+        Some(self.field(product, shift, top - shift))
+    }
+
+    /// To add to the top of a value and put its low bits back is to add to the whole value.
+    fn wide_sum(&mut self, low: Id, width: u32, high: Id) -> Option<Id> {
+        let Node::Sum(sum @ Sum { carry: Id::ZERO, .. }) = self[high] else { return None };
+        if width + sum.width > WIDEST_SUM || low == Id::ZERO {
+            return None;
+        }
+        let orders = [(sum.a, sum.b), (sum.b, sum.a)];
+        orders[..if sum.subtract { 1 } else { 2 }].iter().find_map(|&(top, other)| {
+            let a = match self[top] {
+                Node::Join { low: middle, width: at, high } => {
+                    let lower = self.join_for_free(low, width, middle)?;
+                    self.join(lower, width + at, high)
+                }
+                _ => self.join_for_free(low, width, top)?,
+            };
+            let b = self.join(Id::ZERO, width, other);
+            Some(self.sum(Sum { a, b, width: width + sum.width, ..sum })[0])
         })
     }
 
@@ -64,6 +104,7 @@ impl Graph {
                 let upper = self.join_for_free(middle, width - at, high)?;
                 Some(self.join(low, at, upper))
             }
+            (Node::Load(_), Node::Load(_)) => self.wide_load(low, width, high),
             _ => None,
         }
     }
@@ -76,7 +117,7 @@ impl Graph {
                 Bitwise::Or => a | b,
                 Bitwise::Xor => a ^ b,
             }),
-            (Bitwise::Xor, ..) if a == b => self.constant(0),
+            (Bitwise::Xor, ..) if a == b => Id::ZERO,
             _ if a == b => a,
             (Bitwise::And, _, Node::Constant(ones)) if (ones + 1).is_power_of_two() => {
                 self.field(a, 0, ones.count_ones())
@@ -105,7 +146,7 @@ impl Graph {
             }
             [_, Some(0), Some(0)] => [sum.a, sum.carry],
             [Some(0), _, Some(0)] if !sum.subtract => [sum.b, sum.carry],
-            _ if !self.may_carry(sum) => [self.intern(Node::Sum(sum), sum.width), self.constant(0)],
+            _ if !self.may_carry(sum) => [self.intern(Node::Sum(sum), sum.width), Id::ZERO],
             _ => {
                 let result = self.intern(Node::Sum(sum), sum.width);
                 [result, self.intern(Node::Carry(result), 1)]
@@ -152,7 +193,7 @@ impl Graph {
     pub fn product(&mut self, a: Id, b: Id) -> Id {
         match (self.as_constant(a), self.as_constant(b)) {
             (Some(a), Some(b)) => self.constant(a * b),
-            (Some(0), _) | (_, Some(0)) => self.constant(0),
+            (Some(0), _) | (_, Some(0)) => Id::ZERO,
             _ => self.intern(Node::Product(a, b), self.width(a) + self.width(b)),
         }
     }

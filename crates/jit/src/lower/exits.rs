@@ -113,7 +113,7 @@ impl Lowering<'_> {
     /// to the target.
     pub fn leave(&mut self, exit: &Exit) {
         let computed_pc = exit.target.operand().map(|_| self.address_of(exit.target));
-        if let Some(transfer) = &exit.transfer {
+        for transfer in &exit.transfers {
             self.log(transfer, None);
         }
         let pending = exit.changed().filter(|&(place, value)| self.written[place] != Some(value));

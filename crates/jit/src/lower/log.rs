@@ -10,6 +10,11 @@ use crate::backend::{Pointer, Value};
 use crate::layout::Layout;
 use crate::trace::Transfer;
 
+const CACHE_LINE: i32 = 64;
+/// The other thread has last read the log's memory, and a store that waits for it to come back holds
+/// up all later ones. It is therefore fetched this many bytes ahead.
+const PREFETCHED: i32 = 1024;
+
 impl Lowering<'_> {
     /// Writes an entry past the end of the log. An entry for a call summary stands for so many
     /// `times`, or for one.
@@ -30,6 +35,9 @@ impl Lowering<'_> {
             (offset_of!(LogRecord, lowest_sp), 16, self.low(lowest_sp, 16)),
         ];
         let log = self.function.load(64, word(Layout::LOG_END));
+        if self.logged % CACHE_LINE == 0 {
+            self.function.prefetch(Pointer::at(log, self.logged + PREFETCHED));
+        }
         for (offset, width, value) in fields {
             self.function.store(width, Pointer::at(log, self.logged + offset as i32), value);
         }

@@ -81,7 +81,7 @@ impl Lowering<'_> {
             Node::Carried(_) => unreachable!("bound at the start of each iteration"),
             Node::Load(address) => {
                 let byte = self.indexed(offset_of!(State, data), address);
-                (self.function.load(8, byte), true)
+                (self.function.load(width, byte), width.is_power_of_two())
             }
             Node::Flash(address) => {
                 let Layout { program_bytes, flash_mask, .. } = self.layout;

@@ -40,7 +40,7 @@ impl Recorder<'_> {
 
     /// Ends the iteration that [`Recorder::carry_in`] started with `value`.
     pub fn carry_out(&mut self, places: Range<usize>, value: Id) -> Carried {
-        let mut next = self.graph.constant(0);
+        let mut next = Id::ZERO;
         for (place, index) in places.clone().zip(0..) {
             let part = self.place(place);
             next = self.graph.join(next, 8 * index, part);

@@ -45,7 +45,7 @@ impl Guard {
 impl Recorder<'_> {
     fn address(&mut self, pointer: Id) -> Address {
         let (base, delta) = match self.graph.as_constant(pointer) {
-            Some(constant) => (self.graph.constant(0), constant as i32),
+            Some(constant) => (Id::ZERO, constant as i32),
             None => {
                 let (base, delta) = self.graph.as_offset(pointer);
                 (base, delta.into())
@@ -99,8 +99,7 @@ impl Recorder<'_> {
 
     /// Returns `a - b`, modulo 2^16.
     fn difference(&mut self, a: Id, b: Id) -> Id {
-        let carry = self.graph.constant(0);
-        self.graph.sum(Sum { a, b, carry, subtract: true, width: 16 })[0]
+        self.graph.sum(Sum { a, b, carry: Id::ZERO, subtract: true, width: 16 })[0]
     }
 
     pub fn guard_stack(&mut self, sp: Id) {

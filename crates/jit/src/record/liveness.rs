@@ -14,7 +14,7 @@ use super::recorder::Recorder;
 use crate::trace::Target;
 
 /// Whatever an exit leaves stale is overwritten within this many cycles.
-pub const LOOKAHEAD_CYCLES: u32 = 10;
+pub const LOOKAHEAD_CYCLES: u32 = 6;
 
 impl Recorder<'_> {
     pub fn dead_at(&mut self, target: Target) -> Cells {

@@ -50,9 +50,8 @@ fn record_with(
         groups.iter().zip(values).map(|(group, value)| recorder.carry_out(group.clone(), value));
     let carried = carried.collect();
     let mut trace = recorder.finish(target, carried, chance)?;
-    trace.graph.finish();
     if hints.optimizations.has(Optimization::CallSummaries) {
-        summaries::gather(&mut trace);
+        summaries::gather(&mut trace, &machine.program);
     }
     Some(trace)
 }

@@ -63,8 +63,6 @@ pub(super) struct Recorder<'a> {
     pub cycles: u32,
     /// The stored bytes whose values are still known, for forwarding to later loads.
     memory: Vec<(Address, Id)>,
-    /// How many nodes there were at the last store.
-    last_store: usize,
 }
 
 impl<'a> Recorder<'a> {
@@ -94,7 +92,6 @@ impl<'a> Recorder<'a> {
             places: [None; _],
             cycles: 0,
             memory: Vec::new(),
-            last_store: 0,
         }
     }
 
@@ -224,7 +221,7 @@ impl<'a> Recorder<'a> {
         if slot.marks.intersects(Marks::leaves(taken)) {
             let transfer = self.transfer(Logged::Jump, self.pc, exit.target);
             exit.places[Place::LOWEST_SP] = Some(transfer.sp);
-            exit.transfer = Some(Transfer { cycles: exit.cycles, ..transfer });
+            exit.transfers.push(Transfer { cycles: exit.cycles, ..transfer });
         }
         self.step(Step::Branch { condition, when, exit });
     }
@@ -246,18 +243,9 @@ impl<'a> Recorder<'a> {
 
     fn note_interrupt_flag(&mut self, value: Id) {
         if self.hints.logs_interrupt_flag {
-            let (kind, to, zero) =
-                (Logged::InterruptFlag, self.target(value), self.graph.constant(0));
-            let (from, cycles) = (self.pc, self.cycles);
-            self.step(Step::Log(Transfer {
-                kind,
-                from,
-                cycles,
-                to,
-                sp: zero,
-                lowest_sp: zero,
-                summary: None,
-            }));
+            let (kind, from, to) = (Logged::InterruptFlag, self.pc, self.target(value));
+            let (cycles, sp, lowest_sp) = (self.cycles, Id::ZERO, Id::ZERO);
+            self.step(Step::Log(Transfer { kind, from, cycles, to, sp, lowest_sp, summary: None }));
         } else {
             self.require_zero(value);
         }
@@ -282,7 +270,7 @@ impl<'a> Recorder<'a> {
     pub fn resolve(&mut self, place: usize, value: Option<Id>) -> Id {
         match value {
             Some(value) => value,
-            None if self.is_zero_on_entry(place) => self.graph.constant(0),
+            None if self.is_zero_on_entry(place) => Id::ZERO,
             None => self.graph.input(place, Place::ALL[place].width),
         }
     }
@@ -304,11 +292,11 @@ impl<'a> Recorder<'a> {
     fn sum(&mut self, a: Id, b: Id, carry: Id, subtract: bool) -> [Id; 2] {
         let top = Sum { a, b, carry, subtract, width: 8 };
         // Once a byte of a sum has been stored, a wider sum would only compute it again.
-        let widens = carry.index() >= self.last_store && self.uses(Optimization::WideSums);
+        let widens = self.graph.follows_last_store(carry) && self.uses(Optimization::WideSums);
         let continued = widens.then(|| self.graph.continued(top));
         let Some((narrow, whole)) = continued.flatten() else { return self.graph.sum(top) };
         let [wide, carry] = self.graph.sum(whole);
-        for value in self.places.iter_mut().flatten() {
+        for value in self.places.iter_mut().flatten().filter(|value| **value >= narrow) {
             *value = self.graph.widened(*value, narrow, wide);
         }
         [self.graph.field(wide, whole.width - 8, 8), carry]
@@ -387,10 +375,7 @@ impl Cpu for Recorder<'_> {
         let stored = match self.graph.as_field(value) {
             _ if below == 0 => value,
             (of, shift, _) if shift >= below => self.graph.field(of, shift - below, below + 1),
-            _ => {
-                let zero = self.graph.constant(0);
-                self.graph.join(zero, below, value)
-            }
+            _ => self.graph.join(Id::ZERO, below, value),
         };
         self.set_place(cell.index(), stored);
     }
@@ -417,7 +402,7 @@ impl Cpu for Recorder<'_> {
         if self.uses(Optimization::StoreForwarding) {
             self.memory.push((address, value));
         }
-        self.last_store = self.graph.len();
+        self.graph.note_store();
         self.step(Step::Store { address, value });
     }
 

@@ -100,6 +100,6 @@ fn a_storm_that_breaks_late_changes_nothing() {
         assert!(interrupts_taken(&mut engines) > 2000, "seed {seed}");
         stats += &engines.finish();
     }
-    // The share depends on how soon the host lets the second thread run.
+    // The share depends on how long the host takes to compile.
     assert!(stats.compiled_cycles > 0 && stats.flushes > 0, "{stats:?}");
 }

@@ -35,7 +35,7 @@ fn a_cycle_limit_stops_on_the_same_instruction() {
 }
 
 #[test]
-fn code_that_arrives_from_the_second_thread_changes_nothing() {
+fn code_that_is_compiled_in_the_middle_of_a_run_changes_nothing() {
     let mut stats = EngineStats::default();
     for seed in seeds(6) {
         let (config, flash) = load(part::atmega128(), seed, 200);
@@ -46,7 +46,7 @@ fn code_that_arrives_from_the_second_thread_changes_nothing() {
         }
         stats += &engines.finish();
     }
-    // The share depends on how soon the host lets the second thread run.
+    // The share depends on how long the host takes to compile.
     assert!(stats.compiled_cycles > 0, "{stats:?}");
 }
 

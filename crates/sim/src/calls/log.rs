@@ -4,6 +4,7 @@
 //! them, and a second thread works through each full log while the run goes on.
 
 use std::collections::VecDeque;
+use std::hint::black_box;
 use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -51,6 +52,17 @@ impl Logged {
             TransferKind::InterruptFlag => Self::InterruptFlag,
             _ => return None,
         })
+    }
+}
+
+impl From<Logged> for TransferKind {
+    fn from(logged: Logged) -> Self {
+        match logged {
+            Logged::Call => Self::Call,
+            Logged::Return => Self::Return,
+            Logged::Jump => Self::Jump,
+            Logged::InterruptFlag => Self::InterruptFlag,
+        }
     }
 }
 
@@ -191,6 +203,8 @@ impl Shared {
             let next = if batches.full.len() > left { batches.full.pop_front() } else { None };
             drop(batches);
             let Some(mut batch) = next else { return consumer };
+            // One quick pass brings many lines over from the other core at once.
+            black_box(batch.records.iter().step_by(4).fold(0, |all, record| all | record.site));
             batch.drain_into(consumer.as_mut().expect("it is shared while batches wait"));
             lock(&self.batches).empty.push(batch);
         }

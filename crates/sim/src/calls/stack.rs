@@ -17,7 +17,7 @@ use crate::config::Config;
 use crate::functions::Functions;
 
 /// In a longer chain of tail calls, each further function takes the place of the one before.
-const MAX_TAIL_CALLS: usize = 64;
+pub(super) const MAX_TAIL_CALLS: usize = 64;
 
 /// A call that has yet to return.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,16 +4,20 @@
 //! whenever it runs. The JIT describes them once, and then logs one record for all of them, or for
 //! any number of iterations of a loop.
 
+use std::ops::Range;
+
 use avrprof_isa::WordAddress;
 
-use super::stack::CallStack;
-use super::transfer::{Transfer, TransferKind};
+use super::log::Logged;
+use super::stack::{CallStack, MAX_TAIL_CALLS};
+use super::transfer::Transfer;
 use super::tree::{Callee, Calls, NodeId};
+use crate::program::Program;
 
-/// A call or a return in a [`CallSummary`]. Its figures count from those of the summary's first.
+/// A call, a jump or a return in a [`CallSummary`]. Its figures count from those of the summary's first.
 #[derive(Clone, Copy, Debug)]
 pub struct SummaryTransfer {
-    pub is_call: bool,
+    pub kind: Logged,
     pub from: WordAddress,
     pub to: WordAddress,
     pub cycles: u32,
@@ -21,17 +25,27 @@ pub struct SummaryTransfer {
     pub lowest_sp: i16,
 }
 
-/// A call of a summary, up to its return.
-#[derive(Clone, Debug)]
+/// A call or tail call of a summary, up to its end.
+#[derive(Clone, Debug, Default)]
 struct SummarizedCall {
     /// The earlier call that makes this one.
     caller: Option<usize>,
     to: WordAddress,
-    back_to: WordAddress,
+    /// A tail call has none.
+    back_to: Option<WordAddress>,
     cycles: u32,
     stack: i32,
     /// Under the summary's `context`.
     callee: Callee,
+}
+
+/// A call that has not ended yet, while a summary is being made.
+struct Open {
+    index: usize,
+    began: SummaryTransfer,
+    function: Range<WordAddress>,
+    /// It ends once SP is above this.
+    return_sp: i16,
 }
 
 /// Calls one after another or one inside another, each with its return.
@@ -50,37 +64,16 @@ pub struct CallSummary {
 
 impl CallSummary {
     /// As many of `transfers` as make up whole calls. `None` if the first call does not end in them.
-    pub fn new(transfers: impl IntoIterator<Item = SummaryTransfer>, period: u32) -> Option<Self> {
-        let mut summary = Self { period, ..Self::default() };
-        let (mut open, mut whole) = (Vec::<(usize, SummaryTransfer)>::new(), (0, 0));
+    pub fn new(
+        transfers: impl IntoIterator<Item = SummaryTransfer>,
+        period: u32,
+        program: &Program,
+    ) -> Option<Self> {
+        let (mut summary, mut open, mut whole) =
+            (Self { period, ..Self::default() }, vec![], (0, 0));
         for transfer in transfers {
-            for &(index, call) in &open {
-                let stack = &mut summary.calls[index].stack;
-                *stack = (i32::from(call.sp) - i32::from(transfer.lowest_sp)).max(*stack);
-            }
-            if transfer.is_call {
-                let caller = open.last().map(|&(index, _)| index);
-                open.push((summary.calls.len(), transfer));
-                let (to, callee) = (transfer.to, Callee::default());
-                summary.calls.push(SummarizedCall {
-                    caller,
-                    to,
-                    back_to: to,
-                    cycles: 0,
-                    stack: 0,
-                    callee,
-                });
-            } else {
-                let Some((index, call)) = open.pop() else { break };
-                // The return must end its own call, and not the caller's too.
-                if transfer.sp <= call.sp
-                    || open.last().is_some_and(|(_, outer)| transfer.sp > outer.sp)
-                {
-                    break;
-                }
-                let summarized = &mut summary.calls[index];
-                (summarized.back_to, summarized.cycles) =
-                    (transfer.to, transfer.cycles - call.cycles);
+            if summary.follow(transfer, &mut open, program).is_none() {
+                break;
             }
             summary.transfers.push(transfer);
             if open.is_empty() {
@@ -97,6 +90,53 @@ impl CallSummary {
             .into();
         summary.highest_sp = summary.transfers.iter().map(|transfer| transfer.sp).max()?.into();
         Some(summary)
+    }
+
+    /// Does to the `open` calls what the call stack would, or returns `None` if that is not plain.
+    fn follow(
+        &mut self,
+        transfer: SummaryTransfer,
+        open: &mut Vec<Open>,
+        program: &Program,
+    ) -> Option<()> {
+        for Open { index, began, .. } in &*open {
+            let stack = &mut self.calls[*index].stack;
+            *stack = (i32::from(began.sp) - i32::from(transfer.lowest_sp)).max(*stack);
+        }
+        let SummaryTransfer { kind, to, sp, .. } = transfer;
+        let called = open.iter().rposition(|open| open.began.kind == Logged::Call);
+        let staying = match kind {
+            Logged::Call => None,
+            Logged::Return => {
+                // The return must end its own call, and not the caller's too.
+                let (callers, own) = (&open[..called?], &open[called?]);
+                (sp > own.return_sp && callers.last().is_none_or(|it| sp <= it.return_sp))
+                    .then_some(())?;
+                self.calls[own.index].back_to = Some(to);
+                called
+            }
+            // A jump goes back to a function of its chain of tail calls, or else adds to that.
+            Logged::Jump if sp <= open[called?].return_sp && open.len() < MAX_TAIL_CALLS => {
+                let holder = (called?..open.len()).rfind(|&at| open[at].function.contains(&to));
+                if let Some(Open { began, function, .. }) = holder.map(|at| &open[at]) {
+                    (to != began.to && to != function.start).then_some(())?;
+                }
+                holder.map(|at| at + 1)
+            }
+            Logged::Jump | Logged::InterruptFlag => return None,
+        };
+        if let Some(staying) = staying {
+            for Open { index, began, .. } in open.drain(staying..) {
+                self.calls[index].cycles = transfer.cycles - began.cycles;
+            }
+        } else {
+            let (caller, function) = (open.last(), program.functions.containing(to)?);
+            let return_sp = if kind == Logged::Call { sp } else { caller?.return_sp };
+            let (index, caller) = (self.calls.len(), caller.map(|caller| caller.index));
+            self.calls.push(SummarizedCall { caller, to, ..SummarizedCall::default() });
+            open.push(Open { index, began: transfer, function, return_sp });
+        }
+        Some(())
     }
 
     pub fn transfers(&self) -> usize {
@@ -130,9 +170,9 @@ impl CallSummary {
             for index in 0..self.calls.len() {
                 let SummarizedCall { caller, to, back_to, .. } = self.calls[index];
                 let caller = caller.map_or(top.callee, |caller| self.calls[caller].callee);
-                caller.holds(back_to).then_some(())?;
+                back_to.is_none_or(|back_to| caller.holds(back_to)).then_some(())?;
                 // A folded call may recurse into one of these, which only frames would mark.
-                let callee = tree.callee(caller.context, to, true);
+                let callee = tree.callee(caller.context, to, back_to.is_some());
                 self.calls[index].callee = callee.filter(|callee| callee.node == callee.context)?;
             }
             self.context = context;
@@ -155,7 +195,7 @@ impl CallSummary {
                 let [sp, lowest_sp] =
                     [transfer.sp, transfer.lowest_sp].map(|by| first.sp.wrapping_add_signed(by));
                 stack.record_rare(Transfer {
-                    kind: if transfer.is_call { TransferKind::Call } else { TransferKind::Return },
+                    kind: transfer.kind.into(),
                     from: transfer.from,
                     to: transfer.to,
                     sp,
