@@ -3,7 +3,9 @@
 mod common;
 
 use avrprof_report::engine::Optimization;
-use common::{FOUR, Scratch, build, finish, heading, medians, path, row, time, time_profile};
+use common::{
+    FOUR, Scratch, build, finish, heading, medians, path, row, time, time_profile, workloads,
+};
 use strum::VariantArray;
 
 fn milliseconds(seconds: f64) -> String {
@@ -11,25 +13,40 @@ fn milliseconds(seconds: f64) -> String {
 }
 
 fn engines(scratch: &Scratch) {
-    heading("Milliseconds by engine", &["workload", "cycles", "auto", "interpreter", "jit"]);
-    for workload in ["unrolled", "branchy"] {
+    let columns = ["workload", "cycles", "auto", "interpreter", "jit", "ratio", "on one core"];
+    heading("Milliseconds by engine, and auto's time over the interpreter's", &columns);
+    for workload in ["unrolled", "branchy", "exchange"] {
         let elf = build(scratch, workload, "atmega128", &["-DROUNDS=4000000000"]);
-        // Compiling has begun by 2e6, and has not yet paid.
-        for cycles in "1e3 1e4 1e5 1e6 2e6 4e6 1e7 1e8 1e9 1e10".split(' ') {
-            let with = |engine| match engine {
-                "interpreter" if matches!(cycles, "1e9" | "1e10") => f64::NAN,
-                _ => time_profile(scratch, &elf, &["--stop-after", cycles, "--engine", engine]),
+        // Compiling has begun by 2e5, and has not yet paid.
+        for cycles in "1e3 1e5 2e5 5e5 1e6 2e6 1e7 1e8 1e9".split(' ') {
+            let with = |(cores, engine)| {
+                let mut command = scratch.command("taskset");
+                command.args(["-c", cores, env!("CARGO_BIN_EXE_avrprof"), "profile", &elf]);
+                match engine {
+                    "interpreter" if cycles == "1e9" => f64::NAN,
+                    _ => time(command.args(["--stop-after", cycles, "--engine", engine])),
+                }
             };
-            let times = medians(|| ["auto", "interpreter", "jit"].map(with));
-            let [a, b, c] = times.map(|time| milliseconds(time).replace("NaN", "-"));
-            row(&[&workload, &cycles, &a, &b, &c]);
+            let runs = [
+                ("0,1", "auto"),
+                ("0,1", "interpreter"),
+                ("0,1", "jit"),
+                ("0", "auto"),
+                ("0", "interpreter"),
+            ];
+            let [auto, interpreter, jit, auto_alone, alone] = medians(|| runs.map(with));
+            let [a, b, c] =
+                [auto, interpreter, jit].map(|time| milliseconds(time).replace("NaN", "-"));
+            let [d, e] = [auto / interpreter, auto_alone / alone]
+                .map(|it| format!("{it:.2}").replace("NaN", "-"));
+            row(&[&workload, &cycles, &a, &b, &c, &d, &e]);
         }
     }
 }
 
 fn interrupts(scratch: &Scratch) {
     heading("With a timer interrupt every 16,384 cycles", &["workload", "speed kept"]);
-    for (workload, _) in FOUR {
+    for workload in workloads() {
         let plain = build(scratch, workload, "atmega128", &[]);
         let ticking = build(scratch, workload, "atmega128", &[&path("benches/workloads/tick.c")]);
         let [plain, ticking] =
@@ -41,18 +58,28 @@ fn interrupts(scratch: &Scratch) {
 fn firmware(scratch: &Scratch) {
     let columns = ["workload", "M cycles", "auto", "interpreter"];
     heading("Milliseconds for firmware that waits", &columns);
-    for (workload, flags) in [
-        ("motion", &[][..]),
-        ("waits", &["-DWAIT=serial"]),
-        ("waits", &["-DWAIT=eeprom"]),
-        ("waits", &["-DWAIT=variable"]),
+    for (workload, flags, stop) in [
+        ("motion", &[][..], &[][..]),
+        ("waits", &["-DWAIT=serial"], &[]),
+        (
+            "waits",
+            &["-DWAIT=serial"],
+            &["--stop-on", "a text that never comes", "--stop-after", "10s"],
+        ),
+        ("waits", &["-DWAIT=eeprom"], &[]),
+        ("waits", &["-DWAIT=variable"], &[]),
     ] {
         let elf = build(scratch, workload, "atmega128", flags);
-        let cycles = scratch.profile(&elf, &[])["cycles"].as_f64().unwrap() / 1e6;
-        let options = [&[][..], &["--engine", "interpreter"]];
-        let times = medians(|| options.map(|options| time_profile(scratch, &elf, options)));
+        let cycles = scratch.profile(&elf, stop)["cycles"].as_f64().unwrap() / 1e6;
+        let with = |engine| time_profile(scratch, &elf, &[&["--engine", engine], stop].concat());
+        let times = medians(|| ["auto", "interpreter"].map(with));
         let [auto, interpreter] = times.map(milliseconds);
-        row(&[&format!("{workload} {}", flags.concat()), &cycles.round(), &auto, &interpreter]);
+        row(&[
+            &format!("{workload} {} {}", flags.concat(), stop.first().unwrap_or(&"")),
+            &cycles.round(),
+            &auto,
+            &interpreter,
+        ]);
     }
 }
 
@@ -108,26 +135,18 @@ fn growth(scratch: &Scratch) {
 }
 
 fn optimizations(scratch: &Scratch) {
-    const WORKLOADS: [&str; 8] = [
-        "looped",
-        "unrolled",
-        "compiled",
-        "branchy",
-        "karatsuba",
-        "cipher",
-        "structures",
-        "floats",
-    ];
-    heading("Times as long without", &[&["optimization"][..], &WORKLOADS].concat());
-    let elves = WORKLOADS.map(|workload| build(scratch, workload, "atmega128", &[]));
+    heading("Times as long without", &[vec!["optimization"], workloads()].concat());
+    let elves =
+        Vec::from_iter(workloads().into_iter().map(|it| build(scratch, it, "atmega128", &[])));
     for name in Optimization::VARIANTS.iter().map(<&str>::from) {
-        let [a, b, c, d, e, f, g, h] = elves.each_ref().map(|elf| {
+        let ratios = elves.iter().map(|elf| {
             let options = [&[][..], &["--engine-without", name]];
             let [with, without] =
                 medians(|| options.map(|options| time_profile(scratch, elf, options)));
             format!("{:.1}", without / with)
         });
-        row(&[&format!("`{name}`"), &a, &b, &c, &d, &e, &f, &g, &h]);
+        let cells = Vec::from_iter([format!("`{name}`")].into_iter().chain(ratios));
+        row(&Vec::from_iter(cells.iter().map(|cell| cell as _)));
     }
 }
 

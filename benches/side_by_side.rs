@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::Instant;
 
-use common::{FOUR, Scratch, build, finish, heading, medians, row, time_profile};
+use common::{FOUR, MORE, Scratch, build, finish, heading, medians, row, time_profile};
 
 /// QEMU has no ATmega128 and never exits, so it runs the program on an ATmega1280 until the
 /// checksum has arrived.
@@ -68,9 +68,7 @@ fn main() {
     let ratios = ["× QEMU", "× simavr", "interpreter × simavr"];
     heading("Simulated MHz, and their ratios", &[&speeds[..], &ratios].concat());
     let checked = FOUR.map(|(workload, checksum)| (workload, Some(checksum)));
-    let others =
-        ["karatsuba", "signatures", "exchange", "cipher", "structures", "sketch", "floats"];
-    let others = others.map(|workload| (workload, None));
+    let others = MORE.into_iter().chain(["sketch"]).map(|workload| (workload, None));
     let all = checked.into_iter().chain(others).map(|(name, sum)| compare(&scratch, name, sum));
     let all: Vec<_> = all.collect();
     let column = |index: usize| all.iter().map(move |it| it[index]).filter(|it| !it.is_nan());

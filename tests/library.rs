@@ -152,3 +152,20 @@ fn a_cipher_is_checked_against_vectors_and_swept() -> Result<(), avrprof::Error>
     assert!(none < one && one - none == two - one);
     Ok(())
 }
+
+#[test]
+fn a_waveform_does_not_replace_the_firmware() {
+    let scratch = Scratch::new();
+    let error = load(&scratch).program().vcd(scratch.path("small.elf")).run().unwrap_err();
+    assert!(error.to_string().contains("is in use"), "{error}");
+    Firmware::load(scratch.path("small.elf")).unwrap();
+}
+
+#[test]
+fn a_bound_on_the_cycles_can_be_required() {
+    let scratch = Scratch::new();
+    scratch.write("wait.S", ".global wait\nwait: sbis 0x16, 0\nrjmp wait\nret\n");
+    let firmware = Firmware::compile(scratch.path("wait.S"), &[]).unwrap();
+    assert!(firmware.bound().function("wait").run().unwrap().passed());
+    assert!(!firmware.bound().function("wait").cycles().run().unwrap().passed());
+}

@@ -133,7 +133,7 @@ fn a_dropped_carry_is_refuted_with_its_instruction() {
         &format!("{options} --partly-reduced"),
         "result",
     );
-    says(&result, "drops a carry");
+    says(&result, "makes a carry that is lost");
     assert!(result["place"]["function"].as_str().unwrap().starts_with("add_small"), "{result}");
     says(
         &program.refutes("field_mul", arguments, options, "result"),
@@ -354,4 +354,19 @@ fn the_gate_and_the_library_prove_too() {
         );
         assert_eq!(proof.counterexample().is_some(), status == 1);
     }
+}
+
+#[test]
+fn a_proof_says_what_it_leaves_out() {
+    let program = Program::of_text(
+        "sum.c",
+        "uint8_t ignore(const uint8_t *key) { return !key; }
+         void add(uint8_t *r, const uint8_t *a, const uint8_t *b) { *r = *a + *b; }",
+    );
+    let outcome = program.run("prove", "ignore secret:16").expect(0);
+    outcome.prints("proved, but its result is not checked").prints("was never read");
+    let outcome = program.run("prove", "add out:1 secret-hex:07 secret:1 --check add").expect(0);
+    outcome.prints("only for the given value of argument 1");
+    let proof = program.prove("add out:1 secret:1 secret:1 --check add", 0);
+    assert_eq!(proof["warnings"], serde_json::json!([]));
 }

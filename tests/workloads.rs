@@ -1,6 +1,6 @@
 //! The benchmark's programs, as a test of whole runs on each engine.
 
-use crate::support::workloads::{FOUR, build};
+use crate::support::workloads::{FOUR, MORE, build};
 use crate::support::{Scratch, finish};
 
 #[test]
@@ -24,6 +24,19 @@ fn each_prints_its_checksum_and_has_one_report_on_every_engine() {
             assert!(expected.contains(&share), "{workload}: {outcome}");
             outcome.stdout
         });
+        assert!(auto == interpreter && auto == jit, "the reports of {workload} differ");
+    }
+}
+
+#[test]
+fn the_others_have_one_report_on_every_engine_under_a_tick_too() {
+    let scratch = Scratch::new();
+    let tick = crate::support::workloads::path("benches/workloads/tick.c");
+    let ticking = MORE.map(|workload| (workload, &*tick));
+    for (workload, flag) in ticking.into_iter().chain([("motion", "-g")]) {
+        let elf = build(&scratch, workload, "atmega128", &[flag]);
+        let [auto, interpreter, jit] = ["auto", "interpreter", "jit"]
+            .map(|engine| scratch.profile(&elf, &["--stop-after", "30M", "--engine", engine]));
         assert!(auto == interpreter && auto == jit, "the reports of {workload} differ");
     }
 }
@@ -70,12 +83,13 @@ fn the_statistics_say_why_cycles_were_interpreted() {
     };
     assert_eq!(interpreted(&stats("short.S", "inc r16", "--engine auto"), "warming up"), 6000);
     assert_eq!(interpreted(&stats("stepped.S", "inc r16", "--trace"), "single steps"), 6000);
-    // Each iteration takes four cycles, of which `OUT` takes one.
+    // Each iteration takes four cycles, of which `OUT` takes one. No trace ends in the last six
+    // cycles before a limit, so the last `OUT` counts among those.
     let port = stats("port.S", "out 0x18, r16\n inc r16", "--engine jit");
-    assert_eq!(interpreted(&port, "I/O"), 1500);
-    // X is zero, so it points at a register and not at plain RAM.
+    assert_eq!(interpreted(&port, "I/O"), 1499);
+    // X is zero, so it points at a register and not at plain RAM. Each `LD` takes two cycles of five.
     let register = stats("register.S", "ld r16, X\n inc r17", "--engine jit");
-    assert!(interpreted(&register, "a guard failed") > 5990, "{register}");
+    assert!(interpreted(&register, "a guard failed") > 2390, "{register}");
     let last = stats("last.S", "inc r16", "--engine jit --engine-without chaining,fast-loops");
-    assert_eq!(interpreted(&last, "a limit was due"), 3);
+    assert_eq!(interpreted(&last, "a limit was due"), 3 + 6);
 }

@@ -9,10 +9,15 @@ mod support;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-pub use support::workloads::{FOUR, build, path};
+pub use support::workloads::{FOUR, MORE, build, path};
 pub use support::{Scratch, finish, project_path};
 
 const REPEATS: usize = 5;
+
+/// The workloads that QEMU can run too.
+pub fn workloads() -> Vec<&'static str> {
+    FOUR.iter().map(|it| it.0).chain(MORE).collect()
+}
 
 /// The seconds that `command` takes from start to end. It must succeed.
 pub fn time(command: &mut Command) -> f64 {

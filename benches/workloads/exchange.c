@@ -16,7 +16,7 @@ static uint8_t scalar[32], u[32] = {9}, point[64];
 
 int main(void) {
     uint8_t valid = 0;
-    for (uint8_t round = 0; round < ROUNDS; round++) {
+    for (uint32_t round = 0; round < ROUNDS; round++) {
         for (uint8_t i = 0; i < sizeof scalar; i++) scalar[i] = u[i] ^ next_byte();
         x25519(u, scalar, u);
         valid += p256(point, u, generator);

@@ -150,3 +150,19 @@ fn a_path_into_what_is_no_code_has_no_bound() {
             .prints("no instruction");
     }
 }
+
+#[test]
+fn a_run_that_exceeds_a_bound_withdraws_the_verdict() {
+    let program = Program::of_text(
+        "table.c",
+        "void small(void) {}
+         void large(void) { volatile char bytes[40]; bytes[0] = bytes[1] = 0; }
+         void (*volatile pointer)(void) = large;
+         int main(void) { pointer(); return 0; }",
+        &[],
+    );
+    program.run("bound", "--calls main=").refuses("names no function");
+    assert!(program.bound("--calls main=small,large", 0)["exceeded"].is_null());
+    program.run("bound", "--calls main=small").expect(3).prints("a run exceeded the bounds");
+    program.run("profile", "--calls main=small").expect(0).prints("these figures are no bounds");
+}

@@ -77,3 +77,43 @@ fn each_mistake_gets_a_line_that_names_it() {
     }
     numbers.call(&format!("mul {}", "u8:0 ".repeat(65))).refuses("at most 64");
 }
+
+#[test]
+fn arguments_that_do_not_fit_the_prototype_get_a_warning() {
+    let program = Program::of_c(
+        "typedef const uint8_t *bytes;
+         struct pair { uint16_t a, b; };
+         uint8_t pick(bytes table, uint8_t index) { return table ? index : 0; }
+         uint16_t wide(uint16_t x) { return x; }
+         uint16_t sum(struct pair it) { return it.a + it.b; }
+         int first(int count, ...) { return count; }",
+    );
+    for (words, warning) in [
+        ("pick rand:4 u8:1", None),
+        ("pick null u16:1", None),
+        ("pick rand:4 secret:1", Some("by value, as in `secret-u8:rand`")),
+        ("pick rand:4", Some("takes 2 arguments, and the call gives 1")),
+        ("wide u8:1", Some("passes 1 byte, and `wide` takes 2 bytes")),
+        ("wide u32:1", Some("passes 4 bytes")),
+        ("wide r24=u8:1", None),
+        ("sum u16:1 u16:2", None),
+        ("first u16:1 u32:2", None),
+    ] {
+        let report = program.report(words, 0);
+        let mut warnings = report["warnings"].as_array().into_iter().flatten();
+        let found = warnings.find(|it| it["kind"] == "wrong-arguments");
+        assert_eq!(found.is_some(), warning.is_some(), "{words}");
+        let message = found.and_then(|it| it["message"].as_str()).unwrap_or_default();
+        assert!(message.contains(warning.unwrap_or_default()), "{message}");
+    }
+}
+
+#[test]
+fn a_setup_is_quoted_in_one_way_for_every_purpose() {
+    let program = Program::of_c(
+        "uint8_t key(const uint8_t *k) { return *k; } void f(uint8_t *r) { *r = 1; }",
+    );
+    program.scratch.write("my key.bin", "k");
+    let words = "f out:1 --setup \"key 'file:my key.bin'\" --save '0=my key.bin'";
+    program.shell(words).refuses("my key.bin is in use");
+}

@@ -75,3 +75,27 @@ fn what_goes_wrong_in_a_build_is_named() {
     command.env("PATH", scratch.path("")).args(["call", "k.S", "twice"]);
     finish(&mut command, b"").refuses("needs avr-gcc").says("apt install gcc-avr");
 }
+
+#[test]
+fn code_that_lacks_its_return_does_not_borrow_one() {
+    let scratch = Scratch::new();
+    scratch.write("open.S", ".global f\nf: inc r24\n");
+    scratch
+        .avrprof(&["call", "open.S", "f", "u8:1"])
+        .expect(125)
+        .prints("past_the_end_of_the_code");
+    scratch.avrprof(&["prove", "open.S", "f", "u8:rand"]).expect(1).prints("does not return");
+}
+
+#[test]
+fn data_that_the_start_up_code_does_not_copy_gets_a_warning() {
+    let scratch = Scratch::new();
+    let source = ".data\nseven: .byte 7\n.text\n.global f\nf: lds r24, seven\nret\n";
+    for (start, value, warnings) in [("", 0, 1), (".global __do_copy_data\n", 7, 0)] {
+        scratch.write("data.S", format!("{start}{source}"));
+        let expected = format!("--expect=return={value}");
+        let words = ["call", "data.S", "f", "--returns=u8", &expected, "--format=json"];
+        let report = scratch.avrprof(&words).expect(0).stdout;
+        assert_eq!(report.matches("uninitialized-data").count(), warnings);
+    }
+}

@@ -169,3 +169,21 @@ fn the_stack_of_a_sweep_is_the_deepest_at_any_value() {
     let report = Program::of_assembly(text, &[]).is_clean("f 'u8:{n}' --sweep n=1,9");
     assert_eq!([&report["stack_bytes"], &report["sweep"][1]["stack_bytes"]], [1, 0]);
 }
+
+#[test]
+fn a_result_in_hex_that_starts_with_f_is_no_failure() {
+    let program = Program::of_c("void copy(uint8_t *r, const uint8_t *a) { *r = *a; }");
+    let words = "copy out:1 hex:{In} --expect 0={Result} --vectors copy.rsp";
+    for (input, status) in [("f3", 0), ("00", 1)] {
+        program.scratch.write("copy.rsp", format!("Count = 0\nIn = {input}\nResult = f3\n"));
+        program.shell(words).expect(status);
+    }
+}
+
+#[test]
+fn a_sweep_keeps_the_warnings_of_its_faster_values() {
+    let program = Program::of_c(
+        "void f(uint8_t n) { if (n == 1) __asm__(\"break\"); while (n--) __asm__(\"nop\"); }",
+    );
+    program.shell("f u8:{n} --sweep n=1,50").expect(0).prints("BREAK does nothing here");
+}

@@ -87,3 +87,15 @@ fn a_handler_goes_by_the_name_of_its_interrupt() {
     }
     program.run(&["--stop-at", "INT1"]).refuses("has no handler for the interrupt `INT1`");
 }
+
+#[test]
+fn a_request_that_is_pending_when_the_run_is_stopped_has_waited_so_far() {
+    let lines = format!("sei $ {TICK} $ spend 300 $ cli $ spend 700 $ spend 700");
+    let program = Program::with_handlers(PART, &lines, HANDLER);
+    let latency =
+        |options| figures(&program.profile(options)["interrupts"][0], "count max_latency");
+    // The second match comes 400 cycles after the timer's start, which is within the first 50.
+    let stopped = latency(&["--stop-after", "1400"]);
+    assert!(stopped[0] == 1 && (950..=1003).contains(&stopped[1]), "{stopped:?}");
+    assert!(latency(&[])[1] < 5, "firmware that ends itself holds nothing back");
+}

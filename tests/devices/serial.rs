@@ -136,3 +136,24 @@ fn input_waits_for_a_prompt_and_for_each_reply() {
     }
     run(&["--input-after", "ready"]).says("some input was never sent").says("`ready`");
 }
+
+/// The chip holds two bytes in its buffer and a third in its shift register.
+#[test]
+fn input_that_the_chip_would_lose_gets_a_warning() {
+    let scratch = crate::support::Scratch::new();
+    let source = "#include <avr/io.h>
+        int main(void) {
+            UCSR0B = _BV(RXEN0);
+            __builtin_avr_delay_cycles(BUSY);
+            for (char left = BYTES; left; left--) { while (!(UCSR0A & _BV(RXC0))) {} (void)UDR0; }
+        }";
+    // A frame lasts 160 cycles.
+    for (busy, input, is_lost) in [(2000, "abc", false), (2000, "abcd", true), (400, "abcd", false)]
+    {
+        let flags = [format!("-DBUSY={busy}"), format!("-DBYTES={}", input.len())];
+        let elf = scratch.build_text("busy.c", source, &[&flags[0], &flags[1], "-std=gnu99"]);
+        scratch.write("input.txt", input);
+        let report = scratch.profile(&elf, &["--input", "input.txt"]);
+        assert_eq!(report["warnings"][0]["kind"] == "overrun", is_lost, "{busy} {input}");
+    }
+}

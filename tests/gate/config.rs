@@ -150,3 +150,10 @@ fn every_option_of_a_run_or_a_call_is_a_key() {
         }
     }
 }
+
+#[test]
+fn no_report_replaces_a_file_that_a_call_reads() {
+    let project = Project::new(&CALL.replace("\"secret:2\"]", "\"file:key.json\"]"));
+    project.write("key.json", "{}");
+    project.gate(&["--update", "-o", "key.json"]).refuses("key.json is in use");
+}

@@ -176,3 +176,34 @@ fn an_endless_poll_fails_without_running_to_the_limit() {
         .fails("a pin to change")
         .refuses_update();
 }
+
+#[test]
+fn a_limited_figure_that_is_gone_is_no_pass() {
+    let scratch = crate::support::Scratch::new();
+    let build = |first| {
+        scratch.build_text(
+            "it.S",
+            &format!(".global main\nmain: {first}\nclr r24\nclr r25\nret"),
+            &[],
+        )
+    };
+    scratch
+        .write("avrprof.toml", "[[case]]\nname = 'it'\nfile = 'it.elf'\nlimits.interrupts_off = 0");
+    build("sei");
+    scratch.avrprof(&["gate", "--update"]).expect(0);
+    build("nop");
+    scratch.avrprof(&["gate"]).expect(1).prints("no longer has the figure `interrupts_off`");
+}
+
+#[test]
+fn unity_tests_that_fail_fail_the_case() {
+    let scratch = crate::support::Scratch::new();
+    let case = "[[case]]\nname = 'it'\nfile = 'tests.c'\nstop_on = 'end'";
+    scratch.write("avrprof.toml", case);
+    for (failures, status) in [(0, 0), (1, 1)] {
+        let text = format!("3 Tests {failures} Failures 0 Ignored\\nend");
+        let main = format!("int main(void) {{ char *at = \"{text}\"; for (;;) UDR0 = *at++; }}");
+        scratch.write("tests.c", format!("#include <avr/io.h>\n{main}"));
+        scratch.avrprof(&["gate", "--update"]).expect(status);
+    }
+}

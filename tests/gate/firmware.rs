@@ -132,11 +132,27 @@ fn init_proposes_handlers_tasks_memory_and_the_functions_that_work() {
     let scheduler = example("scheduler");
     scheduler.avrprof(&["init", "scheduler.elf"]).expect(0);
     assert_eq!(
-        case_names(&scheduler)[..6],
-        ["program", "TIMER0_COMPA", "task compute", "task blink", "task monitor", "fibonacci"]
+        case_names(&scheduler)[..7],
+        [
+            "program",
+            "output",
+            "TIMER0_COMPA",
+            "task compute",
+            "task blink",
+            "task monitor",
+            "fibonacci"
+        ]
     );
     scheduler.write("main.c", scheduler.read("main.c").replace("fibonacci(12)", "fibonacci(15)"));
     scheduler.tool("make", &["-B"]);
     let report: Value = scheduler.avrprof(&["gate", "task", "--format", "json"]).expect(1).json();
     assert_eq!([0, 1].map(|index| &report["cases"][index]["verdict"] == "failed"), [true, false]);
+}
+
+#[test]
+fn a_deadline_may_be_a_time() {
+    let scratch = example("stepper");
+    // The handler has them off for 150 cycles, which is 9,375 ns at 16 MHz.
+    gate(&scratch, "max_interrupts_off = '9375ns'", &["--update"]).expect(0);
+    gate(&scratch, "max_interrupts_off = '9374ns'", &[]).expect(1).prints("the ceiling of 149");
 }

@@ -33,3 +33,37 @@ fn an_endless_program_is_cut_short_and_found_from_another_folder() {
     assert!(scratch.read("ci/gate.toml").contains("file = \"../endless.elf\""));
     scratch.avrprof(&["gate", "--update", "--config", "ci/gate.toml"]).expect(0);
 }
+
+#[test]
+fn the_first_configuration_catches_a_wrong_answer() {
+    let scratch = Scratch::new();
+    let source = r#"#include <avr/io.h>
+        int main(void) { for (char *at = "sum \"" SUM "\"\n"; *at; at++) UDR0 = *at; }"#;
+    let build = |sum| scratch.build_text("sum.c", source, &[sum, "-std=gnu99"]);
+    scratch.avrprof(&["init", &build("-DSUM=\"42\"")]).expect(0);
+    scratch.avrprof(&["gate", "--update"]).expect(0);
+    build("-DSUM=\"43\"");
+    scratch.avrprof(&["gate"]).expect(1).prints("never printed").prints("1 failed");
+}
+
+#[test]
+fn in_a_fixed_time_it_catches_more_work_and_a_slower_tick() {
+    let scratch = Scratch::new();
+    let source = "#include <avr/interrupt.h>
+        #include <avr/sleep.h>
+        volatile uint8_t work = WORK;
+        EMPTY_INTERRUPT(TIMER0_COMP_vect);
+        int main(void) {
+            OCR0 = TOP; TCCR0 = _BV(WGM01) | 2; TIMSK = _BV(OCIE0); sei();
+            for (;;) { sleep_mode(); for (uint8_t left = work; left; left--) __asm__(\"nop\"); }
+        }";
+    let build = |work, top| scratch.build_text("tick.c", source, &[work, top, "-std=gnu99"]);
+    scratch.avrprof(&["init", &build("-DWORK=10", "-DTOP=100"), "--stop-after", "20ms"]).expect(0);
+    scratch.avrprof(&["gate", "--update"]).expect(0);
+    build("-DWORK=11", "-DTOP=100");
+    scratch.avrprof(&["gate"]).expect(1).prints("awake_cycles grew");
+    build("-DWORK=9", "-DTOP=100");
+    scratch.avrprof(&["gate"]).expect(0).prints("awake_cycles shrank");
+    build("-DWORK=10", "-DTOP=125");
+    scratch.avrprof(&["gate"]).expect(1).prints("`min_calls` is");
+}

@@ -10,6 +10,10 @@ pub const FOUR: [(&str, &str); 4] = [
     ("branchy", "00251aaf"),
 ];
 
+/// The others that need no interrupt.
+pub const MORE: [&str; 6] =
+    ["karatsuba", "signatures", "exchange", "cipher", "structures", "floats"];
+
 pub fn path(relative: &str) -> String {
     project_path(relative).to_str().unwrap().to_owned()
 }

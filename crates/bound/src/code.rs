@@ -10,9 +10,6 @@ use avrprof_sim::{Config, Flash};
 use crate::options::Answers;
 use crate::pointers::{Pointers, is_start_up};
 
-/// The cycles for which a read of the classic EEPROM halts the processor. A write takes fewer.
-const EEPROM_STALL: u64 = 4;
-
 pub struct Code<'a> {
     pub image: &'a Image,
     pub flash: &'a Flash,
@@ -116,6 +113,10 @@ impl<'a> Code<'a> {
 
     /// The most cycles that a store to `address` adds.
     pub fn longest_stall(&self, address: DataAddress) -> u64 {
-        if self.eeprom_control == Some(address.index()) { EEPROM_STALL } else { 0 }
+        if self.eeprom_control == Some(address.index()) {
+            avrprof_sim::LONGEST_EEPROM_STALL
+        } else {
+            0
+        }
     }
 }

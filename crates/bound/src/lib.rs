@@ -31,5 +31,5 @@ mod value;
 mod wording;
 
 pub use measured::add_measured;
-pub use options::{Answer, Options};
+pub use options::{Answer, Options, Requirements};
 pub use report::bound;

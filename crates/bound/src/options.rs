@@ -35,6 +35,14 @@ options! {
     }
 }
 
+options! {
+    /// What must have a bound, besides the stack.
+    pub struct Requirements, listed by bound_requirements {
+        /// Require a bound on the cycles too
+        pub cycles: bool,
+    }
+}
+
 /// A place in the program, and what holds there.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Answer {
@@ -103,6 +111,9 @@ impl Answers {
             }
         }
         for answer in &options.calls {
+            if names(&answer.value).next().is_none() {
+                return Err(Error::new(format!("`--calls {answer}` names no function")));
+            }
             let targets = answers.calls.entry(function(answer)?).or_default();
             for name in names(&answer.value) {
                 targets.push(image.find(name)?.word());

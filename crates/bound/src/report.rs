@@ -99,6 +99,7 @@ fn report(analysis: &mut Analysis, entry: Option<WordAddress>, options: &Options
         unknown: wording::unknowns(code, &findings),
         assumptions: [wording::assumptions(code, options, &findings), assumed].concat(),
         measured: None,
+        exceeded: Vec::new(),
     }
 }
 

@@ -20,7 +20,7 @@ const ALWAYS_ASSUMED: [&str; 2] = [
 
 /// The file and the line of `at`.
 pub fn source(code: &Code, at: WordAddress) -> Option<String> {
-    code.image.line_at(at.byte()).map(|line| format!("{}:{}", line.file.relative, line.number))
+    code.image.line_at(at.byte()).map(|line| line.to_string())
 }
 
 /// An option with its value, as a shell takes it.

@@ -13,7 +13,8 @@ const MAX_BYTES: usize = 0xffff;
 /// Longer arguments are cut short where a message names them.
 const LABEL_LENGTH: usize = 24;
 const KINDS: &str = "an argument is out:N, rand:N, inout:N, secret:N, hex:BYTES, file:PATH, same:I, \
-                     u8:V to u64:V, i8:V to i64:V, null, addr:SYMBOL or n0:u32";
+                     u8:V to u64:V, i8:V to i64:V, null, addr:SYMBOL or n0:u32; `secret-` may stand \
+                     before any input, as in secret-inout:N";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Argument {

@@ -90,8 +90,8 @@ impl Numbers {
             let (roles, given) = (roles.join(", "), buffers.len());
             let message =
                 format!("`--check {operation}` needs the buffers ({roles}), and {given} are given");
-            let help =
-                "a buffer is out:N, rand:N, inout:N, secret:N, hex:BYTES, file:PATH or same:I";
+            let help = "a buffer is out:N, rand:N, inout:N, secret:N, hex:BYTES, file:PATH or same:I; \
+                        integers that are passed by value need `--against` or `--oracle`";
             return Err(Error::new(message).help(help));
         }
         if !arguments[buffers[0]].is_writable() {

@@ -15,7 +15,7 @@ use crate::oracle::Oracle;
 /// The variables of avr-libc's `malloc`, which say how a function used the heap and are no result.
 const HEAP_VARIABLES: [&str; 2] = ["__brkval", "__flp"];
 /// avr-gcc returns anything larger through a pointer, which is then an argument of the call.
-const MAX_BYTES_IN_REGISTERS: u32 = 8;
+pub const MAX_BYTES_IN_REGISTERS: u32 = 8;
 
 pub struct Callee {
     pub target: Target,

@@ -7,7 +7,7 @@ use avrprof_report::{Report, Stop, SweepFit, SweepPoint};
 use avrprof_run::{Error, hex, writing};
 use avrprof_sim::Machine;
 
-use crate::argument::{self, Argument};
+use crate::argument::Argument;
 use crate::callee::Callee;
 use crate::monitor::Monitor;
 use crate::options::Options;
@@ -43,23 +43,12 @@ impl Calls {
 
     /// The files that are read.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        let Series { words, options, .. } = &self.series;
-        let of_setups = options.setup.iter().flat_map(|call| call.split_whitespace());
-        let expected = options.expect.iter().map(|expected| expected.value.as_str());
-        let arguments = words.iter().map(String::as_str).chain(of_setups).chain(expected);
-        let reference = options.reference().and_then(|(file, _)| file);
-        let named =
-            arguments.flat_map(argument::files).chain(options.vectors.as_deref()).chain(reference);
-        named.map(|path| options.folder().join(path)).chain(options.input.paths()).collect()
+        self.series.options.inputs(&self.series.words)
     }
 
     /// The files that are written.
     pub fn saved(&self) -> impl Iterator<Item = PathBuf> {
-        self.series
-            .options
-            .save
-            .iter()
-            .map(|saving| self.series.options.folder().join(&saving.path))
+        self.series.options.saved()
     }
 
     /// The arguments in a form that changes when their bytes do.

@@ -29,6 +29,8 @@ pub type Names<'a> = &'a dyn Fn(&str) -> Result<BigUint, Error>;
 
 /// Numbers are decimal, or hexadecimal after `0x`. Division rounds towards zero.
 pub fn evaluate(text: &str, names: Names) -> Result<BigUint, Error> {
+    // Python writes a power so.
+    let text = text.replace("**", "^");
     let pieces = text.split_inclusive(|it| SYMBOLS.contains(it)).flat_map(|piece| {
         let (word, symbol) =
             piece.split_at(piece.find(|it| SYMBOLS.contains(it)).unwrap_or(piece.len()));
@@ -125,7 +127,7 @@ mod tests {
     #[test]
     fn operators_bind_as_in_mathematics() {
         let cases =
-            [("2+3*4", 14u32), ("2^3^2", 512), ("(2+3)*4", 20), ("7-2-1", 4), ("1-2+0x10/3", 4)];
+            [("2+3*4", 14u32), ("2^3**2", 512), ("(2+3)*4", 20), ("7-2-1", 4), ("1-2+0x10/3", 4)];
         for (text, value) in cases {
             assert_eq!(evaluate(text, &prime), Ok(value.into()), "{text}");
         }

@@ -4,7 +4,7 @@
 //!
 //! 1. A `request` is the user's `argument`s and `options` for a `callee`, checked for sense. After
 //!    the `startup` code has run, the `layout` places buffers and stack, and together they are the
-//!    `plan`.
+//!    `plan`, which may have `warnings` of its own.
 //! 2. Each run draws a `case` from the seed and its own number. Its numbers come from `operands`, or
 //!    are solved for by `hard_results`; `arithmetic` knows what the function should make of them.
 //! 3. A `runner` makes one call, and the memory `guard` logs its doubtful `accesses`. A `worker`
@@ -61,6 +61,7 @@ mod template;
 mod timeline;
 mod vectors;
 mod verdict;
+mod warnings;
 mod wording;
 mod worker;
 

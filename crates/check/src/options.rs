@@ -7,6 +7,7 @@ use avrprof_run::input::Input;
 use avrprof_run::units::{Count, UnitError};
 use avrprof_run::{Error, MachineOptions, numbers, option_names, options, units};
 
+use crate::argument;
 use crate::option_values::{Bound, Clobbers, Expectation, Modulus, ReturnType, Saving, Sweep};
 use crate::oracle_function::OracleFunction;
 
@@ -237,13 +238,35 @@ impl Options {
     }
 
     /// The symbols that a call of `function` with the arguments `words` needs in its image.
-    pub fn called<'a>(&'a self, function: &'a str, words: &'a [String]) -> Vec<&'a str> {
+    pub fn called(&self, function: &str, words: &[String]) -> Vec<String> {
         let reference = self.reference().filter(|(file, _)| file.is_none()).map(|(_, name)| name);
-        let setups = || self.setup.iter().map(|call| call.split_whitespace());
-        let words = words.iter().map(String::as_str).chain(setups().flatten());
+        let setups = Vec::from_iter(self.setup.iter().map(|call| words_of_setup(call)));
+        let words = words.iter().chain(setups.iter().flatten());
         let addressed = words.filter_map(|word| Some(word.split_once("addr:")?.1));
-        let first = setups().filter_map(|mut call| call.next());
-        [function].into_iter().chain(reference).chain(first).chain(addressed).collect()
+        let first = setups.iter().filter_map(|call| call.first()).map(String::as_str);
+        [function]
+            .into_iter()
+            .chain(reference)
+            .chain(first)
+            .chain(addressed)
+            .map(Into::into)
+            .collect()
+    }
+
+    /// The files that a call with the arguments `words` reads.
+    pub fn inputs(&self, words: &[String]) -> Vec<PathBuf> {
+        let of_setups = Vec::from_iter(self.setup.iter().flat_map(|call| words_of_setup(call)));
+        let expected = self.expect.iter().map(|expected| &expected.value);
+        let arguments = words.iter().chain(&of_setups).chain(expected);
+        let reference = self.reference().and_then(|(file, _)| file);
+        let named = arguments.flat_map(|it| argument::files(it));
+        let named = named.chain(self.vectors.as_deref()).chain(reference);
+        named.map(|path| self.folder().join(path)).chain(self.input.paths()).collect()
+    }
+
+    /// The files that it writes.
+    pub fn saved(&self) -> impl Iterator<Item = PathBuf> {
+        self.save.iter().map(|saving| self.folder().join(&saving.path))
     }
 
     /// The file and the function of `--against`. The colons of a C++ name come in pairs.
@@ -287,6 +310,11 @@ impl Options {
             _ => true,
         }
     }
+}
+
+/// The function and the arguments of a `--setup`, which has none if a quote is left open.
+pub(crate) fn words_of_setup(call: &str) -> Vec<String> {
+    shlex::split(call).unwrap_or_default()
 }
 
 /// Whether a function should accept a record's inputs.

@@ -1,6 +1,7 @@
 //! All that the runs of one call have in common.
 
 use avrprof_isa::WordAddress;
+use avrprof_report::{Warning, WarningKind};
 use avrprof_run::{Error, Unobserved};
 use avrprof_sim::Machine;
 
@@ -8,6 +9,7 @@ use crate::layout::Layout;
 use crate::option_values::ReturnType;
 use crate::request::Request;
 use crate::startup::{self, Snapshot};
+use crate::warnings;
 
 #[derive(Clone)]
 pub struct Plan<'a> {
@@ -16,6 +18,7 @@ pub struct Plan<'a> {
     /// The machine as each run finds it.
     pub start: Snapshot,
     pub returns: Returns,
+    pub warnings: Vec<Warning>,
     /// That of a reference function in another image.
     pub foreign_plan: Option<Box<Plan<'a>>>,
 }
@@ -59,6 +62,7 @@ impl<'a> Plan<'a> {
             layout,
             start,
             returns: Returns::default(),
+            warnings: warnings::of(request, machine),
             foreign_plan: foreign.transpose()?,
         })
     }
@@ -67,6 +71,21 @@ impl<'a> Plan<'a> {
     pub fn reference_call(&self) -> Option<(&Self, WordAddress)> {
         let foreign = self.foreign_plan.as_deref().map(|foreign| (foreign, foreign.entry));
         foreign.or(self.reference.map(|entry| (self, entry)))
+    }
+
+    /// A warning for each secret buffer that the function has not `read`, of which bit I stands for
+    /// argument I. What a setup gets, it may well be the only one to read.
+    pub fn unread_secrets(&self, read: u64) -> impl Iterator<Item = Warning> {
+        let is_unread = move |&index: &usize| {
+            let argument = &self.arguments[index];
+            let is_watched = argument.has_buffer() && argument.is_secret() && argument.bytes() > 0;
+            is_watched && !self.is_set_up(index) && read >> index & 1 == 0
+        };
+        self.own.clone().filter(is_unread).map(|index| {
+            let name = self.name(index);
+            let message = format!("{name} was never read, so nothing that uses it was checked");
+            Warning::new(WarningKind::NotChecked, message)
+        })
     }
 
     /// All that the result is compared with, in words.

@@ -11,7 +11,7 @@ use crate::argument::{Argument, Contents, Segment, name, owner};
 use crate::arithmetic::Numbers;
 use crate::callee::{Callee, is_named};
 use crate::option_values::ReturnType;
-use crate::options::Options;
+use crate::options::{Options, words_of_setup};
 
 /// As many as the constant-time check can tell apart.
 const MAX_ARGUMENTS: usize = 64;
@@ -199,7 +199,7 @@ fn read_setup(
     options: &Options,
     typed: &mut Vec<Argument>,
 ) -> Result<Setup, Error> {
-    let words = shlex::split(call).unwrap_or_default();
+    let words = words_of_setup(call);
     let Some((function, words)) = words.split_first() else {
         return Err(Error::new("expected a function and its arguments, as in 'setkey secret:16'"));
     };

@@ -46,12 +46,21 @@ pub struct Called {
 
 impl Called {
     /// Of this call and an `earlier` one that passed, the one to report: this one if it fails, or else
-    /// the slower. That gets the deeper stack and the other's findings, so that neither is lost.
+    /// the slower. That gets the deeper stack and the other's findings and warnings, so that none is lost.
     pub fn or_earlier(self, earlier: Option<Self>) -> Self {
         let Some(earlier) = earlier else { return self };
         let is_kept = !self.report.passed() || self.report.cycles > earlier.report.cycles;
         let (mut kept, mut other) = if is_kept { (self, earlier) } else { (earlier, self) };
         let checks = other.report.checks.take();
+        // These speak of all the runs of one call, and need not hold for those of the other.
+        let of_all_runs = [WarningKind::UnwrittenOutput, WarningKind::NotChecked];
+        for warning in other.report.warnings.drain(..).filter(|it| !of_all_runs.contains(&it.kind))
+        {
+            let warnings = &mut kept.report.warnings;
+            if warnings.iter().all(|it| (it.kind, &it.place) != (warning.kind, &warning.place)) {
+                warnings.push(warning);
+            }
+        }
         figures::take_stack(&mut kept.report, other.report);
         let others = checks.into_iter().flatten();
         for (name, finding) in others
@@ -189,6 +198,7 @@ fn reach(plan: &Plan, machine: Machine, monitor: &dyn Monitor) -> Called {
         let limit = limit.near(call.max_cycles);
         result.findings.extend(placement::search(inspector.worker, spare_bytes.min(unused), limit));
     }
+    report.warnings.extend_from_slice(&plan.warnings);
     add_checks(&mut report, plan, conclusions);
     if interrupted.get() {
         report.stop = Stop::Interrupted;
@@ -319,9 +329,7 @@ fn add_checks(report: &mut Report, plan: &Plan, conclusions: Conclusions) {
 fn publish(plan: &Plan, finding: Finding) -> report::Finding {
     let image = plan.target.image();
     let place = |at: WordAddress| place(image.functions(), at.byte());
-    let source = |at: WordAddress| {
-        image.line_at(at.byte()).map(|line| format!("{}:{}", line.file.relative, line.number))
-    };
+    let source = |at: WordAddress| image.line_at(at.byte()).map(|line| line.to_string());
     let caller = |at| Caller { place: place(at), source: source(at) };
     report::Finding {
         severity: finding.severity,

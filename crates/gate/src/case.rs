@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use avrprof_report::WarningKind;
 use avrprof_run::input::Input;
-use avrprof_run::units::{Count, Size};
+use avrprof_run::units::{Count, Size, Span};
 use avrprof_run::{Error, MachineOptions, RunOptions, option_value};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -37,9 +37,6 @@ pub struct Case {
     /// Whether a direct call must also be proved for every input, as by `avrprof prove`.
     #[serde(default)]
     pub prove: bool,
-    /// Whether a case with `mode = "bound"` fails if its cycles have no bound.
-    #[serde(default)]
-    pub cycles: bool,
 
     /// The growth that is allowed. It overrides the top-level limits, figure by figure.
     pub(crate) limits: Option<Metrics<Limit>>,
@@ -55,12 +52,14 @@ pub struct Case {
     max_mix: Option<Classes<Count>>,
     /// Ceilings on what the class `other` is made of.
     max_other: Option<Others<Count>>,
-    /// A ceiling on the interrupt's latency, in cycles.
-    max_latency: Option<Count>,
+    /// A ceiling on the interrupt's latency, in cycles or as a time such as 20us.
+    max_latency: Option<Span>,
     /// A ceiling on the events that the interrupt misses.
     max_missed: Option<Count>,
-    /// A ceiling on the longest span with interrupts off, in cycles.
-    max_interrupts_off: Option<Count>,
+    /// A ceiling on the longest span with interrupts off, in cycles or as a time.
+    max_interrupts_off: Option<Span>,
+    /// A ceiling on the cycles of the whole run that do not pass asleep.
+    max_awake_cycles: Option<Count>,
     /// A ceiling on the RAM in use at once: static data, heap and stack.
     max_ram_bytes: Option<Size>,
     /// A floor on the RAM that stays free.
@@ -88,6 +87,8 @@ pub struct Case {
     pub(crate) proving: avrprof_prove::Options,
     #[serde(flatten)]
     pub(crate) bound: avrprof_bound::Options,
+    #[serde(flatten)]
+    pub(crate) requirements: avrprof_bound::Requirements,
 
     #[serde(skip)]
     pub(crate) line: usize,
@@ -136,7 +137,13 @@ impl Case {
         (&self.input, &self.machine, &self.run)
     }
 
-    pub(crate) fn ceilings(&self) -> Metrics<Count> {
+    pub(crate) fn call_options(&self) -> avrprof_check::Options {
+        avrprof_check::Options { input: self.input.clone(), ..self.call.clone() }
+    }
+
+    /// A ceiling that is a time becomes the cycles that fit in it on a clock of `hertz`.
+    pub(crate) fn ceilings(&self, hertz: u64) -> Metrics<Count> {
+        let cycles = |ceiling: Option<Span>| ceiling.map(|span| Count(span.whole_cycles(hertz)));
         let count = |ceiling: Option<Size>| ceiling.map(|bytes| Count(bytes.0.into()));
         Metrics {
             cycles: self.max_cycles,
@@ -145,9 +152,10 @@ impl Case {
             data_bytes: count(self.max_data_bytes),
             mix: self.max_mix,
             other: self.max_other,
-            latency: self.max_latency,
+            latency: cycles(self.max_latency),
             missed: self.max_missed,
-            interrupts_off: self.max_interrupts_off,
+            interrupts_off: cycles(self.max_interrupts_off),
+            awake_cycles: self.max_awake_cycles,
             ram_bytes: count(self.max_ram_bytes),
         }
     }

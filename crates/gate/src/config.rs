@@ -150,13 +150,19 @@ impl Config {
         case
     }
 
-    /// The files that the gate reads or writes, once it is known that no waveform replaces another
-    /// of them. Cases that share a run may share its waveform.
+    /// The files that the gate reads or writes, once it is known that nothing that a case writes
+    /// replaces another of them. Cases that share a run may share its waveform.
     pub fn paths(&self) -> Result<Vec<PathBuf>, Error> {
         let mut paths = vec![self.path.clone(), self.baseline_path()];
         for case in &self.cases {
-            paths.extend(case.input.paths().chain(case.run.inputs()));
-            paths.extend(case.call.vectors.iter().map(|path| self.folder().join(path)));
+            paths.extend(case.call_options().inputs(&case.args));
+            paths.extend(case.run.inputs());
+        }
+        for case in &self.cases {
+            for path in case.call_options().saved() {
+                writing::claim("saved buffer", &path, &mut paths)
+                    .map_err(|error| self.blame(case, error))?;
+            }
         }
         let mut runs = HashSet::new();
         for case in self.cases.iter().filter(|case| runs.insert(case.options())) {

@@ -66,7 +66,13 @@ fn accepted(baseline: &str) -> Option<AcceptedCase> {
 /// Judges a run that has the figures of `BASELINE`.
 fn judge(config: &Config, case: &Case, policy: Policy, old: &AcceptedCase) -> CaseReport {
     let measured = Measured { figures: accepted(BASELINE).unwrap().figures, ..Measured::default() };
-    let judge = Judge { case, policy, limits: &config.limits, baseline: Some(old) };
+    let judge = Judge {
+        case,
+        policy,
+        limits: &config.limits,
+        ceilings: case.ceilings(16_000_000),
+        baseline: Some(old),
+    };
     judge.judge(&Outcome { warnings: Vec::new(), result: Ok(measured) })
 }
 

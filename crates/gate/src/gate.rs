@@ -56,9 +56,10 @@ impl Gate<'_> {
         }
         let outcomes = self.outcomes(&jobs, watch)?;
 
-        let judged = jobs.iter().zip(&outcomes).map(|(Job { case, setup, .. }, outcome)| {
+        let judged = jobs.iter().zip(&outcomes).map(|(job, outcome)| {
+            let (Job { case, setup, .. }, ceilings) = (job, job.ceilings());
             let baseline = baseline.cases.get(&case.name).filter(|old| old.setup == *setup);
-            Judge { case, policy: self.policy, limits: &self.config.limits, baseline }
+            Judge { case, policy: self.policy, limits: &self.config.limits, ceilings, baseline }
                 .judge(outcome)
         });
         let cases: Vec<_> = judged.collect();

@@ -14,7 +14,7 @@ use crate::case::{Case, Subject};
 struct Recipe<'a> {
     input: &'a Input,
     machine: &'a MachineOptions,
-    called: Vec<&'a str>,
+    called: Vec<String>,
 }
 
 impl<'a> Recipe<'a> {

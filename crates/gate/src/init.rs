@@ -1,13 +1,14 @@
 //! Writes a first configuration from a trial run of the firmware.
 
 use std::fmt::Write;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use avrprof_check::DEFAULT_MAX_CYCLES;
 use avrprof_report::{Report, Stop};
 use avrprof_run::input::Input;
 use avrprof_run::units::{Count, Span};
-use avrprof_run::{Conditions, Error, MachineOptions, RunOptions, Target, Unobserved};
+use avrprof_run::{Conditions, Error, MachineOptions, Observer, Reached, RunOptions, Target};
 use toml::Value;
 
 use crate::problems::{self, Transcript};
@@ -18,6 +19,10 @@ const TRIAL_CYCLES: Count = Count(200_000_000);
 const MOST_FUNCTIONS: usize = 6;
 const MOST_TASKS: usize = 8;
 const MOST_DIRECT_CALLS: usize = 2;
+/// So many of the first lines that the trial prints are expected, and as many of the last.
+const EXPECTED_LINES: usize = 4;
+const LONGEST_EXPECTED_LINE: usize = 100;
+const MOST_OUTPUT_BYTES: usize = 1 << 20;
 
 const HEAD: &str = r#"# The cases that `avrprof gate` measures. Paths are relative to this file.
 # `avrprof gate --update` records their figures in a baseline: commit that beside this file.
@@ -64,27 +69,39 @@ impl Trial<'_> {
         let mut conditions =
             Conditions::new(&RunOptions { max_cycles: Some(limit), ..run.clone() }, target)?;
         conditions.limits.gives_up_early = has_stop && run.stop_after.is_none();
-        let mut report =
-            conditions.run(target, run.read_input()?.unwrap_or_default(), &mut Unobserved)?.report;
+        let mut printed = Printed::default();
+        let finished =
+            conditions.run(target, run.read_input()?.unwrap_or_default(), &mut printed)?;
+        let mut report = finished.report;
         let is_endless = report.stop == Stop::Limit && !has_stop;
         if is_endless {
             (run.stop_after, report.stop) = (Some(Span::Cycles(limit.0)), Stop::Requested);
         }
-        let trouble = problems::of(&report, &Transcript::default(), |_| false).into_iter().next();
+        let trouble = problems::of(&report, &printed.transcript, |_| false).into_iter().next();
+        // A second run would replace the waveform of the first.
+        let checks_output = run.expect_output.is_empty() && run.board.vcd.is_none();
 
         let mut draft = Draft {
             text: HEAD.to_owned() + &self.defaults(run, relocate),
             cases: 0,
             is_active: trouble.is_none(),
+            is_timed: is_endless || finished.reached == Some(Reached::StopAfter),
         };
         draft.program(&report);
+        if checks_output {
+            draft.output(&printed.start);
+        }
         draft.interrupts(&report);
         draft.tasks(&report);
         let functions = hottest::working(target.image(), &report).into_iter().take(MOST_FUNCTIONS);
-        let within = |name| (name, format!("function = {}\nmode = \"within\"", quoted(name)));
+        let within = |name| {
+            let least = draft.min_calls(report.function(name).map_or(0, |it| it.calls));
+            (name, format!("function = {}\nmode = \"within\"{least}", quoted(name)))
+        };
+        let functions = Vec::from_iter(functions.map(within));
         draft.add(
             "The slowest call of each of the costliest functions that do not wait.",
-            functions.map(within),
+            functions,
         );
         draft.is_active = false;
         let call = |name| (name, format!("function = {}\nargs = []", quoted(name)));
@@ -127,11 +144,28 @@ fn value(key: &str, mut words: Vec<String>) -> Value {
     }
 }
 
+/// What the trial prints.
+#[derive(Default)]
+struct Printed {
+    start: Vec<u8>,
+    transcript: Transcript,
+}
+
+impl Observer for Printed {
+    fn output(&mut self, bytes: &[u8]) -> ControlFlow<Stop> {
+        self.start.extend(bytes.iter().take(MOST_OUTPUT_BYTES - self.start.len()));
+        self.transcript.add(bytes);
+        ControlFlow::Continue(())
+    }
+}
+
 struct Draft {
     text: String,
     cases: usize,
     /// Whether the cases that are added now are not commented out.
     is_active: bool,
+    /// Whether the run lasts a fixed time, so that its cycles say nothing and its counts much.
+    is_timed: bool,
 }
 
 impl Draft {
@@ -142,7 +176,43 @@ impl Draft {
         if let Some(off) = report.interrupts_off.as_ref().map(|span| span.cycles) {
             _ = write!(keys, "\nmax_interrupts_off = {}   # twice the trial's {off}", 2 * off);
         }
+        if self.is_timed && report.sleep_cycles > 0 {
+            keys += "\nlimits.awake_cycles = 0";
+        }
         self.add("The whole program, and its memory.", [("program", keys)]);
+    }
+
+    fn output(&mut self, printed: &[u8]) {
+        let text = String::from_utf8_lossy(printed);
+        let is_plain =
+            |it: char| !it.is_control() && !['\\', char::REPLACEMENT_CHARACTER].contains(&it);
+        let whole = text.split_inclusive('\n').filter(|line| line.ends_with('\n')).map(str::trim);
+        let mut lines = Vec::from_iter(whole.filter(|line| {
+            (1..=LONGEST_EXPECTED_LINE).contains(&line.len()) && line.chars().all(is_plain)
+        }));
+        lines.dedup();
+        // Which lines come last before a time limit depends on the speed.
+        let last = lines.len().saturating_sub(if self.is_timed { 0 } else { EXPECTED_LINES });
+        lines.drain(EXPECTED_LINES.min(last)..last);
+        let list: String = lines.iter().map(|line| format!("    {},\n", quoted(line))).collect();
+        let limits = ["cycles", "stack_bytes", "code_bytes", "data_bytes"]
+            .map(|it| format!("{it} = \"any\""));
+        let keys = format!("expect_output = [\n{list}]\nlimits = {{ {} }}", limits.join(", "));
+        self.add(
+            "Lines that the trial printed. Take out any that may rightly change.",
+            (!lines.is_empty()).then_some(("output", keys)),
+        );
+    }
+
+    /// In a fixed time, fewer calls mean a slower tick or a main loop that hangs.
+    fn min_calls(&self, calls: u64) -> String {
+        match self.is_timed {
+            true => format!(
+                "\nmin_calls = {}   # nine tenths of the trial's {calls}",
+                calls - calls / 10
+            ),
+            false => String::new(),
+        }
     }
 
     fn interrupts(&mut self, report: &Report) {
@@ -155,8 +225,9 @@ impl Draft {
                 2 * latency.max(off),
                 it.missed
             );
-            (&*it.name, format!("interrupt = {name}\n{ceilings}"))
+            (&*it.name, format!("interrupt = {name}\n{ceilings}{}", self.min_calls(it.count)))
         });
+        let cases = Vec::from_iter(cases);
         self.add(
             "The slowest entry into each interrupt. Put your own deadlines in `max_latency`.",
             cases,

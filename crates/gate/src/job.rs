@@ -14,6 +14,7 @@ use avrprof_run::{Conditions, Error, Finished, MachineOptions, Observer, RunOpti
 
 use crate::case::{Case, Subject};
 use crate::measure::{Measured, Measurement, vector_of};
+use crate::metrics::Metrics;
 use crate::problems::{self, Transcript};
 use crate::setup::{self, Setup};
 
@@ -92,7 +93,9 @@ impl<'a> Job<'a> {
         case.interrupt.as_ref().map(|name| vector_of(&target, name)).transpose()?;
         if let Subject::Bound(_) = case.subject() {
             let limits_cycles = case.limits.as_ref().is_some_and(|limits| limits.cycles.is_some());
-            let needs_cycles = case.cycles || case.ceilings().cycles.is_some() || limits_cycles;
+            let needs_cycles = case.requirements.cycles
+                || case.ceilings(target.frequency()).cycles.is_some()
+                || limits_cycles;
             let work = Work::Bound { needs_cycles };
             return Ok(Self {
                 case,
@@ -107,10 +110,9 @@ impl<'a> Job<'a> {
             let options = check::Options {
                 runs: case.call.runs.or(case.call.vectors.is_none().then_some(DEFAULT_RUNS)),
                 invocation: case.input.invocation(true),
-                input: case.input.clone(),
                 max_cycles,
                 machine: machine.clone(),
-                ..case.call.clone()
+                ..case.call_options()
             };
             let calls = Box::new(Calls::new(&case.args, options.clone())?);
             let proved = case.prove.then(|| {
@@ -133,6 +135,10 @@ impl<'a> Job<'a> {
         let setup = setup::of_run(case, &target, &conditions, input.as_deref());
         let work = Work::Run { conditions: conditions.into(), input: input.unwrap_or_default() };
         Ok(Self { case, setup, target, work, new_entry })
+    }
+
+    pub fn ceilings(&self) -> Metrics<Count> {
+        self.case.ceilings(self.target.frequency())
     }
 
     /// Jobs that agree in this make the same run of a program. A direct call shares nothing.

@@ -5,6 +5,7 @@ use avrprof_report::baseline::AcceptedCase;
 use avrprof_report::diff::Change;
 use avrprof_report::gate::{CaseReport, Measure, Verdict};
 use avrprof_report::wording::{counted, grouped, listed};
+use avrprof_run::units::Count;
 
 use crate::bound::STACK_ONLY;
 use crate::case::{Case, Subject};
@@ -29,6 +30,7 @@ pub(crate) struct Judge<'a> {
     pub policy: Policy,
     /// The limits that the case shares with others, those that override the rest first.
     pub limits: &'a [Metrics<Limit>],
+    pub ceilings: Metrics<Count>,
     pub baseline: Option<&'a AcceptedCase>,
 }
 
@@ -69,6 +71,7 @@ impl Judge<'_> {
                 other_ending(baseline, measured).or_else(|| earlier_ending(baseline, measured)),
             );
             report.problems.extend(self.new_warnings(baseline, &report.warnings));
+            report.problems.extend(self.lost_figures(baseline, measured));
             if let names @ [_, ..] = &self.uncompared(baseline, measured)[..] {
                 report.notes.push(format!(
                     "the baseline has no {}, so no limit on that holds until the next update",
@@ -127,7 +130,7 @@ impl Judge<'_> {
                 });
             }
             let (allowed, floor) = (self.limit(&name), self.case.floor(&name));
-            let ceiling = self.case.ceilings().get(&name).map(|ceiling| ceiling.0);
+            let ceiling = self.ceilings.get(&name).map(|ceiling| ceiling.0);
             let baseline = old.iter().find(|old| old.0 == name).map(|old| old.1);
             let limit = allowed.zip(baseline).and_then(|(allowed, base)| allowed.most(base));
             let is_accepted = match self.policy {
@@ -170,6 +173,14 @@ impl Judge<'_> {
         let names = measured.optional.iter().map(|(name, _)| name);
         names
             .filter(|&name| self.limit(name).is_some() && !baseline.optional.contains_key(name))
+            .collect()
+    }
+
+    /// A figure that the run no longer has cannot be held to its limit, and that is no pass.
+    fn lost_figures(&self, baseline: &AcceptedCase, measured: &Measured) -> Vec<String> {
+        let is_lost = |&name: &&String| measured.optional.iter().all(|it| it.0 != *name);
+        let lost = baseline.optional.keys().filter(is_lost).filter(|it| self.limit(it).is_some());
+        lost.map(|name| format!("it no longer has the figure `{name}`, which has a limit"))
             .collect()
     }
 

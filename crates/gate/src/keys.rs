@@ -44,9 +44,16 @@ const SUBJECTS: [(&str, &str); 4] = [
 ];
 
 /// The figures that are the same whichever part of a program's run is measured.
-const OF_THE_WHOLE_RUN: [&str; 5] =
-    ["interrupts_off", "ram_bytes", "free_bytes", "line_coverage", "branch_coverage"];
-const FOR_A_RUN: &str = "is for a program's run, and this case is a direct call";
+const OF_THE_WHOLE_RUN: [&str; 6] = [
+    "interrupts_off",
+    "awake_cycles",
+    "ram_bytes",
+    "free_bytes",
+    "line_coverage",
+    "branch_coverage",
+];
+const FOR_A_RUN: &str = "is for a program's run, and this case is a direct call; \
+                         `mode = \"within\"` measures the function in a run";
 
 /// Each key's schema, by its name.
 type Keys = BTreeMap<String, Value>;

@@ -177,8 +177,10 @@ impl Measurement<'_> {
             ("ram_bytes", memory.ram_bytes().into()),
             ("free_bytes", memory.min_free_bytes.into()),
         ];
+        figures.push(("awake_cycles", report.cycles - report.sleep_cycles));
         figures.extend(report.interrupts_off.as_ref().map(|span| ("interrupts_off", span.cycles)));
-        if report.interrupts_off.is_none() && case.ceilings().interrupts_off.is_some() {
+        let ceilings = case.ceilings(self.target.frequency());
+        if report.interrupts_off.is_none() && ceilings.interrupts_off.is_some() {
             return Err(Error::new(
                 "the program never enabled interrupts, so `max_interrupts_off` judges nothing",
             ));

@@ -31,6 +31,8 @@ pub struct Metrics<T> {
     pub missed: Option<T>,
     /// The longest span with interrupts off.
     pub interrupts_off: Option<T>,
+    /// The cycles of the whole run that do not pass asleep.
+    pub awake_cycles: Option<T>,
     /// The most RAM in use at once: static data, heap and stack.
     pub ram_bytes: Option<T>,
 }
@@ -88,6 +90,7 @@ impl<T: Copy> Metrics<T> {
             "latency" => self.latency,
             "missed" => self.missed,
             "interrupts_off" => self.interrupts_off,
+            "awake_cycles" => self.awake_cycles,
             "ram_bytes" => self.ram_bytes,
             _ => None,
         }
@@ -150,6 +153,7 @@ impl Limit {
             latency: None,
             missed: None,
             interrupts_off: None,
+            awake_cycles: None,
             ram_bytes: None,
         }
     };

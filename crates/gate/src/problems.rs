@@ -1,13 +1,16 @@
 //! What went wrong in a case's run, whatever its baseline says, and what it warned of.
 
 use avrprof_report::proof::{Proof, Verdict};
+use avrprof_report::wording::counted;
 use avrprof_report::{Finding, Report, Severity, Stop, Warning, WarningKind};
+use avrprof_run::unity;
 
 use crate::keys::as_keys;
 
 /// How much of the end of a program's output explains its failure.
 const TRANSCRIPT_BYTES: usize = 1024;
 const TRANSCRIPT_LINES: usize = 8;
+const TRANSCRIPT_COLUMNS: usize = 160;
 const BACKTRACE_LENGTH: usize = 6;
 /// Unrolled code can repeat one warning in every copy.
 const WARNINGS_OF_A_KIND: usize = 5;
@@ -22,19 +25,22 @@ pub(crate) struct Transcript {
     end: Vec<u8>,
     /// How many lines it has begun in all.
     pub lines: u64,
+    tests: unity::Reader,
 }
 
 impl Transcript {
     pub fn add(&mut self, bytes: &[u8]) {
         let before = [self.end.last().unwrap_or(&b'\n')].into_iter().chain(bytes).take(bytes.len());
         self.lines += before.filter(|&&byte| byte == b'\n').count() as u64;
+        self.tests.read(bytes);
         self.end.extend_from_slice(bytes);
         self.end.drain(..self.end.len().saturating_sub(TRANSCRIPT_BYTES));
     }
 
     fn last_lines(&self) -> Vec<String> {
         let text = String::from_utf8_lossy(&self.end);
-        let lines: Vec<_> = text.lines().map(|line| format!("\n  printed: {line}")).collect();
+        let lines = text.lines().map(|line| format!("\n  printed: {line:.TRANSCRIPT_COLUMNS$}"));
+        let lines = Vec::from_iter(lines);
         lines[lines.len().saturating_sub(TRANSCRIPT_LINES)..].to_vec()
     }
 }
@@ -61,6 +67,10 @@ pub(crate) fn of(
         _ => None,
     });
     problems.extend(report.failures.iter().cloned());
+    // Firmware that never ends has no status to tell of its tests.
+    if let Some(failures @ 1..) = transcript.tests.clone().finish().counted_failures {
+        problems.push(format!("Unity counted {}", counted(failures, "failure")));
+    }
     for kind in SPOILING.into_iter().filter(|&kind| !is_allowed(kind)) {
         let warning = report.warnings.iter().find(|warning| warning.kind == kind);
         problems.extend(warning.map(|warning| match kind {

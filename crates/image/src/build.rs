@@ -17,8 +17,13 @@ const SOURCES: [&str; 8] = ["S", "s", "sx", "c", "C", "cc", "cpp", "cxx"];
 const OBJECTS: [&str; 2] = ["o", "a"];
 const SCRIPTS: [&str; 3] = ["ld", "lds", "x"];
 
-/// Lets the start-up code link and run when there is no program around the function.
+/// Lets the start-up code link and run when there is no program around the function. Code that
+/// lacks its `RET` runs on into this, so it starts with an illegal opcode.
 const NO_MAIN: &str = "\
+.type past_the_end_of_the_code, @function
+past_the_end_of_the_code:
+    .word 0x0001
+.size past_the_end_of_the_code, 2
 .weak main
 .type no_main, @function
 no_main:
@@ -39,7 +44,7 @@ pub struct Build<'a> {
     pub ram_bytes: Option<u32>,
     pub flash_bytes: Option<u32>,
     /// The functions that will be called directly. With any, the program needs no `main`.
-    pub called: &'a [&'a str],
+    pub called: &'a [String],
     /// Where the compiler runs and relative paths start, if not in the working folder.
     pub folder: Option<&'a Path>,
 }
@@ -48,8 +53,8 @@ pub struct Build<'a> {
 pub enum BuildError {
     #[error("{} needs {COMPILER}, which is not installed", .0.display())]
     NoCompiler(PathBuf),
-    #[error("{COMPILER} could not build {}", .file.display())]
-    Failed { file: PathBuf, needs_main: bool },
+    #[error("{COMPILER} could not build {} for the {part}", .file.display())]
+    Failed { file: PathBuf, part: String, needs_main: bool },
     #[error("{COMPILER} could not build {}, and {} has an unknown extension", .file.display(), .unknown.display())]
     UnknownExtension { file: PathBuf, unknown: PathBuf },
     #[error("{COMPILER} could not build {}, and it does not know the {}", .file.display(), .part.name)]
@@ -84,11 +89,12 @@ impl BuildError {
                  `brew install osx-cross/avr/avr-gcc`",
             ),
             Self::Failed { needs_main: true, .. } => Some(
-                "its messages are above; `--link` adds files, and `avrprof call` needs no `main`",
+                "its messages are above; `--mcu` names the part, and `--link` adds files; a direct call, in \
+                 `avrprof call` or in the gate, needs no `main`",
             ),
-            Self::Failed { .. } => {
-                Some("its messages are above; `--link` adds files, and `--cflags` flags")
-            }
+            Self::Failed { .. } => Some(
+                "its messages are above; `--mcu` names the part, `--link` adds files, and `--cflags` flags",
+            ),
             Self::Io(_) => None,
             Self::Load(error) => error.help(),
         };
@@ -162,7 +168,9 @@ impl Build<'_> {
         Err(match (files.iter().find(is_unknown), lacking) {
             (Some(unknown), _) => BuildError::UnknownExtension { file, unknown: unknown.into() },
             (None, Some(part)) => BuildError::LacksPart { file, part },
-            (None, None) => BuildError::Failed { file, needs_main: self.called.is_empty() },
+            (None, None) => {
+                BuildError::Failed { file, part: name.into(), needs_main: self.called.is_empty() }
+            }
         })
     }
 

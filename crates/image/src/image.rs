@@ -229,6 +229,12 @@ impl Image {
         self.debug_info().result_type(address.0)
     }
 
+    /// The parameters of the function that starts at `address`, if DWARF has its prototype in C and
+    /// their number is fixed.
+    pub fn parameters(&self, address: ByteAddress) -> Option<&[debug::Parameter]> {
+        self.debug_info().parameters(address.0)
+    }
+
     fn debug_info(&self) -> &DebugInfo {
         let read = || debug::read(&self.contents.elf, self.symbols(), self.flash().len() as u32);
         self.contents.debug_info.get_or_init(read)

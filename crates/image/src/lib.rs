@@ -29,7 +29,7 @@ mod symbol;
 pub mod temporary;
 
 pub use build::{Build, BuildError};
-pub use debug::{Encoding, Line, ResultType, SourcePath};
+pub use debug::{Encoding, Line, Parameter, ResultType, SourcePath};
 pub use elf::{MappedConstants, PartSizes, part_of_family};
 pub use error::{Cause, LoadError};
 pub use functions::{Content, Function, Functions};

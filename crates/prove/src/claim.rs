@@ -1,17 +1,72 @@
 //! What is to be proved of an execution, and what is assumed of its inputs. This is trusted.
 
 use avrprof_check::planning::{Case, Plan};
-use avrprof_check::{Argument, Operation};
+use avrprof_check::{Argument, Operation, Validity};
 use num_bigint::BigUint;
 
 use crate::algebra::{Dyadic, Hypothesis, Modulus, Polynomial, Translation};
-use crate::symbolic::{Cone, Execution, Value};
+use crate::symbolic::{Cone, Execution, Returned, Value};
 
 pub enum Statement {
     /// These two strings of bytes are equal.
     Equal(Vec<Value>, Vec<Value>),
     /// These bytes are the result of `--check`.
     Arithmetic(Vec<Value>),
+}
+
+/// All that the options compare the result with. The error is why that cannot be stated.
+pub fn statements(
+    plan: &Plan,
+    execution: &Execution,
+    returned: &Returned,
+) -> Result<Vec<Statement>, String> {
+    if plan.oracle.is_some() || plan.foreign.is_some() {
+        return Err(
+            "only `--check`, `--expect` and a reference in the same file can be proved".into()
+        );
+    }
+    if plan.options.validity != Validity::Valid {
+        return Err("the record may be rejected, and only an answer can be proved".into());
+    }
+    let buffer = |returned: &Returned, index| returned.bytes(plan.layout.buffer(plan.owner(index)));
+    let mut all = Vec::from_iter(
+        plan.numbers.result.map(|index| Statement::Arithmetic(buffer(returned, index))),
+    );
+    for (argument, bytes) in &plan.expected {
+        let actual = argument
+            .map_or_else(|| returned.returned(bytes.len()), |index| buffer(returned, index));
+        all.push(Statement::Equal(
+            actual,
+            bytes.iter().map(|&byte| Value::constant(byte.into())).collect(),
+        ));
+    }
+    if let Some(reference) = &execution.reference {
+        let reference =
+            reference.as_ref().map_err(|it| format!("the reference stopped: {}", it.message))?;
+        if reference.has_printed || returned.has_printed {
+            return Err("what the two functions print cannot be compared".into());
+        }
+        let buffers = plan.layout.buffers.iter().map(|buffer| buffer.bytes.clone());
+        let data = plan.layout.static_data.iter().flat_map(Clone::clone);
+        let data =
+            data.filter(|address| plan.scratch.iter().all(|scratch| !scratch.contains(address)));
+        let places: Vec<_> = buffers.chain(data.map(|address| address..address + 1)).collect();
+        if plan.returns.bytes == 0
+            && places.iter().flat_map(Clone::clone).all(|at| returned.writer(at).is_none())
+        {
+            return Err("the function writes and returns nothing that could be compared".into());
+        }
+        all.extend(
+            places
+                .into_iter()
+                .map(|it| Statement::Equal(returned.bytes(it.clone()), reference.bytes(it))),
+        );
+        all.push(Statement::Equal(
+            returned.returned(plan.returns.bytes),
+            reference.returned(plan.returns.bytes),
+        ));
+    }
+    Ok(all)
 }
 
 /// A statement, with all that it depends on.

@@ -10,9 +10,9 @@
 //! 4. `verdict` has the simulator confirm each failure, and writes the report with its
 //!    `assumptions`. All of it keeps within the `budget` that the `options` give.
 //!
-//! A "proved" rests on `symbolic`, `claim`, `trial` and `algebra` alone. A mistake in `search` can
-//! only cost a proof. This crate knows no output format. It is internal to avrprof: its interface
-//! may change in any release.
+//! A "proved" rests on `symbolic`, `claim`, `trial` and `algebra`, and on `decide` and `verdict`
+//! passing their answers on. A mistake in `search` can only cost a proof. This crate knows no output
+//! format. It is internal to avrprof: its interface may change in any release.
 
 mod algebra;
 mod assumptions;

@@ -3,8 +3,8 @@
 //! A property is proved when all its claims are. It is refuted only when `call` fails it on the
 //! simulator, so a mistake in the symbolic execution cannot make up a counterexample.
 
+use avrprof_check::CheckName;
 use avrprof_check::planning::{Case, Plan};
-use avrprof_check::{CheckName, Validity};
 use avrprof_isa::WordAddress;
 use avrprof_report::proof::{Proof, Property, Verdict};
 use avrprof_report::wording::{counted, grouped};
@@ -13,7 +13,7 @@ use avrprof_run::place;
 use avrprof_sim::Machine;
 
 use crate::budget::Budget;
-use crate::claim::Statement;
+use crate::claim::{Statement, statements};
 use crate::decide::{Decision, Method, decide};
 use crate::symbolic::{Doubt, Execution, Returned, Value};
 
@@ -31,27 +31,11 @@ impl Judge<'_> {
     pub fn judge(mut self, machine: &mut Machine) -> Proof {
         let plan = self.plan;
         let execution = Execution::new(plan, machine, false, self.budget);
-        let has_given_secret = plan.declares_secrets
-            || plan
-                .segments
-                .iter()
-                .flatten()
-                .any(|segment| segment.is_secret && segment.fixed.is_some());
+        let has_given_secret = plan.declares_secrets || given_secrets(plan).next().is_some();
         let forgetful = has_given_secret.then(|| Execution::new(plan, machine, true, self.budget));
         let timed = forgetful.as_ref().unwrap_or(&execution);
         self.proof.instructions = execution.instructions;
-        if let Ok(Returned { warning: Some((at, warning)), .. }) = &execution.ending {
-            self.proof
-                .warnings
-                .push(format!("{}: {warning}", plan.target.image().functions().place(at.byte())));
-        }
-
-        if plan.returns.is_guess {
-            let guess = plan.returns.return_type();
-            self.proof
-                .warnings
-                .push(format!("the return type {guess} is a guess; say it with `--returns`"));
-        }
+        self.proof.warnings = warnings(plan, &execution, timed);
 
         let mut names = Vec::new();
         for name in CheckName::ALL.iter().copied().filter(|&name| plan.options.asks_for(name)) {
@@ -103,9 +87,7 @@ impl Judge<'_> {
             verdict,
             address: at.map(|at| at.0),
             place: at.map(|at| place(image.functions(), at)),
-            source: at
-                .and_then(|at| image.line_at(at))
-                .map(|it| format!("{}:{}", it.file.relative, it.number)),
+            source: at.and_then(|at| image.line_at(at)).map(|it| it.to_string()),
             message,
         }
     }
@@ -215,7 +197,7 @@ impl Judge<'_> {
         });
         let (at, deed) = match (lost, bytes.and_then(|address| returned.writer(address))) {
             _ if property.verdict != Verdict::Refuted => return,
-            (Some(at), _) => (at, "drops a carry on these operands"),
+            (Some(at), _) => (at, "makes a carry that is lost on these operands"),
             (None, Some(at)) => (at, "stores the first wrong byte"),
             (None, None) => return,
         };
@@ -268,56 +250,30 @@ impl Judge<'_> {
     }
 }
 
-/// All that the options compare the result with. The error is why that cannot be stated.
-fn statements(
-    plan: &Plan,
-    execution: &Execution,
-    returned: &Returned,
-) -> Result<Vec<Statement>, String> {
-    if plan.oracle.is_some() || plan.foreign.is_some() || plan.options.validity != Validity::Valid {
-        return Err(
-            "only `--check`, `--expect` and a reference in the same file can be proved".into()
-        );
+/// The arguments of which some secret bytes have a fixed value.
+fn given_secrets(plan: &Plan) -> impl Iterator<Item = usize> {
+    let is_given =
+        |&index: &usize| plan.segments[index].iter().any(|it| it.is_secret && it.fixed.is_some());
+    (0..plan.segments.len()).filter(is_given)
+}
+
+/// Why a proof may mean less than it seems to. `timed` is the execution whose time is judged.
+fn warnings(plan: &Plan, execution: &Execution, timed: &Execution) -> Vec<String> {
+    let mut all = Vec::from_iter(plan.warnings.iter().map(ToString::to_string));
+    if let Ok(Returned { warning: Some((at, warning)), .. }) = &execution.ending {
+        all.push(format!("{}: {warning}", plan.target.image().functions().place(at.byte())));
     }
-    let buffer = |returned: &Returned, index| returned.bytes(plan.layout.buffer(plan.owner(index)));
-    let mut all = Vec::from_iter(
-        plan.numbers.result.map(|index| Statement::Arithmetic(buffer(returned, index))),
-    );
-    for (argument, bytes) in &plan.expected {
-        let actual = argument
-            .map_or_else(|| returned.returned(bytes.len()), |index| buffer(returned, index));
-        all.push(Statement::Equal(
-            actual,
-            bytes.iter().map(|&byte| Value::constant(byte.into())).collect(),
-        ));
+    if let Ok(returned) = &timed.ending {
+        all.extend(plan.unread_secrets(returned.read_buffers).map(|it| it.message));
     }
-    if let Some(reference) = &execution.reference {
-        let reference =
-            reference.as_ref().map_err(|it| format!("the reference stopped: {}", it.message))?;
-        if reference.has_printed || returned.has_printed {
-            return Err("what the two functions print cannot be compared".into());
-        }
-        let buffers = plan.layout.buffers.iter().map(|buffer| buffer.bytes.clone());
-        let data = plan.layout.static_data.iter().flat_map(Clone::clone);
-        let data =
-            data.filter(|address| plan.scratch.iter().all(|scratch| !scratch.contains(address)));
-        let places: Vec<_> = buffers.chain(data.map(|address| address..address + 1)).collect();
-        if plan.returns.bytes == 0
-            && places.iter().flat_map(Clone::clone).all(|at| returned.writer(at).is_none())
-        {
-            return Err("the function writes and returns nothing that could be compared".into());
-        }
-        all.extend(
-            places
-                .into_iter()
-                .map(|it| Statement::Equal(returned.bytes(it.clone()), reference.bytes(it))),
-        );
-        all.push(Statement::Equal(
-            returned.returned(plan.returns.bytes),
-            reference.returned(plan.returns.bytes),
-        ));
+    all.extend(given_secrets(plan).filter(|_| plan.options.compares()).map(|index| {
+        format!("the result is judged only for the given value of {}", plan.name(index))
+    }));
+    if plan.returns.is_guess {
+        let guess = plan.returns.return_type();
+        all.push(format!("the return type {guess} is a guess; say it with `--returns`"));
     }
-    Ok(all)
+    all
 }
 
 fn describe_time(execution: &Execution, returned: &Returned) -> String {

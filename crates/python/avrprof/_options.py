@@ -41,6 +41,8 @@ class BoundOptions(TypedDict, total=False):
     """Say that at most N calls of FUNCTION, or entries into a handler, are under way at once"""
     frame: str | Pairs | Iterable[str] | None
     """Say that the arrays of variable size in FUNCTION take at most N bytes each"""
+    cycles: bool | None
+    """Require a bound on the cycles too"""
 
 
 class CallOptions(TypedDict, total=False):

@@ -44,7 +44,10 @@ mod native {
             ("call", call.to_vec()),
             ("prove", [call, avrprof_prove::Options::DECLARED].concat()),
             ("run", [RunOptions::DECLARED, BoardOptions::DECLARED].concat()),
-            ("bound", avrprof_bound::Options::DECLARED.to_vec()),
+            (
+                "bound",
+                [avrprof_bound::Options::DECLARED, avrprof_bound::Requirements::DECLARED].concat(),
+            ),
         ];
         let row = |it: Declared| [it.name, it.help.trim(), it.holder, it.value];
         takers.map(|(taker, options)| (taker, options.into_iter().map(row).collect())).into()

@@ -2,7 +2,7 @@
 
 use avrprof_report::bound::{Bounds, Figures, Kind, Unknown, Verdict};
 
-use crate::doc::{Cell, Document, Fact, Line, Span, Table, Tone};
+use crate::doc::{Cell, Document, Fact, Line, Section, Span, Table, Tone};
 use crate::number;
 
 /// The most rows of the worst path and of the functions, where space is short.
@@ -15,7 +15,7 @@ pub fn document(bounds: &Bounds, is_whole: bool) -> Document {
     let mut document = Document::new(&format!("{subject}: {}", verdict(bounds)));
     let part = number::part(&bounds.mcu);
     document.subtitle(format!("{} on the {part}, over every path", bounds.program));
-    document.section("").facts(facts(bounds));
+    exceeded(document.section("").facts(facts(bounds)), bounds, most);
 
     let unknown = document.section("Unknown");
     let lists_loops = is_whole || bounds.needs_cycles || bounds.function.is_some();
@@ -77,13 +77,25 @@ pub fn document(bounds: &Bounds, is_whole: bool) -> Document {
 /// Adds the bounds to the page of a profile.
 pub(crate) fn add_to_profile(document: &mut Document, bounds: &Bounds, most: usize) {
     let section = document.section("Bounds").facts(facts(bounds)).table(functions(bounds, most));
+    exceeded(section, bounds, most);
     section.remark("avrprof bound says what these rest on, and why one is missing.");
+}
+
+fn exceeded(section: &mut Section, bounds: &Bounds, most: usize) {
+    for excess in bounds.exceeded.iter().take(most) {
+        section.notice(Tone::Bad, "exceeded", Line::default().quoting(excess));
+    }
+    if !bounds.exceeded.is_empty() {
+        section
+            .paragraph("So an answer or an assumption is wrong, and these figures are no bounds.");
+    }
 }
 
 fn verdict(bounds: &Bounds) -> &'static str {
     match (bounds.verdict, bounds.figures.stack_bytes) {
         (Verdict::Fits, _) => "the stack fits",
         (Verdict::MayNotFit, _) => "the stack may not fit",
+        _ if !bounds.exceeded.is_empty() => "a run exceeded the bounds",
         (Verdict::Unknown, None) => "the stack has no bound",
         (Verdict::Unknown, Some(_)) => "the cycles have no bound",
     }

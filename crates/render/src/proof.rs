@@ -6,7 +6,12 @@ use crate::doc::{Document, Line, Span, Table, Tone};
 use crate::number;
 
 pub fn document(proof: &Proof) -> Document {
-    let mut document = Document::new(&format!("{}: {}", proof.function, proof.verdict.name()));
+    let lacks_result = proof.not_checked.iter().any(|it| it.name == "result");
+    let verdict = match proof.verdict {
+        Verdict::Proved if lacks_result => "proved, but its result is not checked",
+        verdict => verdict.name(),
+    };
+    let mut document = Document::new(&format!("{}: {verdict}", proof.function));
     let (part, instructions) =
         (number::part(&proof.mcu), number::counted(proof.instructions, "instruction"));
     document.subtitle(format!(

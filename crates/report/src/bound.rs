@@ -40,6 +40,9 @@ pub struct Bounds {
     /// What one run reached.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub measured: Option<Figures>,
+    /// The figures that the run went past, which shows an answer or an assumption to be wrong.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exceeded: Vec<String>,
 }
 
 /// Whether the stack fits in RAM.
@@ -51,7 +54,7 @@ pub enum Verdict {
     Fits,
     /// Its bound is more than the free RAM.
     MayNotFit,
-    /// A bound is missing.
+    /// A bound is missing, or a run has exceeded one.
     #[default]
     Unknown,
 }

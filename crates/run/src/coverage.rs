@@ -82,7 +82,9 @@ pub fn check_any(files: &[CoveredFile], program: &str) -> Result<(), Error> {
 }
 
 pub fn is_toolchains(path: &SourcePath) -> bool {
-    TOOLCHAIN.iter().any(|folder| path.full.to_string_lossy().contains(folder))
+    // Its markers never count as executed.
+    path.full.ends_with("avrprof.h")
+        || TOOLCHAIN.iter().any(|folder| path.full.to_string_lossy().contains(folder))
 }
 
 /// The instructions of `function`. A word that is none is passed over.

@@ -39,7 +39,7 @@ impl Input {
     }
 
     /// Source is built for `machine`, and needs no `main` if functions are to be `called`.
-    pub fn load(&self, machine: &MachineOptions, called: &[&str]) -> Result<Image, Error> {
+    pub fn load(&self, machine: &MachineOptions, called: &[String]) -> Result<Image, Error> {
         let (name, file) = (self.file.display(), self.locate(&self.file));
         match (&self.symbols, self.is_source()) {
             (None, true) => self.build(machine, called),
@@ -61,7 +61,7 @@ impl Input {
         }
     }
 
-    fn build(&self, machine: &MachineOptions, called: &[&str]) -> Result<Image, Error> {
+    fn build(&self, machine: &MachineOptions, called: &[String]) -> Result<Image, Error> {
         let flags = self.cflags.iter().map(|flags| shlex::split(flags)).collect::<Option<Vec<_>>>();
         let flags = flags.ok_or_else(|| Error::new("`--cflags` has an unclosed quote"))?.concat();
         // The compiler's own list of the parts that it knows would only mislead.

@@ -139,6 +139,18 @@ pub enum Span {
 }
 
 impl Span {
+    /// The cycles that fit in this span on a clock of `hertz`.
+    pub fn whole_cycles(self, hertz: u64) -> u64 {
+        match self {
+            Self::Cycles(cycles) => cycles,
+            Self::Nanoseconds(time) => {
+                let cycles =
+                    u128::from(time) * u128::from(hertz) / u128::from(NANOSECONDS_PER_SECOND);
+                cycles.try_into().unwrap_or(u64::MAX)
+            }
+        }
+    }
+
     /// The cycles that cover this span on a clock of `hertz`.
     pub fn cycles(self, hertz: u64) -> u64 {
         match self {

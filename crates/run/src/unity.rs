@@ -9,7 +9,7 @@ use avrprof_report::unity::{Outcome, Test, Tests};
 const MOST_LINE_BYTES: usize = 2048;
 const MOST_TESTS: usize = 100_000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reader {
     line: Vec<u8>,
     found: Tests,

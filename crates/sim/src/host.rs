@@ -54,6 +54,10 @@ pub enum WarningKind {
     #[error("a USART was given a byte while its buffer was full; the chip would have lost it")]
     TransmitterOverrun,
     #[error(
+        "input had to wait for a USART's full buffer; without flow control, the chip would have lost some"
+    )]
+    ReceiverOverrun,
+    #[error(
         "a protected register was written without the key in CCP, so the chip ignores the write"
     )]
     ProtectedWrite,
@@ -107,6 +111,8 @@ pub struct Requests {
     pub max_latency: u64,
     /// The cycle of the first request that waited so long.
     pub max_latency_at: u64,
+    /// In a profile, for how long a request that is still pending has waited.
+    pub waiting: u64,
 }
 
 impl Requests {

@@ -49,6 +49,7 @@ pub use flash::Flash;
 pub use host::{Classified, Line, Received, Requests, Warning, WarningKind};
 pub use machine::{Accelerator, Machine};
 pub use part::Part;
+pub use peripherals::LONGEST_EEPROM_STALL;
 pub use profiler::{Executed, Profile};
 pub use regions::Region;
 pub use request::{Request, declares_secrets};

@@ -198,7 +198,10 @@ impl Machine {
     pub fn profile(&mut self) -> Profile {
         self.flush_counts();
         self.on_bus(|bus, master| bus.update_all(master));
-        let (time, requests) = (self.awake_cycles(), self.host.requests.clone());
+        let (time, mut requests) = (self.awake_cycles(), self.host.requests.clone());
+        for (&vector, requests) in &mut requests {
+            requests.waiting = self.on_bus(|bus, master| bus.waiting(master, vector));
+        }
         let profile = self.profiler.profile(&self.program, requests, self.state.lowest_sp, time);
         // Looking only now costs the engines nothing.
         for it in profile.executed.iter().filter(|it| it.instruction.has_undefined_result()) {

@@ -7,7 +7,6 @@ use avrprof_run::units::Count;
 use avrprof_run::{Conditions, MachineOptions, RunOptions, Target, Unobserved};
 use clap::Args;
 
-use super::kernels::report;
 use super::shared::output::Destination;
 use super::shared::{Error, Output, Status, output};
 
@@ -30,9 +29,8 @@ pub struct Arguments {
     /// The function or handler to bound
     function: Option<String>,
 
-    /// Require a bound on the cycles too
-    #[arg(long)]
-    cycles: bool,
+    #[command(flatten)]
+    requirements: avrprof_bound::Requirements,
 
     #[command(flatten)]
     options: avrprof_bound::Options,
@@ -51,12 +49,11 @@ Examples:
   avrprof bound parser.elf --recursion parse_value=6 --calls dispatch=on_get,on_put";
 
 pub fn execute(arguments: Arguments) -> Result<Status, Error> {
-    let Arguments { input, function, cycles, options, machine, output } = arguments;
+    let Arguments { input, function, requirements, options, machine, output } = arguments;
     let destination = output.open(FORMATS, input.paths())?;
-    let called = Vec::from_iter(function.as_deref());
-    let target = Target::new(input.load(&machine, &called)?, &machine)?;
-    let mut bounds =
-        avrprof_bound::bound(&target, function.as_deref(), &options)?.needing_cycles(cycles);
+    let target = Target::new(input.load(&machine, function.as_slice())?, &machine)?;
+    let mut bounds = avrprof_bound::bound(&target, function.as_deref(), &options)?
+        .needing_cycles(requirements.cycles);
     if function.is_none() || target.image().symbol("main").is_some() {
         let limit = RunOptions { max_cycles: Some(RUN_CYCLES), ..RunOptions::default() };
         let run = Conditions::new(&limit, &target)
@@ -74,5 +71,5 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
 
 pub(super) fn write(destination: &Destination, bounds: &Bounds) -> Result<(), Error> {
     let is_whole = destination.format == Format::Html;
-    report(destination, bounds, |bounds| avrprof_render::bound::document(bounds, is_whole))
+    destination.report(bounds, |bounds| avrprof_render::bound::document(bounds, is_whole))
 }

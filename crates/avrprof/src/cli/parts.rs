@@ -9,7 +9,6 @@ use avrprof_sim::part::io::Model;
 use avrprof_sim::{Part, part};
 use clap::Args;
 
-use super::kernels::report;
 use super::shared::{Error, Output, Status, output};
 
 const FORMATS: &[Format] =
@@ -45,7 +44,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     }
     let destination = arguments.output.open(FORMATS, None::<&Path>)?;
     let document = |list: &_| avrprof_render::parts::document(list, &filter);
-    report(&destination, &PartList { format: FORMAT, parts }, document)?;
+    destination.report(&PartList { format: FORMAT, parts }, document)?;
     Ok(Status::Success)
 }
 

@@ -7,7 +7,6 @@ use avrprof_run::MachineOptions;
 use avrprof_run::input::Input;
 use clap::Args;
 
-use super::kernels::report;
 use super::shared::{Error, Output, Stages, Status, interrupted, output};
 
 const FORMATS: &[Format] =
@@ -61,7 +60,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let image = input.load(&options.machine, &options.called(&function, &arguments))?;
 
     let proof = avrprof_prove::prove(&calls, &image, &function, &proving, &Stages::default())?;
-    report(&destination, &proof, avrprof_render::proof::document)?;
+    destination.report(&proof, avrprof_render::proof::document)?;
     Ok(match proof.verdict {
         Verdict::Proved => Status::Success,
         Verdict::Refuted => Status::CheckFailed,

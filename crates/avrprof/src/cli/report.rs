@@ -70,7 +70,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     match saved.kind {
         ReportKind::Papers => {
             let rerun = saved.parse_within(&[("cells", 1000), ("experiments", 1000)])?;
-            kernels::report(&destination, &rerun, papers::document)?;
+            destination.report(&rerun, papers::document)?;
         }
         ReportKind::Compare => {
             let comparison = saved.parse_within(&[
@@ -78,9 +78,9 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
                 ("bits", MOST_RESULTS),
                 ("results", MOST_RESULTS),
             ])?;
-            kernels::report(&destination, &comparison, kernels::compare::document)?;
+            destination.report(&comparison, kernels::compare::document)?;
         }
-        ReportKind::Prove => kernels::report(&destination, &saved.parse()?, proof::document)?,
+        ReportKind::Prove => destination.report(&saved.parse()?, proof::document)?,
         ReportKind::Bound => super::bound::write(&destination, &saved.parse()?)?,
         ReportKind::Gate => {
             let rendered = gate::render(&saved.gate()?, destination.layout());

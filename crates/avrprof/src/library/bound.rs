@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use avrprof_bound::Options;
+use avrprof_bound::{Options, Requirements};
 use avrprof_image::Image;
 use avrprof_render::Format;
 use avrprof_report::bound as model;
@@ -18,6 +18,7 @@ pub struct Bound<'a> {
     pub(super) machine: &'a MachineOptions,
     pub(super) function: Option<String>,
     pub(super) options: Options,
+    pub(super) requirements: Requirements,
     /// The first option that could not be read.
     pub(super) error: Option<Error>,
 }
@@ -30,14 +31,15 @@ impl Bound<'_> {
     }
 
     avrprof_bound::bound_options!(method, options);
-    option_by_name!(options);
+    avrprof_bound::bound_requirements!(method, requirements);
+    option_by_name!(options, requirements);
 
     /// Works the bounds out.
     pub fn run(self) -> Result<Bounds, Error> {
         self.error.map_or(Ok(()), Err)?;
         let target = Target::new(self.image.clone(), self.machine).map_err(Error::of)?;
         let bounds = avrprof_bound::bound(&target, self.function.as_deref(), &self.options);
-        bounds.map(Bounds).map_err(Error::of)
+        Ok(Bounds(bounds.map_err(Error::of)?.needing_cycles(self.requirements.cycles)))
     }
 }
 
@@ -47,7 +49,7 @@ impl Bound<'_> {
 pub struct Bounds(model::Bounds);
 
 impl Bounds {
-    /// Whether the stack is bounded and fits.
+    /// Whether the stack is bounded and fits, and with [`cycles`](Bound::cycles) the cycles are bounded.
     pub fn passed(&self) -> bool {
         self.0.verdict == model::Verdict::Fits
     }

@@ -1,6 +1,6 @@
 //! A program, and how it is loaded or built.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use avrprof_image::{Build, Image};
 use avrprof_run::MachineOptions;
@@ -18,6 +18,8 @@ use super::run::Run;
 #[derive(Clone, Debug)]
 pub struct Firmware {
     image: Image,
+    /// The files that it came from, which no run may replace.
+    paths: Vec<PathBuf>,
     machine: MachineOptions,
     /// The first option that could not be read.
     error: Option<Error>,
@@ -35,15 +37,15 @@ pub struct Source {
 impl Firmware {
     /// Loads an ELF or Intel HEX file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Ok(Self::new(Image::load(path.as_ref()).map_err(Error::of)?))
+        Ok(Self::new(Image::load(path.as_ref()).map_err(Error::of)?, vec![path.as_ref().into()]))
     }
 
     /// Builds a `.c`, `.S` or `.o` file with avr-gcc, at `-Os` and for the ATmega128 unless
     /// `flags` say otherwise. It needs no `main`. The compiler's messages go to stderr.
     pub fn compile(path: impl AsRef<Path>, flags: &[&str]) -> Result<Self, Error> {
         let flags: Vec<String> = flags.iter().map(|&flag| flag.to_owned()).collect();
-        let build = Build { flags: &flags, called: &["main"], ..Build::default() };
-        Ok(Self::new(build.load(path.as_ref()).map_err(Error::of)?))
+        let build = Build { flags: &flags, called: &["main".into()], ..Build::default() };
+        Ok(Self::new(build.load(path.as_ref()).map_err(Error::of)?, vec![path.as_ref().into()]))
     }
 
     /// Prepares to load or build any file that the command line takes, with options such as
@@ -53,8 +55,8 @@ impl Firmware {
         Source { input, machine: MachineOptions::default(), error: None }
     }
 
-    fn new(image: Image) -> Self {
-        Self { image, machine: MachineOptions::default(), error: None }
+    fn new(image: Image, paths: Vec<PathBuf>) -> Self {
+        Self { image, paths, machine: MachineOptions::default(), error: None }
     }
 
     avrprof_run::machine_options!(method, machine);
@@ -73,14 +75,15 @@ impl Firmware {
     /// Prepares a run of the whole program, with options such as [`stop_on`](Run::stop_on).
     #[must_use = "a program does nothing until it is run"]
     pub fn program(&self) -> Run<'_> {
-        Run::new(&self.image, &self.machine, self.error.clone())
+        Run::new(&self.image, &self.paths, &self.machine, self.error.clone())
     }
 
     /// Prepares static bounds on the whole program, or on one [`function`](Bound::function).
     #[must_use = "an analysis does nothing until it is run"]
     pub fn bound(&self) -> Bound<'_> {
         let (image, machine, error) = (&self.image, &self.machine, self.error.clone());
-        Bound { image, machine, function: None, options: Default::default(), error }
+        let (options, requirements) = Default::default();
+        Bound { image, machine, function: None, options, requirements, error }
     }
 
     /// Runs the whole program from reset, until it ends or has taken `max_cycles`.
@@ -97,7 +100,7 @@ impl Source {
     /// Loads the file, or builds it for the machine. Source needs no `main`.
     pub fn load(self) -> Result<Firmware, Error> {
         self.error.map_or(Ok(()), Err)?;
-        let image = self.input.load(&self.machine, &["main"]).map_err(Error::of)?;
-        Ok(Firmware { machine: self.machine, ..Firmware::new(image) })
+        let image = self.input.load(&self.machine, &["main".into()]).map_err(Error::of)?;
+        Ok(Firmware { machine: self.machine, ..Firmware::new(image, self.input.paths().collect()) })
     }
 }

@@ -1,11 +1,12 @@
 //! The run of a whole program, put together step by step.
 
+use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use avrprof_image::Image;
 use avrprof_run::board::BoardOptions;
-use avrprof_run::{Conditions, MachineOptions, RunOptions, Target};
+use avrprof_run::{Conditions, MachineOptions, RunOptions, Target, writing};
 
 use super::devices::{Devices, I2cDevice, PinDevice, Shared, SpiDevice};
 use super::error::Error;
@@ -19,6 +20,7 @@ use super::watcher::Watcher;
 #[derive(Clone, Debug)]
 pub struct Run<'a> {
     image: &'a Image,
+    paths: &'a [PathBuf],
     machine: &'a MachineOptions,
     options: RunOptions,
     board: BoardOptions,
@@ -30,9 +32,15 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub(super) fn new(image: &'a Image, machine: &'a MachineOptions, error: Option<Error>) -> Self {
+    pub(super) fn new(
+        image: &'a Image,
+        paths: &'a [PathBuf],
+        machine: &'a MachineOptions,
+        error: Option<Error>,
+    ) -> Self {
         Self {
             image,
+            paths,
             machine,
             options: RunOptions::default(),
             board: BoardOptions::default(),
@@ -90,6 +98,9 @@ impl<'a> Run<'a> {
     fn report(self) -> Result<Report, avrprof_run::Error> {
         let target = Target::new(self.image.clone(), self.machine)?;
         let options = RunOptions { board: self.board, ..self.options };
+        if let Some(path) = &options.board.vcd {
+            writing::check_spares("waveform", path, self.paths.iter().chain(&options.inputs()))?;
+        }
         let conditions = Conditions::new(&options, &target)?;
         let mut board = conditions.surroundings.board(&target);
         let mistake = self.devices.attach(&mut board, target.config().part)?;

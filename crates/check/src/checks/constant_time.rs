@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use avrprof_isa::{Flow, WordAddress};
 use avrprof_report::wording::{counted, grouped};
-use avrprof_report::{Severity, Stop, Warning, WarningKind};
+use avrprof_report::{Severity, Stop};
 use avrprof_sim::{Access, Machine, State};
 
 use crate::argument::Argument;
@@ -37,8 +37,8 @@ pub struct ConstantTime<'a> {
     leaks: BTreeMap<(WordAddress, Option<WordAddress>), Site>,
     /// The jump whose target the next step shows.
     jumped_from: Option<(WordAddress, Option<WordAddress>)>,
-    /// The secret buffers that no tracked run has read.
-    unread: Sources,
+    /// The buffers that a tracked run has read.
+    read: Sources,
 }
 
 /// An instruction that a secret has steered.
@@ -70,10 +70,10 @@ impl Check for ConstantTime<'_> {
         if let Some(site) = self.jumped_from.take().and_then(|key| self.leaks.get_mut(&key)) {
             site.ways.insert(step.pc.0);
         }
-        if let (1.., Some(Reach::Data(address, Access::Read))) = (self.unread, step.memory)
+        if let Some(Reach::Data(address, Access::Read)) = step.memory
             && let Zone::Buffer(buffer) = self.plan.layout.zone(address)
         {
-            self.unread &= !(1 << buffer.argument);
+            self.read |= 1 << buffer.argument;
         }
         if let Some((leak, sources)) = self.secrets.step(machine, step) {
             self.record(machine, step, leak, sources);
@@ -121,10 +121,6 @@ impl Check for ConstantTime<'_> {
             _ if !self.has_random(Sources::MAX) => "the secrets were the same in every run".into(),
             _ => "the cycles never differed".to_owned(),
         };
-        let unread = self.secrets.names(self.unread).into_iter().map(|name| {
-            let message = format!("{name} was never read, so nothing that uses it was checked");
-            Warning::new(WarningKind::NotChecked, message)
-        });
         Conclusion {
             summary: format!("secrets tracked in {}; {spread}", counted(self.tracked_runs, "run")),
             findings: self
@@ -132,7 +128,7 @@ impl Check for ConstantTime<'_> {
                 .iter()
                 .map(|(&(at, _), site)| self.describe(at, site, runs))
                 .collect(),
-            warnings: unread.collect(),
+            warnings: self.plan.unread_secrets(self.read).collect(),
         }
     }
 
@@ -144,11 +140,6 @@ impl Check for ConstantTime<'_> {
 impl<'a> ConstantTime<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Result<Self, &'static str> {
         let secrets = Secrets::new(plan)?;
-        // What a setup gets, it may well be the only one to read.
-        let buffers =
-            plan.own.clone().filter(|&at| plan.arguments[at].has_buffer() && !plan.is_set_up(at));
-        let is_watched =
-            |&at: &usize| plan.arguments[at].is_secret() && plan.arguments[at].bytes() > 0;
         Ok(Self {
             plan,
             first_case: Case::first(plan),
@@ -159,7 +150,7 @@ impl<'a> ConstantTime<'a> {
             case: CaseId::default(),
             leaks: BTreeMap::new(),
             jumped_from: None,
-            unread: buffers.filter(is_watched).map(|at| 1 << at).sum(),
+            read: 0,
         })
     }
 

@@ -169,11 +169,15 @@ fn describe(plan: &Plan, violation: &Violation) -> Finding {
         )
     };
     let (severity, kind, deed) = match violation.kind {
-        ViolationKind::WriteToInput => (
-            Error,
-            "write-to-input",
-            format!("writes {}, which is an input", locate(plan, address)),
-        ),
+        ViolationKind::WriteToInput => {
+            let buffer = plan.layout.nearest_buffer(address);
+            let hint = match buffer.is_some_and(|(_, it)| plan.arguments[it.argument].is_secret()) {
+                true => "; a `secret-inout:N` may be written",
+                false => "",
+            };
+            let deed = format!("writes {}, which is an input{hint}", locate(plan, address));
+            (Error, "write-to-input", deed)
+        }
         ViolationKind::StrayWrite => {
             (Error, "stray-write", format!("writes {}", locate(plan, address)))
         }

@@ -33,7 +33,10 @@ impl Block {
         let mut names = [name.to_owned()].into_iter().chain(numbered);
         let free = names.find(|name| self.fields.iter().all(|(each, _)| each != name));
         self.fields.extend(free.map(|name| (name, value.to_owned())));
-        self.fails |= name.eq_ignore_ascii_case("result") && value.starts_with(['F', 'f']);
+        // Other files have hex in a field of this name, which may start with an `f` too.
+        let word = value.split(|it: char| !it.is_alphanumeric()).next().unwrap_or_default();
+        self.fails |= name.eq_ignore_ascii_case("result")
+            && ["f", "fail", "failed"].contains(&&*word.to_lowercase());
     }
 }
 

@@ -28,7 +28,8 @@ pub(super) fn read(file: &[u8], addresses: &Addresses<'_>, info: &mut DebugInfo)
         let path = text(unit.name.as_deref().unwrap_or_default());
         let file_name = path.rsplit(['/', '\\']).next().unwrap_or_default();
         let (steps_left, functions) = (&mut steps_left, FxHashMap::default());
-        let mut reader = UnitReader { addresses, info, steps_left, file_name, functions };
+        let mut reader =
+            UnitReader { addresses, info, steps_left, file_name, functions, prototype: None };
         let unit = Rc::new(unit);
         // A damaged unit gives what it can, and the next may be whole.
         _ = reader.functions(&units, &unit);
@@ -44,6 +45,8 @@ struct UnitReader<'a> {
     file_name: &'a str,
     /// The unit's functions, by the address at which DWARF says that they start.
     functions: FxHashMap<u32, Vec<Function>>,
+    /// The depth of the entry whose parameters are being read, and the start of its function.
+    prototype: Option<(isize, u32)>,
 }
 
 struct Function {
@@ -81,11 +84,17 @@ impl UnitReader<'_> {
             && self.step(1)
         {
             around.retain(|&outer| outer < raw.depth());
+            self.prototype.take_if(|(depth, _)| *depth >= raw.depth());
             let entry = || Entry { units, unit: Rc::clone(unit), raw: raw.clone() };
             match raw.tag() {
                 gimli::DW_TAG_subprogram => {
                     if let Some(found) = self.function(&entry(), has_types)? {
                         (previous, code) = (found.start, found);
+                    }
+                }
+                gimli::DW_TAG_formal_parameter | gimli::DW_TAG_unspecified_parameters => {
+                    if let Some((_, start)) = self.prototype.filter(|it| it.0 + 1 == raw.depth()) {
+                        self.info.add_parameter(start, entry().parameter());
                     }
                 }
                 gimli::DW_TAG_inlined_subroutine if around.len() < DEEPEST_INLINING => {
@@ -139,6 +148,10 @@ impl UnitReader<'_> {
         self.functions.entry(span.start).or_default().push(function);
         let Some(start) = start else { return Ok(Some(0..0)) };
         self.info.add_result_type(start, entry.result_type(has_types));
+        if entry.has_prototype() {
+            self.info.add_prototype(start);
+            self.prototype = Some((entry.raw.depth(), start));
+        }
         // GCC may move a part of a function elsewhere, but then its addresses are whole.
         let own = start..start.saturating_add(span.bytes).min(self.addresses.flash_bytes);
         Ok(Some(if span.wraps { own } else { 0..self.addresses.flash_bytes }))

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use gimli::{AttributeValue, DwAt, EndianSlice, LittleEndian, RawRngListEntry as Raw, Result};
 
 use super::addresses::Span;
-use super::info::{Encoding, ResultType, text};
+use super::info::{Encoding, Parameter, ResultType, text};
 
 pub(super) type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 
@@ -89,6 +89,21 @@ impl<'a> Entry<'a> {
                 (has_types && !is_broken).then_some(ResultType::unsigned(0))
             }
         }
+    }
+
+    /// Only C says this, so other languages' conventions are not mistaken for avr-gcc's.
+    pub fn has_prototype(&self) -> bool {
+        self.lineage().any(|entry| entry.raw.has_attr(gimli::DW_AT_prototyped))
+    }
+
+    /// `None` for the `...` of a function that takes any number.
+    pub fn parameter(&self) -> Option<Parameter> {
+        let declared = self.lineage().find_map(|entry| entry.follow(gimli::DW_AT_type))?;
+        let types =
+            std::iter::successors(Some(declared.clone()), |it| it.follow(gimli::DW_AT_type));
+        let is_pointer =
+            types.take(MOST_REFERENCES).any(|it| it.raw.tag() == gimli::DW_TAG_pointer_type);
+        Some(Parameter { bytes: declared.resolve()?.bytes, is_pointer })
     }
 
     fn resolve(mut self) -> Option<ResultType> {

@@ -1,6 +1,7 @@
 //! What is known about the source of each address, in whichever format the file gave it.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -51,6 +52,12 @@ pub struct Line<'a> {
     pub inlined: Vec<&'a str>,
 }
 
+impl fmt::Display for Line<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file.relative, self.number)
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct DebugInfo {
     files: Vec<SourcePath>,
@@ -61,6 +68,14 @@ pub(crate) struct DebugInfo {
     inlined: Vec<BTreeMap<u32, (u32, Arc<str>)>>,
     /// By the function's address.
     results: FxHashMap<u32, Option<ResultType>>,
+    parameters: FxHashMap<u32, Option<Vec<Parameter>>>,
+}
+
+/// A parameter in the prototype of a C function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    pub bytes: u32,
+    pub is_pointer: bool,
 }
 
 /// The type of what a function returns. `void` has no bytes.
@@ -115,6 +130,25 @@ impl DebugInfo {
         let Some(result) = result else { return };
         let known = self.results.entry(function_start).or_insert(Some(result));
         *known = known.filter(|known| known.bytes == result.bytes);
+    }
+
+    pub fn parameters(&self, function_start: u32) -> Option<&[Parameter]> {
+        self.parameters.get(&function_start)?.as_deref()
+    }
+
+    /// Starts a list of parameters. Functions that the linker has merged have none.
+    pub(super) fn add_prototype(&mut self, function_start: u32) {
+        let list = self.parameters.entry(function_start);
+        list.and_modify(|list| *list = None).or_insert(Some(Vec::new()));
+    }
+
+    /// One parameter that is not known makes the whole list so.
+    pub(super) fn add_parameter(&mut self, function_start: u32, parameter: Option<Parameter>) {
+        match (self.parameters.get_mut(&function_start), parameter) {
+            (Some(Some(list)), Some(parameter)) => list.push(parameter),
+            (Some(list), _) => *list = None,
+            (None, _) => {}
+        }
     }
 
     /// Notes that `code` is of the function `name`, within `depth` other inlined calls.

@@ -12,7 +12,7 @@ mod stabs;
 mod stabs_types;
 
 pub(crate) use info::DebugInfo;
-pub use info::{Encoding, Line, ResultType, SourcePath};
+pub use info::{Encoding, Line, Parameter, ResultType, SourcePath};
 
 use crate::Symbol;
 

@@ -1,7 +1,6 @@
 //! Encodes instructions for AArch64, by part C of the Arm Architecture Reference Manual.
 
-use super::Architecture;
-use super::instruction::{Binary, Condition, Instruction, Op, Operand, Register};
+use super::instruction::{Architecture, Binary, Condition, Instruction, Op, Operand, Register};
 
 /// The host's number of each [`Register`]. Platforms reserve x18, and Rust x19, x29 and x30.
 const NUMBERS: [u8; 25] =

@@ -137,3 +137,12 @@ pub struct Instruction {
     pub to: Register,
     pub operands: [Operand; 3],
 }
+
+/// What differs between hosts.
+pub struct Architecture {
+    /// How many registers compiled code may use, the pinned ones included.
+    pub registers: usize,
+    pub encode: fn(&mut Vec<u8>, &Instruction),
+    /// Completes the last four bytes of a branch whose target lies so far beyond its end.
+    pub patch: fn(&mut [u8; 4], i32),
+}

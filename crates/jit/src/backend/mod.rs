@@ -13,17 +13,8 @@ mod instruction;
 mod x86_64;
 
 pub use function::{Comparison, Function, MAX_PARAMETERS, Pointer, Value};
+use instruction::{Architecture, Op};
 pub use instruction::{Binary, Condition, Label};
-use instruction::{Instruction, Op};
-
-/// What differs between hosts.
-struct Architecture {
-    /// How many registers compiled code may use, the pinned ones included.
-    registers: usize,
-    encode: fn(&mut Vec<u8>, &Instruction),
-    /// Completes the last four bytes of a branch whose target lies so far beyond its end.
-    patch: fn(&mut [u8; 4], i32),
-}
 
 const HOST: Option<Architecture> = match () {
     () if cfg!(any(target_endian = "big", target_pointer_width = "32")) => None,

@@ -1,7 +1,6 @@
 //! Encodes instructions for x86-64, by volume 2 of Intel's Software Developer's Manual.
 
-use super::Architecture;
-use super::instruction::{Binary, Condition, Instruction, Op, Operand, Register};
+use super::instruction::{Architecture, Binary, Condition, Instruction, Op, Operand, Register};
 
 /// The host's number of each [`Register`]: rdi, rsi, r15, rax, and then the others but for rsp.
 const NUMBERS: [u8; 15] = [7, 6, 15, 0, 1, 2, 3, 5, 8, 9, 10, 11, 12, 13, 14];

@@ -36,6 +36,7 @@ pub struct Returned {
     locations: Vec<Location>,
     pub doubts: Vec<Doubt>,
     pub warning: Option<(WordAddress, String)>,
+    pub read_buffers: u64,
     pub has_printed: bool,
     pub min_cycles: u64,
     pub max_cycles: u64,
@@ -73,6 +74,7 @@ impl Execution {
             conditions: Vec::new(),
             doubts: Vec::new(),
             warning: None,
+            read_buffers: 0,
             next: WordAddress(0),
             obstacle: None,
             has_loaded_flash: false,
@@ -198,7 +200,7 @@ impl Explorer<'_> {
         ));
 
         let path = self.call(entry)?;
-        let Executor { symbols, locations, doubts, warning, .. } = &mut self.executor;
+        let Executor { symbols, locations, doubts, warning, read_buffers, .. } = &mut self.executor;
         let returned_by = symbols.at;
         for (cell, expected) in kept {
             let Location { value, writer } = locations[cell.index()];
@@ -235,6 +237,7 @@ impl Explorer<'_> {
             locations: locations.clone(),
             doubts: std::mem::take(doubts),
             warning: warning.take(),
+            read_buffers: *read_buffers,
             has_printed: std::mem::take(&mut self.has_printed),
             min_cycles: path.min_cycles,
             max_cycles: path.max_cycles,

@@ -47,6 +47,8 @@ pub struct Executor<'a> {
     pub doubts: Vec<Doubt>,
     /// Something that it does which `call` would warn of.
     pub warning: Option<(WordAddress, String)>,
+    /// A bit for each argument whose buffer may have been read.
+    pub read_buffers: u64,
     /// The address after the present instruction.
     pub next: WordAddress,
     /// Why the present instruction cannot be followed, if it cannot.
@@ -102,12 +104,14 @@ impl Executor<'_> {
     fn byte_at(&mut self, address: u32) -> (Value, bool) {
         let address = DataAddress(address as u16);
         if self.machine.area(address) == Some(Area::Ram) {
-            if self.warning.is_none()
-                && matches!(self.plan.layout.zone(address.index()), Zone::Guard)
-            {
-                let message =
-                    format!("{} may read beside a buffer", self.plan.quote(self.symbols.at));
-                self.warning = Some((self.symbols.at, message));
+            match self.plan.layout.zone(address.index()) {
+                Zone::Buffer(buffer) => self.read_buffers |= 1 << buffer.argument,
+                Zone::Guard if self.warning.is_none() => {
+                    let message =
+                        format!("{} may read beside a buffer", self.plan.quote(self.symbols.at));
+                    self.warning = Some((self.symbols.at, message));
+                }
+                _ => {}
             }
             return (self.locations[index_of(address.index())].value, false);
         }

@@ -27,6 +27,14 @@ pub const FORMATS: &[Format] = &[
 /// The functions shown for one failed case.
 const TOP_FUNCTIONS: usize = 8;
 
+/// The figures of the overview and their titles. The last is left out if no case has any.
+const COLUMNS: [(&str, &str); 4] = [
+    ("cycles", "cycles"),
+    ("stack_bytes", "stack"),
+    ("code_bytes", "code"),
+    ("data_bytes", "data"),
+];
+
 pub fn render(report: &GateReport, format: Format) -> Result<String, Unsupported> {
     Ok(match format {
         Format::Json => crate::json(report),
@@ -73,13 +81,11 @@ fn document(report: &GateReport, headline: Headline) -> Document {
 }
 
 fn overview(report: &GateReport) -> Table {
-    let mut columns = vec![("cycles", "cycles"), ("stack_bytes", "stack"), ("code_bytes", "code")];
     let mut measures = report.cases.iter().flat_map(|case| &case.measures);
-    if measures.any(|measure| measure.name == "data_bytes" && !is_absent(measure)) {
-        columns.push(("data_bytes", "data"));
-    }
+    let has_data = measures.any(|measure| measure.name == "data_bytes" && !is_absent(measure));
+    let columns = &COLUMNS[..COLUMNS.len() - usize::from(!has_data)];
     let mut titles = vec!["case", "verdict"];
-    for &(name, title) in &columns {
+    for &(name, title) in columns {
         titles.extend([title, "change"].into_iter().chain((name == "cycles").then_some("%")));
     }
     let mut table = Table::new(titles).sortable();
@@ -93,7 +99,7 @@ fn overview(report: &GateReport) -> Table {
             Verdict::Interrupted => ("not run", Tone::Warning),
         };
         let mut cells = vec![Cell::code(&case.name), Cell::from(verdict).tone(tone)];
-        for &(name, _) in &columns {
+        for &(name, _) in columns {
             let measure = case.measures.iter().find(|it| it.name == name);
             let change = measure.and_then(|it| it.change()).filter(|change| change.growth() != 0);
             cells.extend([
@@ -117,6 +123,8 @@ fn overview(report: &GateReport) -> Table {
 
 /// A section for each case that failed or has warnings.
 fn explain(document: &mut Document, report: &GateReport) {
+    // Cases that share a run share its problems, which are told in full only once.
+    let mut told = BTreeMap::new();
     for case in
         report.cases.iter().filter(|it| it.verdict == Verdict::Failed || !it.warnings.is_empty())
     {
@@ -126,7 +134,10 @@ fn explain(document: &mut Document, report: &GateReport) {
             section.notice(Tone::Bad, "failed", lines.next().unwrap_or_default());
             let details: Vec<_> = lines.collect();
             if !details.is_empty() {
-                section.code(details);
+                match *told.entry(reason.clone()).or_insert(&case.name) {
+                    first if *first == case.name => section.code(details),
+                    first => section.remark(format!("The details are those of {first}.")),
+                };
             }
         }
         for warning in reasons::other_warnings(case) {
@@ -146,6 +157,17 @@ fn explain(document: &mut Document, report: &GateReport) {
 fn conclude(section: &mut Section, report: &GateReport) {
     for warning in &report.warnings {
         section.notice(Tone::Warning, "warning", warning.as_str());
+    }
+    for case in report.cases.iter().filter(|it| it.verdict != Verdict::Failed) {
+        let unlisted =
+            case.measures.iter().filter(|it| COLUMNS.iter().all(|(name, _)| it.name != *name));
+        for measure in unlisted.filter(|it| it.change().is_some_and(|by| by.growth() != 0)) {
+            section.notice(
+                Tone::Hue(4),
+                "note",
+                format!("`{}`: {}", case.name, reasons::movement(measure)),
+            );
+        }
     }
     let mut notes = BTreeMap::<_, Vec<_>>::new();
     for case in &report.cases {

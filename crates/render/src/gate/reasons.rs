@@ -35,9 +35,9 @@ pub(super) fn is_out_of_bounds(measure: &Measure) -> bool {
     is_over_ceiling(measure) || measure.floor.is_some_and(|floor| measure.value < floor)
 }
 
-fn sentence(measure: &Measure) -> String {
+pub(super) fn movement(measure: &Measure) -> String {
     let Measure { name, value, .. } = measure;
-    let movement = match measure.change().filter(|change| change.growth() != 0) {
+    match measure.change().filter(|change| change.growth() != 0) {
         Some(change @ Change { old, new }) => {
             let verb = if new > old { "grew" } else { "shrank" };
             let by = [signed(change.growth()), percent_change(old, new)].join(", ");
@@ -49,7 +49,11 @@ fn sentence(measure: &Measure) -> String {
             )
         }
         None => format!("{name} came to {}", grouped(*value)),
-    };
+    }
+}
+
+fn sentence(measure: &Measure) -> String {
+    let (value, movement) = (&measure.value, movement(measure));
     match (measure.ceiling, measure.limit) {
         (Some(ceiling), _) if is_over_ceiling(measure) => {
             format!("{movement}, above the ceiling of {}", grouped(ceiling))

@@ -157,7 +157,9 @@ pub(super) fn benchmark_action(report: &GateReport) -> String {
     let benchmark = |case: &CaseReport, measure: &Measure| {
         let (name, unit) = match measure.name.as_str() {
             "cycles" => (case.name.clone(), "cycles"),
-            name @ ("latency" | "interrupts_off") => (format!("{} {name}", case.name), "cycles"),
+            name @ ("latency" | "interrupts_off" | "awake_cycles") => {
+                (format!("{} {name}", case.name), "cycles")
+            }
             name @ "missed" => (format!("{} {name}", case.name), "events"),
             name if name.ends_with("bytes") => (format!("{} {name}", case.name), "bytes"),
             name => (format!("{} {name}", case.name), "instructions"),

@@ -13,6 +13,11 @@ const MAX_ROWS: usize = 4;
 
 pub(super) fn outputs(document: &mut Document, view: &View) {
     let Some(call) = &view.report.call else { return };
+    // A wrong result is shown on its shrunk case, and another run's bytes would only confuse.
+    let is_shown = call.failure.as_ref().is_some_and(|failure| !failure.mismatches.is_empty());
+    if is_shown && call.runs > 1 && call.record.is_none() {
+        return;
+    }
     let label = |text: &str| Line::from(Span::code(format!("{text:<13}")).tone(Tone::Dim));
     let most = if view.options.top == usize::MAX || view.format == Format::Html {
         usize::MAX

@@ -19,7 +19,7 @@ pub struct Interrupt {
     pub missed: u64,
     /// The fewest cycles from its flag being set to the start of its entry.
     pub min_latency: u64,
-    /// The most.
+    /// The most, or the wait so far of a request that the end of the run found pending.
     pub max_latency: u64,
     /// The cycle at which the flag was set that waited longest.
     pub max_latency_at: u64,

@@ -79,7 +79,7 @@ warning_kinds! {
     EndlessWait = "endless-wait",
     /// The firmware uses hardware, or a call of avrtest, that is not simulated.
     NotModelled = "not-modelled",
-    /// A USART was given a byte that the chip would have lost.
+    /// A USART was given a byte, to send or to receive, that the chip would have lost.
     Overrun = "overrun",
     /// The chip ignores a write to a protected register, since CCP was not written before it.
     ProtectedWrite = "protected-write",
@@ -97,6 +97,10 @@ warning_kinds! {
     Truncated = "truncated",
     /// The type that the reference function returns had to be guessed.
     GuessedReturnType = "guessed-return-type",
+    /// The arguments do not fit the function's prototype.
+    WrongArguments = "wrong-arguments",
+    /// The start-up code did not give static data its initial values.
+    UninitializedData = "uninitialized-data",
     /// The function never wrote one of its `out:` buffers.
     UnwrittenOutput = "unwritten-output",
     /// The result is wrong for an operand above the modulus.

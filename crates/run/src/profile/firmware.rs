@@ -17,9 +17,11 @@ pub(super) fn count(
     image: &Image,
 ) {
     report.oscillator_cycles = Some(machine.elapsed()).filter(|&cycles| cycles != machine.cycles);
-    report.interrupts = Some(interrupts(table, machine, profile));
+    // Firmware that ends itself clears I for good, and holds nothing back by that.
+    let has_ended = matches!(report.stop, Stop::Exit { .. } | Stop::Halt | Stop::Sleep);
+    report.interrupts = Some(interrupts(table, machine, profile, has_ended));
     report.interrupts_off =
-        machine.has_enabled_interrupts().then(|| interrupts_off(table, profile, &report.stop));
+        machine.has_enabled_interrupts().then(|| interrupts_off(table, profile, has_ended));
     let tasks = &profile.calls.usage.tasks;
     let names = task_names(table, tasks.iter().map(|task| task.entry));
     let named = tasks.iter().zip(names).map(|(task, name)| Task {
@@ -55,12 +57,23 @@ pub fn task_names(table: &Functions, entries: impl Iterator<Item = WordAddress>)
     entries.enumerate().map(name).collect()
 }
 
-fn interrupts(table: &Functions, machine: &Machine, profile: &Profile) -> Vec<Interrupt> {
+fn interrupts(
+    table: &Functions,
+    machine: &Machine,
+    profile: &Profile,
+    has_ended: bool,
+) -> Vec<Interrupt> {
     let describe = |(&vector, requests): (&u8, &avrprof_sim::Requests)| {
         let handled = profile.calls.interrupts.handled.get(&vector);
         let function =
             handled.map(|it| place(table, it.handler.byte()).function).unwrap_or_default();
         let handled = handled.copied().unwrap_or_default();
+        let (max_latency, max_latency_at) = match requests.waiting {
+            waiting if waiting > requests.max_latency && requests.taken > 0 && !has_ended => {
+                (waiting, machine.cycles - waiting)
+            }
+            _ => (requests.max_latency, requests.max_latency_at),
+        };
         Interrupt {
             name: machine.config().part.vector_name(vector),
             vector,
@@ -68,8 +81,8 @@ fn interrupts(table: &Functions, machine: &Machine, profile: &Profile) -> Vec<In
             count: requests.taken,
             missed: requests.missed,
             min_latency: requests.min_latency,
-            max_latency: requests.max_latency,
-            max_latency_at: requests.max_latency_at,
+            max_latency,
+            max_latency_at,
             total_cycles: handled.total_cycles,
             // An entry that the end of the run cut short is the fastest only if none finished.
             min_cycles: handled.min_cycles.unwrap_or(handled.max_cycles),
@@ -82,9 +95,7 @@ fn interrupts(table: &Functions, machine: &Machine, profile: &Profile) -> Vec<In
     profile.requests.iter().map(describe).collect()
 }
 
-/// Firmware that ends itself clears I for good, and holds nothing back by that.
-fn interrupts_off(table: &Functions, profile: &Profile, stop: &Stop) -> InterruptsOff {
-    let has_ended = matches!(stop, Stop::Exit { .. } | Stop::Halt | Stop::Sleep);
+fn interrupts_off(table: &Functions, profile: &Profile, has_ended: bool) -> InterruptsOff {
     let spans = &profile.calls.interrupts;
     let longest = spans
         .last_closed

@@ -9,7 +9,11 @@ use crate::{Target, place};
 pub(super) fn of_run(target: &Target, machine: &Machine) -> Vec<Warning> {
     let image = target.image();
     let placed = |warning: &sim::Warning| {
-        Warning::new(kind(&warning.kind), warning.kind.to_string())
+        let mut message = warning.kind.to_string();
+        if let sim::WarningKind::NoHandler(vector) = warning.kind {
+            message += &format!("; the vector is {}", machine.config().part.vector_name(vector));
+        }
+        Warning::new(kind(&warning.kind), message)
             .at(place(image.functions(), warning.address.byte()))
     };
     let mut warnings: Vec<_> = machine.host.warnings().iter().map(placed).collect();
@@ -42,7 +46,7 @@ fn kind(warning: &sim::WarningKind) -> WarningKind {
         Simulated::SpmOutsideBoot | Simulated::PoweredOff => WarningKind::IgnoredWrite,
         Simulated::SleepNotEnabled => WarningKind::SleepDisabled,
         Simulated::UndefinedResult(_) => WarningKind::UndefinedOperands,
-        Simulated::TransmitterOverrun => WarningKind::Overrun,
+        Simulated::TransmitterOverrun | Simulated::ReceiverOverrun => WarningKind::Overrun,
         Simulated::WatchdogReset | Simulated::NoHandler(_) => WarningKind::Reset,
         Simulated::WaitsForEver(_) => WarningKind::EndlessWait,
         Simulated::RegionNotOpen(_) => WarningKind::UnopenedRegion,

@@ -317,6 +317,11 @@ impl Bus {
         Some((vector, place))
     }
 
+    /// For how long the interrupt `vector` has been pending, or 0 if it is not.
+    pub(crate) fn waiting(&self, master: &Master, vector: u8) -> u64 {
+        self.scheduler.pending_since(vector).map_or(0, |since| self.time(master) - since)
+    }
+
     pub(crate) fn return_from_interrupt(&mut self, master: &mut Master) {
         if let Some(controller) = self.scheduler.controller {
             controller.leave(&mut master.state.data);

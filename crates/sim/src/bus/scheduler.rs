@@ -133,6 +133,11 @@ impl Scheduler {
         }
     }
 
+    pub fn pending_since(&self, vector: u8) -> Option<u64> {
+        let is_pending = self.active.iter().any(|(_, event)| event.pending >> vector & 1 == 1);
+        is_pending.then(|| self.raised_at[usize::from(vector)])
+    }
+
     /// Updates every peripheral, if one has changed what others depend on.
     #[inline]
     pub fn settle(&mut self, master: &mut Master, now: u64) {

@@ -12,7 +12,7 @@ use avrprof_isa::WordAddress;
 
 use super::stack::CallStack;
 use super::summary::CallSummary;
-use super::transfer::{Transfer, TransferKind};
+use super::transfer::{Logged, Transfer, TransferKind};
 
 /// Long enough that waking the second thread is cheap, and short enough to stay in cache.
 const BATCH: usize = 1 << 13;
@@ -31,39 +31,6 @@ pub struct LogRecord {
     pub budget: u32,
     pub sp: u16,
     pub lowest_sp: u16,
-}
-
-/// The transfers that compiled code can make.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Logged {
-    Call,
-    Return,
-    Jump,
-    /// A write of I, whose value stands in the place of the target.
-    InterruptFlag,
-}
-
-impl Logged {
-    fn of(kind: TransferKind) -> Option<Self> {
-        Some(match kind {
-            TransferKind::Call => Self::Call,
-            TransferKind::Return => Self::Return,
-            TransferKind::Jump => Self::Jump,
-            TransferKind::InterruptFlag => Self::InterruptFlag,
-            _ => return None,
-        })
-    }
-}
-
-impl From<Logged> for TransferKind {
-    fn from(logged: Logged) -> Self {
-        match logged {
-            Logged::Call => Self::Call,
-            Logged::Return => Self::Return,
-            Logged::Jump => Self::Jump,
-            Logged::InterruptFlag => Self::InterruptFlag,
-        }
-    }
 }
 
 impl LogRecord {

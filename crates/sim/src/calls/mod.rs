@@ -16,9 +16,10 @@ mod tree;
 mod usage;
 
 pub use interrupts::{Closed, Handled};
-pub use log::{CallLog, LogRecord, Logged};
+pub use log::{CallLog, LogRecord};
 pub use stack::{CallStack, OpenCall};
 pub use summary::{CallSummary, SummaryTransfer};
+pub use transfer::Logged;
 pub(crate) use transfer::{Transfer, TransferKind};
 pub use tree::{CallNode, CallProfile};
 pub use usage::Task;

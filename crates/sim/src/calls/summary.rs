@@ -8,9 +8,8 @@ use std::ops::Range;
 
 use avrprof_isa::WordAddress;
 
-use super::log::Logged;
 use super::stack::{CallStack, MAX_TAIL_CALLS};
-use super::transfer::Transfer;
+use super::transfer::{Logged, Transfer};
 use super::tree::{Callee, Calls, NodeId};
 use crate::program::Program;
 

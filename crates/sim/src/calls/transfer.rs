@@ -35,3 +35,36 @@ pub(crate) struct Transfer {
     /// The cycle from which `to` is charged, on a clock that stands still in sleep.
     pub time: u64,
 }
+
+/// The transfers that compiled code can make.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Logged {
+    Call,
+    Return,
+    Jump,
+    /// A write of I, whose value stands in the place of the target.
+    InterruptFlag,
+}
+
+impl Logged {
+    pub(super) fn of(kind: TransferKind) -> Option<Self> {
+        Some(match kind {
+            TransferKind::Call => Self::Call,
+            TransferKind::Return => Self::Return,
+            TransferKind::Jump => Self::Jump,
+            TransferKind::InterruptFlag => Self::InterruptFlag,
+            _ => return None,
+        })
+    }
+}
+
+impl From<Logged> for TransferKind {
+    fn from(logged: Logged) -> Self {
+        match logged {
+            Logged::Call => Self::Call,
+            Logged::Return => Self::Return,
+            Logged::Jump => Self::Jump,
+            Logged::InterruptFlag => Self::InterruptFlag,
+        }
+    }
+}

@@ -18,7 +18,7 @@ use std::any::Any;
 
 use avrprof_parts::Bit;
 use avrprof_parts::io::Model;
-pub use classic::{PageWrite, SelfProgramming};
+pub use classic::{LONGEST_EEPROM_STALL, PageWrite, SelfProgramming};
 pub use modern::{Interrupt, InterruptController};
 use reset_status::ResetStatus;
 use simavr::{Command, Console};

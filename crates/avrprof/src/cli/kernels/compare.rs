@@ -16,7 +16,7 @@ use avrprof_run::files;
 use avrprof_run::saved::Saved;
 use clap::Args;
 
-use super::{FORMATS, conclude, explain_catalogue, part, report, until_interrupted};
+use super::{FORMATS, conclude, explain_catalogue, part, until_interrupted};
 use crate::cli::shared::{Error, Output, Status, output};
 
 /// Put methods side by side over operand sizes
@@ -118,7 +118,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
         compare::add_saved(&mut comparison, entries).map_err(explain_request)?;
     }
     comparison.failures.extend(failures);
-    report(&destination, &comparison, document)?;
+    destination.report(&comparison, document)?;
     Ok(conclude(&destination, comparison.interrupted, &comparison.failures))
 }
 

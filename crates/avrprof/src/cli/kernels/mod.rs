@@ -8,7 +8,6 @@ use avrprof_isa::Features;
 use avrprof_kernels::catalogue::{self, METHODS};
 use avrprof_papers::measure;
 use avrprof_render::Format;
-use avrprof_render::doc::Document;
 use avrprof_sim::Part;
 
 use super::shared::output::Destination;
@@ -25,18 +24,6 @@ fn part(mcu: Option<&str>) -> Result<&'static Part, Error> {
     let message = format!("the {} has no multiplier, and the kernels need one", part.name);
     Err(Error::new(message)
         .help("choose a part whose core is AVRe+, AVRxm or AVRxt in `avrprof parts`"))
-}
-
-/// Writes a model as JSON, or else its document.
-pub(super) fn report<T: serde::Serialize>(
-    destination: &Destination,
-    model: &T,
-    document: impl FnOnce(&T) -> Document,
-) -> Result<(), Error> {
-    destination.write(&match destination.format {
-        Format::Json => avrprof_render::json(model),
-        format => document(model).render(format).map_err(Error::new)?,
-    })
 }
 
 /// Shows how many kernels are measured, and says to go on until Ctrl-C.

@@ -6,7 +6,7 @@ use avrprof_papers::published::{self, Filter, NoMatch};
 use avrprof_papers::rerun;
 use clap::Args;
 
-use super::{FORMATS, conclude, report, until_interrupted};
+use super::{FORMATS, conclude, until_interrupted};
 use crate::cli::shared::{Error, Output, Status, output};
 
 /// Rerun the papers' tables on avrprof's own kernels
@@ -39,7 +39,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Error> {
     let filter = filter.unwrap_or_default();
     let destination = arguments.output.open(FORMATS, None::<&Path>)?;
     let rerun = rerun::rerun(&filter, arguments.strict, until_interrupted());
-    report(&destination, &rerun, avrprof_render::papers::document)?;
+    destination.report(&rerun, avrprof_render::papers::document)?;
     Ok(conclude(&destination, rerun.interrupted, &rerun.failures))
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anstream::adapter::StripBytes;
 use anstream::{AutoStream, ColorChoice};
 use avrprof_image::limits::FILE_BYTES;
+use avrprof_render::doc::Document;
 use avrprof_render::{Format, profile};
 use avrprof_report::{Report, Stop};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -90,6 +91,18 @@ impl Destination {
         if (is_cut_short || !report.failures.is_empty()) && !self.is_on_screen() {
             _ = anstream::stderr().write_all(profile::brief(report).as_bytes());
         }
+    }
+
+    /// Writes a model as JSON, or else its document.
+    pub fn report<T: serde::Serialize>(
+        &self,
+        model: &T,
+        document: impl FnOnce(&T) -> Document,
+    ) -> Result<(), Error> {
+        self.write(&match self.format {
+            Format::Json => avrprof_render::json(model),
+            format => document(model).render(format).map_err(Error::new)?,
+        })
     }
 
     pub fn write(&self, result: &str) -> Result<(), Error> {

@@ -15,6 +15,8 @@ const WRITE_ONLY: u8 = 1 << 5;
 
 const READ_STALL: u64 = 4;
 const WRITE_STALL: u64 = 2;
+/// The most cycles for which a store to EECR halts the processor.
+pub const LONGEST_EEPROM_STALL: u64 = READ_STALL;
 /// Of erasing alone, and of writing alone.
 const HALF_WRITE_MICROSECONDS: u64 = 1800;
 const WRITE_MICROSECONDS: u64 = 3300;

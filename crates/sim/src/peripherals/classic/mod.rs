@@ -16,7 +16,7 @@ mod watchdog;
 pub use adc::Adc;
 pub use clock_prescaler::ClockPrescaler;
 pub use comparator::Comparator;
-pub use eeprom::Eeprom;
+pub use eeprom::{Eeprom, LONGEST_EEPROM_STALL};
 pub use pin_interrupts::PinInterrupts;
 pub use port::Port;
 pub use self_programming::{PageWrite, SelfProgramming, VectorSelect};

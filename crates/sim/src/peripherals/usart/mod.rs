@@ -32,6 +32,8 @@ pub struct Usart {
     receiving_since: u64,
     /// The line had nothing when it was last asked.
     line_quiet: bool,
+    /// If the sender has had to wait, how many more bytes in a row would have overrun the chip.
+    until_overrun: Option<u8>,
     /// The bytes on their way back, if the transmitter is wired to the receiver.
     looped: Option<VecDeque<u8>>,
 }
@@ -48,6 +50,7 @@ impl Usart {
             received: VecDeque::new(),
             receiving_since: 0,
             line_quiet: false,
+            until_overrun: None,
             looped: None,
         }
     }
@@ -62,7 +65,7 @@ impl Usart {
     fn catch_up(&mut self, io: &mut Context) -> u64 {
         let (data, input, now) =
             (&*io.data, &mut io.host.input, io.clocks.periods(Clock::Io, io.now));
-        let mut missed = 0;
+        let (mut missed, mut overruns) = (0, false);
         if io.wires.loopback && self.number == 0 {
             self.looped.get_or_insert_default();
         }
@@ -80,11 +83,16 @@ impl Usart {
             let mask = self.settings(data).data_mask();
             self.received.extend(byte.map(|byte| byte & mask));
             self.line_quiet = byte.is_none();
+            self.until_overrun = self.until_overrun.filter(|_| byte.is_some()).map(|left| left - 1);
+            overruns |= self.until_overrun.take_if(|left| *left == 0).is_some();
             if self.line_quiet {
                 self.receiving_since = now - self.settings(data).frame_cycles();
                 break;
             }
             self.receiving_since = self.next_arrival(data);
+        }
+        if overruns {
+            io.warn(WarningKind::ReceiverOverrun);
         }
         io.miss(self.spec.vectors[2], missed);
         now
@@ -139,8 +147,12 @@ impl Usart {
         }
     }
 
-    fn receive(&mut self, now: u64) -> u8 {
+    fn receive(&mut self, data: &[u8], now: u64) -> u8 {
         if self.received.len() == RECEIVE_BUFFER_BYTES {
+            // The chip's shift register would hold one more byte, and lose it to the one after.
+            if now > self.next_arrival(data) {
+                self.until_overrun.get_or_insert(2);
+            }
             self.receiving_since = self.receiving_since.max(now);
         }
         self.received.pop_front().unwrap_or(0)
@@ -212,7 +224,7 @@ impl Peripheral for Usart {
             self.read_status(io)
         } else if address == self.spec.received {
             let now = self.catch_up(io);
-            Read::Changed(self.receive(now))
+            Read::Changed(self.receive(io.data, now))
         } else if address == self.spec.baud[1] {
             Read::Steady(self.baud_high, Awaited::Storage)
         } else {
