@@ -61,6 +61,9 @@ struct Cache {
     /// The cycles that have been left to the interpreter, which are the clock for scans.
     interpreted: u64,
     next_scan: u64,
+    /// A head that the machine came to when there was no time for its trace. It is asked for again in
+    /// place of the next scan, or else the scans of a large program would take all the time there is.
+    postponed: Option<WordAddress>,
     /// The cycles of the longest trace.
     longest: u32,
 }
@@ -184,7 +187,12 @@ impl Jit {
             return Ok(false);
         }
         machine.program.mark(pc, Marks::ACCELERATED, false);
-        Ok(!self.cache.selector.is_head(pc) && self.has_room() && self.compile(machine)?)
+        if self.cache.selector.is_head(pc) {
+            return Ok(false);
+        }
+        let has_room = self.has_room();
+        self.cache.postponed = self.cache.postponed.or((!has_room).then_some(pc));
+        Ok(has_room && self.compile(machine)?)
     }
 
     /// Finds out why the trace where the machine stands has refused to run for `cycles`. If it
@@ -205,7 +213,8 @@ impl Jit {
         if has_room {
             let (start, heat) = (Instant::now(), if self.mode == Mode::Tiered { HOT } else { 1 });
             // The trace is recorded when the machine next arrives there, with its registers to go by.
-            if let Some(head) = cache.selector.scan(&machine.program, heat) {
+            let postponed = cache.postponed.take();
+            if let Some(head) = postponed.or_else(|| cache.selector.scan(&machine.program, heat)) {
                 machine.program.mark(head, Marks::ACCELERATED, true);
             }
             self.allowance.spend(start.elapsed());

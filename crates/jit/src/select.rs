@@ -6,13 +6,18 @@
 
 use avrprof_isa::{Flow, WordAddress};
 use avrprof_sim::program::Program;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use crate::trace::{Target, Trace};
 
-/// The start of a basic block that has no trace.
+/// The start of a basic block.
+#[derive(Default)]
 struct Candidate {
     address: WordAddress,
+    /// Whether a trace starts there, or recording has failed there.
+    is_head: bool,
+    /// Whether a backward branch leads there.
+    is_loop_header: bool,
     /// Its count at the last scan.
     seen: u64,
     /// How often it was interpreted since then, before compiled code last added its counts.
@@ -31,11 +36,8 @@ impl Candidate {
 #[derive(Default)]
 pub struct Selector {
     candidates: Vec<Candidate>,
-    known: FxHashSet<WordAddress>,
-    /// The targets of backward branches.
-    loop_headers: FxHashSet<WordAddress>,
-    /// The addresses at which a trace starts, and those at which recording has failed.
-    heads: FxHashSet<WordAddress>,
+    /// The index of the candidate at each address.
+    indices: FxHashMap<WordAddress, usize>,
     /// How many of the program's decoded instructions have been looked at.
     examined: usize,
     /// The address after the last instruction that was looked at.
@@ -51,34 +53,42 @@ impl Selector {
         self.candidates.len()
     }
 
+    fn at(&self, address: WordAddress) -> Option<&Candidate> {
+        self.indices.get(&address).map(|&index| &self.candidates[index])
+    }
+
+    fn at_or_new(&mut self, address: WordAddress) -> &mut Candidate {
+        let index = *self.indices.entry(address).or_insert_with(|| {
+            self.candidates.push(Candidate { address, ..Candidate::default() });
+            self.candidates.len() - 1
+        });
+        &mut self.candidates[index]
+    }
+
     pub fn is_head(&self, address: WordAddress) -> bool {
-        self.heads.contains(&address)
+        self.at(address).is_some_and(|candidate| candidate.is_head)
     }
 
     pub fn is_loop_header(&self, address: WordAddress) -> bool {
-        self.loop_headers.contains(&address)
+        self.at(address).is_some_and(|candidate| candidate.is_loop_header)
     }
 
     pub fn propose(&mut self, address: WordAddress) {
-        if self.known.insert(address) {
-            self.candidates.push(Candidate { address, seen: 0, unscanned: 0, heat: 0 });
-        }
+        self.at_or_new(address);
     }
 
     /// Returns the best head for the next trace, among the blocks that have run since the last scan
     /// and have been interpreted at least `heat` times.
     pub fn scan(&mut self, program: &Program, heat: u64) -> Option<WordAddress> {
         self.find_blocks(program);
-        self.candidates.retain(|candidate| !self.heads.contains(&candidate.address));
         let mut best = None;
-        for candidate in &mut self.candidates {
+        for candidate in self.candidates.iter_mut().filter(|candidate| !candidate.is_head) {
             candidate.catch_up(program);
             let (address, recent) = (candidate.address, std::mem::take(&mut candidate.unscanned));
             candidate.heat += recent;
             if recent > 0 && candidate.heat >= heat {
                 // The blocks of a loop run about equally often, and its header is the best head.
-                let score =
-                    candidate.heat * if self.loop_headers.contains(&address) { 3 } else { 2 };
+                let score = candidate.heat * if candidate.is_loop_header { 3 } else { 2 };
                 best = best
                     .filter(|&(other, _)| other + other / 8 >= score)
                     .or(Some((score, address)));
@@ -101,14 +111,14 @@ impl Selector {
                 self.propose(slot.target);
             }
             if matches!(flow, Flow::Branch | Flow::Jump) && slot.target <= address {
-                self.loop_headers.insert(slot.target);
+                self.at_or_new(slot.target).is_loop_header = true;
             }
         }
         self.examined = program.decoded().len();
     }
 
     pub fn claim(&mut self, head: WordAddress) {
-        self.heads.insert(head);
+        self.at_or_new(head).is_head = true;
     }
 
     /// Notes that `trace` is installed. Its blocks start cold again, so that only the executions
@@ -119,8 +129,8 @@ impl Selector {
                 self.propose(address);
             }
         }
-        let path: FxHashSet<_> = trace.path.iter().map(|&(address, _)| address).collect();
-        for candidate in self.candidates.iter_mut().filter(|c| path.contains(&c.address)) {
+        for &index in trace.path.iter().filter_map(|(address, _)| self.indices.get(address)) {
+            let candidate = &mut self.candidates[index];
             candidate.seen = count(program, candidate.address);
             (candidate.unscanned, candidate.heat) = (0, 0);
         }

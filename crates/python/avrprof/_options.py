@@ -41,7 +41,7 @@ class BoundOptions(TypedDict, total=False):
     """Say that at most N calls of FUNCTION, or entries into a handler, are under way at once"""
     frame: str | Pairs | Iterable[str] | None
     """Say that the arrays of variable size in FUNCTION take at most N bytes each"""
-    cycles: bool | None
+    cycles: bool
     """Require a bound on the cycles too"""
 
 
