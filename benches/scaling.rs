@@ -13,33 +13,26 @@ fn milliseconds(seconds: f64) -> String {
 }
 
 fn engines(scratch: &Scratch) {
-    let columns = ["workload", "cycles", "auto", "interpreter", "jit", "ratio", "on one core"];
-    heading("Milliseconds by engine, and auto's time over the interpreter's", &columns);
+    let columns = ["workload", "cycles", "interpreter, ms", "auto", "auto on one core", "jit"];
+    heading("Times as long as the interpreter", &columns);
     for workload in ["unrolled", "branchy", "exchange"] {
         let elf = build(scratch, workload, "atmega128", &["-DROUNDS=4000000000"]);
         // Compiling has begun by 2e5, and has not yet paid.
-        for cycles in "1e3 1e5 2e5 5e5 1e6 2e6 1e7 1e8 1e9".split(' ') {
-            let with = |(cores, engine)| {
+        for cycles in "1e5 2e5 5e5 1e6 2e6 5e6 2e7".split(' ') {
+            let with = |cores, engine| {
                 let mut command = scratch.command("taskset");
                 command.args(["-c", cores, env!("CARGO_BIN_EXE_avrprof"), "profile", &elf]);
-                match engine {
-                    "interpreter" if cycles == "1e9" => f64::NAN,
-                    _ => time(command.args(["--stop-after", cycles, "--engine", engine])),
-                }
+                time(command.args(["--stop-after", cycles, "--engine", engine]))
             };
-            let runs = [
-                ("0,1", "auto"),
-                ("0,1", "interpreter"),
-                ("0,1", "jit"),
-                ("0", "auto"),
-                ("0", "interpreter"),
-            ];
-            let [auto, interpreter, jit, auto_alone, alone] = medians(|| runs.map(with));
-            let [a, b, c] =
-                [auto, interpreter, jit].map(|time| milliseconds(time).replace("NaN", "-"));
-            let [d, e] = [auto / interpreter, auto_alone / alone]
-                .map(|it| format!("{it:.2}").replace("NaN", "-"));
-            row(&[&workload, &cycles, &a, &b, &c, &d, &e]);
+            let round = || {
+                let both = with("0,1", "interpreter");
+                let [auto, jit] = ["auto", "jit"].map(|engine| with("0,1", engine) / both);
+                [both, auto, with("0", "auto") / with("0", "interpreter"), jit]
+            };
+            // These runs are short, and the differences are small.
+            let [seconds, ratios @ ..] = medians(|| medians(round));
+            let [a, b, c] = ratios.map(|ratio| format!("{ratio:.2}"));
+            row(&[&workload, &cycles, &milliseconds(seconds), &a, &b, &c]);
         }
     }
 }
@@ -119,6 +112,7 @@ fn growth(scratch: &Scratch) {
         ("functions", "-DFUNCTIONS=1000 -DROUNDS=30000"),
         // These fill 256 KiB.
         ("functions", "-DFUNCTIONS=10000 -DROUNDS=3000"),
+        ("functions", "-DFUNCTIONS=10000 -DROUNDS=30000"),
     ] {
         let part = if workload == "functions" { "atmega2560" } else { "atmega128" };
         let elf = build(scratch, workload, part, &flags.split(' ').collect::<Vec<_>>());

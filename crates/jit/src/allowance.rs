@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 /// What the interpreter may take for a cycle. A measurement beyond this has included a pause.
 const NANOSECONDS_PER_CYCLE: RangeInclusive<f64> = 2.0..=8.0;
-const SHARE_OF_INTERPRETED: f64 = 0.05;
-const SHARE_OF_COMPILED: f64 = 0.8;
+const SHARE_OF_INTERPRETED: f64 = 0.04;
+const SHARE_OF_COMPILED: f64 = 0.75;
 
 pub struct Allowance {
     created: Instant,
