@@ -18,6 +18,10 @@ const PROGRAMS: [&str; 10] = [
     "arduino-builder",
 ];
 
+/// Builds a program that stands for the reader's, given `-o`.
+const PROGRAM: &str =
+    "avr-gcc -mmcu=atmega128 -std=gnu99 -Os -g -DROUNDS=1 benches/workloads/branchy.c";
+
 /// Each fenced block of a page: its language and its lines.
 fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
     page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
@@ -41,11 +45,17 @@ fn run(scratch: &Scratch, command: &str, shown: &str) {
 
 /// Does what `page` shows, in a folder that has the checkout's firmware.
 fn follow(page: &str) -> Scratch {
+    follow_after("", page)
+}
+
+/// The same once `script` has made the files that the page takes for the reader's own.
+fn follow_after(script: &str, page: &str) -> Scratch {
     let scratch = Scratch::new();
     fs::create_dir(scratch.path("docs")).unwrap();
     for folder in ["firmware", "benches"] {
         scratch.tool("cp", &["-R", project_path(folder).to_str().unwrap(), "."]);
     }
+    run(&scratch, &format!("set -e\n{script}"), "");
     let text = fs::read_to_string(project_path(page)).unwrap().replace("\\\n", "");
     let mut ran = 0;
     for (language, block) in blocks(&text) {
@@ -124,6 +134,44 @@ fn the_tutorial_on_a_cipher_does_what_it_shows() {
 }
 
 #[test]
+fn the_page_on_checks_does_what_it_shows() {
+    follow_after(
+        "avrprof gen operand-caching --bits 160 -o mul160.S --name mul160",
+        "docs/checks.md",
+    );
+}
+
+#[test]
+fn the_page_on_the_gate_does_what_it_shows() {
+    follow_after(&format!("mkdir build\n{PROGRAM} -o build/ecc.elf"), "docs/ci.md");
+}
+
+#[test]
+fn the_page_on_kernels_does_what_it_shows() {
+    let script = "echo 'int main(void) { return 0; }' > app.c
+        avrprof gen hybrid --bits 160 --name mul160 -o mine.S
+        avrprof call mine.S mul160 out:40 rand:20 rand:20 --check mul -o a160.json
+        avrprof gen hybrid --bits 256 --name mul -o a256.S
+        avrprof call a256.S mul out:64 rand:32 rand:32 --check mul -o a256.json";
+    follow_after(script, "docs/kernels.md");
+}
+
+#[test]
+fn the_page_on_karatsuba_does_what_it_shows() {
+    follow("docs/karatsuba.md");
+}
+
+#[test]
+fn the_page_on_modular_arithmetic_does_what_it_shows() {
+    follow("docs/modular.md");
+}
+
+#[test]
+fn the_page_on_the_papers_does_what_it_shows() {
+    follow("docs/papers.md");
+}
+
+#[test]
 fn the_examples_of_extending_are_the_real_code() {
     let page = fs::read_to_string(project_path("docs/extending.md")).unwrap();
     let examples: Vec<_> =
@@ -137,7 +185,8 @@ fn the_examples_of_extending_are_the_real_code() {
 
 #[test]
 fn the_picture_is_what_its_command_draws() {
-    let drawn = follow("docs/formats.md").read("docs/report.svg");
+    let drawn =
+        follow_after(&format!("{PROGRAM} -o tests.elf"), "docs/formats.md").read("docs/report.svg");
     let kept = fs::read_to_string(project_path("docs/report.svg")).unwrap();
     assert!(drawn == kept, "docs/report.svg is stale: run the commands in docs/formats.md");
 }
