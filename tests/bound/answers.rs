@@ -166,3 +166,10 @@ fn a_run_that_exceeds_a_bound_withdraws_the_verdict() {
     program.run("bound", "--calls main=small").expect(3).prints("a run exceeded the bounds");
     program.run("profile", "--calls main=small").expect(0).prints("these figures are no bounds");
 }
+
+#[test]
+fn a_program_that_starts_again_exceeds_nothing() {
+    let source = "#include <avr/io.h>
+        int main(void) { if (!PORTB) { PORTB = 1; __asm__ volatile(\"jmp 0\"); } return 0; }";
+    assert!(Program::of_text("again.c", source, &[]).bound("", 0)["exceeded"].is_null());
+}

@@ -97,6 +97,7 @@ fn arguments_that_do_not_fit_the_prototype_get_a_warning() {
         ("wide u32:1", Some("passes 4 bytes")),
         ("wide r24=u8:1", None),
         ("sum u16:1 u16:2", None),
+        ("wide u16:1 --setup wide", Some("takes 1 argument, and the call gives 0")),
         ("first u16:1 u32:2", None),
     ] {
         let report = program.report(words, 0);

@@ -99,3 +99,17 @@ fn data_that_the_start_up_code_does_not_copy_gets_a_warning() {
         assert_eq!(report.matches("uninitialized-data").count(), warnings);
     }
 }
+
+#[test]
+fn code_that_runs_on_into_its_reference_gets_a_warning() {
+    let scratch = Scratch::new();
+    scratch.write("right.c", "char right(char a) { return a; }");
+    for (end, warnings) in [("nop", 1), ("ret", 0), ("rjmp right", 0)] {
+        scratch.write("open.S", format!(".global f\nf: {end}\n"));
+        for command in ["call", "prove"] {
+            let words = [command, "open.S", "f", "u8:rand", "--link=right.c", "--against=right"];
+            let report = scratch.avrprof(&words).expect(0).stdout;
+            assert_eq!(report.matches("runs on into").count(), warnings, "{report}");
+        }
+    }
+}

@@ -145,13 +145,24 @@ fn input_that_the_chip_would_lose_gets_a_warning() {
         int main(void) {
             UCSR0B = _BV(RXEN0);
             __builtin_avr_delay_cycles(BUSY);
-            for (char left = BYTES; left; left--) { while (!(UCSR0A & _BV(RXC0))) {} (void)UDR0; }
+            for (char left = BYTES; left; left--) { while (!(UCSR0A & _BV(RXC0))) {} (void)UDR0; __builtin_avr_delay_cycles(PAUSE); }
         }";
     // A frame lasts 160 cycles.
-    for (busy, input, is_lost) in [(2000, "abc", false), (2000, "abcd", true), (400, "abcd", false)]
-    {
-        let flags = [format!("-DBUSY={busy}"), format!("-DBYTES={}", input.len())];
-        let elf = scratch.build_text("busy.c", source, &[&flags[0], &flags[1], "-std=gnu99"]);
+    let long = "a long line that takes its time to arrive";
+    for (busy, pause, input, is_lost) in [
+        (2000, 0, "abc", false),
+        (2000, 0, "abcd", true),
+        (400, 0, "abcd", false),
+        (0, 140, long, false),
+        (0, 190, long, true),
+    ] {
+        let flags = [
+            format!("-DBUSY={busy}"),
+            format!("-DPAUSE={pause}"),
+            format!("-DBYTES={}", input.len()),
+        ];
+        let elf =
+            scratch.build_text("busy.c", source, &[&flags[0], &flags[1], &flags[2], "-std=gnu99"]);
         scratch.write("input.txt", input);
         let report = scratch.profile(&elf, &["--input", "input.txt"]);
         assert_eq!(report["warnings"][0]["kind"] == "overrun", is_lost, "{busy} {input}");

@@ -156,3 +156,16 @@ fn a_deadline_may_be_a_time() {
     gate(&scratch, "max_interrupts_off = '9375ns'", &["--update"]).expect(0);
     gate(&scratch, "max_interrupts_off = '9374ns'", &[]).expect(1).prints("the ceiling of 149");
 }
+
+#[test]
+fn a_deadline_is_not_converted_for_a_divided_clock() {
+    let scratch = Scratch::new();
+    let source = "#include <avr/power.h>
+        int main(void) { clock_prescale_set(clock_div_8); __asm__(\"sei\"); return 0; }";
+    scratch.write("slow.c", source);
+    let case = "[[case]]\nname = 'it'\nfile = 'slow.c'\nmcu = 'atmega328p'\nmax_interrupts_off";
+    scratch.write("avrprof.toml", format!("{case} = '20us'"));
+    scratch.avrprof(&["gate", "--update"]).refuses("divides its clock");
+    scratch.write("avrprof.toml", format!("{case} = 40"));
+    scratch.avrprof(&["gate", "--update"]).expect(0);
+}

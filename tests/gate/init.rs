@@ -38,7 +38,8 @@ fn an_endless_program_is_cut_short_and_found_from_another_folder() {
 fn the_first_configuration_catches_a_wrong_answer() {
     let scratch = Scratch::new();
     let source = r#"#include <avr/io.h>
-        int main(void) { for (char *at = "sum \"" SUM "\"\n"; *at; at++) UDR0 = *at; }"#;
+        __attribute__((noinline)) void output(char *at) { while (*at) UDR0 = *at++; }
+        int main(void) { output("sum \"" SUM "\"\n"); }"#;
     let build = |sum| scratch.build_text("sum.c", source, &[sum, "-std=gnu99"]);
     scratch.avrprof(&["init", &build("-DSUM=\"42\"")]).expect(0);
     scratch.avrprof(&["gate", "--update"]).expect(0);

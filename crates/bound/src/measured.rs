@@ -24,16 +24,20 @@ pub fn add_measured(bounds: &mut Bounds, run: &Report) {
         }
         None => Some(whole),
     };
-    // The cycles of a program are bounded from one reset to its end.
+    // Cycles are bounded from one reset to the next, and a profile's go on across it.
     let was_reset = run.warnings.iter().any(|warning| warning.kind == WarningKind::Reset);
-    let own = bounds
-        .measured
-        .map(|ran| Figures { max_cycles: ran.max_cycles.filter(|_| !was_reset), ..ran });
+    let comparable = |ran: Option<Figures>| {
+        ran.map(|ran| Figures { max_cycles: ran.max_cycles.filter(|_| !was_reset), ..ran })
+    };
     let subject = bounds.function.as_ref().map_or("the program".into(), |name| format!("`{name}`"));
-    bounds.exceeded.extend(excess(&subject, bounds.figures, own));
+    bounds.exceeded.extend(excess(&subject, bounds.figures, comparable(bounds.measured)));
     // Under one function, a callee's bounds leave out the calls that the rest of the program makes.
     for it in bounds.functions.iter().filter(|_| bounds.function.is_none()) {
-        bounds.exceeded.extend(excess(&format!("`{}`", it.name), it.figures, it.measured));
+        bounds.exceeded.extend(excess(
+            &format!("`{}`", it.name),
+            it.figures,
+            comparable(it.measured),
+        ));
     }
     if bounds.verdict == Verdict::Fits && !bounds.exceeded.is_empty() {
         bounds.verdict = Verdict::Unknown;

@@ -160,6 +160,12 @@ impl Case {
         }
     }
 
+    pub(crate) fn has_ceiling_in_time(&self) -> bool {
+        [self.max_latency, self.max_interrupts_off]
+            .iter()
+            .any(|it| matches!(it, Some(Span::Nanoseconds(_))))
+    }
+
     pub(crate) fn floor(&self, figure: &str) -> Option<u64> {
         match figure {
             "free_bytes" => self.min_free_bytes.map(|bytes| bytes.0.into()),

@@ -58,8 +58,8 @@ fn is_users(image: &Image, function: &Function) -> bool {
         Some(line) => is_toolchains(line.file),
         None => LIBRARY.split(' ').any(|known| known == name.trim_end_matches("_P")),
     };
-    // The whole program's case is called `program`.
-    let is_reserved = ["main", "program"].contains(&name)
+    // The whole program's cases are called `program` and `output`.
+    let is_reserved = ["main", "program", "output"].contains(&name)
         || LIBRARY_PREFIXES.iter().any(|it| name.starts_with(it));
     function.content == Content::Code && function.symbol.is_some() && !is_librarys && !is_reserved
 }

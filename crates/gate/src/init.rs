@@ -192,7 +192,8 @@ impl Draft {
         }));
         lines.dedup();
         // Which lines come last before a time limit depends on the speed.
-        let last = lines.len().saturating_sub(if self.is_timed { 0 } else { EXPECTED_LINES });
+        let lacks_end = self.is_timed || printed.len() == MOST_OUTPUT_BYTES;
+        let last = lines.len().saturating_sub(if lacks_end { 0 } else { EXPECTED_LINES });
         lines.drain(EXPECTED_LINES.min(last)..last);
         let list: String = lines.iter().map(|line| format!("    {},\n", quoted(line))).collect();
         let limits = ["cycles", "stack_bytes", "code_bytes", "data_bytes"]

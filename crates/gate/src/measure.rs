@@ -179,6 +179,11 @@ impl Measurement<'_> {
         ];
         figures.push(("awake_cycles", report.cycles - report.sleep_cycles));
         figures.extend(report.interrupts_off.as_ref().map(|span| ("interrupts_off", span.cycles)));
+        if report.oscillator_cycles.is_some() && case.has_ceiling_in_time() {
+            let message =
+                "the firmware divides its clock, so a time is no fixed number of its cycles";
+            return Err(Error::new(message).help("give the ceiling in cycles"));
+        }
         let ceilings = case.ceilings(self.target.frequency());
         if report.interrupts_off.is_none() && ceilings.interrupts_off.is_some() {
             return Err(Error::new(

@@ -69,7 +69,7 @@ fn interrupts(
             handled.map(|it| place(table, it.handler.byte()).function).unwrap_or_default();
         let handled = handled.copied().unwrap_or_default();
         let (max_latency, max_latency_at) = match requests.waiting {
-            waiting if waiting > requests.max_latency && requests.taken > 0 && !has_ended => {
+            waiting if waiting > requests.max_latency && !has_ended => {
                 (waiting, machine.cycles - waiting)
             }
             _ => (requests.max_latency, requests.max_latency_at),

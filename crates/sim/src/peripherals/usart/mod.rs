@@ -32,7 +32,9 @@ pub struct Usart {
     receiving_since: u64,
     /// The line had nothing when it was last asked.
     line_quiet: bool,
-    /// If the sender has had to wait, how many more bytes in a row would have overrun the chip.
+    /// For how long the sender has waited since the firmware last kept up with it.
+    waited: u64,
+    /// If that is too long, how many more bytes in a row would have overrun the chip.
     until_overrun: Option<u8>,
     /// The bytes on their way back, if the transmitter is wired to the receiver.
     looped: Option<VecDeque<u8>>,
@@ -50,6 +52,7 @@ impl Usart {
             received: VecDeque::new(),
             receiving_since: 0,
             line_quiet: false,
+            waited: 0,
             until_overrun: None,
             looped: None,
         }
@@ -149,11 +152,14 @@ impl Usart {
 
     fn receive(&mut self, data: &[u8], now: u64) -> u8 {
         if self.received.len() == RECEIVE_BUFFER_BYTES {
+            self.waited += now.saturating_sub(self.receiving_since);
             // The chip's shift register would hold one more byte, and lose it to the one after.
-            if now > self.next_arrival(data) {
+            if self.waited > self.settings(data).frame_cycles() {
                 self.until_overrun.get_or_insert(2);
             }
             self.receiving_since = self.receiving_since.max(now);
+        } else {
+            self.waited = 0;
         }
         self.received.pop_front().unwrap_or(0)
     }
