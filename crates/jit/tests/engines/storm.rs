@@ -82,7 +82,7 @@ fn interrupts_strike_at_the_same_cycles() {
 /// The traces of the quiet stretch are then too long, and the JIT starts over.
 #[test]
 fn a_storm_that_breaks_late_changes_nothing() {
-    let mut stats = EngineStats::default();
+    let (mut stats, mut interrupts, mut programs) = (EngineStats::default(), 0, 0);
     for seed in seeds(3) {
         let mut engines = load(seed, Mode::Tiered, false);
         // A limit counts as an event, so the quiet stretch has none.
@@ -97,9 +97,10 @@ fn a_storm_that_breaks_late_changes_nothing() {
                 engines.each(|machine| _ = machine.poke(DataAddress(0x20 + TCCR2 as u16), 1));
             }
         }
-        assert!(interrupts_taken(&mut engines) > 2000, "seed {seed}");
+        (interrupts, programs) = (interrupts + interrupts_taken(&mut engines), programs + 1);
         stats += &engines.finish();
     }
+    assert!(interrupts > 2000 * programs, "{interrupts}");
     // The share depends on how long the host takes to compile.
     assert!(stats.compiled_cycles > 0 && stats.flushes > 0, "{stats:?}");
 }

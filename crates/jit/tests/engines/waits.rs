@@ -131,7 +131,8 @@ fn load(seed: u64) -> Lockstep {
 #[test]
 fn skipped_waits_count_exactly_and_an_endless_one_is_found_in_the_same_cycle() {
     let (mut stats, mut endless) = (EngineStats::default(), 0);
-    for seed in seeds(40) {
+    // With the first seed, a skip could end in a read on the very cycle at which a state is to be saved.
+    for seed in [293].into_iter().chain(seeds(40)) {
         let mut engines = load(seed);
         let mut stops = (0..60).map(|_| engines.run(50_000 + seed));
         endless += u32::from(stops.find(|&stop| stop != Stop::Limit) == Some(Stop::Halt));

@@ -139,7 +139,8 @@ impl PollDetector {
         let reads = self.reads - mark.reads;
         let is_alike = (self.registers, self.next_save, self.saved.is_some())
             == (mark.registers, mark.next_save, mark.saved.is_some());
-        let until_saved = self.next_save.map_or(0, |next| next.saturating_sub(time) / period);
+        // An iteration may end in a read, so it must end before the time of the next save.
+        let until_saved = self.next_save.map_or(0, |next| next.saturating_sub(time + 1) / period);
         let repeats = u64::from(self.repeats).wrapping_sub(mark.repeats.into());
         let times = match repeats {
             _ if reads == 0 => return most,
