@@ -74,22 +74,24 @@ fn interpreted(stderr: &str, reason: &str) -> u64 {
 #[test]
 fn the_statistics_say_why_cycles_were_interpreted() {
     let scratch = Scratch::new();
-    let stats = |name: &str, body: &str, options: &str| {
+    let stats_after = |cycles: &str, name: &str, body: &str, options: &str| {
         let source = format!(".global main\nmain: {body}\n rjmp main\n");
         let elf = scratch.build_text(name, &source, &["-nostartfiles"]);
-        let command = ["run", &elf, "--engine-stats", "--stop-after", "6000"];
+        let command = ["run", &elf, "--engine-stats", "--stop-after", cycles];
         let arguments: Vec<_> = command.into_iter().chain(options.split(' ')).collect();
         scratch.avrprof(&arguments).expect(0).stderr
     };
+    let stats = |name, body, options| stats_after("6000", name, body, options);
     assert_eq!(interpreted(&stats("short.S", "inc r16", "--engine auto"), "warming up"), 6000);
     assert_eq!(interpreted(&stats("stepped.S", "inc r16", "--trace"), "single steps"), 6000);
     // Each iteration takes four cycles, of which `OUT` takes one. No trace ends in the last six
     // cycles before a limit, so the last `OUT` counts among those.
     let port = stats("port.S", "out 0x18, r16\n inc r16", "--engine jit");
     assert_eq!(interpreted(&port, "I/O"), 1499);
-    // X is zero, so it points at a register and not at plain RAM. Each `LD` takes two cycles of five.
-    let register = stats("register.S", "ld r16, X\n inc r17", "--engine jit");
-    assert!(interpreted(&register, "a guard failed") > 2390, "{register}");
+    // X is zero, so it points at a register and not at plain RAM. The run ends before the next
+    // scan would start a trace after the `LD`, so only the last two iterations have another reason.
+    let register = stats_after("2000", "register.S", "ld r16, X\n inc r17", "--engine jit");
+    assert_eq!(interpreted(&register, "a guard failed"), 1990, "{register}");
     let last = stats("last.S", "inc r16", "--engine jit --engine-without chaining,fast-loops");
     assert_eq!(interpreted(&last, "a limit was due"), 3 + 6);
 }

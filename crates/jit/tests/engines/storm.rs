@@ -83,7 +83,8 @@ fn interrupts_strike_at_the_same_cycles() {
 #[test]
 fn a_storm_that_breaks_late_changes_nothing() {
     let (mut stats, mut interrupts, mut programs) = (EngineStats::default(), 0, 0);
-    for seed in seeds(3) {
+    const QUICK: u64 = 3;
+    for seed in seeds(QUICK) {
         let mut engines = load(seed, Mode::Tiered, false);
         // A limit counts as an event, so the quiet stretch has none.
         while engines.stepped.cycles < 6_000_000 {
@@ -97,7 +98,10 @@ fn a_storm_that_breaks_late_changes_nothing() {
                 engines.each(|machine| _ = machine.poke(DataAddress(0x20 + TCCR2 as u16), 1));
             }
         }
-        (interrupts, programs) = (interrupts + interrupts_taken(&mut engines), programs + 1);
+        let taken = interrupts_taken(&mut engines);
+        // A longer run meets programs that take fewer, and is held to this in the mean.
+        assert!(taken > 2000 || seed >= QUICK, "seed {seed}");
+        (interrupts, programs) = (interrupts + taken, programs + 1);
         stats += &engines.finish();
     }
     assert!(interrupts > 2000 * programs, "{interrupts}");
